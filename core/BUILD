@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -27,6 +28,7 @@ cc_library(
     name = "core",
     srcs = ["step.cc"],
     hdrs = ["step.h"],
+    copts = HOT_PATH_COPTS,
     deps = [
         ":settings",
         ":vocabulary",

@@ -145,20 +145,11 @@ Transition Step(State state, const Event& event) {
   return {std::move(state), std::move(turn.actions)};
 }
 
-State::State(Settings settings) : books_(std::make_unique<Books>()) {
-  books_->settings = std::move(settings);
-}
+State::State(Settings settings) : books_(new Books()) { books_->settings = std::move(settings); }
 
-State::State(const State& other) : books_(std::make_unique<Books>(*other.books_)) {}
+State::State(const State& other) : books_(new Books(*other.books_)) {}
 
-State::State(State&& other) noexcept = default;
-
-State& State::operator=(State other) noexcept {
-  books_ = std::move(other.books_);
-  return *this;
-}
-
-State::~State() = default;
+void State::Delete::operator()(Books* books) const { delete books; }
 
 Deadline State::deadline() const {
   const Books& books = *books_;

@@ -21,9 +21,12 @@ class State {
  public:
   explicit State(Settings settings);
   State(const State& other);
-  State(State&& other) noexcept;
-  State& operator=(State other) noexcept;
-  ~State();
+  State(State&& other) noexcept = default;
+  State& operator=(State other) noexcept {
+    books_ = std::move(other.books_);
+    return *this;
+  }
+  ~State() = default;
 
   // When the core next needs a Tick. Empty while it only waits for the world.
   Deadline deadline() const;
@@ -33,7 +36,12 @@ class State {
   const Books& books() const { return *books_; }
 
  private:
-  std::unique_ptr<Books> books_;
+  // Unlike the default one, it lets a state move without a call, though Books is unknown here.
+  struct Delete {
+    void operator()(Books* books) const;
+  };
+
+  std::unique_ptr<Books, Delete> books_;
 };
 
 struct Transition {

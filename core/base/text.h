@@ -28,6 +28,8 @@ constexpr bool IsSpace(char byte) {
   return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
 }
 
+constexpr bool IsDigit(char byte) { return byte >= '0' && byte <= '9'; }
+
 constexpr std::string_view Trim(std::string_view text) {
   while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
   while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);

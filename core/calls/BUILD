@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -25,6 +26,7 @@ cc_library(
         "safety.h",
         "tally.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         "//core:settings",
         "//core:vocabulary",

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -14,6 +15,7 @@ cc_library(
         "contract.h",
         "listing.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         "//core:settings",
         "//core/base",

@@ -1,10 +1,10 @@
 // A server's tools or prompts, over all the pages of a listing.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/catalog/contract.h"
@@ -47,7 +47,7 @@ class Catalog {
 
  private:
   std::vector<Entry> entries_;
-  std::map<std::string, size_t> index_;
+  std::unordered_map<std::string, size_t> index_;
   std::set<std::string> faults_;
 };
 

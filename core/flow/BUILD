@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 # The procedures that couple the small machines. Each file calls only those listed before it.
 FLOWS = [
@@ -32,6 +33,7 @@ cc_library(
     name = "flow",
     srcs = [name + ".cc" for name in FLOWS],
     hdrs = [name + ".h" for name in FLOWS],
+    copts = HOT_PATH_COPTS,
     visibility = ["//core:__subpackages__"],
     deps = [
         "//core:settings",

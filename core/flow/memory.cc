@@ -57,9 +57,9 @@ void JudgeOldest(Turn& turn, const Worker& lister) {
   Judge(turn, call, entry ? entry->contract : turn.books.SafetyOf(call.request, lister).contract());
 }
 
-void RememberToolCall(Turn& turn, const Worker& worker, const Frame& request, const Frame& result) {
+void RememberToolCall(Turn& turn, const Worker& worker, const Frame& request, const Safety& safety,
+                      const Frame& result) {
   SessionMemory& memory = turn.books.memory;
-  const Safety safety = turn.books.SafetyOf(request, worker);
   // A listing that failed says nothing of what a tool leaves behind.
   const bool all_listed = worker.tools.current() && worker.tools.catalog();
   const bool known = safety.listed() || all_listed || !safety.contract().stateless();
@@ -84,7 +84,7 @@ void RememberToolCall(Turn& turn, const Worker& worker, const Frame& request, co
 
 }  // namespace
 
-void RememberEffects(Turn& turn, const Worker& worker, const Frame& request,
+void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, const Safety& safety,
                      const Frame& response) {
   if (response->kind != FrameKind::kResult) return;
   Ledger& ledger = turn.books.memory.ledger;
@@ -93,7 +93,7 @@ void RememberEffects(Turn& turn, const Worker& worker, const Frame& request,
       Pin(turn, worker.id, "it has too many settings to restore");
   };
   if (request->method == Method::kToolsCall) {
-    RememberToolCall(turn, worker, request, response);
+    RememberToolCall(turn, worker, request, safety, response);
   } else if (request->method == Method::kSetLevel) {
     record(Kind::kLogLevel, {});
   } else if (request->method == Method::kSubscribe) {

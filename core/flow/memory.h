@@ -7,8 +7,9 @@
 
 namespace understudy {
 
-// `worker` has answered `request` with `response`.
-void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, const Frame& response);
+// `worker` has answered `request`, whose safety there is `safety`, with `response`.
+void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, const Safety& safety,
+                     const Frame& response);
 
 // Judges the calls that returned before their tools were listed, by what `lister` has listed.
 void JudgeUnlisted(Turn& turn, const Worker& lister);

@@ -88,10 +88,9 @@ void OverhearListing(Turn& turn, Worker& worker, const RunningCall& running, con
 void NoteEffects(Turn& turn, const Worker& worker, const Frame& request, Arrival arrival,
                  const Frame& response) {
   Books& books = turn.books;
-  if (books.SafetyOf(request, worker).may_write()) {
-    books.last_answered_write = std::max(books.last_answered_write, arrival);
-  }
-  RememberEffects(turn, worker, request, response);
+  const Safety safety = books.SafetyOf(request, worker);
+  if (safety.may_write()) books.last_answered_write = std::max(books.last_answered_write, arrival);
+  RememberEffects(turn, worker, request, safety, response);
 }
 
 Failure TooLarge(const Settings& settings) {

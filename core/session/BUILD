@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -19,6 +20,7 @@ cc_library(
         "open_work.h",
         "session.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         "//core/base",
         "//core/catalog",

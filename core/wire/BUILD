@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -13,9 +14,12 @@ cc_library(
         "frame.cc",
         "json_text.cc",
         "json_view.cc",
+        "json_walk.cc",
+        "json_walk.h",
         "line_splitter.cc",
         "skimmer.cc",
         "splice.cc",
+        "tokenizer.cc",
     ],
     hdrs = [
         "bytes.h",
@@ -28,7 +32,9 @@ cc_library(
         "line_splitter.h",
         "skimmer.h",
         "splice.h",
+        "tokenizer.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         "//core/base",
         "@json",
@@ -42,6 +48,7 @@ cc_test(
         "decoder_test.cc",
         "line_splitter_test.cc",
         "splice_test.cc",
+        "tokenizer_test.cc",
     ],
     deps = [
         ":wire",

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
-#include <utility>
 
 namespace understudy {
 
@@ -11,8 +10,6 @@ ByteBuffer::ByteBuffer(std::string_view bytes) {
   SetCapacity(bytes.size());
   size_ = bytes.copy(data_.get(), bytes.size());
 }
-
-ByteBuffer::ByteBuffer(ByteBuffer&& other) noexcept { *this = std::move(other); }
 
 ByteBuffer& ByteBuffer::operator=(ByteBuffer&& other) noexcept {
   data_ = std::move(other.data_);
@@ -33,7 +30,7 @@ void ByteBuffer::DropFront(size_t count) {
 
 void ByteBuffer::Seal() {
   if (!data_ || capacity_ != size_) SetCapacity(size_);
-  std::memset(data_.get() + size_, ' ', kPadding);
+  std::memset(data_.get() + size_, kPaddingByte, kPadding);
 }
 
 void ByteBuffer::SetCapacity(size_t capacity) {

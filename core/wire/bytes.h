@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace understudy {
 
@@ -13,10 +14,14 @@ namespace understudy {
 class ByteBuffer {
  public:
   static constexpr size_t kPadding = 64;
+  static constexpr char kPaddingByte = ' ';
 
   ByteBuffer() = default;
   explicit ByteBuffer(std::string_view bytes);
-  ByteBuffer(ByteBuffer&& other) noexcept;
+  ByteBuffer(ByteBuffer&& other) noexcept
+      : data_(std::move(other.data_)),
+        size_(std::exchange(other.size_, 0)),
+        capacity_(std::exchange(other.capacity_, 0)) {}
   ByteBuffer& operator=(ByteBuffer&& other) noexcept;
 
   // Free space after the bytes, at least `wanted` long. Invalidates views.
@@ -27,7 +32,7 @@ class ByteBuffer {
 
   void DropFront(size_t count);
 
-  // Gives back the free space and blanks the padding. Invalidates views.
+  // Gives back the free space and fills the padding. Invalidates views.
   void Seal();
 
   std::string_view view() const { return {data_.get(), size_}; }

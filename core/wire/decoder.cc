@@ -45,9 +45,7 @@ Line Decoder::Decode(RawLine raw) {
 }
 
 Line Decoder::DecodeBytes(ByteBuffer bytes, Nesting nesting) {
-  auto data = std::make_shared<Frame::Data>();
-  data->bytes = std::move(bytes);
-  data->bytes.Seal();
+  auto data = std::make_shared<Frame::Data>(std::move(bytes));
   const std::string_view text = data->bytes.view();
   SharedText shared(data, text);
   if (Trim(text).empty()) return {std::move(shared), Blank{}};

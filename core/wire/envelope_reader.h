@@ -1,11 +1,11 @@
-// The one place that runs simdjson: checks a line's grammar, and notes where its parts lie.
+// Checks a line's grammar, and notes where its parts lie.
 #pragma once
 
-#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "core/wire/frame.h"
+#include "core/wire/tokenizer.h"
 
 namespace understudy {
 
@@ -20,18 +20,15 @@ class EnvelopeReader {
  public:
   // A lenient reader checks structure but not the spelling of scalars: it lets Python's NaN pass,
   // and need not look inside a long string.
-  explicit EnvelopeReader(bool strict);
-  ~EnvelopeReader();
+  explicit EnvelopeReader(bool strict) : strict_(strict) {}
 
-  // `text` must be followed by ByteBuffer::kPadding readable bytes. `envelope` is complete for
-  // kFrame; for kNotJsonRpc it holds the id of what may have been meant as a request.
+  // `text` must be that of a sealed ByteBuffer. `envelope` is complete for kFrame; for kNotJsonRpc
+  // it holds the id of what may have been meant as a request.
   Reading Read(std::string_view text, Envelope& envelope);
 
  private:
-  struct Parser;
-
   bool strict_;
-  std::unique_ptr<Parser> parser_;
+  Tokenizer tokenizer_;
 };
 
 }  // namespace understudy

@@ -53,8 +53,7 @@ constexpr auto kMethodNames = std::to_array<MethodName>({
 
 std::string NumberKey(JsonView number) {
   const std::string_view text = number.text();
-  const bool plain =
-      std::all_of(text.begin(), text.end(), [](char byte) { return byte >= '0' && byte <= '9'; });
+  const bool plain = std::all_of(text.begin(), text.end(), [](char byte) { return IsDigit(byte); });
   if (!plain) {
     constexpr double kLargestExactInteger = 9007199254740992.0;
     const std::optional<double> value = number.Number();
@@ -65,12 +64,15 @@ std::string NumberKey(JsonView number) {
   return std::string(text);
 }
 
+std::string KeyOf(JsonView value) {
+  if (value.is_number()) return NumberKey(value);
+  return value.is_string() ? Cat("\"", value.String(), "\"") : std::string();
+}
+
 }  // namespace
 
-RequestId::RequestId(JsonView value) {
-  if (value.is_number()) key_ = NumberKey(value);
-  if (value.is_string()) key_ = Cat("\"", value.String(), "\"");
-}
+RequestId::RequestId(JsonView value)
+    : key_(KeyOf(value)), hash_(valid() ? std::hash<std::string>()(key_) : 0) {}
 
 Method MethodNamed(JsonView name) {
   for (const MethodName& known : kMethodNames) {

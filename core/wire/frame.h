@@ -29,11 +29,12 @@ class RequestId {
   friend auto operator<=>(const RequestId&, const RequestId&) = default;
 
   struct Hash {
-    size_t operator()(const RequestId& id) const { return std::hash<std::string>()(id.key_); }
+    size_t operator()(const RequestId& id) const noexcept { return id.hash_; }
   };
 
  private:
   std::string key_;
+  size_t hash_ = 0;  // Of the key. A call's id is looked up several times.
 };
 
 // The methods that understudy treats specially. Every other one passes as kOther.
@@ -126,6 +127,8 @@ class Frame {
   friend class Decoder;
 
   struct Data {
+    explicit Data(ByteBuffer read) : bytes(std::move(read)) { bytes.Seal(); }
+
     ByteBuffer bytes;
     Envelope envelope;
   };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/base/text.h"
 #include "core/wire/json_text.h"
 
 namespace understudy {
@@ -83,15 +82,8 @@ bool IsJsonPointer(std::string_view text) {
   return text.starts_with('/');
 }
 
-bool JsonView::is_number() const {
-  return !text_.empty() && (text_[0] == '-' || (text_[0] >= '0' && text_[0] <= '9'));
-}
-
-bool JsonView::Spells(std::string_view expected) const {
-  if (!is_string() || text_.size() < expected.size() + 2) return false;
-  const bool same_length = text_.size() == expected.size() + 2;
-  if (same_length && text_.substr(1, expected.size()) != expected) return false;
-  return text_.find('\\') == std::string_view::npos ? same_length : Unquote(text_) == expected;
+bool JsonView::SpellsWithEscapes(std::string_view expected) const {
+  return text_.find('\\') != std::string_view::npos && Unquote(text_) == expected;
 }
 
 std::string JsonView::String() const { return is_string() ? Unquote(text_) : std::string(); }

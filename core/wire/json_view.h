@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/text.h"
+
 namespace understudy {
 
 struct JsonMember;
@@ -29,13 +31,19 @@ class JsonView {
   bool is_object() const { return text_.starts_with('{'); }
   bool is_array() const { return text_.starts_with('['); }
   bool is_string() const { return text_.starts_with('"'); }
-  bool is_number() const;
+  bool is_number() const { return text_.starts_with('-') || (*this && IsDigit(text_.front())); }
   bool is_true() const { return text_ == "true"; }
   bool is_false() const { return text_ == "false"; }
   bool is_null() const { return text_ == "null"; }
 
   // Whether this is a string that spells `expected`, however it is escaped.
-  bool Spells(std::string_view expected) const;
+  bool Spells(std::string_view expected) const {
+    if (text_.size() < expected.size() + 2 || !is_string()) return false;
+    // An escape is longer than what it stands for.
+    if (text_.size() > expected.size() + 2) return SpellsWithEscapes(expected);
+    return std::string_view(text_.data() + 1, expected.size()) == expected &&
+           (expected.find('\\') == std::string_view::npos || SpellsWithEscapes(expected));
+  }
 
   // The string without its quotes and escapes; empty if this is no string.
   std::string String() const;
@@ -51,6 +59,8 @@ class JsonView {
   std::vector<JsonView> Elements() const;
 
  private:
+  bool SpellsWithEscapes(std::string_view expected) const;
+
   std::string_view text_;
 };
 

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -31,6 +32,7 @@ cc_library(
         "service.h",
         "worker.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         ":release",
         "//core:settings",

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//shells:__subpackages__"])
 
@@ -17,6 +18,7 @@ cc_library(
         "line_writer.h",
         "loop.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         "//core/base",
         "//core/wire",

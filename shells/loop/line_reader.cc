@@ -27,11 +27,10 @@ ReadResult LineReader::Read(int descriptor) {
   return result;
 }
 
-std::optional<Line> LineReader::Next() {
+std::optional<RawLine> LineReader::Next() {
   std::optional<RawLine> raw = splitter_.Next();
   if (!raw && ended_) raw = splitter_.Finish();
-  if (!raw) return std::nullopt;
-  return decoder_.Decode(std::move(*raw));
+  return raw;
 }
 
 ReadResult TextReader::Read(int descriptor) {

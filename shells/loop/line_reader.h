@@ -26,7 +26,10 @@ class LineReader {
   ReadResult Read(int descriptor);
 
   // After the end of the stream, this gives a last line that lacks its newline too.
-  std::optional<Line> Next();
+  std::optional<RawLine> Next();
+
+  // Apart from Next(), so that a line is built where it will stay.
+  Line Decode(RawLine&& raw) { return decoder_.Decode(std::move(raw)); }
 
   // Treats what has been read as the whole stream.
   void End() { ended_ = true; }

@@ -23,7 +23,8 @@ void LineWriter::AddLine(const SharedText& line) {
     chunks_.push_back(line);
     unwritten_ += line.size();
   }
-  AddText("\n");
+  gathered_ += '\n';
+  ++unwritten_;
 }
 
 void LineWriter::AddText(std::string_view text) {

@@ -42,11 +42,8 @@ Readiness::Readiness(Loop& loop, int descriptor, std::function<void()> callback)
   if (!pollable_) uv_idle_init(loop.get(), handle_.as<uv_idle_t>());
 }
 
-void Readiness::Wait(For what) {
-  if (what == For::kNothing && waiting_for_ == what) return;
-  // libuv stops a handle by itself when its descriptor fails.
-  const bool is_active = uv_is_active(handle_.as<uv_handle_t>()) != 0;
-  if (std::exchange(waiting_for_, what) == what && is_active == (what != For::kNothing)) return;
+void Readiness::Change(For what) {
+  waiting_for_ = what;
   if (!pollable_) {
     auto* idle = handle_.as<uv_idle_t>();
     what == For::kNothing ? uv_idle_stop(idle) : uv_idle_start(idle, Handle::Call);

@@ -61,9 +61,16 @@ class Readiness {
 
   Readiness(Loop& loop, int descriptor, std::function<void()> callback);
 
-  void Wait(For what);
+  // Asked at every turn of the loop, and so cheap where nothing changes.
+  void Wait(For what) {
+    // libuv stops a handle by itself when its descriptor fails.
+    if (what != waiting_for_ || (what != For::kNothing && !uv_is_active(handle_.as<uv_handle_t>())))
+      Change(what);
+  }
 
  private:
+  void Change(For what);
+
   Handle handle_;
   bool pollable_;  // Files are not: they are always ready.
   For waiting_for_ = For::kNothing;

@@ -50,11 +50,12 @@ std::optional<std::string> Conversation::Fate() const {
 }
 
 std::optional<Frame> Conversation::TakeResponse() {
-  while (const std::optional<Line> line = reader_.Next()) {
-    const auto* frame = std::get_if<Frame>(&line->content);
+  while (std::optional<RawLine> raw = reader_.Next()) {
+    const Line line = reader_.Decode(*std::move(raw));
+    const auto* frame = std::get_if<Frame>(&line.content);
     if (frame == nullptr) {
-      if (noise_.size() < kMostNoise) noise_.push_back(Abridge(line->text.view(), 80));
-      if (const auto* glued = std::get_if<Glued>(&line->content)) return glued->response;
+      if (noise_.size() < kMostNoise) noise_.push_back(Abridge(line.text.view(), 80));
+      if (const auto* glued = std::get_if<Glued>(&line.content)) return glued->response;
     } else if (frame->is_response()) {
       return *frame;
     } else if ((*frame)->kind == FrameKind::kRequest) {

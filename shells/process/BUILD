@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//shells:__subpackages__"])
 
@@ -14,10 +15,12 @@ cc_library(
     hdrs = [
         "build_process.h",
         "child.h",
+        "event_sink.h",
         "linux.h",
         "reaper.h",
         "worker_process.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         "//core:vocabulary",
         "//core/base",

@@ -106,7 +106,9 @@ ReadResult WorkerProcess::ReadOutput() {
 }
 
 void WorkerProcess::DeliverLines() {
-  while (std::optional<Line> line = reader_.Next()) sink_(event::WorkerLine{id_, std::move(*line)});
+  while (std::optional<RawLine> raw = reader_.Next()) {
+    sink_(event::WorkerLine{id_, reader_.Decode(*std::move(raw))});
+  }
 }
 
 ReadResult WorkerProcess::ReadErrors() {

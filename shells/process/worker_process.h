@@ -1,19 +1,16 @@
 // One worker's process and pipes: turns what they do into events, and actions into system calls.
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "core/action.h"
-#include "core/event.h"
 #include "shells/loop/line_reader.h"
 #include "shells/loop/line_writer.h"
 #include "shells/loop/loop.h"
 #include "shells/process/child.h"
+#include "shells/process/event_sink.h"
 
 namespace understudy {
-
-using EventSink = std::function<void(decltype(Event::what)&&)>;
 
 // The core's actions may arrive from inside any call of the sink. So they only take note, and the
 // events that follow from them come from Flush().

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//shells:__subpackages__"])
 
@@ -28,6 +29,7 @@ cc_library(
         "standard_stream.h",
         "supervisor.h",
     ],
+    copts = HOT_PATH_COPTS,
     deps = [
         ":observer",
         "//core",

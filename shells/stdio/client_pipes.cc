@@ -34,7 +34,9 @@ void ClientPipes::Read() {
   const ReadResult result = reader_.Read(input_.get());
   if (result == ReadResult::kFull) EnlargePipe(input_.get());
   before_input_();
-  while (std::optional<Line> line = reader_.Next()) sink_(event::ClientLine{std::move(*line)});
+  while (std::optional<RawLine> raw = reader_.Next()) {
+    sink_(event::ClientLine{reader_.Decode(*std::move(raw))});
+  }
   ended_ = result == ReadResult::kEnd;
   if (ended_) sink_(event::ClientInputEnded{});
 }

@@ -6,7 +6,7 @@
 #include "shells/loop/line_reader.h"
 #include "shells/loop/line_writer.h"
 #include "shells/loop/loop.h"
-#include "shells/process/worker_process.h"
+#include "shells/process/event_sink.h"
 #include "shells/stdio/standard_stream.h"
 
 namespace understudy {

@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "shells/loop/background.h"
-#include "shells/process/worker_process.h"
+#include "shells/process/event_sink.h"
 #include "shells/release/watcher.h"
 #include "shells/stdio/log_sink.h"
 

@@ -13,7 +13,7 @@ Supervisor::Supervisor(Loop& loop, const Reaper& reaper, LogSink& log, Plan plan
       log_(log),
       plan_(std::move(plan)),
       state_(plan_.settings),
-      sink_([this](decltype(Event::what)&& what) { Post(std::move(what)); }),
+      sink_(loop, [this](Event&& event) { Receive(std::move(event)); }),
       fleet_(loop, reaper, plan_.server, plan_.settings.max_frame, sink_),
       sources_(loop, sink_, log),
       client_(loop, plan_.settings.max_frame, sink_, [this] { sources_.ReportFileChanges(); }),
@@ -37,17 +37,16 @@ int Supervisor::Run() {
   return exit_status_.value_or(EXIT_FAILURE);
 }
 
-void Supervisor::Post(decltype(Event::what)&& what) {
+void Supervisor::Receive(Event&& event) {
   if (exit_status_) return;
-  if (std::exchange(stepping_, true)) return waiting_.push_back(std::move(what));
-  Apply(std::move(what));
-  for (; !waiting_.empty(); waiting_.pop_front()) Apply(std::move(waiting_.front()));
+  if (std::exchange(stepping_, true)) return waiting_.push_back(std::move(event));
+  Apply(event);
+  for (; !waiting_.empty(); waiting_.pop_front()) Apply(waiting_.front());
   stepping_ = false;
   stepped_ = true;
 }
 
-void Supervisor::Apply(decltype(Event::what)&& what) {
-  const Event event{loop_.Now(), std::move(what)};
+void Supervisor::Apply(const Event& event) {
   const std::vector<Action> actions = TakeStep(event);
   for (Observer* observer : observers_) observer->OnStep(event, actions);
   for (const Action& action : actions) Perform(action);

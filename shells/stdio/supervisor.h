@@ -37,7 +37,10 @@ class Supervisor {
   int Run();
 
   // Gives the core an event. One that comes during a step waits for the end of that step.
-  void Post(decltype(Event::what)&& what);
+  template <typename What>
+  void Post(What&& what) {
+    sink_(std::forward<What>(what));
+  }
 
   const State& state() const { return state_; }
 
@@ -45,7 +48,8 @@ class Supervisor {
   bool has_ended() const { return exit_status_.has_value(); }
 
  private:
-  void Apply(decltype(Event::what)&& what);
+  void Receive(Event&& event);
+  void Apply(const Event& event);
   std::vector<Action> TakeStep(const Event& event);
   void Perform(const Action& action);
   void Flush();
@@ -58,7 +62,7 @@ class Supervisor {
   const EventSink sink_;
   std::vector<Observer*> observers_;
 
-  std::deque<decltype(Event::what)> waiting_;
+  std::deque<Event> waiting_;
   bool stepping_ = false;
   bool stepped_ = false;
   bool signalled_ = false;

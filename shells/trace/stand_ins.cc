@@ -116,10 +116,9 @@ constexpr auto kKeywords = std::to_array<std::string_view>(
 // Such as 2025-11-25.
 bool IsRevision(std::string_view text) {
   constexpr std::string_view kShape = "0000-00-00";
-  return std::equal(text.begin(), text.end(), kShape.begin(), kShape.end(),
-                    [](char byte, char shape) {
-                      return shape == '-' ? byte == '-' : byte >= '0' && byte <= '9';
-                    });
+  return std::equal(
+      text.begin(), text.end(), kShape.begin(), kShape.end(),
+      [](char byte, char shape) { return shape == '-' ? byte == '-' : IsDigit(byte); });
 }
 
 template <typename Words>

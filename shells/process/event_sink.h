@@ -1,0 +1,28 @@
+// Where the parts of a shell report what has happened.
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "core/event.h"
+#include "shells/loop/loop.h"
+
+namespace understudy {
+
+class EventSink {
+ public:
+  EventSink(const Loop& loop, std::function<void(Event&&)> receive)
+      : loop_(loop), receive_(std::move(receive)) {}
+
+  // Makes an event of `what`, which is one of event::*, and the present time.
+  template <typename What>
+  void operator()(What&& what) const {
+    receive_(Event{loop_.Now(), std::forward<What>(what)});
+  }
+
+ private:
+  const Loop& loop_;
+  std::function<void(Event&&)> receive_;
+};
+
+}  // namespace understudy
