@@ -4,7 +4,7 @@
 
 namespace understudy {
 
-void InFlight::Add(RunningCall running) {
+void InFlight::Add(RunningCall&& running) {
   const Envelope& request = *running.call.request.operator->();
   bytes_ += running.call.request.size();
   if (request.progress_token) ids_by_token_[RequestId(request.progress_token)] = request.id;

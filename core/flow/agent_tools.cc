@@ -143,9 +143,7 @@ std::vector<std::string> AgentToolDefinitions(const Settings& settings) {
 std::optional<Call> InterceptAgentTool(Turn& turn, Call call) {
   Books& books = turn.books;
   const std::string& tool = call.request->tool;
-  if (!turn.settings.agent_tools ||
-      (tool != kCallTool && tool != kStatusTool && tool != kReloadTool))
-    return call;
+  if (tool != kCallTool && tool != kStatusTool && tool != kReloadTool) return call;
   if (tool == kCallTool) return Unwrap(turn, std::move(call));
   if (books.agent_calls.size() == kMaxAgentCalls) {
     Fail(turn, call,

@@ -12,8 +12,8 @@ namespace understudy {
 // Their definitions, to end the last page of a listing. None unless the option is on.
 std::vector<std::string> AgentToolDefinitions(const Settings& settings);
 
-// Returns the call that the server is to get: `call` itself, or what an understudy_call stands for.
-// Empty if the call is ours to answer.
+// For when the option is on. Returns the call that the server is to get: `call` itself, or what an
+// understudy_call stands for. Empty if the call is ours to answer.
 std::optional<Call> InterceptAgentTool(Turn& turn, Call call);
 
 // Answers the calls whose rollover has come to its outcome.

@@ -46,7 +46,7 @@ void OnRequest(Turn& turn, const Frame& request, OptionalBatch batch) {
   if (!call) return;
   turn.books.session.OnArrived(request);
 
-  call = InterceptAgentTool(turn, std::move(*call));
+  if (turn.settings.agent_tools) call = InterceptAgentTool(turn, std::move(*call));
   if (call && !AnswerWhileIdle(turn, *call)) Submit(turn, std::move(*call));
 }
 

@@ -82,7 +82,7 @@ std::optional<Failure> WhyNotSendable(const Books& books, const Call& call, cons
   return std::nullopt;
 }
 
-void Send(Turn& turn, Call call, Worker& worker) {
+void Send(Turn& turn, Call&& call, Worker& worker) {
   Books& books = turn.books;
   const Frame message = call.request;
   if (!call.is_request()) {
@@ -124,7 +124,7 @@ bool IsWaitTimed(const Books& books) {
 
 }  // namespace
 
-void Submit(Turn& turn, Call call) {
+void Submit(Turn& turn, Call&& call) {
   Books& books = turn.books;
   if (call.is_request() && call.request->method == Method::kToolsCall && books.memory.untold_loss) {
     return Fail(turn, call,

@@ -6,7 +6,7 @@
 namespace understudy {
 
 // For a call or notification that has just arrived.
-void Submit(Turn& turn, Call call);
+void Submit(Turn& turn, Call&& call);
 
 // Sends what waits in the queue, in order, as far as it can go.
 void PumpQueue(Turn& turn);

@@ -63,7 +63,7 @@ JsonView JsonWalk::ValueOtherThanString() {
     case kEnd:
       return {};
     default:
-      const std::string_view word = TakeToken();
+      const std::string_view word = Trim(TakeToken());
       const bool passes = strict_ ? IsScalarToken(word) : word.find('"') == std::string_view::npos;
       return passes ? JsonView(word) : JsonView();
   }

@@ -26,7 +26,7 @@ class JsonWalk {
   JsonWalk(std::string_view text, std::span<const uint32_t> starts, bool strict)
       : text_(text.data()), next_(starts.data()), strict_(strict) {}
 
-  JsonView Value() { return Peek() == '"' ? JsonView(TakeToken()) : ValueOtherThanString(); }
+  JsonView Value() { return Peek() == '"' ? TakeString() : ValueOtherThanString(); }
 
   // If the value is an object, calls `take_member(name)` before each of its members' values. That
   // must take the value from this walk, and return it.
@@ -35,7 +35,7 @@ class JsonWalk {
     if (Peek() != '{') return Value();
     return Container('}', [&] {
       if (Peek() != '"') return JsonView();
-      const JsonView name(TakeToken());
+      const JsonView name = TakeString();
       return Take(':') ? take_member(name) : JsonView();
     });
   }
@@ -64,11 +64,16 @@ class JsonWalk {
     return true;
   }
 
+  // With the white space that follows it.
   std::string_view TakeToken() {
     const size_t start = *next_++;
-    size_t end = *next_;
-    while (IsSpace(text_[end - 1])) --end;
-    return {text_ + start, end - start};
+    return {text_ + start, *next_ - start};
+  }
+
+  JsonView TakeString() {
+    std::string_view token = TakeToken();
+    while (token.back() != '"') token.remove_suffix(1);
+    return JsonView(token);
   }
 
   template <typename TakeChild>
