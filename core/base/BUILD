@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -15,6 +16,7 @@ cc_library(
         "units.h",
         "variants.h",
     ],
+    copts = HOT_PATH_COPTS,
 )
 
 cc_test(

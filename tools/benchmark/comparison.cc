@@ -1,6 +1,8 @@
 #include "tools/benchmark/comparison.h"
 
-#include <array>
+#include <algorithm>
+#include <deque>
+#include <functional>
 #include <thread>
 
 #include "core/base/text.h"
@@ -9,57 +11,87 @@
 namespace understudy::bench {
 namespace {
 
-constexpr size_t kMeasures = 7;
 constexpr auto kRest = std::chrono::milliseconds(600);  // Long enough for memory to be given back.
-constexpr int kStarts = 9;
+constexpr int kTurns = 10;
 constexpr int kWarmUp = 2000;
-constexpr int kRoundTrips = 5000;
-constexpr int kPipelined = 30'000;
+constexpr int kRoundTrips = 500;
+constexpr int kPipelined = 4000;
 constexpr int kInFlight = 16;
-constexpr int kLargeCalls = 30;
+constexpr int kLargeCalls = 5;
 constexpr size_t kLargeResult = 900'000;
 
-std::array<double, kMeasures> MeasureOnce(const Contender& contender) {
-  std::vector<double> starts(kStarts);
-  for (double& start : starts) start = Client(contender.command).start_seconds();
-  Client client(contender.command);
-  client.RoundTripSeconds(kWarmUp);
-  const double round_trip = client.RoundTripSeconds(kRoundTrips);
-  const double rate = client.CallsPerSecond(kPipelined, kInFlight);
-  const Footprint memory = FootprintOf(client.pid());
-  const double large = client.RoundTripSeconds(kLargeCalls, kLargeResult);
-  std::this_thread::sleep_for(kRest);
-  const double large_after_rest = client.RoundTripSeconds(1, kLargeResult);
-  return {round_trip * 1e6,
-          rate,
-          large * 1e3,
-          large_after_rest * 1e3,
-          Median(starts) * 1e3,
-          memory.resident_mebibytes,
-          memory.anonymous_mebibytes};
-}
+// What each contender showed of one measure, turn by turn.
+class Samples {
+ public:
+  explicit Samples(size_t contenders) : of_(contenders) {}
+
+  template <typename MeasureContender>
+  void TakeTurns(int turns, const MeasureContender& measure) {
+    for (int turn = 0; turn < turns; ++turn) {
+      for (size_t i = 0; i < of_.size(); ++i) of_[i].push_back(measure(i));
+    }
+  }
+
+  std::vector<double> Medians() const {
+    std::vector<double> medians(of_.size());
+    std::transform(of_.begin(), of_.end(), medians.begin(), Median);
+    return medians;
+  }
+
+  std::vector<double> MedianRatios() const {
+    Samples ratios = *this;
+    for (std::vector<double>& own : ratios.of_) {
+      std::transform(own.begin(), own.end(), of_[kFloor].begin(), own.begin(), std::divides());
+    }
+    return ratios.Medians();
+  }
+
+ private:
+  std::vector<std::vector<double>> of_;
+};
 
 }  // namespace
 
 std::vector<Measure> Compare(const std::vector<Contender>& contenders, int rounds) {
-  std::vector<std::array<std::vector<double>, kMeasures>> samples(contenders.size());
+  const Samples none(contenders.size());
+  Samples round_trip = none;
+  Samples rate = none;
+  Samples large = none;
+  Samples rested = none;
+  Samples start = none;
+  Samples resident = none;
+  Samples anonymous = none;
   for (int round = 0; round < rounds; ++round) {
-    for (size_t contender = 0; contender < contenders.size(); ++contender) {
-      const std::array<double, kMeasures> values = MeasureOnce(contenders[contender]);
-      for (size_t i = 0; i < kMeasures; ++i) samples[contender][i].push_back(values[i]);
+    start.TakeTurns(kTurns,
+                    [&](size_t i) { return Client(contenders[i].command).start_seconds() * 1e3; });
+    std::deque<Client> clients;
+    for (const Contender& contender : contenders) {
+      clients.emplace_back(contender.command).RoundTripSeconds(kWarmUp);
     }
+    round_trip.TakeTurns(kTurns,
+                         [&](size_t i) { return clients[i].RoundTripSeconds(kRoundTrips) * 1e6; });
+    rate.TakeTurns(kTurns,
+                   [&](size_t i) { return clients[i].CallsPerSecond(kPipelined, kInFlight); });
+    resident.TakeTurns(1,
+                       [&](size_t i) { return FootprintOf(clients[i].pid()).resident_mebibytes; });
+    anonymous.TakeTurns(
+        1, [&](size_t i) { return FootprintOf(clients[i].pid()).anonymous_mebibytes; });
+    large.TakeTurns(kTurns, [&](size_t i) {
+      return clients[i].RoundTripSeconds(kLargeCalls, kLargeResult) * 1e3;
+    });
+    rested.TakeTurns(1, [&](size_t i) {
+      std::this_thread::sleep_for(kRest);
+      return clients[i].RoundTripSeconds(1, kLargeResult) * 1e3;
+    });
   }
-  std::vector<Measure> measures{{"Round trip, 200-byte result", " µs", 1, true, {}},
-                                {"Calls per second, 16 in flight", "", 0, true, {}},
-                                {"900 kB result full of escapes", " ms", 2, true, {}},
-                                {"One such result, after a rest", " ms", 2, true, {}},
-                                {"Start to the first answer", " ms", 1, true, {}},
-                                {"Resident memory", " MiB", 1, false, {}},
-                                {"Anonymous memory, within that", " MiB", 1, false, {}}};
-  for (size_t i = 0; i < kMeasures; ++i) {
-    for (const auto& contender : samples) measures[i].values.push_back(Median(contender[i]));
-  }
-  return measures;
+  return {
+      {"Round trip, 200-byte result", " µs", 1, round_trip.Medians(), round_trip.MedianRatios()},
+      {"Calls per second, 16 in flight", "", 0, rate.Medians(), rate.MedianRatios()},
+      {"900 kB result full of escapes", " ms", 2, large.Medians(), large.MedianRatios()},
+      {"One such result, after a rest", " ms", 2, rested.Medians(), rested.MedianRatios()},
+      {"Start to the first answer", " ms", 1, start.Medians(), start.MedianRatios()},
+      {"Resident memory", " MiB", 1, resident.Medians(), {}},
+      {"Anonymous memory, within that", " MiB", 1, anonymous.Medians(), {}}};
 }
 
 std::string Tabulate(const std::vector<Contender>& contenders,
@@ -75,8 +107,8 @@ std::string Tabulate(const std::vector<Contender>& contenders,
     table += Cat("| ", measure.name, " |");
     for (size_t i = 0; i < contenders.size(); ++i) {
       table += Cat(" ", Fixed(measure.values[i], measure.decimals), measure.unit);
-      if (measure.has_ratio && i > kFloor)
-        table += Cat(" (", Fixed(measure.values[i] / measure.values[kFloor], 2), " x)");
+      if (!measure.ratios.empty() && i > kFloor)
+        table += Cat(" (", Fixed(measure.ratios[i], 2), " x)");
       table += " |";
     }
     table += "\n";
