@@ -34,6 +34,12 @@ cc_library(
     srcs = [
         "change_list.cc",
         "change_list.h",
+        "inspect.cc",
+        "inspect.h",
+        "watch_table.cc",
+        "watch_table.h",
+        "watched_trees.cc",
+        "watched_trees.h",
         "watcher.cc",
     ],
     hdrs = ["watcher.h"],

@@ -1,0 +1,83 @@
+// The kernel's inotify watches, and beside each of them who is interested in which of its events.
+#pragma once
+
+#include <sys/inotify.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace understudy {
+
+inline constexpr uint32_t kArrivals = IN_CREATE | IN_MOVED_TO;
+inline constexpr uint32_t kDepartures = IN_DELETE | IN_MOVED_FROM;
+inline constexpr uint32_t kEntryEvents = kArrivals | kDepartures;
+inline constexpr uint32_t kAllEvents = kEntryEvents | IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB;
+
+// Named paths may overlap, and skip different things, so each has its own tree.
+struct Place {
+  size_t tree;
+  std::string way;  // Down from the named path, each name after a slash; empty for that path.
+
+  Place Child(const std::string& name) const { return {tree, way + "/" + name}; }
+  Place Parent() const { return {tree, way.substr(0, way.rfind('/'))}; }
+  bool is_named() const { return way.empty(); }
+  bool operator==(const Place&) const = default;
+  bool operator<(const Place& other) const {
+    return tree != other.tree ? tree < other.tree : way < other.way;
+  }
+};
+
+struct Interest {
+  enum class Kind { kEveryEntry, kPassedFolder, kOnTheWay, kDestination, kRuleFiles };
+
+  Place place;
+  Kind kind;
+  std::string name;  // For kOnTheWay and kDestination.
+};
+
+class WatchTable {
+ public:
+  using OnEvent = std::function<void(int watch, uint32_t mask, const std::string& name)>;
+
+  // Takes over an inotify descriptor that does not block.
+  explicit WatchTable(int descriptor);
+  WatchTable(const WatchTable&) = delete;
+  ~WatchTable();
+
+  int descriptor() const { return descriptor_; }
+
+  // Returns the folder's watch. If it is empty, errno says why.
+  std::optional<int> Add(const std::string& folder, uint32_t events, const Interest& interest);
+
+  // The kernel's watch stays until Release(), so that a refresh loses no event.
+  void Withdraw(int watch, const Place& place);
+
+  // Asks the kernel for just the events that are still wanted. False if nothing was withdrawn.
+  bool Release();
+
+  std::vector<Interest> InterestsIn(int watch) const;
+
+  // Never waits, and ends even if events keep coming.
+  void ReadEvents(const OnEvent& on_event);
+
+ private:
+  struct Entry {
+    Interest interest;
+    std::string folder;
+    uint32_t events;
+  };
+
+  int Narrow(int watch);
+
+  const int descriptor_;
+  std::map<int, std::vector<Entry>> entries_;  // By watch.
+  std::set<int> maybe_unused_;
+  std::string buffer_;
+};
+
+}  // namespace understudy
