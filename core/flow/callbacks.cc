@@ -28,18 +28,12 @@ void Forward(Turn& turn, Worker& worker, const Frame& request) {
   turn.SendToClient(WithId(request, callbacks.Open(worker.id, request)));
 }
 
-bool IsReplayingJournal(const Candidate& candidate) {
-  const auto* restoring = std::get_if<Candidate::Restoring>(&candidate.stage);
-  return restoring != nullptr && restoring->awaited &&
-         restoring->awaited->kind == Ledger::Kind::kJournal;
-}
-
 void OnCandidateRequest(Turn& turn, Worker& worker, Candidate& candidate, const Frame& request) {
   if (request->method == Method::kPing) {
     AnswerCallback(turn, worker, ComposeResult(request->id_text.text(), "{}"));
   } else if (request->method == Method::kRootsList) {
     Forward(turn, worker, request);
-  } else if (IsReplayingJournal(candidate) || candidate.parked_callbacks.size() == kMaxParked) {
+  } else if (candidate.repeating() != nullptr || candidate.parked_callbacks.size() == kMaxParked) {
     RefuseCallback(turn, worker, request->id_text.text(),
                    "the client cannot be asked while its session is being restored");
   } else {

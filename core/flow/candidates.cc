@@ -99,15 +99,11 @@ void Advance(Turn& turn, Worker& worker, Candidate& candidate) {
 // So that a journal which kills every successor does not end the session.
 void BlameJournal(Turn& turn, const Candidate& candidate) {
   SessionMemory& memory = turn.books.memory;
-  const auto* restoring = std::get_if<Candidate::Restoring>(&candidate.stage);
-  if (restoring == nullptr || !restoring->awaited ||
-      restoring->awaited->kind != Ledger::Kind::kJournal ||
-      ++memory.journal_casualties < kMaxJournalCasualties) {
-    return;
-  }
+  const Ledger::Entry* suspect = candidate.repeating();
+  if (suspect == nullptr || ++memory.journal_casualties < kMaxJournalCasualties) return;
   memory.journal_casualties = 0;
-  memory.ledger.CutJournal(restoring->awaited->stamp);
-  LoseState(turn, Cat("no new worker survived repeating ", LabelOf(restoring->awaited->request)));
+  memory.ledger.CutJournal(suspect->stamp);
+  LoseState(turn, Cat("no new worker survived repeating ", LabelOf(suspect->request)));
 }
 
 }  // namespace

@@ -40,6 +40,13 @@ struct Candidate {
     std::optional<Ledger::Entry> awaited;
   };
 
+  // The journal's call that it is repeating now, if any.
+  const Ledger::Entry* repeating() const {
+    const auto* restoring = std::get_if<Restoring>(&stage);
+    if (restoring == nullptr || !restoring->awaited) return nullptr;
+    return restoring->awaited->kind == Ledger::Kind::kJournal ? &*restoring->awaited : nullptr;
+  }
+
   std::variant<Starting, Initializing, Cataloguing, Ready, Restoring> stage;
   Deadline gives_up;
 

@@ -7,7 +7,6 @@ namespace understudy {
 namespace {
 
 constexpr size_t kRememberedRejections = 64;
-constexpr size_t kShortName = 12;
 
 }  // namespace
 
@@ -15,7 +14,7 @@ std::string Generation::name() const {
   return release ? release->generation : std::to_string(NumberOf(number));
 }
 
-std::string Generation::label() const { return Cat("generation ", name().substr(0, kShortName)); }
+std::string Generation::label() const { return Cat("generation ", ShortGeneration(name())); }
 
 Generation Generations::Next(bool saved) {
   Increment(latest_);

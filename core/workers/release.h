@@ -28,6 +28,9 @@ struct Release {
   bool operator==(const Release&) const = default;
 };
 
+// As much of a generation's name as people are shown.
+inline std::string ShortGeneration(const std::string& name) { return name.substr(0, 12); }
+
 // Why `next` may not take over from `active`; empty if it may.
 std::optional<std::string> WhyCannotFollow(const Release& active, const Release& next);
 

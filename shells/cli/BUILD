@@ -66,6 +66,7 @@ cc_library(
         ":server_options",
         ":table",
         "//core:version",
+        "//core/workers:release",
         "//shells/admin:client",
         "//shells/admin:server",
         "//shells/clients",

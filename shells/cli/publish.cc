@@ -24,7 +24,7 @@ std::optional<std::vector<uint64_t>> ParseNumbers(std::string_view list) {
 absl::Status Prove(const Release& release) {
   const absl::StatusOr<Reaper> reaper = Reaper::Start(Settings().stop_grace);
   if (!reaper.ok()) return reaper.status();
-  const Program program = ProgramOf(release, {{}, ChildEnvironment({"UNDERSTUDY_SUPERVISED=1"})});
+  const Program program = ProgramOf(release, {{}, ChildEnvironment({kSupervisedMark})});
   const Probe probe(program, Settings(), *reaper);
   const Findings& findings = probe.findings();
   std::optional<std::string> problem = findings.failure;

@@ -93,7 +93,7 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   }
   std::vector<std::string> additions(config.worker_environment().begin(),
                                      config.worker_environment().end());
-  additions.emplace_back("UNDERSTUDY_SUPERVISED=1");
+  additions.emplace_back(kSupervisedMark);
   Program program{{config.command().begin(), config.command().end()}, ChildEnvironment(additions)};
   return ServerSetup{std::move(config), *std::move(settings), std::move(program)};
 }

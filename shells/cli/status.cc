@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/workers/release.h"
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"

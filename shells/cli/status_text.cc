@@ -40,8 +40,6 @@ Table::Cell Headline(const v1::Status& status) {
   return {InWords(RolloverPhase_Name(status.rollover()), "PHASE_"), Tone::kBusy};
 }
 
-std::string ShortGeneration(const std::string& generation) { return generation.substr(0, 12); }
-
 std::string TimeOfDay(const google::protobuf::Timestamp& time) {
   const time_t seconds = time.seconds();
   tm local{};

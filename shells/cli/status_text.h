@@ -17,8 +17,6 @@ std::string InWords(std::string_view enumerator, std::string_view after);
 // The one thing to know of an instance, such as "serving" or "draining".
 Table::Cell Headline(const v1::Status& status);
 
-std::string ShortGeneration(const std::string& generation);
-
 // The local time of day, to the millisecond.
 std::string TimeOfDay(const google::protobuf::Timestamp& time);
 

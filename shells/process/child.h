@@ -29,6 +29,9 @@ Program ProgramOf(const Release& release, Program extras);
 // Our environment with `additions`, less the variables of libmcp's own supervisor.
 std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions);
 
+// Among the additions for every worker, so that a server can tell that it is supervised.
+inline constexpr const char* kSupervisedMark = "UNDERSTUDY_SUPERVISED=1";
+
 // "PATH=" and the folders in which a program is looked for.
 std::string SearchedPath();
 
