@@ -56,6 +56,7 @@ cc_test(
         "flow_test.cc",
         "hang_test.cc",
         "lifetime_test.cc",
+        "memory_test.cc",
         "worker_output_test.cc",
     ],
     deps = [

@@ -117,4 +117,6 @@ bool IsRunning(pid_t pid) {
 
 size_t PeakMemoryBytes(pid_t pid) { return std::stoul(StatusField(pid, "VmHWM")) * 1024; }
 
+size_t AnonymousMemoryBytes(pid_t pid) { return std::stoul(StatusField(pid, "RssAnon")) * 1024; }
+
 }  // namespace understudy::test

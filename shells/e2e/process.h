@@ -55,5 +55,6 @@ int OpenCapture(const std::string& path);
 // A zombie does not count: in a container, nobody may be reaping orphans.
 bool IsRunning(pid_t pid);
 size_t PeakMemoryBytes(pid_t pid);
+size_t AnonymousMemoryBytes(pid_t pid);
 
 }  // namespace understudy::test
