@@ -32,18 +32,10 @@ bool YieldToPin(Turn& turn, Rollover& rollover) {
   return true;
 }
 
-// It will serve sooner than any new code can start. Once promoted, it is known by being warm.
-bool IsSpareTakingOver(Books& books) {
-  const Worker* next = books.successor() != nullptr ? books.successor() : books.spare();
-  return books.settings.standby && Is<service::Settling, service::Recovering>(books.service) &&
-         next != nullptr && next->process.sound() &&
-         Is<Candidate::Ready, Candidate::Restoring>(next->candidate()->stage);
-}
-
 void Begin(Turn& turn, Rollover& rollover) {
   Books& books = turn.books;
   Worker* active = books.active();
-  if (YieldToPin(turn, rollover) || (!rollover.force && IsSpareTakingOver(books))) return;
+  if (YieldToPin(turn, rollover)) return;
   if (active != nullptr && books.session.mid_handshake()) {
     if (rollover.force) return ForceOut(turn, *active);
     return DeferRollover(turn, "the client's handshake is under way");
