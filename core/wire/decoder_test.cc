@@ -92,6 +92,21 @@ TEST(Decoder, RefusesOnlyWhatIsDeeperThanTheLimit) {
   EXPECT_EQ(std::get<Oversize>(deep.content).outline.value()->id_text.text(), "7");
 }
 
+TEST(Decoder, WhatIsCutShortOrBadlyEscapedIsNoJsonHoweverDeep) {
+  const std::string open(kMaxDepth, '[');
+  for (const std::string& text :
+       {open + "[", Request(open + R"("\q")" + std::string(kMaxDepth, ']'))}) {
+    EXPECT_FALSE(std::get<Malformed>(FromClient(text).content).is_json);
+  }
+}
+
+TEST(Decoder, OfARepeatedMetaOnlyTheLastCounts) {
+  const Frame frame = std::get<Frame>(
+      FromClient(Request(R"({"_meta":{"progressToken":1},"_m\u0065ta" : {} })")).content);
+  EXPECT_EQ(frame->meta.text(), "{}");
+  EXPECT_FALSE(frame->progress_token);
+}
+
 TEST(Decoder, SplitsABatch) {
   const Batch batch = std::get<Batch>(FromClient("[ " + Request("{}") + " , 1]").content);
   ASSERT_EQ(batch.members.size(), 2U);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
+#include <numeric>
+#include <random>
 #include <thread>
 
 #include "core/base/text.h"
@@ -27,8 +29,13 @@ class Samples {
 
   template <typename MeasureContender>
   void TakeTurns(int turns, const MeasureContender& measure) {
+    std::vector<size_t> order(of_.size());
+    std::iota(order.begin(), order.end(), 0);
     for (int turn = 0; turn < turns; ++turn) {
-      for (size_t i = 0; i < of_.size(); ++i) of_[i].push_back(measure(i));
+      // What one leaves running, such as a garbage collector, must not always fall on the same
+      // next.
+      std::shuffle(order.begin(), order.end(), random_);
+      for (const size_t i : order) of_[i].push_back(measure(i));
     }
   }
 
@@ -48,6 +55,7 @@ class Samples {
 
  private:
   std::vector<std::vector<double>> of_;
+  std::minstd_rand random_{std::random_device()()};
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ constexpr std::string_view kUsage =
     R"(Usage: tools/bench [--peer NAME=COMMAND]... [--rounds N] [--chart FILE] [--compare | --soak]
 
   --peer NAME=COMMAND  Measure another supervisor too; the server's path follows COMMAND's words
-  --rounds N           How many interleaved rounds to take the median of (9)
+  --rounds N           How many times to start every contender anew, and measure it (9)
   --chart FILE         Draw the comparison as SVG
   --compare            Only the comparison
   --soak               Only the soak; exits 1 if memory or descriptors grow
