@@ -198,8 +198,9 @@ bool Classify(const Message& message, Envelope& envelope) {
          (!message.id || envelope.id.valid());
 }
 
-Verdict Judge(std::string_view text, std::span<const uint32_t> starts, bool strict,
-              Envelope& envelope, std::vector<JsonView>& elements) {
+// Every frame passes here, and a call for each token would cost more than the token's check.
+[[gnu::flatten]] Verdict Judge(std::string_view text, std::span<const uint32_t> starts, bool strict,
+                               Envelope& envelope, std::vector<JsonView>& elements) {
   if (starts.empty()) return IsUtf8(text) ? Verdict::kNotJson : Verdict::kNotUtf8;
   const char first = text[starts.front()];
   if (first != '{' && first != '[') {

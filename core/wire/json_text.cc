@@ -17,7 +17,8 @@ std::string Dump(const nlohmann::json& value) {
 
 std::string Quote(std::string_view text) { return Dump(text); }
 
-std::string Unquote(std::string_view token) {
+// Or the envelope's reader, which inlines all that it calls, would take in a whole parser.
+[[gnu::noinline]] std::string Unquote(std::string_view token) {
   if (token.size() < 2) return {};
   if (token.find('\\') != std::string_view::npos) {
     const nlohmann::json value = ParseOrDiscard(token);

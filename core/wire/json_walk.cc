@@ -50,7 +50,8 @@ bool HasValidEscapes(std::string_view text) {
   return true;
 }
 
-JsonView JsonWalk::ValueOtherThanString() {
+// One call for each nested value, and none for each token.
+[[gnu::flatten, gnu::noinline]] JsonView JsonWalk::ValueOtherThanString() {
   switch (Peek()) {
     case '{':
       return Object([this](JsonView) { return Value(); });
