@@ -17,7 +17,14 @@ class EventSink {
   // Makes an event of `what`, which is one of event::*, and the present time.
   template <typename What>
   void operator()(What&& what) const {
-    receive_(Event{loop_.Now(), std::forward<What>(what)});
+    At(Now(), std::forward<What>(what));
+  }
+
+  // For the lines of one read, which all came at once.
+  Instant Now() const { return loop_.Now(); }
+  template <typename What>
+  void At(Instant at, What&& what) const {
+    receive_(Event{at, std::forward<What>(what)});
   }
 
  private:

@@ -106,8 +106,9 @@ ReadResult WorkerProcess::ReadOutput() {
 }
 
 void WorkerProcess::DeliverLines() {
+  const Instant read_at = sink_.Now();
   while (std::optional<RawLine> raw = reader_.Next()) {
-    sink_(event::WorkerLine{id_, reader_.Decode(*std::move(raw))});
+    sink_.At(read_at, event::WorkerLine{id_, reader_.Decode(*std::move(raw))});
   }
 }
 

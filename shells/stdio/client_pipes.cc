@@ -34,8 +34,9 @@ void ClientPipes::Read() {
   const ReadResult result = reader_.Read(input_.get());
   if (result == ReadResult::kFull) EnlargePipe(input_.get());
   before_input_();
+  const Instant read_at = sink_.Now();
   while (std::optional<RawLine> raw = reader_.Next()) {
-    sink_(event::ClientLine{reader_.Decode(*std::move(raw))});
+    sink_.At(read_at, event::ClientLine{reader_.Decode(*std::move(raw))});
   }
   ended_ = result == ReadResult::kEnd;
   if (ended_) sink_(event::ClientInputEnded{});

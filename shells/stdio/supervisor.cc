@@ -1,5 +1,6 @@
 #include "shells/stdio/supervisor.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 
@@ -39,6 +40,8 @@ int Supervisor::Run() {
 
 void Supervisor::Receive(Event&& event) {
   if (exit_status_) return;
+  // What one line of a read causes comes before the next line, and has a later time.
+  latest_ = event.at = std::max(event.at, latest_);
   if (std::exchange(stepping_, true)) return waiting_.push_back(std::move(event));
   Apply(event);
   for (; !waiting_.empty(); waiting_.pop_front()) Apply(waiting_.front());

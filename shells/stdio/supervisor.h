@@ -63,6 +63,7 @@ class Supervisor {
   std::vector<Observer*> observers_;
 
   std::deque<Event> waiting_;
+  Instant latest_{};
   bool stepping_ = false;
   bool stepped_ = false;
   bool signalled_ = false;
