@@ -120,29 +120,47 @@ void OnFrame(Turn& turn, const Frame& frame, OptionalBatch batch) {
   Respond(turn, batch, {});
 }
 
-void OnBatch(Turn& turn, const Batch& batch) {
+std::string OverTheLimits(const Settings& settings) {
+  return Cat("larger than ", Spell(settings.max_frame), " (--max-frame), or nested over ",
+             kMaxDepth, " deep");
+}
+
+void OnOutline(Turn& turn, const Frame& outline, OptionalBatch batch) {
+  if (outline->kind == FrameKind::kRequest) {
+    if (const std::optional<Call> call = Admit(turn, outline, batch)) {
+      const std::string what =
+          Cat(batch ? "The request's batch is " : "The request is ", OverTheLimits(turn.settings));
+      Fail(turn, *call, Failure::NotStarted(Failure::Reason::kFrameTooLarge, what));
+    }
+    return;
+  }
+  if (outline.is_response()) {
+    OnCallbackAnswered(turn, outline, /*oversize=*/true);
+  } else {
+    ++turn.books.tally.dropped_frames;
+  }
+  Respond(turn, batch, {});
+}
+
+// `on_frame` must settle its member of the batch.
+void OnBatch(Turn& turn, const Batch& batch, void (*on_frame)(Turn&, const Frame&, OptionalBatch)) {
   const BatchId id = turn.books.batches.Open(batch.members.size());
   for (const auto& member : batch.members) {
     Match(
-        member, [&](const Frame& frame) { OnFrame(turn, frame, id); },
+        member, [&](const Frame& frame) { on_frame(turn, frame, id); },
         [&](const Malformed& malformed) { OnMalformed(turn, malformed, id); });
   }
 }
 
-void OnOversize(Turn& turn, const std::optional<Frame>& outline) {
-  const std::string what = Cat("larger than ", Spell(turn.settings.max_frame),
-                               " (--max-frame), or nested over ", kMaxDepth, " deep");
+void OnOversize(Turn& turn, const Oversize& oversize) {
+  const std::string what = OverTheLimits(turn.settings);
   turn.Log(Occurrence::kWarning, Cat("the client sent a line ", what));
-  if (!outline) {
-    Refuse(turn, std::nullopt, {}, kInvalidRequest, Cat("Invalid request: the line is ", what));
-  } else if (outline->is_response()) {
-    OnCallbackAnswered(turn, *outline, /*oversize=*/true);
-  } else if ((*outline)->kind == FrameKind::kNotification) {
-    ++turn.books.tally.dropped_frames;
-  } else if (const std::optional<Call> call = Admit(turn, *outline, std::nullopt)) {
-    Fail(turn, *call,
-         Failure::NotStarted(Failure::Reason::kFrameTooLarge, Cat("The request is ", what)));
-  }
+  Match(
+      oversize.outline, [&](const Frame& outline) { OnOutline(turn, outline, std::nullopt); },
+      [&](const Batch& outlines) { OnBatch(turn, outlines, OnOutline); },
+      [&](std::monostate) {
+        Refuse(turn, std::nullopt, {}, kInvalidRequest, Cat("Invalid request: the line is ", what));
+      });
 }
 
 }  // namespace
@@ -150,10 +168,10 @@ void OnOversize(Turn& turn, const std::optional<Frame>& outline) {
 void OnClientLine(Turn& turn, const Line& line) {
   Match(
       line.content, [&](const Frame& frame) { OnFrame(turn, frame, std::nullopt); },
-      [&](const Batch& batch) { OnBatch(turn, batch); },
+      [&](const Batch& batch) { OnBatch(turn, batch, OnFrame); },
       [&](const Malformed& malformed) { OnMalformed(turn, malformed, std::nullopt); },
       [&](const Glued&) { OnMalformed(turn, Malformed{}, std::nullopt); },
-      [&](const Oversize& oversize) { OnOversize(turn, oversize.outline); }, [](Blank) {});
+      [&](const Oversize& oversize) { OnOversize(turn, oversize); }, [](Blank) {});
 }
 
 }  // namespace understudy

@@ -111,18 +111,24 @@ void OnBatch(Turn& turn, Worker& worker, const Batch& batch, std::string_view te
   if (has_noise) OnNoise(turn, worker, text);
 }
 
-void OnOversize(Turn& turn, Worker& worker, const std::optional<Frame>& outline) {
-  turn.Log(Occurrence::kWarning, worker,
-           Cat("wrote a line over ", Spell(turn.settings.max_frame),
-               " (--max-frame) or nested over ", kMaxDepth, " deep"));
-  if (outline && outline->is_response()) {
-    OnOversizeResponse(turn, worker, *outline);
-  } else if (outline && (*outline)->kind == FrameKind::kRequest) {
-    RefuseCallback(turn, worker, (*outline)->id_text.text(),
+void OnOutline(Turn& turn, Worker& worker, const Frame& outline) {
+  if (outline.is_response()) {
+    OnOversizeResponse(turn, worker, outline);
+  } else if (outline->kind == FrameKind::kRequest) {
+    RefuseCallback(turn, worker, outline->id_text.text(),
                    "the request is too large or too deep (--max-frame)");
   } else {
     ++turn.books.tally.dropped_frames;
   }
+}
+
+void OnOversize(Turn& turn, Worker& worker, const Oversize& oversize) {
+  turn.Log(Occurrence::kWarning, worker,
+           Cat("wrote a line over ", Spell(turn.settings.max_frame),
+               " (--max-frame) or nested over ", kMaxDepth, " deep"));
+  const std::vector<Frame> outlines = oversize.Outlines();
+  if (outlines.empty()) ++turn.books.tally.dropped_frames;
+  for (const Frame& outline : outlines) OnOutline(turn, worker, outline);
 }
 
 }  // namespace
@@ -140,7 +146,7 @@ void OnWorkerLine(Turn& turn, Worker& worker, const Line& line) {
         OnNoise(turn, worker, text.substr(0, glued.prefix_size));
         OnWorkerResponse(turn, worker, glued.response);
       },
-      [&](const Oversize& oversize) { OnOversize(turn, worker, oversize.outline); },
+      [&](const Oversize& oversize) { OnOversize(turn, worker, oversize); },
       [&](const Malformed& malformed) { OnMalformed(turn, worker, malformed, text); },
       [&](Blank) { OnNoise(turn, worker, text); });
   worker.cancelled.OnOutput(turn.attended_now(), turn.settings);

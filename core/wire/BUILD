@@ -16,6 +16,7 @@ cc_library(
         "json_view.cc",
         "json_walk.cc",
         "json_walk.h",
+        "line.cc",
         "line_splitter.cc",
         "skimmer.cc",
         "splice.cc",

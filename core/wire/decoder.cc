@@ -84,9 +84,10 @@ Line Decoder::DecodeBytes(ByteBuffer bytes, Nesting nesting) {
 }
 
 Line Decoder::DecodeOutline(ByteBuffer outline) {
-  Line line = DecodeBytes(std::move(outline), Nesting::kPart);
+  Line line = DecodeBytes(std::move(outline), Nesting::kWholeLine);
   Oversize oversize;
   if (const auto* frame = std::get_if<Frame>(&line.content)) oversize.outline = *frame;
+  if (auto* batch = std::get_if<Batch>(&line.content)) oversize.outline = std::move(*batch);
   return {std::move(line.text), std::move(oversize)};
 }
 

@@ -89,7 +89,7 @@ TEST(Decoder, RefusesOnlyWhatIsDeeperThanTheLimit) {
   };
   EXPECT_TRUE(Is<Frame>(FromClient(nested(kMaxDepth)).content));
   const Line deep = FromClient(nested(kMaxDepth + 1));
-  EXPECT_EQ(std::get<Oversize>(deep.content).outline.value()->id_text.text(), "7");
+  EXPECT_EQ(std::get<Frame>(std::get<Oversize>(deep.content).outline)->id_text.text(), "7");
 }
 
 TEST(Decoder, WhatIsCutShortOrBadlyEscapedIsNoJsonHoweverDeep) {

@@ -1,7 +1,6 @@
 // What one line from the client or a worker turned out to be.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,6 +29,9 @@ inline bool IsTornFrame(std::string_view text) {
 
 struct Batch {
   std::vector<std::variant<Frame, Malformed>> members;
+
+  // The members that are not malformed.
+  std::vector<Frame> Frames() const;
 };
 
 // A response that follows other text on a worker's line.
@@ -38,9 +40,12 @@ struct Glued {
   Frame response;
 };
 
-// A line that is too long or too deep. The outline has its id and method, and none of its payload.
+// A line that is too long or too deep. An outline has a frame's id and method, and no payload.
 struct Oversize {
-  std::optional<Frame> outline;
+  std::variant<std::monostate, Frame, Batch> outline;  // Nothing, if the line was neither.
+
+  // Of its one frame, or of each frame of its batch.
+  std::vector<Frame> Outlines() const;
 };
 
 struct Line {

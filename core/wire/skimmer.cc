@@ -5,11 +5,13 @@
 #include "core/base/text.h"
 #include "core/wire/json_text.h"
 #include "core/wire/json_view.h"
+#include "core/wire/line.h"
 
 namespace understudy {
 namespace {
 
 constexpr size_t kMaxToken = size_t{64} * 1024;
+constexpr size_t kMaxBatchBytes = size_t{1024} * 1024;
 
 }  // namespace
 
@@ -42,11 +44,13 @@ void Skimmer::FeedStructure(char byte) {
     case ',':
       if (depth_ == 1) EndMember();
       if (byte != ',') --depth_;
+      if (depth_ == 0 && is_batch_) EndBatchedFrame();
       token_.clear();
       break;
     case ':':
       if (depth_ == 1) name_ = JsonView(token_).String();
-      if (depth_ == 2 && name_ == "params" && JsonView(token_).Spells("task")) has_task_ = true;
+      if (depth_ == 2 && name_ == "params" && JsonView(token_).Spells("task"))
+        frame_.has_task = true;
       token_.clear();
       break;
     default:
@@ -61,21 +65,36 @@ void Skimmer::Keep(char byte) {
 
 void Skimmer::EndMember() {
   const std::string name = std::exchange(name_, {});
-  if (name == "result" || name == "error") is_response_ = true;
+  if (name == "result" || name == "error") frame_.is_response = true;
   if (token_.size() > kMaxToken) return;
-  if (name == "jsonrpc") jsonrpc_ = token_;
-  if (name == "id") id_ = token_;
-  if (name == "method") method_ = token_;
+  if (name == "jsonrpc") frame_.jsonrpc = token_;
+  if (name == "id") frame_.id = token_;
+  if (name == "method") frame_.method = token_;
+}
+
+void Skimmer::EndBatchedFrame() {
+  const Sketch frame = std::exchange(frame_, {});
+  if (!batch_fits()) return;
+  batch_.push_back(frame.Outline());
+  batch_bytes_ += batch_.back().size();
+}
+
+bool Skimmer::batch_fits() const {
+  return batch_.size() <= kMaxBatchMembers && batch_bytes_ <= kMaxBatchBytes;
 }
 
 std::string Skimmer::Outline() const {
-  if (is_batch_) return "[]";  // No one member may be blamed for it.
+  if (!is_batch_) return frame_.Outline();
+  return batch_fits() ? JsonArray(batch_) : "[]";
+}
+
+std::string Skimmer::Sketch::Outline() const {
   return JsonObject()
-      .Json("jsonrpc", jsonrpc_)
-      .Json("id", id_)
-      .Json("method", method_)
-      .Json("params", has_task_ ? R"({"task":{}})" : "")
-      .Json("result", is_response_ ? "{}" : "")
+      .Json("jsonrpc", jsonrpc)
+      .Json("id", id)
+      .Json("method", method)
+      .Json("params", has_task ? R"({"task":{}})" : "")
+      .Json("result", is_response ? "{}" : "")
       .Build();
 }
 

@@ -83,6 +83,11 @@ TEST_F(WorkerOutputTest, AnOversizedResponseFailsItsCallAloneWhereverItsIdLies) 
                              {R"(print {"jsonrpc":"2.0","result":{"id":1,"text":")",
                               "print_filler 200000", "print \"},\"id\":$ID}\n", "no_answer"})),
       "unknown/frame_too_large");
+  EXPECT_EQ(
+      FailureOf(session.Call("write", "batched",
+                             {R"(print [{"jsonrpc":"2.0","result":{"text":")",
+                              "print_filler 200000", "print \"},\"id\":$ID}]\n", "no_answer"})),
+      "unknown/frame_too_large");
   folder().Write("go");
   EXPECT_TRUE(Succeeded(session.Await(bystander)));
   EXPECT_EQ(Workers().size(), 1);

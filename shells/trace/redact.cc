@@ -67,6 +67,17 @@ std::string RedactStrayJson(const Malformed& malformed, Decoder::Source source,
   return stand_ins.ForFrame(Cat(R"({"id":)", malformed.id_text, "}"));
 }
 
+std::string RedactBatch(const Batch& batch, Decoder::Source source, const StandIns& stand_ins) {
+  std::vector<std::string> members;
+  members.reserve(batch.members.size());
+  for (const auto& member : batch.members) {
+    members.push_back(Match(
+        member, [&](const Frame& frame) { return stand_ins.ForFrame(frame.text().view()); },
+        [&](const Malformed& malformed) { return RedactStrayJson(malformed, source, stand_ins); }));
+  }
+  return JsonArray(members);
+}
+
 std::string RedactLine(const Line& line, Decoder::Source source, const StandIns& stand_ins) {
   const std::string_view text = line.text.view();
   if (const auto* glued = std::get_if<Glued>(&line.content)) {
@@ -77,15 +88,15 @@ std::string RedactLine(const Line& line, Decoder::Source source, const StandIns&
     if (malformed->is_json) return RedactStrayJson(*malformed, source, stand_ins);
     return Cat(IsTornFrame(text) ? R"({"jsonrpc")" : "", stand_ins.For(text));
   }
-  const auto* batch = std::get_if<Batch>(&line.content);
-  if (batch == nullptr) return stand_ins.ForFrame(text);
-  std::vector<std::string> members;
-  for (const auto& member : batch->members) {
-    members.push_back(Match(
-        member, [&](const Frame& frame) { return stand_ins.ForFrame(frame.text().view()); },
-        [&](const Malformed& malformed) { return RedactStrayJson(malformed, source, stand_ins); }));
+  if (const auto* batch = std::get_if<Batch>(&line.content)) {
+    return RedactBatch(*batch, source, stand_ins);
   }
-  return JsonArray(members);
+  const auto* oversize = std::get_if<Oversize>(&line.content);
+  if (oversize == nullptr) return stand_ins.ForFrame(text);
+  return Match(
+      oversize->outline, [&](const Frame&) { return stand_ins.ForFrame(text); },
+      [&](const Batch& batch) { return RedactBatch(batch, source, stand_ins); },
+      [](std::monostate) { return std::string("{}"); });
 }
 
 // The words before a colon are ours, such as "could not start"; what follows may name a file.

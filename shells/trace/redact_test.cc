@@ -33,6 +33,10 @@ TEST_F(RedactTest, NoSecretRemainsInAnyKindOfLine) {
   }
   WorkerSays(R"({"id":4111111111111111,"msg":"a log line"})");
   WorkerSays(R"([{"id":4111111111111111},{"id":"SECRET"}])");
+  const std::string deep_log_line = Cat(R"({"id":4111111111111111,"method":"SECRET","data":)",
+                                        std::string(2000, '['), std::string(2000, ']'), "}");
+  WorkerSays(deep_log_line);
+  WorkerSays(Cat("[", deep_log_line, "]"));
 
   const std::string copy = FaithfulCopyOf(Record());
   EXPECT_THAT(copy, Not(HasSubstr("SECRET")));

@@ -49,7 +49,8 @@ std::string VisitFrames(const Line& line, const Visit& visit) {
         return "after noise";
       },
       [&](const Oversize& oversize) {
-        if (oversize.outline) visit(0, *oversize.outline);
+        size_t part = Is<Batch>(oversize.outline) ? 1 : 0;
+        for (const Frame& outline : oversize.Outlines()) visit(part++, outline);
         return "too large";
       },
       [](const Malformed&) { return "not a frame"; }, [](Blank) { return "blank"; });

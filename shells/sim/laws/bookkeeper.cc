@@ -87,21 +87,34 @@ void Bookkeeper::RecordClientLine(const Line& line) {
       line.content, [](const Blank&) {}, [](const Glued&) {},
       [&](const Frame& frame) { RecordClientFrame(frame, std::nullopt); },
       [&](const Malformed& malformed) { RecordMalformed(malformed, std::nullopt); },
-      [&](const Batch& batch) {
-        const BatchId id = Increment(last_batch_);
-        for (const auto& member : batch.members) {
-          Match(
-              member, [&](const Frame& frame) { RecordClientFrame(frame, id); },
-              [&](const Malformed& malformed) { RecordMalformed(malformed, id); });
-        }
-      },
+      [&](const Batch& batch) { RecordBatch(batch, &Bookkeeper::RecordClientFrame); },
       [&](const Oversize& oversize) {
-        if (oversize.outline && (*oversize.outline)->kind != FrameKind::kRequest) return;
-        OpenCall call;
-        if (oversize.outline) call.id = (*oversize.outline)->id;
-        call.excused = !oversize.outline;
-        Open(std::move(call));
+        Match(
+            oversize.outline, [&](const Frame& frame) { RecordOutline(frame, std::nullopt); },
+            [&](const Batch& batch) { RecordBatch(batch, &Bookkeeper::RecordOutline); },
+            [&](std::monostate) {
+              OpenCall call;
+              call.excused = true;
+              Open(std::move(call));
+            });
       });
+}
+
+void Bookkeeper::RecordBatch(const Batch& batch, FrameRecorder record) {
+  const BatchId id = Increment(last_batch_);
+  for (const auto& member : batch.members) {
+    Match(
+        member, [&](const Frame& frame) { (this->*record)(frame, id); },
+        [&](const Malformed& malformed) { RecordMalformed(malformed, id); });
+  }
+}
+
+void Bookkeeper::RecordOutline(const Frame& outline, std::optional<BatchId> batch) {
+  if (outline->kind != FrameKind::kRequest) return;
+  OpenCall call;
+  call.id = outline->id;
+  call.batch = batch;
+  Open(std::move(call));
 }
 
 void Bookkeeper::RecordClientFrame(const Frame& frame, std::optional<BatchId> batch) {
@@ -140,10 +153,13 @@ void Bookkeeper::RecordWorkerLine(LiveWorker& worker, const Line& line) {
   }
   // An oversize answer is the first all the same, though a batch may hide that it failed the call.
   const auto* oversize = std::get_if<Oversize>(&line.content);
-  if (oversize == nullptr || !oversize->outline || !oversize->outline->is_response()) return;
-  for (OpenCall* call : CallsWithId((*oversize->outline)->id)) {
-    if (worker.calls.contains(call->arrival) && call->answers.empty()) {
-      call->answers.push_back(*oversize->outline);
+  if (oversize == nullptr) return;
+  for (const Frame& outline : oversize->Outlines()) {
+    if (!outline.is_response()) continue;
+    for (OpenCall* call : CallsWithId(outline->id)) {
+      if (worker.calls.contains(call->arrival) && call->answers.empty()) {
+        call->answers.push_back(outline);
+      }
     }
   }
 }

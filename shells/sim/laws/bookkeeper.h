@@ -18,9 +18,13 @@ class Bookkeeper {
   void Record(const Event& event, std::span<const Action> actions, Deadline deadline);
 
  private:
+  using FrameRecorder = void (Bookkeeper::*)(const Frame&, std::optional<BatchId>);
+
   void RecordEvent(const Event& event);
   void RecordClientLine(const Line& line);
+  void RecordBatch(const Batch& batch, FrameRecorder record);
   void RecordClientFrame(const Frame& frame, std::optional<BatchId> batch);
+  void RecordOutline(const Frame& outline, std::optional<BatchId> batch);
   void RecordMalformed(const Malformed& malformed, std::optional<BatchId> batch);
   void RecordWorkerLine(LiveWorker& worker, const Line& line);
   void RecordAnswer(LiveWorker& worker, const Frame& answer);

@@ -30,13 +30,8 @@ bool IsFollowUp(const Frame& request) {
 std::vector<Frame> FramesOf(const Line& line) {
   if (const auto* frame = std::get_if<Frame>(&line.content)) return {*frame};
   if (const auto* glued = std::get_if<Glued>(&line.content)) return {glued->response};
-  std::vector<Frame> frames;
-  if (const auto* batch = std::get_if<Batch>(&line.content)) {
-    for (const auto& member : batch->members) {
-      if (const auto* frame = std::get_if<Frame>(&member)) frames.push_back(*frame);
-    }
-  }
-  return frames;
+  if (const auto* batch = std::get_if<Batch>(&line.content)) return batch->Frames();
+  return {};
 }
 
 std::string Label(const Frame& frame) {

@@ -107,6 +107,10 @@ void Client::SendBatch() {
   }
   if (world_.random().Percent(20)) members.emplace_back(R"({"jsonrpc":"2.0","method":"note"})");
   if (world_.Strikes(Fault::kClientGarbage)) members.emplace_back("7");
+  if (world_.Strikes(Fault::kOversize)) {
+    members.push_back(Cat(R"({"jsonrpc":"2.0","method":"note","params":{"pad":")",
+                          std::string(5000, 'x'), R"("}})"));
+  }
   Write(JsonArray(members));
 }
 

@@ -201,9 +201,8 @@ void Server::Respond(const Frame& request, std::string_view member) {
   const std::string line =
       Cat("{", member, R"(, "jsonrpc":"2.0","id":)", request->id_text.text(), "}");
   if (world_.Strikes(Fault::kGarbage)) {
-    // An oversize batch names no call, so to send one would be never to answer.
-    const std::string batch = line.size() < kOversizePadding ? Cat("[", line, "]") : line;
-    host_.Print(world_.random().OneOf({Cat("Loading...", line), Cat(kByteOrderMark, line), batch}));
+    host_.Print(world_.random().OneOf(
+        {Cat("Loading...", line), Cat(kByteOrderMark, line), Cat("[", line, "]")}));
   } else {
     host_.Print(line);
   }
