@@ -12,6 +12,7 @@ cc_library(
         "envelope_reader.cc",
         "envelope_reader.h",
         "frame.cc",
+        "frame_skimmer.cc",
         "json_text.cc",
         "json_view.cc",
         "json_walk.cc",
@@ -27,6 +28,7 @@ cc_library(
         "compose.h",
         "decoder.h",
         "frame.h",
+        "frame_skimmer.h",
         "json_text.h",
         "json_view.h",
         "line.h",
@@ -48,6 +50,7 @@ cc_test(
     srcs = [
         "decoder_test.cc",
         "line_splitter_test.cc",
+        "skimmer_test.cc",
         "splice_test.cc",
         "tokenizer_test.cc",
     ],

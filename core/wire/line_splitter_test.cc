@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/wire/json_text.h"
-
 namespace understudy {
 namespace {
 
@@ -47,26 +45,6 @@ TEST(LineSplitter, FindsTheIdAtTheEndOfAnOversizeLine) {
     EXPECT_THAT(Split(line + "\nnext\n", piece, {100}),
                 ElementsAre(R"(oversize {"jsonrpc":"2.0","id":"a b","result":{}})", "next"));
   }
-}
-
-TEST(LineSplitter, OutlinesEachFrameOfAnOversizeBatch) {
-  const std::string line = R"( [ {"id":1,"result":[{"id":9},"}"]}, 7, {"method":"a","params":")" +
-                           std::string(200'000, 'x') + R"("}, {"method":"b","id":2} ])";
-  for (const size_t piece : {size_t{7}, size_t{1} << 20U}) {
-    EXPECT_THAT(
-        Split(line, piece, {100}),
-        ElementsAre(R"(oversize [{"id":1,"result":{}},{"method":"a"},{"id":2,"method":"b"}])"));
-  }
-}
-
-TEST(LineSplitter, GivesUpOnABatchWhoseOutlinesAreTooManyOrTooLong) {
-  const auto outline = [](size_t members, const std::string& member) {
-    return Split(JsonArray(std::vector(members, member)), 1U << 20U, {100}).at(0);
-  };
-  EXPECT_EQ(outline(kMaxBatchMembers, "{}"),
-            "oversize " + JsonArray(std::vector<std::string>(kMaxBatchMembers, "{}")));
-  EXPECT_EQ(outline(kMaxBatchMembers + 1, "{}"), "oversize []");
-  EXPECT_EQ(outline(20, R"({"id":)" + Quote(std::string(60'000, 'x')) + "}"), "oversize []");
 }
 
 }  // namespace

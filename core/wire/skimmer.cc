@@ -4,98 +4,83 @@
 
 #include "core/base/text.h"
 #include "core/wire/json_text.h"
-#include "core/wire/json_view.h"
 #include "core/wire/line.h"
 
 namespace understudy {
 namespace {
 
-constexpr size_t kMaxToken = size_t{64} * 1024;
-constexpr size_t kMaxBatchBytes = size_t{1024} * 1024;
+constexpr size_t kMaxOutlineBytes = size_t{1024} * 1024;
+
+bool EndsMember(char byte) { return byte == ',' || byte == ']'; }
+
+bool IsPadding(char byte) {
+  return IsSpace(byte) || kByteOrderMark.find(byte) != std::string_view::npos;
+}
 
 }  // namespace
 
 void Skimmer::Feed(std::string_view piece) {
+  line_.Feed(piece);
   for (const char byte : piece) {
-    if (!in_string_) {
-      FeedStructure(byte);
-      continue;
-    }
-    Keep(byte);
-    if (!escaped_ && byte == '"') in_string_ = false;
+    if (place_ == Place::kNoBatch || place_ == Place::kTooManyMembers) return;
+    place_ = Advance(byte);
+  }
+}
+
+Skimmer::Place Skimmer::Advance(char byte) {
+  switch (place_) {
+    case Place::kBeforeArray:
+      if (IsPadding(byte)) return place_;
+      return byte == '[' ? Place::kBeforeMember : Place::kNoBatch;
+    case Place::kBeforeMember:
+      if (IsSpace(byte)) return place_;
+      if (EndsMember(byte)) return Place::kNoBatch;
+      place_ = byte == '{' ? Place::kInObject : Place::kInOtherMember;
+      return AdvanceInMember(byte);
+    case Place::kInObject:
+    case Place::kInOtherMember:
+      return AdvanceInMember(byte);
+    case Place::kAfterObject:
+      if (EndsMember(byte)) return EndMember(byte, std::exchange(member_, {}).Outline());
+      [[fallthrough]];
+    case Place::kAfterArray:
+      return IsSpace(byte) ? place_ : Place::kNoBatch;
+    case Place::kNoBatch:
+    case Place::kTooManyMembers:
+      break;
+  }
+  return place_;
+}
+
+Skimmer::Place Skimmer::AdvanceInMember(char byte) {
+  if (place_ == Place::kInObject) member_.Feed({&byte, 1});
+  if (in_string_) {
+    in_string_ = escaped_ || byte != '"';
     escaped_ = !escaped_ && byte == '\\';
+    return place_;
   }
-}
-
-void Skimmer::FeedStructure(char byte) {
-  if (depth_ == 0 && byte != '{') {  // Noise glued before the frame, or the start of a batch.
-    if (!IsSpace(byte)) after_bracket_ = byte == '[';
-    return;
+  if (depth_ == 0 && EndsMember(byte)) return EndMember(byte, "null");
+  in_string_ = byte == '"';
+  if (byte == '{' || byte == '[') ++depth_;
+  if (byte == '}' || byte == ']') {
+    if (depth_ == 0) return Place::kNoBatch;
+    if (--depth_ == 0 && place_ == Place::kInObject) return Place::kAfterObject;
   }
-  is_batch_ = is_batch_ || (depth_ == 0 && after_bracket_);
-  switch (byte) {
-    case '{':
-    case '[':
-      ++depth_;
-      token_.clear();
-      break;
-    case '}':
-    case ']':
-    case ',':
-      if (depth_ == 1) EndMember();
-      if (byte != ',') --depth_;
-      if (depth_ == 0 && is_batch_) EndBatchedFrame();
-      token_.clear();
-      break;
-    case ':':
-      if (depth_ == 1) name_ = JsonView(token_).String();
-      if (depth_ == 2 && name_ == "params" && JsonView(token_).Spells("task"))
-        frame_.has_task = true;
-      token_.clear();
-      break;
-    default:
-      in_string_ = byte == '"';
-      if (!IsSpace(byte)) Keep(byte);
+  return place_;
+}
+
+Skimmer::Place Skimmer::EndMember(char byte, std::string outline) {
+  outline_bytes_ += outline.size();
+  if (outlines_.size() == kMaxBatchMembers || outline_bytes_ > kMaxOutlineBytes) {
+    return Place::kTooManyMembers;
   }
-}
-
-void Skimmer::Keep(char byte) {
-  if (depth_ <= 2 && token_.size() <= kMaxToken) token_ += byte;
-}
-
-void Skimmer::EndMember() {
-  const std::string name = std::exchange(name_, {});
-  if (name == "result" || name == "error") frame_.is_response = true;
-  if (token_.size() > kMaxToken) return;
-  if (name == "jsonrpc") frame_.jsonrpc = token_;
-  if (name == "id") frame_.id = token_;
-  if (name == "method") frame_.method = token_;
-}
-
-void Skimmer::EndBatchedFrame() {
-  const Sketch frame = std::exchange(frame_, {});
-  if (!batch_fits()) return;
-  batch_.push_back(frame.Outline());
-  batch_bytes_ += batch_.back().size();
-}
-
-bool Skimmer::batch_fits() const {
-  return batch_.size() <= kMaxBatchMembers && batch_bytes_ <= kMaxBatchBytes;
+  outlines_.push_back(std::move(outline));
+  return byte == ',' ? Place::kBeforeMember : Place::kAfterArray;
 }
 
 std::string Skimmer::Outline() const {
-  if (!is_batch_) return frame_.Outline();
-  return batch_fits() ? JsonArray(batch_) : "[]";
-}
-
-std::string Skimmer::Sketch::Outline() const {
-  return JsonObject()
-      .Json("jsonrpc", jsonrpc)
-      .Json("id", id)
-      .Json("method", method)
-      .Json("params", has_task ? R"({"task":{}})" : "")
-      .Json("result", is_response ? "{}" : "")
-      .Build();
+  if (place_ == Place::kTooManyMembers) return "[]";
+  return place_ == Place::kAfterArray ? JsonArray(outlines_) : line_.Outline();
 }
 
 }  // namespace understudy

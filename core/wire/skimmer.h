@@ -1,4 +1,4 @@
-// Finds the id and method of a frame that is too large to keep, wherever they lie in it.
+// Cuts a line that is too large to keep down to the id and method of each frame in it.
 #pragma once
 
 #include <cstddef>
@@ -6,46 +6,47 @@
 #include <string_view>
 #include <vector>
 
+#include "core/wire/frame_skimmer.h"
+
 namespace understudy {
 
-// Takes one line in pieces of any size, in bounded memory.
+// Takes one line in pieces of any size, in bounded memory. The line is a batch only if it is one
+// array from end to end: a log line that quotes a batch must fail no call.
 class Skimmer {
  public:
   void Feed(std::string_view piece);
 
-  // A small frame of the same kind, id and method, or other text if the line was no frame. Of a
-  // batch, an array of those, which is empty if even they would be too many or too long.
+  // Of a batch, an array with the outline of each member, or an empty one if those would be too
+  // many or too long. Of any other line, what FrameSkimmer makes of it.
   std::string Outline() const;
 
  private:
-  // What has been seen of one frame, as JSON text.
-  struct Sketch {
-    std::string jsonrpc;
-    std::string id;
-    std::string method;
-    bool is_response = false;
-    bool has_task = false;
-
-    std::string Outline() const;
+  enum class Place {
+    kBeforeArray,
+    kBeforeMember,
+    kInObject,
+    kAfterObject,
+    kInOtherMember,
+    kAfterArray,
+    kNoBatch,
+    kTooManyMembers,
   };
 
-  void FeedStructure(char byte);
-  void Keep(char byte);
-  void EndMember();
-  void EndBatchedFrame();
-  bool batch_fits() const;
+  // Each returns the place that follows `byte`.
+  Place Advance(char byte);
+  Place AdvanceInMember(char byte);
+  Place EndMember(char byte, std::string outline);
 
-  size_t depth_ = 0;
-  bool after_bracket_ = false;
-  bool is_batch_ = false;
+  FrameSkimmer line_;
+  Place place_ = Place::kBeforeArray;
+
+  FrameSkimmer member_;
+  size_t depth_ = 0;  // Within the member.
   bool in_string_ = false;
   bool escaped_ = false;
-  std::string token_;  // The name or scalar being read, if it lies near the top.
-  std::string name_;   // Of the top-level member being read.
 
-  Sketch frame_;
-  std::vector<std::string> batch_;  // The outlines of the frames before that one.
-  size_t batch_bytes_ = 0;
+  std::vector<std::string> outlines_;
+  size_t outline_bytes_ = 0;
 };
 
 }  // namespace understudy

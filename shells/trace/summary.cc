@@ -32,6 +32,11 @@ FrameSummary SummaryOf(const Frame& frame) {
 // Calls `visit(part, frame)` for each frame in `line`, and returns what else there is to say of it.
 template <typename Visit>
 std::string VisitFrames(const Line& line, const Visit& visit) {
+  const auto visit_members = [&](const Batch& batch) {
+    for (size_t i = 0; i < batch.members.size(); ++i) {
+      if (const auto* frame = std::get_if<Frame>(&batch.members[i])) visit(i + 1, *frame);
+    }
+  };
   return Match(
       line.content,
       [&](const Frame& frame) {
@@ -39,9 +44,7 @@ std::string VisitFrames(const Line& line, const Visit& visit) {
         return "";
       },
       [&](const Batch& batch) {
-        for (size_t i = 0; i < batch.members.size(); ++i) {
-          if (const auto* frame = std::get_if<Frame>(&batch.members[i])) visit(i + 1, *frame);
-        }
+        visit_members(batch);
         return "in a batch";
       },
       [&](const Glued& glued) {
@@ -49,8 +52,9 @@ std::string VisitFrames(const Line& line, const Visit& visit) {
         return "after noise";
       },
       [&](const Oversize& oversize) {
-        size_t part = Is<Batch>(oversize.outline) ? 1 : 0;
-        for (const Frame& outline : oversize.Outlines()) visit(part++, outline);
+        Match(
+            oversize.outline, [&](const Frame& frame) { visit(0, frame); }, visit_members,
+            [](std::monostate) {});
         return "too large";
       },
       [](const Malformed&) { return "not a frame"; }, [](Blank) { return "blank"; });

@@ -106,7 +106,9 @@ void Client::SendBatch() {
     members.push_back(Compose(request, FreshId(), /*batched=*/true));
   }
   if (world_.random().Percent(20)) members.emplace_back(R"({"jsonrpc":"2.0","method":"note"})");
-  if (world_.Strikes(Fault::kClientGarbage)) members.emplace_back("7");
+  if (world_.Strikes(Fault::kClientGarbage)) {
+    members.emplace(world_.random().Percent(50) ? members.begin() : members.end(), "7");
+  }
   if (world_.Strikes(Fault::kOversize)) {
     members.push_back(Cat(R"({"jsonrpc":"2.0","method":"note","params":{"pad":")",
                           std::string(5000, 'x'), R"("}})"));

@@ -1,0 +1,38 @@
+// Finds the id and method of a frame that is too large to keep, wherever they lie in it.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace understudy {
+
+// Takes one line in pieces of any size, in bounded memory.
+class FrameSkimmer {
+ public:
+  void Feed(std::string_view piece);
+
+  // A small frame of the same kind, id and method, or other text if the line was no frame.
+  std::string Outline() const;
+
+ private:
+  void FeedStructure(char byte);
+  void Keep(char byte);
+  void EndMember();
+
+  size_t depth_ = 0;
+  bool after_bracket_ = false;
+  bool is_batch_ = false;
+  bool in_string_ = false;
+  bool escaped_ = false;
+  std::string token_;  // The name or scalar being read, if it lies near the top.
+  std::string name_;   // Of the top-level member being read.
+
+  std::string jsonrpc_;
+  std::string id_;
+  std::string method_;
+  bool is_response_ = false;
+  bool has_task_ = false;
+};
+
+}  // namespace understudy

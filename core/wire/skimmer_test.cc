@@ -1,0 +1,61 @@
+#include "core/wire/skimmer.h"
+
+#include <gtest/gtest.h>
+
+#include "core/base/text.h"
+#include "core/wire/json_text.h"
+#include "core/wire/line.h"
+
+namespace understudy {
+namespace {
+
+std::string Outline(std::string_view line) {
+  Skimmer whole;
+  whole.Feed(line);
+  Skimmer piecemeal;
+  for (size_t at = 0; at < line.size(); ++at) piecemeal.Feed(line.substr(at, 1));
+  EXPECT_EQ(piecemeal.Outline(), whole.Outline());
+  return whole.Outline();
+}
+
+TEST(Skimmer, OutlinesEachMemberOfABatch) {
+  EXPECT_EQ(Outline(Cat(kByteOrderMark, R"( [ {"id":1,"result":[{"id":9},"}\"]\\"]} ,)",
+                        R"({"method":"a","params":"x"}, {"method":"b","id":2} ] )")),
+            R"([{"id":1,"result":{}},{"method":"a"},{"id":2,"method":"b"}])");
+}
+
+TEST(Skimmer, AMemberThatIsNoObjectKeepsItsPlaceAndHidesNoOther) {
+  for (const char* other : {"7", "null", R"("{")", R"("],\"")", R"([{"id":3},[]])"}) {
+    EXPECT_EQ(Outline(Cat("[", other, R"(,{"id":1},)", other, R"(,{"id":2},)", other, "]")),
+              R"([null,{"id":1},null,{"id":2},null])");
+  }
+}
+
+TEST(Skimmer, ABatchThatIsQuotedOrCutShortNamesNoFrame) {
+  for (const char* line : {R"(got [{"id":1}])", R"([{"id":1}] in 3 ms)", R"([{"id":1} {"id":2}])",
+                           R"([{"id":1},{"id":2)", R"([{"id":1},])", R"([{"id":1},7}])"}) {
+    EXPECT_EQ(Outline(line), "[]") << line;
+  }
+}
+
+TEST(Skimmer, FindsAFrameBehindNoiseInBrackets) {
+  EXPECT_EQ(Outline(R"([1/3] Loading...{"result":7,"id":1})"), R"({"id":1,"result":{}})");
+}
+
+TEST(Skimmer, AnIdThatCannotBeKeptIsNull) {
+  for (const std::string& id : {Quote(std::string(70'000, 'x')), std::string(R"({"a":1})")}) {
+    EXPECT_EQ(Outline(Cat(R"({"id":)", id, R"(,"method":"a"})")), R"({"id":null,"method":"a"})");
+  }
+}
+
+TEST(Skimmer, GivesUpOnABatchWhoseOutlinesAreTooManyOrTooLong) {
+  const auto batch = [](size_t members, const std::string& member) {
+    return JsonArray(std::vector(members, member));
+  };
+  EXPECT_EQ(Outline(batch(kMaxBatchMembers, "{}")), batch(kMaxBatchMembers, "{}"));
+  EXPECT_EQ(Outline(batch(kMaxBatchMembers + 1, "7")), "[]");
+  EXPECT_EQ(Outline(batch(20, R"({"id":)" + Quote(std::string(60'000, 'x')) + "}")), "[]");
+}
+
+}  // namespace
+}  // namespace understudy
