@@ -229,6 +229,19 @@ TEST_F(LawCheckerTest, CatchesASuccessorWithoutASubscription) {
   EXPECT_EQ(broken_, "Whole restoration");
 }
 
+TEST_F(LawCheckerTest, WantsABatchedSubscriptionRestoredUnlessItTimedOut) {
+  for (const bool timed_out : {true, false}) {
+    Begin({});
+    const std::string subscribe = Request(1, "resources/subscribe", R"({"uri":"file:///a"})");
+    Client(Cat("[", subscribe, ",", Call(2, "read"), "]"), {To(kFirst, subscribe)});
+    if (timed_out) Send(kFirst, Notification("cancelled", R"({"requestId":1})"));
+    Worker(kFirst, Result(1));
+    Replace(kFirst, kSecond);
+    Send(kSecond, Call(2, "read"));
+    EXPECT_EQ(broken_, timed_out ? "" : "Whole restoration");
+  }
+}
+
 TEST_F(LawCheckerTest, CatchesASilentLossOfState) {
   Step(event::Tick{}, {Log(Occurrence::kStateLost, kFirst)});
   Forward(Call(1, "read"));

@@ -23,11 +23,19 @@ class WholeRestorationLaw : public Law {
   void OnCallAnswered(const OpenCall& call, const LiveWorker&, const Frame& answer) override {
     if (call.method() == Method::kUnsubscribe) subscriptions_.erase(UriOf(*call.request));
     if (answer->kind != FrameKind::kResult || !call.owed() || !call.answers.empty()) return;
+    if (given_up_.contains(call.arrival)) return;
     if (call.method() == Method::kInitialize) version_ = VersionIn(answer);
     if (call.method() == Method::kSetLevel) has_level_ = true;
     if (call.method() == Method::kSubscribe && (*call.request)->body["uri"].is_string()) {
       subscriptions_.insert(UriOf(*call.request));
     }
+  }
+
+  // Only the cancellation that its worker gets shows that a batch's member has timed out.
+  void OnMessageToWorker(const LiveWorker& worker, const Frame& message) override {
+    if (message->method != Method::kCancelled) return;
+    const OpenCall* const call = ledger().FindCall(RequestId(message->body["requestId"]));
+    if (call != nullptr && worker.calls.contains(call->arrival)) given_up_.insert(call->arrival);
   }
 
   void OnPrivateRequest(const LiveWorker& worker, const Frame& request) override {
@@ -73,6 +81,7 @@ class WholeRestorationLaw : public Law {
   }
 
   void OnCallClosed(const OpenCall& call) override {
+    given_up_.erase(call.arrival);
     if (call.method() == Method::kUnsubscribe && call.answers.empty()) {
       doubtful_.insert(UriOf(*call.request));
     }
@@ -127,6 +136,7 @@ class WholeRestorationLaw : public Law {
   bool has_level_ = false;
   std::set<std::string> subscriptions_;
   std::set<std::string> doubtful_;  // A cancelled unsubscription may yet take effect.
+  std::set<Arrival> given_up_;      // The client is promised nothing of what these leave behind.
   bool client_must_be_told_ = false;
   std::map<WorkerId, Restored> restored_;
 };
