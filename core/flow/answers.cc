@@ -45,6 +45,11 @@ Failure Unavailable(const Turn& turn, std::string_view what) {
   return failure;
 }
 
+std::string OverTheLimits(const Settings& settings) {
+  return Cat("larger than ", Spell(settings.max_frame), " (--max-frame), or nested over ",
+             kMaxDepth, " deep");
+}
+
 RunningCall Land(Turn& turn, Worker& worker, const RequestId& id) {
   --worker.running_calls;
   RunningCall running = turn.books.in_flight.Take(id);

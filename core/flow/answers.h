@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "core/calls/failure.h"
 #include "core/flow/turn.h"
@@ -26,6 +27,9 @@ void FailQueue(Turn& turn, const Failure& failure);
 
 // The failure of a call for which there is no worker, with the last thing that went wrong.
 Failure Unavailable(const Turn& turn, std::string_view what);
+
+// What is wrong with an oversize line, in words that follow "is".
+std::string OverTheLimits(const Settings& settings);
 
 // Takes a call out of those in flight.
 RunningCall Land(Turn& turn, Worker& worker, const RequestId& id);

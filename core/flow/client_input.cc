@@ -120,11 +120,6 @@ void OnFrame(Turn& turn, const Frame& frame, OptionalBatch batch) {
   Respond(turn, batch, {});
 }
 
-std::string OverTheLimits(const Settings& settings) {
-  return Cat("larger than ", Spell(settings.max_frame), " (--max-frame), or nested over ",
-             kMaxDepth, " deep");
-}
-
 void OnOutline(Turn& turn, const Frame& outline, OptionalBatch batch) {
   if (outline->kind == FrameKind::kRequest) {
     if (const std::optional<Call> call = Admit(turn, outline, batch)) {

@@ -95,8 +95,7 @@ void NoteEffects(Turn& turn, const Worker& worker, const Frame& request, Arrival
 
 Failure TooLarge(const Settings& settings) {
   return Failure::Unknown(Failure::Reason::kFrameTooLarge,
-                          Cat("The server's answer is larger than ", Spell(settings.max_frame),
-                              " (--max-frame), or nested over ", kMaxDepth, " deep"));
+                          Cat("The server's answer is ", OverTheLimits(settings)));
 }
 
 void Deliver(Turn& turn, Worker& worker, const Frame& response) {

@@ -35,6 +35,7 @@ cc_library(
         "line_splitter.h",
         "skimmer.h",
         "splice.h",
+        "string_tracker.h",
         "tokenizer.h",
     ],
     copts = HOT_PATH_COPTS,

@@ -15,13 +15,12 @@ constexpr size_t kMaxToken = size_t{64} * 1024;
 
 void FrameSkimmer::Feed(std::string_view piece) {
   for (const char byte : piece) {
-    if (!in_string_) {
+    if (!string_.inside()) {
       FeedStructure(byte);
       continue;
     }
     Keep(byte);
-    if (!escaped_ && byte == '"') in_string_ = false;
-    escaped_ = !escaped_ && byte == '\\';
+    string_.Feed(byte);
   }
 }
 
@@ -50,7 +49,7 @@ void FrameSkimmer::FeedStructure(char byte) {
       token_.clear();
       break;
     default:
-      in_string_ = byte == '"';
+      string_.Feed(byte);
       if (!IsSpace(byte)) Keep(byte);
   }
 }

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/wire/string_tracker.h"
+
 namespace understudy {
 
 // Takes one line in pieces of any size, in bounded memory.
@@ -23,8 +25,7 @@ class FrameSkimmer {
   size_t depth_ = 0;
   bool after_bracket_ = false;
   bool is_batch_ = false;
-  bool in_string_ = false;
-  bool escaped_ = false;
+  StringTracker string_;
   std::string token_;  // The name or scalar being read, if it lies near the top.
   std::string name_;   // Of the top-level member being read.
 

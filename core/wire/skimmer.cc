@@ -54,13 +54,9 @@ Skimmer::Place Skimmer::Advance(char byte) {
 
 Skimmer::Place Skimmer::AdvanceInMember(char byte) {
   if (place_ == Place::kInObject) member_.Feed({&byte, 1});
-  if (in_string_) {
-    in_string_ = escaped_ || byte != '"';
-    escaped_ = !escaped_ && byte == '\\';
-    return place_;
-  }
+  string_.Feed(byte);
+  if (string_.inside()) return place_;
   if (depth_ == 0 && EndsMember(byte)) return EndMember(byte, "null");
-  in_string_ = byte == '"';
   if (byte == '{' || byte == '[') ++depth_;
   if (byte == '}' || byte == ']') {
     if (depth_ == 0) return Place::kNoBatch;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/wire/frame_skimmer.h"
+#include "core/wire/string_tracker.h"
 
 namespace understudy {
 
@@ -42,8 +43,7 @@ class Skimmer {
 
   FrameSkimmer member_;
   size_t depth_ = 0;  // Within the member.
-  bool in_string_ = false;
-  bool escaped_ = false;
+  StringTracker string_;
 
   std::vector<std::string> outlines_;
   size_t outline_bytes_ = 0;

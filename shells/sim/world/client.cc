@@ -111,7 +111,7 @@ void Client::SendBatch() {
   }
   if (world_.Strikes(Fault::kOversize)) {
     members.push_back(Cat(R"({"jsonrpc":"2.0","method":"note","params":{"pad":")",
-                          std::string(5000, 'x'), R"("}})"));
+                          std::string(kOversizePadding, 'x'), R"("}})"));
   }
   Write(JsonArray(members));
 }
@@ -176,7 +176,8 @@ Client::Request Client::DrawToolCall(bool ordered) {
     members += R"(,"task":{})";
   }
   if (ordered && world_.Strikes(Fault::kOversize)) {
-    members += Cat(R"(,"pad":")", std::string(random.OneOf<size_t>({3000, 5000}), 'x'), R"(")");
+    members += Cat(R"(,"pad":")", std::string(random.OneOf<size_t>({3000, kOversizePadding}), 'x'),
+                   R"(")");
   }
   return {"tools/call", std::move(members)};
 }

@@ -11,6 +11,9 @@
 
 namespace understudy::sim {
 
+// Takes a frame over the small --max-frame that most sessions have.
+constexpr size_t kOversizePadding = 5000;
+
 enum class Fault {
   kSpawnFails,
   kSlowStart,

@@ -13,7 +13,6 @@ namespace understudy::sim {
 namespace {
 
 constexpr int kNoSuchMethod = -32601;
-constexpr size_t kOversizePadding = 5000;
 constexpr std::string_view kCapabilities =
     R"("capabilities":{"tools":{},"prompts":{"listChanged":false},)"
     R"("resources":{"subscribe":true},"logging":{}})";
