@@ -1,9 +1,11 @@
 // Who can reach the admin socket, and that no trouble with it harms the session.
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <list>
+#include <memory>
 
 #include "shells/e2e/admin_fixture.h"
 
@@ -12,6 +14,17 @@ namespace {
 
 namespace fs = std::filesystem;
 using ::testing::HasSubstr;
+
+// A socket whose peer sees another user, or null if we may not become one. It is opened with our
+// own rights to files, so that only the check of the peer can refuse it.
+std::unique_ptr<RawSocket> SocketOfAnotherUser(RawSocket::Role role, const std::string& path) {
+  const uid_t self = geteuid();
+  if (seteuid(self + 1) != 0) return nullptr;
+  setfsuid(self);
+  auto socket = std::make_unique<RawSocket>(role, path);
+  EXPECT_EQ(seteuid(self), 0);
+  return socket;
+}
 
 class AdminAccessTest : public AdminTest {
  protected:
@@ -59,6 +72,25 @@ TEST_F(AdminAccessTest, AnotherUsersFolderIsRefused) {
     GTEST_SKIP() << "only root can give a folder away";
   }
   ExpectServesWithoutAdmin("is another user's");
+}
+
+TEST_F(AdminAccessTest, AnInstanceHangsUpOnAnotherUser) {
+  Session& session = Start();
+  const auto stranger = SocketOfAnotherUser(RawSocket::Role::kConnect, SocketOf(session));
+  if (!stranger) GTEST_SKIP() << "only root can become another user";
+  ASSERT_TRUE(stranger->is_open());
+  // Connections are accepted in order, so the stranger's has been judged by now.
+  EXPECT_THAT(Output({"status"}), HasSubstr("serving"));
+  EXPECT_TRUE(stranger->PeerHasClosed());
+}
+
+TEST_F(AdminAccessTest, ACommandRefusesAnotherUsersSocket) {
+  const auto stranger = SocketOfAnotherUser(RawSocket::Role::kListen, folder().Path("admin"));
+  if (!stranger) GTEST_SKIP() << "only root can become another user";
+  ASSERT_TRUE(stranger->is_open());
+  const Outcome outcome = Operate({"status", "./admin"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr("belongs to another user"));
 }
 
 TEST_F(AdminAccessTest, APathThatIsTooLongIsReported) {
