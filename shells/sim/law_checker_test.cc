@@ -229,17 +229,64 @@ TEST_F(LawCheckerTest, CatchesASuccessorWithoutASubscription) {
   EXPECT_EQ(broken_, "Whole restoration");
 }
 
-TEST_F(LawCheckerTest, WantsABatchedSubscriptionRestoredUnlessItTimedOut) {
-  for (const bool timed_out : {true, false}) {
-    Begin({});
-    const std::string subscribe = Request(1, "resources/subscribe", R"({"uri":"file:///a"})");
-    Client(Cat("[", subscribe, ",", Call(2, "read"), "]"), {To(kFirst, subscribe)});
-    if (timed_out) Send(kFirst, Notification("cancelled", R"({"requestId":1})"));
-    Worker(kFirst, Result(1));
-    Replace(kFirst, kSecond);
-    Send(kSecond, Call(2, "read"));
-    EXPECT_EQ(broken_, timed_out ? "" : "Whole restoration");
+class CancelledSubscriptionTest : public LawCheckerTest {
+ protected:
+  CancelledSubscriptionTest() { with_timeout_.request_timeout = 1s; }
+
+  void SubscribeInABatch() {
+    Client(Cat("[", subscribe_, ",", Call(2, "read"), "]"), {To(kFirst, subscribe_)});
   }
+  void CancelUnasked() { Send(kFirst, Notification("cancelled", R"({"requestId":1})")); }
+  void GoOnWithoutTheSubscription() {
+    Replace(kFirst, kSecond);
+    Client(Call(3, "read"), {To(kSecond, Call(3, "read"))});
+  }
+
+  const std::string subscribe_ = Request(1, "resources/subscribe", R"({"uri":"file:///a"})");
+  Settings with_timeout_;
+};
+
+TEST_F(CancelledSubscriptionTest, ExcusesAMemberOfABatchThatTimedOut) {
+  Begin(with_timeout_);
+  SubscribeInABatch();
+  CancelUnasked();
+  Worker(kFirst, Result(1));
+  GoOnWithoutTheSubscription();
+  EXPECT_EQ(broken_, "");
+}
+
+TEST_F(CancelledSubscriptionTest, DoesNotExcuseOneThatWasAnsweredInTime) {
+  Begin(with_timeout_);
+  SubscribeInABatch();
+  Worker(kFirst, Result(1));
+  GoOnWithoutTheSubscription();
+  EXPECT_EQ(broken_, "Whole restoration");
+}
+
+TEST_F(CancelledSubscriptionTest, DoesNotExcuseOneWhereNothingTimesOut) {
+  SubscribeInABatch();
+  CancelUnasked();
+  Worker(kFirst, Result(1));
+  GoOnWithoutTheSubscription();
+  EXPECT_EQ(broken_, "Whole restoration");
+}
+
+TEST_F(CancelledSubscriptionTest, DoesNotExcuseOneThatTheClientSawSucceed) {
+  Begin(with_timeout_);
+  Forward(subscribe_);
+  CancelUnasked();
+  Relay(Result(1));
+  GoOnWithoutTheSubscription();
+  EXPECT_EQ(broken_, "Whole restoration");
+}
+
+TEST_F(CancelledSubscriptionTest, DoesNotExcuseOneThatTheClientSawSucceedInABatch) {
+  Begin(with_timeout_);
+  Client(Cat("[", subscribe_, "]"), {To(kFirst, subscribe_)});
+  CancelUnasked();
+  Worker(kFirst, Result(1), {ToClient(Cat("[", Result(1), "]"))});
+  GoOnWithoutTheSubscription();
+  EXPECT_EQ(broken_, "Whole restoration");
 }
 
 TEST_F(LawCheckerTest, CatchesASilentLossOfState) {

@@ -22,20 +22,16 @@ class WholeRestorationLaw : public Law {
 
   void OnCallAnswered(const OpenCall& call, const LiveWorker&, const Frame& answer) override {
     if (call.method() == Method::kUnsubscribe) subscriptions_.erase(UriOf(*call.request));
-    if (answer->kind != FrameKind::kResult || !call.owed() || !call.answers.empty()) return;
-    if (given_up_.contains(call.arrival)) return;
-    if (call.method() == Method::kInitialize) version_ = VersionIn(answer);
-    if (call.method() == Method::kSetLevel) has_level_ = true;
-    if (call.method() == Method::kSubscribe && (*call.request)->body["uri"].is_string()) {
-      subscriptions_.insert(UriOf(*call.request));
-    }
+    if (call.answers.empty() && !timed_out_.contains(call.arrival)) NoteEffects(call, answer);
   }
 
-  // Only the cancellation that its worker gets shows that a batch's member has timed out.
+  // Until its batch is answered, only the cancellation that its worker gets shows that a member has
+  // timed out.
   void OnMessageToWorker(const LiveWorker& worker, const Frame& message) override {
-    if (message->method != Method::kCancelled) return;
+    if (message->method != Method::kCancelled || !ledger().settings.request_timeout) return;
     const OpenCall* const call = ledger().FindCall(RequestId(message->body["requestId"]));
-    if (call != nullptr && worker.calls.contains(call->arrival)) given_up_.insert(call->arrival);
+    if (call != nullptr && call->batch && worker.calls.contains(call->arrival))
+      timed_out_.insert(call->arrival);
   }
 
   void OnPrivateRequest(const LiveWorker& worker, const Frame& request) override {
@@ -64,7 +60,9 @@ class WholeRestorationLaw : public Law {
     subscriptions_.clear();
   }
 
-  void OnResponse(const OpenCall&, const Frame& response) override {
+  void OnResponse(const OpenCall& call, const Frame& response) override {
+    // If the client sees a success, the call had not timed out after all.
+    if (timed_out_.contains(call.arrival)) NoteEffects(call, response);
     if (!client_must_be_told_) return;
     const std::optional<Failure> failure = FailureIn(response);
     if (failure && failure->reason == "state_lost") client_must_be_told_ = false;
@@ -81,7 +79,7 @@ class WholeRestorationLaw : public Law {
   }
 
   void OnCallClosed(const OpenCall& call) override {
-    given_up_.erase(call.arrival);
+    timed_out_.erase(call.arrival);
     if (call.method() == Method::kUnsubscribe && call.answers.empty()) {
       doubtful_.insert(UriOf(*call.request));
     }
@@ -105,6 +103,15 @@ class WholeRestorationLaw : public Law {
   static std::string UriOf(const Frame& request) { return request->body["uri"].String(); }
   static std::string VersionIn(const Frame& answer) {
     return answer->body["protocolVersion"].String();
+  }
+
+  void NoteEffects(const OpenCall& call, const Frame& answer) {
+    if (answer->kind != FrameKind::kResult || !call.owed()) return;
+    if (call.method() == Method::kInitialize) version_ = VersionIn(answer);
+    if (call.method() == Method::kSetLevel) has_level_ = true;
+    if (call.method() == Method::kSubscribe && (*call.request)->body["uri"].is_string()) {
+      subscriptions_.insert(UriOf(*call.request));
+    }
   }
 
   std::optional<std::string> Lack(const OpenCall& call, const LiveWorker& worker) {
@@ -136,7 +143,8 @@ class WholeRestorationLaw : public Law {
   bool has_level_ = false;
   std::set<std::string> subscriptions_;
   std::set<std::string> doubtful_;  // A cancelled unsubscription may yet take effect.
-  std::set<Arrival> given_up_;      // The client is promised nothing of what these leave behind.
+  // The ledger cannot see when their slots are freed, so what these leave behind is not demanded.
+  std::set<Arrival> timed_out_;
   bool client_must_be_told_ = false;
   std::map<WorkerId, Restored> restored_;
 };
