@@ -125,23 +125,32 @@ void Deliver(Turn& turn, Worker& worker, const Frame& response) {
     OverhearListing(turn, worker, running, response);
 }
 
-}  // namespace
-
-void OnWorkerResponse(Turn& turn, Worker& worker, const Frame& response) {
-  Books& books = turn.books;
+// Returns whether anyone wanted it.
+bool HandOver(Turn& turn, Worker& worker, const Frame& response) {
   const RequestId& id = response->id;
   if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
     OnPrivateAnswer(turn, worker, *purpose, response);
-  } else if (FindRunning(books, worker, id) != nullptr) {
+  } else if (FindRunning(turn.books, worker, id) != nullptr) {
     Deliver(turn, worker, response);
   } else if (AwaitsListen(worker, id)) {
     OnRestoreAnswered(turn, worker, response);
-  } else if (!OnListenEnded(turn, worker, id, response)) {
-    ++books.tally.dropped_frames;
-    // The client no longer wants it, but the server did the work.
-    if (const auto late = worker.cancelled.Free(id))
-      NoteEffects(turn, worker, late->request, late->arrival, response);
+  } else {
+    return OnListenEnded(turn, worker, id, response);
   }
+  return true;
+}
+
+void Drop(Turn& turn, Worker& worker, const Frame& response) {
+  ++turn.books.tally.dropped_frames;
+  // The client no longer wants it, but the server did the work.
+  if (const auto late = worker.cancelled.Free(response->id))
+    NoteEffects(turn, worker, late->request, late->arrival, response);
+}
+
+}  // namespace
+
+void OnWorkerResponse(Turn& turn, Worker& worker, const Frame& response) {
+  if (!HandOver(turn, worker, response)) Drop(turn, worker, response);
 }
 
 void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline) {
@@ -149,8 +158,9 @@ void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline) {
     const SharedText error = ComposeError(outline->id_text.text(), kInternalError,
                                           "[understudy] The server's answer is too large");
     const Line line = Decoder(Decoder::Source::kWorker).Decode(error.view());
-    if (const auto* frame = std::get_if<Frame>(&line.content))
-      OnWorkerResponse(turn, worker, *frame);
+    const auto* stand_in = std::get_if<Frame>(&line.content);
+    // Only the outline shows whether a cancelled call succeeded.
+    if (stand_in != nullptr && !HandOver(turn, worker, *stand_in)) Drop(turn, worker, outline);
     return;
   }
   const Call call = Land(turn, worker, outline->id).call;

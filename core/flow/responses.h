@@ -7,7 +7,7 @@ namespace understudy {
 
 void OnWorkerResponse(Turn& turn, Worker& worker, const Frame& response);
 
-// For a response that was too large or too deep to read; `outline` has its id.
+// For a response that was too large or too deep to read; `outline` has its id and outcome.
 void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline);
 
 // Whether anyone waits for `worker` to answer `id`.

@@ -40,7 +40,8 @@ struct Glued {
   Frame response;
 };
 
-// A line that is too long or too deep. An outline has a frame's id and method, and no payload.
+// A line that is too long or too deep. An outline has a frame's id, method and outcome, and no
+// payload.
 struct Oversize {
   std::variant<std::monostate, Frame, Batch> outline;  // Nothing, if the line was neither.
 

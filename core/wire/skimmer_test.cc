@@ -42,6 +42,34 @@ TEST(Skimmer, FindsAFrameBehindNoiseInBrackets) {
   EXPECT_EQ(Outline(R"([1/3] Loading...{"result":7,"id":1})"), R"({"id":1,"result":{}})");
 }
 
+TEST(Skimmer, KeepsHowACallEnded) {
+  const std::vector<std::pair<const char*, const char*>> cases = {
+      {R"("error":{"code":1,"message":"no"})", R"("error":{})"},
+      {R"("error":"no","result":null)", R"("result":{},"error":{})"},
+      {R"("error": null ,"result":{"a":1})", R"("result":{},"error":null)"},
+      {R"("result":{"content":[{}], "isError" : true })", R"("result":{"isError":true})"},
+      {R"("result":{"is\u0045rror":true,"content":[]})", R"("result":{"isError":true})"},
+      {R"("result":{"resultType":"input_required"})",
+       R"("result":{"resultType":"input_required"})"},
+      {R"("result":{"resultType":"task","taskId":"a"})", R"("result":{"resultType":"task"})"},
+      {R"("result":{"task":{"taskId":"a"}})", R"("result":{"resultType":"task"})"},
+      {R"("method":"a","params":{"task":{"ttl":1},"b":2})", R"("method":"a","params":{"task":{}})"},
+  };
+  for (const auto& [members, kept] : cases) {
+    EXPECT_EQ(Outline(Cat("{", members, R"(,"id":1})")), Cat(R"({"id":1,)", kept, "}"));
+  }
+}
+
+TEST(Skimmer, IsNotMisledByWhatAResultHolds) {
+  for (const char* result :
+       {R"({"isError":false})", R"({"isError":"true"})", R"({"a":{"isError":true,"task":{}}})",
+        R"({"task":null,"error":{}})", R"({"resultType":"secret"})", R"({"resultType":{}})",
+        R"({"resultType":})", R"(["isError",true])"}) {
+    EXPECT_EQ(Outline(Cat(R"({"id":1,"result":)", result, "}")), R"({"id":1,"result":{}})")
+        << result;
+  }
+}
+
 TEST(Skimmer, AnIdThatCannotBeKeptIsNull) {
   for (const std::string& id : {Quote(std::string(70'000, 'x')), std::string(R"({"a":1})")}) {
     EXPECT_EQ(Outline(Cat(R"({"id":)", id, R"(,"method":"a"})")), R"({"id":null,"method":"a"})");

@@ -192,7 +192,8 @@ void Server::Answer(const Frame& request, std::string_view members) {
 }
 
 void Server::Refuse(const Frame& request, int code) {
-  Respond(request, Cat(R"("error":{"code":)", code, R"(,"message":"no"})"));
+  const std::string padding(world_.Strikes(Fault::kOversize) ? kOversizePadding : 0, 'x');
+  Respond(request, Cat(R"("error":{"code":)", code, R"(,"message":"no)", padding, R"("})"));
 }
 
 void Server::Respond(const Frame& request, std::string_view member) {
