@@ -154,20 +154,21 @@ void OnWorkerResponse(Turn& turn, Worker& worker, const Frame& response) {
 }
 
 void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline) {
-  if (FindRunning(turn.books, worker, outline->id) == nullptr) {
-    const SharedText error = ComposeError(outline->id_text.text(), kInternalError,
-                                          "[understudy] The server's answer is too large");
-    const Line line = Decoder(Decoder::Source::kWorker).Decode(error.view());
-    const auto* stand_in = std::get_if<Frame>(&line.content);
-    // Only the outline shows whether a cancelled call succeeded.
-    if (stand_in != nullptr && !HandOver(turn, worker, *stand_in)) Drop(turn, worker, outline);
-    return;
+  if (FindRunning(turn.books, worker, outline->id) != nullptr) {
+    const Call call = Land(turn, worker, outline->id).call;
+    if (call.request->method == Method::kInitialize) turn.books.session.OnInitializeLost();
+    Fail(turn, call, TooLarge(turn.settings));
+    return NoteEffects(turn, worker, call.request, call.arrival, outline);
   }
-  const Call call = Land(turn, worker, outline->id).call;
-  if (call.request->method == Method::kInitialize) turn.books.session.OnInitializeLost();
-  Fail(turn, call, TooLarge(turn.settings));
-  if (call.request->method == Method::kToolsCall)
-    NoteEffects(turn, worker, call.request, call.arrival, outline);
+  // Of a restoring request or a cancelled call only the outcome matters, and the outline has it.
+  if (worker.asked.PurposeOf(outline->id) == Purpose::kRestoring) {
+    return OnWorkerResponse(turn, worker, outline);
+  }
+  const SharedText error = ComposeError(outline->id_text.text(), kInternalError,
+                                        "[understudy] The server's answer is too large");
+  const Line line = Decoder(Decoder::Source::kWorker).Decode(error.view());
+  const auto* stand_in = std::get_if<Frame>(&line.content);
+  if (stand_in != nullptr && !HandOver(turn, worker, *stand_in)) Drop(turn, worker, outline);
 }
 
 bool IsAwaited(Books& books, const Worker& worker, const RequestId& id) {

@@ -10,6 +10,13 @@ namespace understudy {
 namespace {
 
 constexpr size_t kMaxToken = size_t{64} * 1024;
+constexpr std::string_view kTaskType = R"("task")";
+
+// Empty for a type that ends the call.
+std::string_view KnownResultType(JsonView type) {
+  if (type.Spells("task")) return kTaskType;
+  return type.Spells("input_required") ? R"("input_required")" : "";
+}
 
 }  // namespace
 
@@ -25,79 +32,99 @@ void FrameSkimmer::Feed(std::string_view piece) {
 }
 
 void FrameSkimmer::FeedStructure(char byte) {
-  if (depth_ == 0 && byte != '{') {  // Noise glued before the frame, or the start of a batch.
-    if (!IsSpace(byte)) after_bracket_ = byte == '[';
-    return;
+  if (depth_ == 0) {
+    if (byte != '{') {  // Noise glued before the frame, or the start of a batch.
+      if (!IsSpace(byte)) after_bracket_ = byte == '[';
+      return;
+    }
+    is_batch_ = is_batch_ || after_bracket_;
+    found_ = {};
   }
-  is_batch_ = is_batch_ || (depth_ == 0 && after_bracket_);
   switch (byte) {
     case '{':
     case '[':
       ++depth_;
-      token_.clear();
       break;
     case '}':
     case ']':
     case ',':
-      if (depth_ == 1) EndMember();
-      if (depth_ == 2) EndInnerMember();
+      if (depth_ <= kDeepest) EndMember();
       if (byte != ',') --depth_;
-      token_.clear();
       break;
     case ':':
-      if (depth_ == 1) name_ = JsonView(token_).String();
-      if (depth_ == 2) inner_name_ = JsonView(token_).String();
-      token_.clear();
+      if (depth_ <= kDeepest) BeginMember();
       break;
     default:
       string_.Feed(byte);
       if (!IsSpace(byte)) Keep(byte);
+      return;
   }
+  token_.clear();
 }
 
 void FrameSkimmer::Keep(char byte) {
-  if (depth_ <= 2 && token_.size() <= kMaxToken) token_ += byte;
+  if (depth_ <= kDeepest && token_.size() <= kMaxToken) token_ += byte;
+}
+
+// What lies inside a member is found before the member ends, so here is where a namesake is undone.
+void FrameSkimmer::BeginMember() {
+  path_[depth_ - 1] = JsonView(token_).String();
+  if (path_[0] == "params") {
+    if (depth_ == 1) found_.asks_for_task = false;
+    if (depth_ == 2 && path_[1] == "task") found_.asks_for_task = true;
+  }
+  if (depth_ == 1 && path_[0] == "result") found_.result = Result{};
+  if (depth_ == 2 && path_[0] == "result" && path_[1] == "task" && found_.result) {
+    found_.result->has_task_id = found_.result->has_task_status = false;
+  }
 }
 
 void FrameSkimmer::EndMember() {
-  const std::string name = std::exchange(name_, {});
-  if (name == "result") has_result_ = true;
-  if (name == "error") error_ = token_ == "null" ? "null" : "{}";
+  const std::string name = std::exchange(path_[depth_ - 1], {});
+  if (depth_ == 1) {
+    EndFrameMember(name);
+  } else if (path_[0] == "result" && found_.result) {
+    EndResultMember(*found_.result, name);
+  }
+}
+
+void FrameSkimmer::EndFrameMember(std::string_view name) {
+  if (name == "error") found_.error = token_ == "null" ? "null" : "{}";
   // To leave out an id that cannot be kept would turn a request into a notification.
   const bool kept = !token_.empty() && token_.size() <= kMaxToken;
-  if (name == "id") id_ = kept ? token_ : "null";
-  if (kept && name == "jsonrpc") jsonrpc_ = token_;
-  if (kept && name == "method") method_ = token_;
+  if (name == "id") found_.id = kept ? token_ : "null";
+  if (kept && name == "jsonrpc") found_.jsonrpc = token_;
+  if (kept && name == "method") found_.method = token_;
 }
 
-void FrameSkimmer::EndInnerMember() {
-  const std::string name = std::exchange(inner_name_, {});
-  if (name_ == "params" && name == "task") has_task_ = true;
-  if (name_ != "result") return;
-  if (name == "isError") tool_failed_ = token_ == "true";
-  // Revision 2025-11-25 has no result types, and nests the task. An object leaves no token.
-  if (name == "task" && token_.empty()) result_type_ = R"("task")";
-  if (name != "resultType") return;
-  if (JsonView(token_).Spells("task")) result_type_ = R"("task")";
-  if (JsonView(token_).Spells("input_required")) result_type_ = R"("input_required")";
+void FrameSkimmer::EndResultMember(Result& result, std::string_view name) const {
+  const JsonView value(token_);
+  if (depth_ == 2 && name == "isError") result.tool_failed = value.is_true();
+  if (depth_ == 2 && name == "resultType") result.type = KnownResultType(value);
+  if (depth_ == 3 && path_[1] == "task") {
+    if (name == "taskId") result.has_task_id = value.is_string();
+    if (name == "status") result.has_task_status = true;
+  }
 }
 
-std::string FrameSkimmer::ResultOutline() const {
+std::string FrameSkimmer::Result::Outline() const {
+  // Revision 2025-11-25 has no result types, and nests the task.
+  const bool nests_task = type.empty() && has_task_id && has_task_status;
   return JsonObject()
-      .Json("isError", tool_failed_ ? "true" : "")
-      .Json("resultType", result_type_)
+      .Json("isError", tool_failed ? "true" : "")
+      .Json("resultType", nests_task ? kTaskType : type)
       .Build();
 }
 
 std::string FrameSkimmer::Outline() const {
   if (is_batch_) return "[]";  // It is quoted or cut short, and no one member is to blame.
   return JsonObject()
-      .Json("jsonrpc", jsonrpc_)
-      .Json("id", id_)
-      .Json("method", method_)
-      .Json("params", has_task_ ? R"({"task":{}})" : "")
-      .Json("result", has_result_ ? ResultOutline() : "")
-      .Json("error", error_)
+      .Json("jsonrpc", found_.jsonrpc)
+      .Json("id", found_.id)
+      .Json("method", found_.method)
+      .Json("params", found_.asks_for_task ? R"({"task":{}})" : "")
+      .Json("result", found_.result ? found_.result->Outline() : "")
+      .Json("error", found_.error)
       .Build();
 }
 

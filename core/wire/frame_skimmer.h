@@ -1,7 +1,9 @@
 // Finds the id, method and outcome of a frame that is too large to keep, wherever they lie in it.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,7 +11,8 @@
 
 namespace understudy {
 
-// Takes one line in pieces of any size, in bounded memory.
+// Takes one line in pieces of any size, in bounded memory. As for the decoder, the frame is the
+// line's last object, and the last of two members with one name counts.
 class FrameSkimmer {
  public:
   void Feed(std::string_view piece);
@@ -19,28 +22,41 @@ class FrameSkimmer {
   std::string Outline() const;
 
  private:
+  static constexpr size_t kDeepest = 3;  // As in result.task.taskId.
+
+  struct Result {
+    std::string Outline() const;
+
+    bool tool_failed = false;
+    std::string_view type;
+    bool has_task_id = false;
+    bool has_task_status = false;
+  };
+
+  // Texts are JSON, or empty for a member that is absent.
+  struct Findings {
+    std::string jsonrpc;
+    std::string id;
+    std::string method;
+    bool asks_for_task = false;
+    std::optional<Result> result;
+    std::string_view error;
+  };
+
   void FeedStructure(char byte);
   void Keep(char byte);
+  void BeginMember();
   void EndMember();
-  void EndInnerMember();
-  std::string ResultOutline() const;
+  void EndFrameMember(std::string_view name);
+  void EndResultMember(Result& result, std::string_view name) const;
 
   size_t depth_ = 0;
   bool after_bracket_ = false;
   bool is_batch_ = false;
   StringTracker string_;
-  std::string token_;       // The name or scalar being read, if it lies near the top.
-  std::string name_;        // Of the top-level member being read.
-  std::string inner_name_;  // Of the member being read within that.
-
-  std::string jsonrpc_;
-  std::string id_;
-  std::string method_;
-  bool has_task_ = false;
-  bool has_result_ = false;
-  bool tool_failed_ = false;
-  std::string_view result_type_;
-  std::string_view error_;
+  std::string token_;  // The name or scalar being read. An object or array leaves none.
+  std::array<std::string, kDeepest> path_;  // The names of the members being read, outermost first.
+  Findings found_;
 };
 
 }  // namespace understudy

@@ -1,4 +1,4 @@
-// Cuts a line that is too large to keep down to the id and method of each frame in it.
+// Cuts a line that is too large to keep down to the id, method and outcome of each frame in it.
 #pragma once
 
 #include <cstddef>

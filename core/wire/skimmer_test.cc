@@ -52,7 +52,10 @@ TEST(Skimmer, KeepsHowACallEnded) {
       {R"("result":{"resultType":"input_required"})",
        R"("result":{"resultType":"input_required"})"},
       {R"("result":{"resultType":"task","taskId":"a"})", R"("result":{"resultType":"task"})"},
-      {R"("result":{"task":{"taskId":"a"}})", R"("result":{"resultType":"task"})"},
+      {R"("result":{"task":{"status":"working","taskId":"a"}})",
+       R"("result":{"resultType":"task"})"},
+      {R"("result":{"resultType":"input_required","task":{"taskId":"a","status":"working"}})",
+       R"("result":{"resultType":"input_required"})"},
       {R"("method":"a","params":{"task":{"ttl":1},"b":2})", R"("method":"a","params":{"task":{}})"},
   };
   for (const auto& [members, kept] : cases) {
@@ -64,9 +67,26 @@ TEST(Skimmer, IsNotMisledByWhatAResultHolds) {
   for (const char* result :
        {R"({"isError":false})", R"({"isError":"true"})", R"({"a":{"isError":true,"task":{}}})",
         R"({"task":null,"error":{}})", R"({"resultType":"secret"})", R"({"resultType":{}})",
-        R"({"resultType":})", R"(["isError",true])"}) {
+        R"({"resultType":})", R"(["isError",true])", R"({"task":{"title":"a"}})", R"({"task":[]})",
+        R"({"task":{"taskId":"a"}})", R"({"task":{"taskId":7,"status":"working"}})",
+        R"({"a":{"taskId":"a","status":"working"}})"}) {
     EXPECT_EQ(Outline(Cat(R"({"id":1,"result":)", result, "}")), R"({"id":1,"result":{}})")
         << result;
+  }
+}
+
+TEST(Skimmer, TakesNothingFromAnObjectThatIsGluedBeforeTheFrame) {
+  EXPECT_EQ(Outline(R"({"method":"GET","error":"slow"}{"id":1,"result":7})"),
+            R"({"id":1,"result":{}})");
+}
+
+TEST(Skimmer, TheLastOfTwoMembersWithOneNameCounts) {
+  for (const char* members :
+       {R"("result":{"isError":true},"result":{})", R"("result":{"isError":true,"isError":false})",
+        R"("result":{"resultType":"task","resultType":"complete"})",
+        R"("result":{"task":{"taskId":"a","status":"working"},"task":null})",
+        R"("params":{"task":{}},"params":{},"result":{})"}) {
+    EXPECT_EQ(Outline(Cat(R"({"id":1,)", members, "}")), R"({"id":1,"result":{}})") << members;
   }
 }
 

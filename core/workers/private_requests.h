@@ -27,7 +27,8 @@ class PrivateRequests {
   }
 
   std::optional<Purpose> Take(const RequestId& id);
-  bool Has(const RequestId& id) const;
+  std::optional<Purpose> PurposeOf(const RequestId& id) const;
+  bool Has(const RequestId& id) const { return PurposeOf(id).has_value(); }
 
  private:
   struct Pending {

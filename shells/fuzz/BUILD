@@ -40,6 +40,7 @@ fuzz_target(
 fuzz_target(
     name = "envelope",
     deps = [
+        "//core/session",
         "//core/wire",
         "@json",
     ],

@@ -1,11 +1,14 @@
-// The decoder, JsonView and Splice agree with nlohmann/json on every line that it can judge.
+// The decoder, JsonView and Splice agree with nlohmann/json on every line that it can judge, and
+// the skimmer agrees with the decoder.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/base/check.h"
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/session/open_work.h"
 #include "core/wire/decoder.h"
+#include "core/wire/skimmer.h"
 #include "core/wire/splice.h"
 #include "shells/fuzz/target.h"
 
@@ -16,6 +19,9 @@ using Json = nlohmann::json;
 
 // Each value is compared and edited as a whole, so the cost grows fast with their number.
 constexpr int kMaxValuesVisited = 12;
+
+// The skimmer gives up on an id or a method that is longer.
+constexpr size_t kLongestSkimmed = size_t{64} * 1024;
 
 const Json& Absent() {
   static const Json* const absent = new Json(Json::value_t::discarded);
@@ -104,6 +110,22 @@ void CheckContent(const Line& line, const Json& value) {
   for (size_t at = 0; at < value.size(); ++at) check_member(batch.members[at], value[at]);
 }
 
+// Had the line been too large, the core would have drawn the same conclusions from its outline.
+void CheckOutline(Decoder& decoder, std::string_view text, const Frame& frame) {
+  if (text.size() > kLongestSkimmed) return;
+  Skimmer skimmer;
+  skimmer.Feed(text);
+  const Frame outline = std::get<Frame>(decoder.Decode(skimmer.Outline()).content);
+  UNDERSTUDY_CHECK(outline->kind == frame->kind && outline->method == frame->method);
+  UNDERSTUDY_CHECK(outline->id == frame->id);
+  if (frame->kind == FrameKind::kRequest) UNDERSTUDY_CHECK(!outline->task == !frame->task);
+  if (frame->kind != FrameKind::kResult) return;
+  UNDERSTUDY_CHECK(outline->is_error.is_true() == frame->is_error.is_true());
+  UNDERSTUDY_CHECK(outline->result_type.Spells("input_required") ==
+                   frame->result_type.Spells("input_required"));
+  UNDERSTUDY_CHECK(LeavesWorkOpen(outline) == LeavesWorkOpen(frame));
+}
+
 // Looks up and edits the first values of a document, in its text and in the oracle's tree alike.
 class Tour {
  public:
@@ -171,6 +193,9 @@ std::vector<std::string> Seeds() {
       R"("requestState":"s","inputResponses":{},"_meta":{"progressToken":1.10}}})",
       R"({"result":{"isError":true,"resultType":"complete","name":"b","ttlMs":5},"id":"\u00e9",)"
       R"("error":null,"jsonrpc":"2.0"})",
+      R"({"jsonrpc":"2.0","id":1,"result":{"isError":true},"result":{"resultType":"task",)"
+      R"("task":{"taskId":"a","status":"working"},"resultType":"input_required"}})",
+      R"({"jsonrpc":"2.0","id":1,"result":{"task":{"taskId":"a","status":"working"}}})",
       R"( { "jsonrpc" : "2.0" , "id" : null , "error" : { "code" : -1e2 , "data" : [ ] } } )",
       R"({"jsonrpc":"2.0","m\u0065thod":"x","params":{"_meta":{)"
       R"("io.modelcontextprotocol/protocolVersion":"v","io.modelcontextprotocol/subscriptionId":2}}})",
@@ -206,6 +231,7 @@ void Exercise(std::string_view input) {
       continue;
     }
     CheckContent(line, *value);
+    if (const auto* frame = std::get_if<Frame>(&line.content)) CheckOutline(decoder, text, *frame);
     if (strict)
       Tour(line.text, *value).Visit(JsonView(Trim(line.text.view())), Json::json_pointer());
   }

@@ -158,6 +158,7 @@ void Bookkeeper::RecordWorkerLine(LiveWorker& worker, const Line& line) {
     if (!outline.is_response()) continue;
     for (OpenCall* call : CallsWithId(outline->id)) {
       if (worker.calls.contains(call->arrival) && call->answers.empty()) {
+        Tell(&Law::OnAnswerOversize, *call);
         call->answers.push_back(outline);
       }
     }

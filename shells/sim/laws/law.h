@@ -26,6 +26,7 @@ class Law {
   virtual void OnClientMessage(const Frame&) {}
   virtual void OnWorkerFrame(const LiveWorker&, const Frame&) {}
   virtual void OnCallAnswered(const OpenCall&, const LiveWorker&, const Frame& /*answer*/) {}
+  virtual void OnAnswerOversize(const OpenCall&) {}
   virtual void OnPrivateAnswer(const LiveWorker&, Method, const Frame& /*answer*/) {}
   virtual void OnCallOrphaned(const OpenCall&, const LiveWorker&, bool /*read*/) {}
   virtual void OnWorkerGone(const LiveWorker&) {}

@@ -16,12 +16,11 @@ class WholeRestorationLaw : public Law {
  public:
   using Law::Law;
 
-  void OnCallArrived(const OpenCall& call) override {
-    if (call.method() == Method::kUnsubscribe) subscriptions_.erase(UriOf(*call.request));
-  }
+  void OnCallArrived(const OpenCall& call) override { NoteUnsubscription(call); }
+  void OnAnswerOversize(const OpenCall& call) override { NoteUnsubscription(call); }
 
   void OnCallAnswered(const OpenCall& call, const LiveWorker&, const Frame& answer) override {
-    if (call.method() == Method::kUnsubscribe) subscriptions_.erase(UriOf(*call.request));
+    NoteUnsubscription(call);
     if (call.answers.empty() && !timed_out_.contains(call.arrival)) NoteEffects(call, answer);
   }
 
@@ -29,9 +28,13 @@ class WholeRestorationLaw : public Law {
   // timed out.
   void OnMessageToWorker(const LiveWorker& worker, const Frame& message) override {
     if (message->method != Method::kCancelled || !ledger().settings.request_timeout) return;
-    const OpenCall* const call = ledger().FindCall(RequestId(message->body["requestId"]));
-    if (call != nullptr && call->batch && worker.calls.contains(call->arrival))
-      timed_out_.insert(call->arrival);
+    const RequestId id(message->body["requestId"]);
+    for (auto [entry, end] = ledger().calls_by_id.equal_range(id); entry != end; ++entry) {
+      // A member that is answered stays in the ledger, though its id is free for another call.
+      const OpenCall& call = ledger().calls.at(entry->second);
+      if (call.batch && call.answers.empty() && worker.calls.contains(call.arrival))
+        timed_out_.insert(call.arrival);
+    }
   }
 
   void OnPrivateRequest(const LiveWorker& worker, const Frame& request) override {
@@ -103,6 +106,10 @@ class WholeRestorationLaw : public Law {
   static std::string UriOf(const Frame& request) { return request->body["uri"].String(); }
   static std::string VersionIn(const Frame& answer) {
     return answer->body["protocolVersion"].String();
+  }
+
+  void NoteUnsubscription(const OpenCall& call) {
+    if (call.method() == Method::kUnsubscribe) subscriptions_.erase(UriOf(*call.request));
   }
 
   void NoteEffects(const OpenCall& call, const Frame& answer) {
