@@ -38,6 +38,7 @@ void FrameSkimmer::FeedStructure(char byte) {
       return;
     }
     is_batch_ = is_batch_ || after_bracket_;
+    if (!found_.jsonrpc.empty()) earlier_frame_ = std::move(found_);
     found_ = {};
   }
   switch (byte) {
@@ -73,9 +74,9 @@ void FrameSkimmer::BeginMember() {
     if (depth_ == 1) found_.asks_for_task = false;
     if (depth_ == 2 && path_[1] == "task") found_.asks_for_task = true;
   }
-  if (depth_ == 1 && path_[0] == "result") found_.result = Result{};
-  if (depth_ == 2 && path_[0] == "result" && path_[1] == "task" && found_.result) {
-    found_.result->has_task_id = found_.result->has_task_status = false;
+  if (depth_ == 1 && path_[0] == "result") found_.result = {};
+  if (depth_ == 2 && path_[0] == "result" && path_[1] == "task") {
+    found_.result.has_task_id = found_.result.has_task_status = false;
   }
 }
 
@@ -83,12 +84,13 @@ void FrameSkimmer::EndMember() {
   const std::string name = std::exchange(path_[depth_ - 1], {});
   if (depth_ == 1) {
     EndFrameMember(name);
-  } else if (path_[0] == "result" && found_.result) {
-    EndResultMember(*found_.result, name);
+  } else if (path_[0] == "result") {
+    EndResultMember(name);
   }
 }
 
 void FrameSkimmer::EndFrameMember(std::string_view name) {
+  if (name == "result") found_.result.whole = true;
   if (name == "error") found_.error = token_ == "null" ? "null" : "{}";
   // To leave out an id that cannot be kept would turn a request into a notification.
   const bool kept = !token_.empty() && token_.size() <= kMaxToken;
@@ -97,7 +99,8 @@ void FrameSkimmer::EndFrameMember(std::string_view name) {
   if (kept && name == "method") found_.method = token_;
 }
 
-void FrameSkimmer::EndResultMember(Result& result, std::string_view name) const {
+void FrameSkimmer::EndResultMember(std::string_view name) {
+  Result& result = found_.result;
   const JsonView value(token_);
   if (depth_ == 2 && name == "isError") result.tool_failed = value.is_true();
   if (depth_ == 2 && name == "resultType") result.type = KnownResultType(value);
@@ -116,16 +119,20 @@ std::string FrameSkimmer::Result::Outline() const {
       .Build();
 }
 
+std::string FrameSkimmer::Findings::Outline() const {
+  return JsonObject()
+      .Json("jsonrpc", jsonrpc)
+      .Json("id", id)
+      .Json("method", method)
+      .Json("params", asks_for_task ? R"({"task":{}})" : "")
+      .Json("result", result.whole ? result.Outline() : "")
+      .Json("error", error)
+      .Build();
+}
+
 std::string FrameSkimmer::Outline() const {
   if (is_batch_) return "[]";  // It is quoted or cut short, and no one member is to blame.
-  return JsonObject()
-      .Json("jsonrpc", found_.jsonrpc)
-      .Json("id", found_.id)
-      .Json("method", found_.method)
-      .Json("params", found_.asks_for_task ? R"({"task":{}})" : "")
-      .Json("result", found_.result ? found_.result->Outline() : "")
-      .Json("error", found_.error)
-      .Build();
+  return (found_.jsonrpc.empty() && earlier_frame_ ? *earlier_frame_ : found_).Outline();
 }
 
 }  // namespace understudy

@@ -11,8 +11,8 @@
 
 namespace understudy {
 
-// Takes one line in pieces of any size, in bounded memory. As for the decoder, the frame is the
-// line's last object, and the last of two members with one name counts.
+// Takes one line in pieces of any size, in bounded memory. Of objects that are glued together, the
+// frame is the last that has a "jsonrpc". Of two members with one name, the last counts.
 class FrameSkimmer {
  public:
   void Feed(std::string_view piece);
@@ -27,6 +27,7 @@ class FrameSkimmer {
   struct Result {
     std::string Outline() const;
 
+    bool whole = false;  // One that is cut short may have been about to say that it failed.
     bool tool_failed = false;
     std::string_view type;
     bool has_task_id = false;
@@ -35,11 +36,13 @@ class FrameSkimmer {
 
   // Texts are JSON, or empty for a member that is absent.
   struct Findings {
+    std::string Outline() const;
+
     std::string jsonrpc;
     std::string id;
     std::string method;
     bool asks_for_task = false;
-    std::optional<Result> result;
+    Result result;
     std::string_view error;
   };
 
@@ -48,7 +51,7 @@ class FrameSkimmer {
   void BeginMember();
   void EndMember();
   void EndFrameMember(std::string_view name);
-  void EndResultMember(Result& result, std::string_view name) const;
+  void EndResultMember(std::string_view name);
 
   size_t depth_ = 0;
   bool after_bracket_ = false;
@@ -56,7 +59,8 @@ class FrameSkimmer {
   StringTracker string_;
   std::string token_;  // The name or scalar being read. An object or array leaves none.
   std::array<std::string, kDeepest> path_;  // The names of the members being read, outermost first.
-  Findings found_;
+  Findings found_;                          // In the latest object.
+  std::optional<Findings> earlier_frame_;
 };
 
 }  // namespace understudy

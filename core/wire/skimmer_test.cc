@@ -80,6 +80,23 @@ TEST(Skimmer, TakesNothingFromAnObjectThatIsGluedBeforeTheFrame) {
             R"({"id":1,"result":{}})");
 }
 
+TEST(Skimmer, FindsAFrameBeforeNoiseInBraces) {
+  for (const char* noise : {R"({"error":"slow","id":2})", " sent {3 rows} {}", "{"}) {
+    EXPECT_EQ(Outline(Cat(R"({"jsonrpc":"2.0","id":1,"result":7})", noise)),
+              R"({"jsonrpc":"2.0","id":1,"result":{}})")
+        << noise;
+  }
+}
+
+TEST(Skimmer, AnAnswerThatIsCutShortAnywhereIsNone) {
+  for (const std::string_view answer : {R"("result":{"content":[{"text":"a"}],"isError":true}})",
+                                        R"("error":{"code":1,"message":"no"}})"}) {
+    for (size_t size = 0; size < answer.size(); ++size) {
+      EXPECT_EQ(Outline(Cat(R"({"id":1,)", answer.substr(0, size))), R"({"id":1})") << size;
+    }
+  }
+}
+
 TEST(Skimmer, TheLastOfTwoMembersWithOneNameCounts) {
   for (const char* members :
        {R"("result":{"isError":true},"result":{})", R"("result":{"isError":true,"isError":false})",
