@@ -126,6 +126,7 @@ void Bury(Turn& turn, Worker& worker, ByteCount read, const std::string& fate) {
   books.open_work.Forget(worker.id);
   const Settlement settlement = SettleCalls(turn, worker, read, fate);
   if (worker.active()) OnActiveLost(turn, worker, settlement, fate);
+  TellOfLoss(turn);  // State may have been lost while this worker still had its calls.
   books.workers.erase(WorkerId(worker.id));
 }
 

@@ -118,14 +118,20 @@ void JudgeUnlisted(Turn& turn, const Worker& lister) {
 
 void LoseState(Turn& turn, const std::string& how) {
   turn.Log(Occurrence::kStateLost, Cat("session state was lost: ", how));
-  const std::string what = Cat("The server lost this session's state: ", how);
+  turn.books.memory.untold_loss = Cat("The server lost this session's state: ", how);
+  TellOfLoss(turn);
+}
+
+void TellOfLoss(Turn& turn) {
+  std::optional<std::string>& loss = turn.books.memory.untold_loss;
+  if (!loss) return;
   const std::vector<Call> waiting = turn.books.queue.TakeIf([](const Call& call, Instant) {
     return call.is_request() && call.request->method == Method::kToolsCall;
   });
   for (const Call& call : waiting) {
-    Fail(turn, call, Failure::NotStarted(Failure::Reason::kStateLost, what));
+    Fail(turn, call, Failure::NotStarted(Failure::Reason::kStateLost, *loss));
   }
-  turn.books.memory.untold_loss = waiting.empty() ? std::optional(what) : std::nullopt;
+  if (!waiting.empty()) loss.reset();
 }
 
 void ReleasePin(Turn& turn, const Worker& worker, std::string_view fate) {

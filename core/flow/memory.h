@@ -18,6 +18,9 @@ void JudgeUnlisted(Turn& turn, const Worker& lister);
 // server.
 void LoseState(Turn& turn, const std::string& how);
 
+// Fails the tool calls that wait, if state was lost and no call has said so yet.
+void TellOfLoss(Turn& turn);
+
 // `worker` will get no more calls; any state pinned to it is lost.
 void ReleasePin(Turn& turn, const Worker& worker, std::string_view fate);
 
