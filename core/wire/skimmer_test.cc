@@ -88,7 +88,7 @@ TEST(Skimmer, FindsAFrameBeforeNoiseInBraces) {
   }
 }
 
-TEST(Skimmer, AnAnswerThatIsCutShortAnywhereIsNone) {
+TEST(Skimmer, AResultOrErrorThatIsCutShortIsNoAnswer) {
   for (const std::string_view answer : {R"("result":{"content":[{"text":"a"}],"isError":true}})",
                                         R"("error":{"code":1,"message":"no"}})"}) {
     for (size_t size = 0; size < answer.size(); ++size) {
