@@ -125,32 +125,29 @@ void Deliver(Turn& turn, Worker& worker, const Frame& response) {
     OverhearListing(turn, worker, running, response);
 }
 
-// Returns whether anyone wanted it.
-bool HandOver(Turn& turn, Worker& worker, const Frame& response) {
+// `outcome` serves where it matters only how the request ended. It is `response` itself, unless
+// that stands in for an oversize answer.
+void Route(Turn& turn, Worker& worker, const Frame& response, const Frame& outcome) {
+  Books& books = turn.books;
   const RequestId& id = response->id;
   if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
-    OnPrivateAnswer(turn, worker, *purpose, response);
-  } else if (FindRunning(turn.books, worker, id) != nullptr) {
+    OnPrivateAnswer(turn, worker, *purpose, *purpose == Purpose::kRestoring ? outcome : response);
+  } else if (FindRunning(books, worker, id) != nullptr) {
     Deliver(turn, worker, response);
   } else if (AwaitsListen(worker, id)) {
     OnRestoreAnswered(turn, worker, response);
-  } else {
-    return OnListenEnded(turn, worker, id, response);
+  } else if (!OnListenEnded(turn, worker, id, response)) {
+    ++books.tally.dropped_frames;
+    // The client no longer wants it, but the server did the work.
+    if (const auto late = worker.cancelled.Free(id))
+      NoteEffects(turn, worker, late->request, late->arrival, outcome);
   }
-  return true;
-}
-
-void Drop(Turn& turn, Worker& worker, const Frame& response) {
-  ++turn.books.tally.dropped_frames;
-  // The client no longer wants it, but the server did the work.
-  if (const auto late = worker.cancelled.Free(response->id))
-    NoteEffects(turn, worker, late->request, late->arrival, response);
 }
 
 }  // namespace
 
 void OnWorkerResponse(Turn& turn, Worker& worker, const Frame& response) {
-  if (!HandOver(turn, worker, response)) Drop(turn, worker, response);
+  Route(turn, worker, response, response);
 }
 
 void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline) {
@@ -160,15 +157,11 @@ void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline) {
     Fail(turn, call, TooLarge(turn.settings));
     return NoteEffects(turn, worker, call.request, call.arrival, outline);
   }
-  // Of a restoring request or a cancelled call only the outcome matters, and the outline has it.
-  if (worker.asked.PurposeOf(outline->id) == Purpose::kRestoring) {
-    return OnWorkerResponse(turn, worker, outline);
-  }
   const SharedText error = ComposeError(outline->id_text.text(), kInternalError,
                                         "[understudy] The server's answer is too large");
   const Line line = Decoder(Decoder::Source::kWorker).Decode(error.view());
-  const auto* stand_in = std::get_if<Frame>(&line.content);
-  if (stand_in != nullptr && !HandOver(turn, worker, *stand_in)) Drop(turn, worker, outline);
+  if (const auto* stand_in = std::get_if<Frame>(&line.content))
+    Route(turn, worker, *stand_in, outline);
 }
 
 bool IsAwaited(Books& books, const Worker& worker, const RequestId& id) {

@@ -9,7 +9,6 @@
 namespace understudy {
 namespace {
 
-constexpr size_t kMaxToken = size_t{64} * 1024;
 constexpr std::string_view kTaskType = R"("task")";
 
 // Empty for a type that ends the call.

@@ -15,6 +15,8 @@ namespace understudy {
 // frame is the last that has a "jsonrpc". Of two members with one name, the last counts.
 class FrameSkimmer {
  public:
+  static constexpr size_t kMaxToken = size_t{64} * 1024;  // A longer id or method is not kept.
+
   void Feed(std::string_view piece);
 
   // A small frame of the same kind, id and method, or other text if the line was no frame. That of

@@ -28,11 +28,9 @@ std::optional<Purpose> PrivateRequests::Take(const RequestId& id) {
   return purpose;
 }
 
-std::optional<Purpose> PrivateRequests::PurposeOf(const RequestId& id) const {
-  for (const Pending& each : pending_) {
-    if (each.id == id) return each.purpose;
-  }
-  return std::nullopt;
+bool PrivateRequests::Has(const RequestId& id) const {
+  return std::any_of(pending_.begin(), pending_.end(),
+                     [&](const Pending& each) { return each.id == id; });
 }
 
 }  // namespace understudy

@@ -27,8 +27,7 @@ class PrivateRequests {
   }
 
   std::optional<Purpose> Take(const RequestId& id);
-  std::optional<Purpose> PurposeOf(const RequestId& id) const;
-  bool Has(const RequestId& id) const { return PurposeOf(id).has_value(); }
+  bool Has(const RequestId& id) const;
 
  private:
   struct Pending {

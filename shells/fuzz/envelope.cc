@@ -8,6 +8,7 @@
 #include "core/base/variants.h"
 #include "core/session/open_work.h"
 #include "core/wire/decoder.h"
+#include "core/wire/frame_skimmer.h"
 #include "core/wire/skimmer.h"
 #include "core/wire/splice.h"
 #include "shells/fuzz/target.h"
@@ -19,9 +20,6 @@ using Json = nlohmann::json;
 
 // Each value is compared and edited as a whole, so the cost grows fast with their number.
 constexpr int kMaxValuesVisited = 12;
-
-// The skimmer gives up on an id or a method that is longer.
-constexpr size_t kLongestSkimmed = size_t{64} * 1024;
 
 const Json& Absent() {
   static const Json* const absent = new Json(Json::value_t::discarded);
@@ -112,7 +110,7 @@ void CheckContent(const Line& line, const Json& value) {
 
 // Had the line been too large, the core would have drawn the same conclusions from its outline.
 void CheckOutline(Decoder& decoder, std::string_view text, const Frame& frame) {
-  if (text.size() > kLongestSkimmed) return;
+  if (text.size() > FrameSkimmer::kMaxToken) return;
   Skimmer skimmer;
   skimmer.Feed(text);
   const Frame outline = std::get<Frame>(decoder.Decode(skimmer.Outline()).content);

@@ -27,7 +27,7 @@ class WholeRestorationLaw : public Law {
   // Until its batch is answered, only the cancellation that its worker gets shows that a member has
   // timed out.
   void OnMessageToWorker(const LiveWorker& worker, const Frame& message) override {
-    if (message->method != Method::kCancelled || !ledger().settings.request_timeout) return;
+    if (message->method != Method::kCancelled || !settings().request_timeout) return;
     const RequestId id(message->body["requestId"]);
     for (auto [entry, end] = ledger().calls_by_id.equal_range(id); entry != end; ++entry) {
       // A member that is answered stays in the ledger, though its id is free for another call.
