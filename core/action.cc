@@ -44,6 +44,8 @@ std::string_view NameOf(Occurrence occurrence) {
       return "closing";
     case Occurrence::kFatal:
       return "fatal";
+    case Occurrence::kContextLost:
+      return "context_lost";
   }
   return "unknown";
 }

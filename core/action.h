@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "core/base/ids.h"
+#include "core/base/signal.h"
 #include "core/wire/bytes.h"
 #include "core/workers/release.h"
 
@@ -34,6 +35,7 @@ enum class Occurrence {
   kWarning = 18,
   kClosing = 19,
   kFatal = 20,
+  kContextLost = 21,
 };
 
 // Such as "worker_started".
@@ -68,8 +70,6 @@ struct CloseWorkerInput {
 
 // Signals the worker's whole process group.
 struct SignalWorker {
-  enum class Signal { kTerminate, kKill };
-
   WorkerId worker;
   Signal signal;
   bool operator==(const SignalWorker&) const = default;
@@ -88,10 +88,18 @@ struct PauseWorker {
   bool operator==(const PauseWorker&) const = default;
 };
 
+// Asks for WorkerObserved events, or for no more of them.
+struct ObserveWorker {
+  WorkerId worker;
+  bool observed;
+  bool operator==(const ObserveWorker&) const = default;
+};
+
 // Copies whole lines of a worker's output, each with its newline, to our stderr.
 struct RelayOutput {
   WorkerId worker;
-  SharedText lines;
+  SharedText lines;          // Masked, and so fit to be kept.
+  SharedText unmasked = {};  // What stderr gets instead, unless this is empty.
   bool operator==(const RelayOutput&) const = default;
 };
 
@@ -129,9 +137,10 @@ struct Exit {
 
 }  // namespace action
 
-using Action = std::variant<action::SendToClient, action::SendToWorker, action::StartWorker,
-                            action::CloseWorkerInput, action::SignalWorker, action::AbandonWorker,
-                            action::PauseWorker, action::RelayOutput, action::Log, action::RunBuild,
-                            action::ReadChannel, action::RolloverOutcome, action::Exit>;
+using Action =
+    std::variant<action::SendToClient, action::SendToWorker, action::StartWorker,
+                 action::CloseWorkerInput, action::SignalWorker, action::AbandonWorker,
+                 action::PauseWorker, action::ObserveWorker, action::RelayOutput, action::Log,
+                 action::RunBuild, action::ReadChannel, action::RolloverOutcome, action::Exit>;
 
 }  // namespace understudy

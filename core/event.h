@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "core/base/ids.h"
+#include "core/base/signal.h"
 #include "core/base/units.h"
 #include "core/wire/line.h"
 #include "core/workers/release.h"
@@ -34,6 +35,7 @@ struct ClientBackpressure {
 // A signal, or a client that has closed our output: nobody is left to wait for answers.
 struct ShutdownRequested {
   std::string cause;
+  std::optional<Signal> signal = std::nullopt;  // Never kKill.
 };
 
 // StartWorker is answered by exactly one of these two, before any other event of that worker.
@@ -48,16 +50,19 @@ struct SpawnFailed {
   std::string reason;
 };
 
-// A line of the worker's stdout.
+// A line of the worker's stdout. Secrets are masked in it unless it holds a frame, and likewise in
+// stderr and a build's output. The core only hands `unmasked` on, and a trace leaves it out.
 struct WorkerLine {
   WorkerId worker;
   Line line;
+  SharedText unmasked = {};  // Empty if nothing was masked.
 };
 
 // Whole lines of the worker's stderr, each with its newline.
 struct WorkerStderr {
   WorkerId worker;
   SharedText lines;
+  SharedText unmasked = {};
 };
 
 // How much of what we sent is still waiting for room in the worker's stdin. Reported when that
@@ -65,6 +70,14 @@ struct WorkerStderr {
 struct WorkerBacklog {
   WorkerId worker;
   ByteCount unwritten;
+};
+
+// What a look at a worker under ObserveWorker has found, if that is news. There is a look before
+// each Tick, and others now and then.
+struct WorkerObserved {
+  WorkerId worker;
+  bool wrote_file = false;  // Its process tree has, since the last look.
+  ByteCount unread = {};    // How many of the last bytes sent to it it has yet to read.
 };
 
 // The worker has closed its stdin.
@@ -126,9 +139,9 @@ struct Event {
   std::variant<event::Started, event::Tick, event::ClientLine, event::ClientInputEnded,
                event::ClientBackpressure, event::ShutdownRequested, event::WorkerSpawned,
                event::SpawnFailed, event::WorkerLine, event::WorkerStderr, event::WorkerBacklog,
-               event::WorkerInputBroken, event::WorkerOutputEnded, event::WorkerExited,
-               event::WorkerGone, event::FileChanged, event::BuildFinished, event::ChannelChanged,
-               event::ChannelRead, event::RolloverRequested>
+               event::WorkerObserved, event::WorkerInputBroken, event::WorkerOutputEnded,
+               event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
+               event::ChannelChanged, event::ChannelRead, event::RolloverRequested>
       what;
 };
 

@@ -31,19 +31,24 @@ struct FailureStyle {
   int repeated_id_code = -32600;
 };
 
+// Some waits must end even if the user has turned these limits off. They then use the default.
+inline constexpr Duration kDefaultStartupTimeout = 30s;
+inline constexpr Duration kDefaultCancelGrace = 10s;
+inline constexpr Duration kDefaultHangTimeout = 2min;
+
 struct Settings {
   ContractOverrides overrides;
   FailureStyle failures;
   int max_replays = 1;
 
   Timeout request_timeout;
-  Timeout startup_timeout = 30s;
-  Timeout cancel_grace = 10s;
-  Timeout hang_timeout = 2min;
+  Timeout startup_timeout = kDefaultStartupTimeout;
+  Timeout cancel_grace = kDefaultCancelGrace;
+  Timeout hang_timeout = kDefaultHangTimeout;
   Timeout write_timeout;
   Timeout drain_timeout = 5s;
   Timeout idle_stop;
-  Duration stop_grace = 2s;
+  Duration stop_grace = 10s;
   Duration debounce = 50ms;
 
   size_t max_in_flight = 1024;
@@ -62,8 +67,14 @@ struct Settings {
   bool builds = false;
   bool follows_channel = false;
   bool exclusive = false;
+  bool stateless =
+      false;  // The server keeps nothing in memory that matters, so copies may overlap.
+  bool container = false;  // The server is out of our signals' reach.
   bool standby = false;
   bool agent_tools = false;
+
+  // Whether two copies of the server may ever run side by side.
+  bool allows_copies() const { return !exclusive && (stateless || !container); }
 };
 
 }  // namespace understudy

@@ -61,7 +61,8 @@ void DescribeRollover(const Books& books, v1::Status& status) {
       [&](Rollover::Building) { preparing("the build is running"); },
       [&](Rollover::ReadingChannel) { preparing("the release is being verified"); },
       [&](Rollover::Waiting) {
-        preparing(rollover.blocker.empty() ? "the last worker is stopping" : rollover.blocker);
+        preparing(rollover.blocker.empty() ? "another copy is starting or stopping"
+                                           : rollover.blocker);
       },
       [&](Rollover::Starting) { preparing("the candidate is starting"); },
       [&](Rollover::AwaitingCatalogRefresh) {

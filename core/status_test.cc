@@ -185,6 +185,7 @@ TEST_F(StatusTest, CountsLatencyInCumulativeBuckets) {
 TEST_F(StatusTest, SaysWhatARolloverWaitsFor) {
   Settings settings;
   settings.watches = true;
+  settings.stateless = true;
   Serve(settings);
   EXPECT_EQ(status().rollover(), v1::ROLLOVER_PHASE_NONE);
   Request(1, "logging/setLevel", R"({"level":"debug"})");
@@ -220,6 +221,7 @@ TEST_F(StatusTest, KeepsTheLastRejection) {
 TEST_F(StatusTest, NamesTheSpareAndThePin) {
   Settings settings;
   settings.standby = true;
+  settings.stateless = true;
   settings.overrides.pin = {"write"};
   Serve(settings);
   Call(1, "write");

@@ -9,9 +9,11 @@
 #include "core/flow/closing.h"
 #include "core/flow/departures.h"
 #include "core/flow/dispatch.h"
+#include "core/flow/hangs.h"
 #include "core/flow/listens.h"
 #include "core/flow/losses.h"
 #include "core/flow/recovery.h"
+#include "core/flow/responses.h"
 #include "core/flow/rollover.h"
 #include "core/flow/survey.h"
 #include "core/flow/timeouts.h"
@@ -32,9 +34,7 @@ class Router {
   void operator()(event::ClientBackpressure pressure) {
     turn_.books.attended.SetPaused(pressure.blocked, turn_.now);
   }
-  void operator()(const event::ShutdownRequested& request) {
-    OnShutdownRequested(turn_, request.cause);
-  }
+  void operator()(const event::ShutdownRequested& request) { OnShutdownRequested(turn_, request); }
   void operator()(const event::FileChanged& change) { OnFileChanged(turn_, change); }
   void operator()(const event::BuildFinished& build) { OnBuildFinished(turn_, build); }
   void operator()(event::ChannelChanged) { OnChannelChanged(turn_); }
@@ -44,6 +44,7 @@ class Router {
   void operator()(event::Tick) {
     for (auto& [id, worker] : turn_.books.workers) worker.process.OnTick(turn_.now, turn_.actions);
     turn_.books.open_work.Expire(turn_.now);
+    ExpireGarbled(turn_);
     ExpireTimeouts(turn_);
     ExpireQueue(turn_);
     PassOnListenEnds(turn_);
@@ -62,19 +63,20 @@ class Router {
   void On(Worker& worker, const event::SpawnFailed& failed) {
     OnSpawnFailed(turn_, worker, failed.reason);
   }
-  void On(Worker& worker, const event::WorkerLine& output) {
-    OnWorkerLine(turn_, worker, output.line);
-  }
+  void On(Worker& worker, const event::WorkerLine& output) { OnWorkerLine(turn_, worker, output); }
   void On(Worker& worker, const event::WorkerStderr& output) {
-    OnWorkerStderr(turn_, worker, output.lines);
+    OnWorkerStderr(turn_, worker, output.lines, output.unmasked);
   }
   void On(Worker& worker, const event::WorkerBacklog& backlog) {
     OnBacklog(turn_, worker, backlog.unwritten);
   }
+  void On(Worker& worker, const event::WorkerObserved& observed) {
+    OnObserved(turn_, worker, observed);
+  }
   void On(Worker& worker, const event::WorkerGone& gone) { OnGone(turn_, worker, gone.unread); }
 
   void On(Worker& worker, event::WorkerInputBroken) {
-    worker.process.OnInputBroken(turn_.now);
+    worker.process.OnInputBroken();
     NoticeEnding(turn_, worker);
   }
   void On(Worker& worker, event::WorkerOutputEnded) {
@@ -100,7 +102,7 @@ auto Progress(const Turn& turn) {
 bool IsSteady(const Books& books) {
   return Is<service::Serving>(books.service) && books.workers.size() == 1 && !books.rollover &&
          !books.closing && books.queue.empty() && books.agent_calls.empty() &&
-         !books.settings.standby;
+         !books.settings.standby && !books.active()->observed;
 }
 
 // Lets each machine do what the books now allow, until none can. They look at how things stand,
@@ -118,10 +120,12 @@ void Settle(Turn& turn) {
       if (Worker* active = turn.books.active()) Survey(turn, *active);
       DismissRetired(turn);
     }
+    AdvanceDepartures(turn);
     AnswerAgentCalls(turn);
     moved = Progress(turn) != before;
   }
   ApplyBackpressure(turn);
+  ObserveWorkers(turn);
 }
 
 bool HasExited(const Books& books) {
@@ -157,6 +161,7 @@ Deadline State::deadline() const {
   for (const auto& [id, worker] : books.workers) {
     KeepEarliest(earliest, worker.process.deadline());
     KeepEarliest(earliest, CandidateDeadline(worker));
+    KeepEarliest(earliest, GarbledDeadline(worker));
   }
   if (IsStopping(books)) return earliest;
   for (const Deadline& deadline :

@@ -8,13 +8,16 @@ cc_library(
     srcs = [
         "text.cc",
         "units.cc",
+        "words.cc",
     ],
     hdrs = [
         "check.h",
         "ids.h",
+        "signal.h",
         "text.h",
         "units.h",
         "variants.h",
+        "words.h",
     ],
     copts = HOT_PATH_COPTS,
 )

@@ -38,12 +38,10 @@ void AppendEscape(std::string& text, uint8_t code) {
 
 std::string WithoutColour(std::string_view text) {
   std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i).starts_with("\x1b[")) {
-      i = std::min(text.find_first_not_of("0123456789;?", i + 2), text.size());
-    } else {
-      plain += text[i];
-    }
+  while (!text.empty()) {
+    const size_t escape = EscapeLength(text);
+    if (escape == 0) plain += text[0];
+    text.remove_prefix(std::max<size_t>(escape, 1));
   }
   return plain;
 }
@@ -76,6 +74,21 @@ std::string RepairUtf8(std::string_view text) {
     at += sequence.length;
   }
   return repaired.append(text.substr(copied));
+}
+
+// ECMA-48 gives the forms.
+size_t EscapeLength(std::string_view text) {
+  if (text.size() < 2 || text[0] != '\x1b') return 0;
+  if (text[1] == ']') {
+    const size_t end = text.find_first_of("\a\x1b\n", 2);
+    if (end == std::string_view::npos) return 0;
+    return text[end] == '\a' ? end + 1 : (text.substr(end).starts_with("\x1b\\") ? end + 2 : 0);
+  }
+  const bool is_sequence = text[1] == '[';
+  const char last_inner = is_sequence ? '?' : '/';
+  size_t end = is_sequence ? 2 : 1;
+  while (end < text.size() && text[end] >= ' ' && text[end] <= last_inner) ++end;
+  return end < text.size() && text[end] > last_inner && text[end] <= '~' ? end + 1 : 0;
 }
 
 std::string Printable(std::string_view text) {

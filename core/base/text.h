@@ -49,6 +49,9 @@ inline std::vector<std::string_view> Lines(std::string_view text) {
 // Replaces each maximal ill-formed sequence with U+FFFD, as the Unicode standard recommends.
 std::string RepairUtf8(std::string_view text);
 
+// The length of the terminal escape, such as a colour code or a title, that starts `text`; else 0.
+size_t EscapeLength(std::string_view text);
+
 // One line of valid UTF-8 that cannot steer a terminal: control characters become escapes.
 std::string Printable(std::string_view text);
 

@@ -18,6 +18,7 @@ struct Call {
   // Each replay means that one more worker read the call, and then was lost.
   int replays = 0;
 
+  bool overlapped = false;  // Another write ran beside it in a worker that was lost.
   // The highest progress that the client has been told.
   std::optional<double> progress = std::nullopt;
 

@@ -50,6 +50,8 @@ std::string_view NameOf(Reason reason) {
       return "timeout";
     case Reason::kForcedRollover:
       return "forced_rollover";
+    case Reason::kMalformedAnswer:
+      return "malformed_answer";
   }
   return "unknown";
 }
@@ -57,7 +59,7 @@ std::string_view NameOf(Reason reason) {
 SharedText ComposeFailure(const Frame& request, const Failure& failure, const Dialect& dialect,
                           const FailureStyle& style) {
   const std::string text = Cat("[understudy] ", failure.what, ". ", AdviceFor(failure),
-                               failure.output.empty() ? "" : "\nLast output:\n", failure.output);
+                               failure.output.empty() ? "" : "\n", failure.output);
   const std::string facts = JsonObject()
                                 .Text("outcome", NameOf(failure.outcome))
                                 .Text("reason", NameOf(failure.reason))

@@ -21,6 +21,7 @@ struct Failure {
     kReplayExhausted,
     kTimeout,
     kForcedRollover,
+    kMalformedAnswer,
   };
 
   static Failure NotStarted(Reason reason, std::string what) {
@@ -36,7 +37,7 @@ struct Failure {
   Outcome outcome;
   Reason reason;
   std::string what;    // What happened, as a clause without a full stop.
-  std::string output;  // What the server or its build last printed, if that helps.
+  std::string output;  // Follows the advice: what the server last printed, or where to find it.
 };
 
 std::string_view NameOf(Failure::Outcome outcome);

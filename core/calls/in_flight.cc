@@ -7,6 +7,8 @@ namespace understudy {
 void InFlight::Add(RunningCall&& running) {
   const Envelope& request = *running.call.request.operator->();
   bytes_ += running.call.request.size();
+  writes_ += running.may_write ? 1 : 0;
+  running.writes_sent = writes_sent_ += running.may_write ? 1 : 0;
   if (request.progress_token) ids_by_token_[RequestId(request.progress_token)] = request.id;
   const auto times_out = std::exchange(running.times_out, std::nullopt);
   const auto [place, is_new] = calls_.try_emplace(request.id, std::move(running));
@@ -20,6 +22,7 @@ RunningCall InFlight::Take(const RequestId& id) {
   RunningCall& running = node.mapped();
   SetTimeout(running, std::nullopt);
   bytes_ -= running.call.request.size();
+  writes_ -= running.may_write ? 1 : 0;
   if (const JsonView token = running.call.request->progress_token) {
     const auto owner = ids_by_token_.find(RequestId(token));
     if (owner != ids_by_token_.end() && owner->second == node.key()) ids_by_token_.erase(owner);
@@ -28,6 +31,11 @@ RunningCall InFlight::Take(const RequestId& id) {
 }
 
 RunningCall* InFlight::Find(const RequestId& id) {
+  const auto place = calls_.find(id);
+  return place == calls_.end() ? nullptr : &place->second;
+}
+
+const RunningCall* InFlight::Find(const RequestId& id) const {
   const auto place = calls_.find(id);
   return place == calls_.end() ? nullptr : &place->second;
 }

@@ -20,6 +20,11 @@ struct RunningCall {
   ByteCount offset;      // Of its first byte, in all that the worker was sent.
   Listing::Epoch epoch;  // Of the list that it asks for, if it is a listing.
   bool declared_unsafe;  // When it was sent. A later listing cannot take that back.
+  bool may_write;        // Likewise.
+  bool began_beside_write;
+  uint64_t writes_sent = 0;  // In the session, up to and with this call.
+  bool garbled = false;      // What may have been its answer came behind other text.
+  Timeout patience;          // The silence that it is allowed.
   std::optional<AttendedTime> times_out;
 };
 
@@ -31,6 +36,7 @@ class InFlight {
   RunningCall Take(const RequestId& id);
 
   RunningCall* Find(const RequestId& id);
+  const RunningCall* Find(const RequestId& id) const;
   RunningCall* FindByToken(const RequestId& progress_token);
   bool Has(const RequestId& id) const { return calls_.contains(id); }
 
@@ -50,12 +56,16 @@ class InFlight {
 
   size_t size() const { return calls_.size(); }
   ByteCount bytes() const { return bytes_; }
+  size_t writes() const { return writes_; }
+  uint64_t writes_sent() const { return writes_sent_; }
 
  private:
   std::unordered_map<RequestId, RunningCall, RequestId::Hash> calls_;
   std::unordered_map<RequestId, RequestId, RequestId::Hash> ids_by_token_;
   std::map<std::pair<AttendedTime, Arrival>, RequestId> timeouts_;
   ByteCount bytes_;
+  size_t writes_ = 0;
+  uint64_t writes_sent_ = 0;
 };
 
 }  // namespace understudy

@@ -43,7 +43,7 @@ Safety::Repeat Safety::repeat() const {
   return Match(
       contract().recovery, [](Contract::AtMostOnce) { return Repeat::kNever; },
       [](Contract::Repeatable) { return Repeat::kFreely; },
-      [](Contract::Idempotent) { return Repeat::kUnlessOverwritten; },
+      [](Contract::Idempotent) { return Repeat::kUnlessOverlapped; },
       [&](const Contract::Deduplicated& rule) {
         const JsonView key = request_.root().At(rule.key_pointer);
         return freely_if(key.is_string() || key.is_number());
@@ -57,9 +57,20 @@ bool Safety::may_write() const {
          !ReadsTask(method);
 }
 
+Access Safety::access() const {
+  if (request_->method == Method::kToolsCall) return contract().access();
+  // Whatever tasks/* does is the work of the call that began the task.
+  return may_write() && !FollowsUp(request_) ? Access::kUndeclaredWrite : Access::kRead;
+}
+
+Setup Safety::setup() const {
+  if (request_->method != Method::kToolsCall || !contract().state_is_unknown()) return {};
+  return SetupOf(request_, contract().name);
+}
+
 bool Safety::can_finish_elsewhere() const {
   return !may_write() && contract().stateless() && !IsSessionSetting(request_->method) &&
-         !IsContinuation(request_);
+         !IsContinuation(request_) && setup().empty();
 }
 
 std::string Safety::Describe() const {

@@ -12,18 +12,21 @@ namespace understudy {
 
 class Safety {
  public:
-  enum class Repeat { kNever, kUnlessOverwritten, kFreely };
+  enum class Repeat { kNever, kUnlessOverlapped, kFreely };
 
   // A tool that `tools` has not listed since its last change is unsafe, unless an option speaks.
   Safety(const Frame& request, const Listing& tools, const ContractOverrides& overrides);
 
   Repeat repeat() const;
 
-  // `overwritten` says that a write which arrived after the call has been answered.
-  bool MayRepeat(bool overwritten) const {
-    return repeat() == Repeat::kFreely || (repeat() == Repeat::kUnlessOverwritten && !overwritten);
+  // `overlapped` says that another write ran beside the call, which a repeat could undo.
+  bool MayRepeat(bool overlapped) const {
+    return repeat() == Repeat::kFreely || (repeat() == Repeat::kUnlessOverlapped && !overlapped);
   }
   bool may_write() const;
+  Access access() const;
+  // What it sets up in the session without saying so.
+  Setup setup() const;
 
   // Whether it may end on a retiring worker: the session loses nothing with that worker.
   bool can_finish_elsewhere() const;

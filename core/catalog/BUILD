@@ -9,11 +9,13 @@ cc_library(
         "catalog.cc",
         "contract.cc",
         "listing.cc",
+        "setup.cc",
     ],
     hdrs = [
         "catalog.h",
         "contract.h",
         "listing.h",
+        "setup.h",
     ],
     copts = HOT_PATH_COPTS,
     deps = [
@@ -25,7 +27,10 @@ cc_library(
 
 cc_test(
     name = "catalog_test",
-    srcs = ["contract_test.cc"],
+    srcs = [
+        "contract_test.cc",
+        "setup_test.cc",
+    ],
     deps = [
         ":catalog",
         "@googletest//:gtest_main",

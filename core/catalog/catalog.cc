@@ -29,6 +29,13 @@ const Catalog::Entry* Catalog::Find(const std::string& name) const {
   return place == index_.end() ? nullptr : &entries_[place->second];
 }
 
+std::vector<std::string> Catalog::Names() const {
+  std::vector<std::string> names;
+  names.reserve(entries_.size());
+  for (const Entry& entry : entries_) names.push_back(entry.name);
+  return names;
+}
+
 std::vector<std::string> Catalog::Definitions() const {
   std::vector<std::string> definitions;
   definitions.reserve(entries_.size());

@@ -37,6 +37,7 @@ class Catalog {
   // In the server's order.
   const std::vector<Entry>& entries() const { return entries_; }
 
+  std::vector<std::string> Names() const;
   std::vector<std::string> Definitions() const;
 
   // Malformed contracts and repeated names.

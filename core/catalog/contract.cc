@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/base/words.h"
 
 namespace understudy {
 namespace {
@@ -17,9 +18,15 @@ bool Matches(const std::string& glob, const std::string& tool) {
   return glob == tool || fnmatch(glob.c_str(), tool.c_str(), 0) == 0;
 }
 
-bool AnyMatches(const std::vector<std::string>& globs, const std::string& tool) {
+// For the options that make things safer, where a near miss must not leave a tool unprotected.
+bool MatchesLoosely(const std::string& glob, const std::string& tool) {
+  return Matches(glob, tool) || Matches(Lower(Trim(glob)), Lower(Trim(tool)));
+}
+
+bool AnyMatches(const std::vector<std::string>& globs, const std::string& tool,
+                bool (*matches)(const std::string&, const std::string&)) {
   return std::any_of(globs.begin(), globs.end(),
-                     [&](const std::string& glob) { return Matches(glob, tool); });
+                     [&](const std::string& glob) { return matches(glob, tool); });
 }
 
 // Calls `visit` with each string named replayContract, at any depth. It scans the text once, where
@@ -112,12 +119,14 @@ void ApplyOverrides(const std::string& tool, const ContractOverrides& overrides,
                                     [&](const auto& rule) { return Matches(rule.tool, tool); });
   if (journal != overrides.journal.end()) {
     contract.state = Contract::Journaled{journal->pointer};
+    contract.declared = true;
     set_recovery(Contract::Repeatable{}, "--journal");
-  } else if (AnyMatches(overrides.pin, tool)) {
+  } else if (AnyMatches(overrides.pin, tool, MatchesLoosely)) {
     contract.state = Contract::Pinning{};
   }
-  if (AnyMatches(overrides.replay, tool)) set_recovery(Contract::Repeatable{}, "--replay");
-  if (AnyMatches(overrides.no_replay, tool)) set_recovery(Contract::AtMostOnce{}, "--no-replay");
+  if (AnyMatches(overrides.replay, tool, Matches)) set_recovery(Contract::Repeatable{}, "--replay");
+  if (AnyMatches(overrides.no_replay, tool, MatchesLoosely))
+    set_recovery(Contract::AtMostOnce{}, "--no-replay");
 }
 
 }  // namespace
@@ -137,12 +146,28 @@ DeclaredContract ReadContract(const std::string& tool, JsonView definition,
       contract.source = "a malformed contract";
       if (Is<Contract::Journaled>(contract.state)) contract.state = Contract::Stateless{};
     }
+    contract.declared = !declared.fault;
   }
 
   ApplyOverrides(tool, overrides, contract);
   contract.only_reads =
       annotations["readOnlyHint"].is_true() && Is<Contract::Repeatable>(contract.recovery);
+  contract.name = ToolName::Read(tool);
   return declared;
+}
+
+std::vector<std::string> UnmatchedPatterns(const ContractOverrides& overrides,
+                                           const std::vector<std::string>& tools) {
+  std::vector<std::string> unmatched;
+  const auto check = [&](std::string_view option, const std::string& glob, const auto& matches) {
+    if (std::ranges::none_of(tools, [&](const std::string& tool) { return matches(glob, tool); }))
+      unmatched.push_back(Cat(option, " '", Abridge(glob, 100), "' matches no tool"));
+  };
+  for (const std::string& glob : overrides.no_replay) check("--no-replay", glob, MatchesLoosely);
+  for (const std::string& glob : overrides.pin) check("--pin", glob, MatchesLoosely);
+  for (const std::string& glob : overrides.replay) check("--replay", glob, Matches);
+  for (const auto& rule : overrides.journal) check("--journal", rule.tool, Matches);
+  return unmatched;
 }
 
 std::string Describe(const Contract& contract) {

@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
+#include "core/catalog/setup.h"
 #include "core/settings.h"
 #include "core/wire/json_view.h"
 
@@ -13,10 +15,13 @@ namespace understudy {
 
 inline constexpr std::string_view kEffectKey = "io.libmcp/effect";
 
+// What a call does to the data that a server keeps, from the least worrying to the most.
+enum class Access { kRead, kDeclaredWrite, kUndeclaredWrite };
+
 struct Contract {
   struct AtMostOnce {};
   struct Repeatable {};
-  // Repeatable until a later write has been answered, which a repeat could undo.
+  // Repeatable unless another write ran beside it, which a repeat could undo.
   struct Idempotent {};
   struct Deduplicated {
     std::string key_pointer;
@@ -31,11 +36,20 @@ struct Contract {
   std::variant<AtMostOnce, Repeatable, Idempotent, Deduplicated> recovery;
   std::variant<Stateless, Journaled, Pinning> state;
   bool only_reads = false;
+  // An effect declaration or --journal has said what the tool leaves in the server's memory.
+  bool declared = false;
+  ToolName name;
 
   // Who gave the recovery half: an option, a member of the tool's definition, or nobody.
   std::string_view source;
 
   bool stateless() const { return std::holds_alternative<Stateless>(state); }
+  Access access() const {
+    if (only_reads) return Access::kRead;
+    return declared ? Access::kDeclaredWrite : Access::kUndeclaredWrite;
+  }
+  // Whether only a guess can tell if its calls set the session up.
+  bool state_is_unknown() const { return !declared && stateless(); }
 };
 
 struct DeclaredContract {
@@ -47,6 +61,10 @@ struct DeclaredContract {
 // replayContract annotation, the standard hints. `definition` is absent for a tool not listed.
 DeclaredContract ReadContract(const std::string& tool, JsonView definition,
                               const ContractOverrides& overrides);
+
+// A sentence for each pattern of the options that matches none of `tools`.
+std::vector<std::string> UnmatchedPatterns(const ContractOverrides& overrides,
+                                           const std::vector<std::string>& tools);
 
 // Such as "replay_safe" or "at_most_once, pins".
 std::string Describe(const Contract& contract);

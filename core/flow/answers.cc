@@ -40,7 +40,12 @@ Failure Unavailable(const Turn& turn, std::string_view what) {
   Failure failure = Failure::NotStarted(Failure::Reason::kUnavailable, std::string(what));
   if (const std::optional<Mishap>& mishap = turn.books.mishap) {
     failure.what += Cat(" (last, ", mishap->what, ")");
-    if (turn.settings.notices) failure.output = mishap->output;
+    // Whoever only runs a server has not asked for its output to go to a model.
+    const bool quotes = turn.settings.watches || turn.settings.agent_tools;
+    if (turn.settings.notices && !mishap->output.empty()) {
+      failure.output = quotes ? Cat("Last output:\n", mishap->output)
+                              : "The command `understudy logs` shows what the server printed.";
+    }
   }
   return failure;
 }

@@ -36,13 +36,14 @@ struct Offer {
 
 // The session is ending. Its handshake may still go on, so this stands beside the session's phase.
 struct Closing {
-  struct AwaitingAnswers {
+  // Calls that wait are still passed on.
+  struct Delivering {
     Instant until;
   };
   struct StoppingWorkers {};
   struct Exited {};
 
-  std::variant<AwaitingAnswers, StoppingWorkers, Exited> phase;
+  std::variant<Delivering, StoppingWorkers, Exited> phase;
   int exit_status = 0;
 };
 
@@ -88,7 +89,6 @@ struct Books {
   Batches batches;
   std::vector<AgentCall> agent_calls;
   Arrival last_arrival{};
-  Arrival last_answered_write{};
   Instant last_activity{};
 
   SessionMemory memory;
@@ -106,6 +106,7 @@ struct Books {
   Backoff backoff;
   Backoff spare_backoff;
   Deadline next_spare_at;
+  bool spare_renounced = false;  // The server turned out to take undeclared writes.
   LoopGuard loop_guard;
   std::string last_refusal;  // Of the channel, so that it is logged once.
 

@@ -16,7 +16,7 @@ constexpr ByteCount kLargestRememberedAnswer = Kibibytes(256);
 void AnswerCallback(Turn& turn, Worker& worker, SharedText answer) {
   if (worker.backlog <= turn.settings.max_retained + turn.settings.max_retained)
     return turn.SendToWorker(worker, std::move(answer));
-  Condemn(turn, worker, "was killed for leaving twice --max-retained unread");
+  Condemn(turn, worker, "for leaving twice --max-retained unread");
 }
 
 void Forward(Turn& turn, Worker& worker, const Frame& request) {
@@ -25,6 +25,7 @@ void Forward(Turn& turn, Worker& worker, const Frame& request) {
     return RefuseCallback(turn, worker, request->id_text.text(),
                           "too many requests await the client (--max-in-flight)");
   }
+  turn.books.open_work.OnCallback(request, worker.id, turn.now);
   turn.SendToClient(WithId(request, callbacks.Open(worker.id, request)));
 }
 
@@ -52,12 +53,12 @@ bool AsksUnprompted(const Books& books, const Worker& worker) {
 
 // While a worker waits for the client, its calls are not silent.
 void RestartTimeouts(Turn& turn, const Worker& worker) {
-  if (!turn.settings.request_timeout) return;
+  if (!turn.books.in_flight.next_timeout()) return;
   InFlight& in_flight = turn.books.in_flight;
   for (const RunningCall* running : in_flight.List()) {
     if (running->worker != worker.id) continue;
     in_flight.SetTimeout(*in_flight.Find(running->call.request->id),
-                         After(turn.attended_now(), turn.settings.request_timeout));
+                         After(turn.attended_now(), running->patience));
   }
 }
 
@@ -81,6 +82,9 @@ void OnCallbackAnswered(Turn& turn, const Frame& answer, bool oversize) {
     return;
   }
   Worker& worker = turn.books.workers.at(callback->worker);
+  if (!answer->body["action"].Spells("accept"))
+    turn.books.open_work.OnCallbackDeclined(RequestId(JsonView(callback->worker_id_text)),
+                                            worker.id);
   if (oversize) {
     RefuseCallback(turn, worker, callback->worker_id_text,
                    "the client's answer is too large or too deep (--max-frame)");
@@ -108,6 +112,7 @@ bool OnCallbackCancelled(Turn& turn, Worker& worker, const Frame& cancellation) 
   }
   const auto callback = turn.books.callbacks.TakeByWorkerId(worker.id, id);
   if (!callback) return false;
+  turn.books.open_work.OnCallbackDeclined(id, worker.id);
   turn.SendToClient(Splice(cancellation.text()).Replace(id_text, callback->client_id_text).Apply());
   RestartTimeouts(turn, worker);
   return true;

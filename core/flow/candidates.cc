@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/flow/copies.h"
 #include "core/flow/departures.h"
 #include "core/flow/memory.h"
 #include "core/flow/outcomes.h"
@@ -18,8 +19,9 @@ Worker& StartWorker(Turn& turn, const Generation& generation, Worker::Role role)
   const WorkerId id = Increment(books.last_worker);
   ++books.tally.workers_started;
   turn.actions.emplace_back(action::StartWorker{id, generation.release});
-  return books.workers
-      .try_emplace(id, id, generation, std::move(role), turn.now, turn.settings.stop_grace)
+  const StopTimes times{turn.settings.stop_grace,
+                        turn.settings.hang_timeout.value_or(kDefaultHangTimeout)};
+  return books.workers.try_emplace(id, id, generation, std::move(role), turn.now, times)
       .first->second;
 }
 
@@ -69,7 +71,9 @@ std::optional<std::string> WhyCatalogUnfit(const Books& books, const Worker& wor
 }
 
 void FinishCatalog(Turn& turn, Worker& worker, Candidate& candidate) {
-  if (candidate.roots && candidate.roots->ends() <= turn.now) candidate.roots.reset();
+  // A trial gets no call, so its roots do not matter.
+  if (candidate.roots && (worker.outdated || candidate.roots->ends() <= turn.now))
+    candidate.roots.reset();
   if (!IsSurveyed(turn.books, worker) || candidate.roots) return;
   if (const auto reason = WhyCatalogUnfit(turn.books, worker)) {
     return FailCandidate(turn, worker, *reason);
@@ -110,6 +114,7 @@ void BlameJournal(Turn& turn, const Candidate& candidate) {
 
 void StartFirstWorker(Turn& turn, const Generation& generation) {
   Worker& worker = StartWorker(turn, generation, Worker::Active{});
+  worker.served = true;
   turn.books.service = service::Serving{worker.id};
   turn.books.offer.generation = generation;
   turn.books.generations.set_fallback(generation);
@@ -117,14 +122,12 @@ void StartFirstWorker(Turn& turn, const Generation& generation) {
 }
 
 void StartCandidate(Turn& turn, const Generation& generation, bool spare) {
-  StartWorker(turn, generation,
-              Candidate{.stage = Candidate::Starting{},
-                        .gives_up = After(turn.now, turn.settings.startup_timeout),
-                        .spare = spare});
-}
-
-bool MayStartWorker(const Books& books) {
-  return !books.settings.exclusive || books.workers.empty();
+  Worker& worker = StartWorker(turn, generation,
+                               Candidate{.stage = Candidate::Starting{},
+                                         .gives_up = After(turn.now, turn.settings.startup_timeout),
+                                         .spare = spare});
+  const Worker* active = turn.books.active();
+  worker.outdated = active != nullptr && HoldsData(turn.books, *active);
 }
 
 bool HasAlternative(const Books& books, const Worker& candidate) {

@@ -10,10 +10,8 @@ namespace understudy {
 // The first worker is active from the start: the client opens it itself.
 void StartFirstWorker(Turn& turn, const Generation& generation);
 
+// Beside a worker that holds data it is only a trial: outdated from the start.
 void StartCandidate(Turn& turn, const Generation& generation, bool spare);
-
-// Whether a worker may start now. Under --exclusive, the last one must be gone.
-bool MayStartWorker(const Books& books);
 
 // Whether rejecting `candidate` leaves something better: the active worker, or the last good
 // release.

@@ -10,50 +10,60 @@
 namespace understudy {
 namespace {
 
-// A client that signals us may kill us half a second later. A worker gets this long to notice that
-// its input has ended, and the rest of that time to act on SIGTERM.
-constexpr Duration kPatienceAfterSignal = 100ms;
-
-void StopWorkers(Turn& turn) {
+void StopWorkers(Turn& turn, StopPlan::Cause cause) {
   Books& books = turn.books;
   books.closing->phase = Closing::StoppingWorkers{};
   if (books.rollover) DropRollover(turn, "the session is ending");
+  Worker* const active = books.active();
   books.service = service::Stopped{.gave_up = false};
-  for (auto& [id, worker] : books.workers) Dismiss(turn, worker);
+  for (auto& [id, worker] : books.workers) {
+    if (&worker != active) Dismiss(turn, worker, cause);
+    if (worker.process.doomed()) worker.process.Doom(turn.now + turn.settings.stop_grace);
+  }
+  if (active == nullptr) return;
+  // It keeps its role, since its last answers are the session's.
+  CancelCallbacks(turn, *active);
+  active->process.Stop(cause);
+}
+
+bool HasUndelivered(const Books& books) {
+  return books.queue.requests() > 0 ||
+         (Is<service::Settling>(books.service) && books.in_flight.size() > 0);
+}
+
+void BeginClosing(Turn& turn, std::string_view cause) {
+  if (turn.books.closing) return;
+  turn.Log(Occurrence::kClosing, Cat("closing: ", cause));
+  // Long enough for one worker to end, and for the next to start.
+  const Duration wait =
+      turn.settings.stop_grace + turn.settings.startup_timeout.value_or(kDefaultStartupTimeout);
+  turn.books.closing = Closing{Closing::Delivering{turn.now + wait}};
 }
 
 }  // namespace
 
-void OnClientInputEnded(Turn& turn) {
-  if (turn.books.closing) return;
-  turn.Log(Occurrence::kClosing, "closing: the client's input has ended");
-  turn.books.closing = Closing{Closing::AwaitingAnswers{turn.now + turn.settings.stop_grace}};
-}
+void OnClientInputEnded(Turn& turn) { BeginClosing(turn, "the client's input has ended"); }
 
-void OnShutdownRequested(Turn& turn, const std::string& cause) {
-  Books& books = turn.books;
-  if (!books.closing) {
-    turn.Log(Occurrence::kClosing, Cat("closing: ", cause));
-    books.closing = Closing{Closing::AwaitingAnswers{turn.now}};
-  }
-  if (!IsStopping(books)) StopWorkers(turn);
-  for (auto& [id, worker] : books.workers) {
-    worker.process.Stop(std::min(kPatienceAfterSignal, turn.settings.stop_grace / 2), turn.now,
-                        turn.actions);
+void OnShutdownRequested(Turn& turn, const event::ShutdownRequested& request) {
+  BeginClosing(turn, request.cause);
+  if (!request.signal) return;
+  if (!IsStopping(turn.books)) StopWorkers(turn, StopPlan::Cause::kSignal);
+  for (auto& [id, worker] : turn.books.workers) {
+    worker.process.Pass(*request.signal);
+    if (worker.process.doomed() && worker.loaded) worker.process.Kill(turn.now, turn.actions);
   }
 }
 
 void AdvanceClosing(Turn& turn) {
   Books& books = turn.books;
   if (!books.closing) return;
-  if (const auto* awaiting = std::get_if<Closing::AwaitingAnswers>(&books.closing->phase)) {
-    const bool all_answered = books.in_flight.size() == 0 && books.queue.requests() == 0;
+  if (const auto* delivering = std::get_if<Closing::Delivering>(&books.closing->phase)) {
     if (books.rollover && books.active() != nullptr) {
-      return DropRollover(turn,
-                          "the session is ending");  // Its held calls go to the active worker.
+      // Its held calls go to the active worker.
+      return DropRollover(turn, "the session is ending");
     }
-    if (!all_answered && turn.now < awaiting->until) return;
-    StopWorkers(turn);
+    if (HasUndelivered(books) && turn.now < delivering->until) return;
+    StopWorkers(turn, StopPlan::Cause::kEndOfInput);
   }
   if (!books.queue.empty())
     FailQueue(turn, Unavailable(turn, "The session ended before a worker could take the call"));
@@ -65,13 +75,13 @@ void AdvanceClosing(Turn& turn) {
 }
 
 bool IsStopping(const Books& books) {
-  return books.closing && !Is<Closing::AwaitingAnswers>(books.closing->phase);
+  return books.closing && !Is<Closing::Delivering>(books.closing->phase);
 }
 
 Deadline ClosingDeadline(const Books& books) {
-  const auto* awaiting =
-      books.closing ? std::get_if<Closing::AwaitingAnswers>(&books.closing->phase) : nullptr;
-  return awaiting == nullptr ? Deadline() : awaiting->until;
+  const auto* delivering =
+      books.closing ? std::get_if<Closing::Delivering>(&books.closing->phase) : nullptr;
+  return delivering == nullptr ? Deadline() : delivering->until;
 }
 
 }  // namespace understudy

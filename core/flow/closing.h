@@ -1,4 +1,4 @@
-// Ends the session: waits a little for answers, stops every worker, and exits.
+// Ends the session: passes on the calls that wait, stops every worker in order, and exits.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 namespace understudy {
 
 void OnClientInputEnded(Turn& turn);
-void OnShutdownRequested(Turn& turn, const std::string& cause);
+void OnShutdownRequested(Turn& turn, const event::ShutdownRequested& request);
 
 void AdvanceClosing(Turn& turn);
 

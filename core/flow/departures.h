@@ -7,14 +7,19 @@
 
 namespace understudy {
 
-// Stops `worker` politely. If it is the active one, the caller says what serves next.
-void Dismiss(Turn& turn, Worker& worker);
+// Stops `worker` in order; or kills it, once it has loaded, if it could save stale data on its way
+// out. If it is the active one, the caller says what serves next.
+void Dismiss(Turn& turn, Worker& worker, StopPlan::Cause cause = StopPlan::Cause::kReplacement);
+
+// Takes the next steps with the workers that are being stopped or are to be killed.
+void AdvanceDepartures(Turn& turn);
 
 // Dismisses the candidate that the rollover in progress started, if there is one.
 void DismissRolloverCandidate(Turn& turn);
 
-// Kills `worker` at once. Its calls are settled as after a crash, when it is gone.
-void Condemn(Turn& turn, Worker& worker, std::string fate);
+// Kills `worker` at once, or stops it in order if it holds data. Its calls are settled as after a
+// crash, when it is gone. `why` continues "was killed", as in "as hung".
+void Condemn(Turn& turn, Worker& worker, std::string_view why);
 
 // Condemns the active worker to make way for a forced rollover.
 void ForceOut(Turn& turn, Worker& active);

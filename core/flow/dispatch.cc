@@ -1,8 +1,13 @@
 #include "core/flow/dispatch.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/flow/answers.h"
+#include "core/flow/copies.h"
+#include "core/flow/departures.h"
+#include "core/flow/hangs.h"
+#include "core/flow/memory.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -38,6 +43,27 @@ bool IsUrgent(const Frame& message) {
   return message->method == Method::kPing || FollowsUp(message);
 }
 
+// In a worker that turns out to be hung, a call would be one more whose outcome is unknown.
+bool IsHeldForProbe(const Books& books, const Worker& active) {
+  return active.cancelled.probing() && !books.closing && CanBeFoundHung(books, active);
+}
+
+bool IsHeldForCopies(const Books& books, const Call& call, const Worker& active) {
+  if (books.workers.size() == 1 || !call.is_request()) return false;
+  const Access access = books.SafetyOf(call.request, active).access();
+  // The write would outdate a candidate that is about to take over.
+  const bool switch_is_near = books.rollover && !books.settings.stateless &&
+                              Is<Rollover::AwaitingCatalogRefresh>(books.rollover->phase);
+  return (switch_is_near && access == Access::kUndeclaredWrite) ||
+         MustWaitForCopies(books, active, access);
+}
+
+// If the call that sets the lost context again fails, the calls behind it must not have run.
+bool AwaitsContext(const Books& books, const Call& call) {
+  return IsContextBeingSet(books) && call.request->method == Method::kToolsCall &&
+         !IsUrgent(call.request);
+}
+
 // The one function that looks at all the machines. Returns null if the call must wait.
 Worker* Destination(Books& books, const Call& call) {
   Worker* worker = books.active();
@@ -47,7 +73,10 @@ Worker* Destination(Books& books, const Call& call) {
   if (worker == nullptr || IsIdTaken(*worker, call.request->id) || AwaitsDiscovery(books, call)) {
     return nullptr;
   }
-  return IsHeldForRollover(books, call.request) && !IsUrgent(call.request) ? nullptr : worker;
+  if (worker->active() && (IsHeldForCopies(books, call, *worker) || AwaitsContext(books, call)))
+    return nullptr;
+  const bool held = IsHeldForRollover(books, call.request) || IsHeldForProbe(books, *worker);
+  return held && !IsUrgent(call.request) ? nullptr : worker;
 }
 
 Failure Overload(std::string_view what, std::string_view limit) {
@@ -63,7 +92,7 @@ bool HasRoomFor(const Books& books, const Frame& message) {
 
 std::optional<Failure> WhyNotSendable(const Books& books, const Call& call, const Worker& worker,
                                       const Safety& safety) {
-  if (call.may_have_run() && !safety.MayRepeat(books.last_answered_write > call.arrival)) {
+  if (call.may_have_run() && !safety.MayRepeat(call.overlapped)) {
     return Failure::Unknown(Reason::kWorkerLost,
                             "The server was lost during this call, and its successor does not "
                             "declare the call safe to repeat");
@@ -82,6 +111,15 @@ std::optional<Failure> WhyNotSendable(const Books& books, const Call& call, cons
   return std::nullopt;
 }
 
+// A spare goes at once. Any other copy learns that it must not take over, nor save as it exits.
+void OutdateOtherCopies(Turn& turn, const Worker& active, Access access) {
+  for (auto& [id, other] : turn.books.workers) {
+    if (&other == &active || !Outdates(turn.books, access, other)) continue;
+    other.outdated = true;
+    if (other.candidate() != nullptr && other.candidate()->spare) Dismiss(turn, other);
+  }
+}
+
 void Send(Turn& turn, Call&& call, Worker& worker) {
   Books& books = turn.books;
   const Frame message = call.request;
@@ -98,6 +136,11 @@ void Send(Turn& turn, Call&& call, Worker& worker) {
   const Safety safety = books.SafetyOf(message, worker);
   if (const auto failure = WhyNotSendable(books, call, worker, safety))
     return Fail(turn, call, *failure);
+  if (worker.active()) {
+    if (!MayRunInContext(turn, call, safety)) return FailForLostState(turn, call);
+    worker.exposure.OnSent(message, worker.sent, safety, worker.tools);
+    OutdateOtherCopies(turn, worker, safety.access());
+  }
 
   books.session.OnSent(message, call.arrival);
   books.open_work.OnSent(message, turn.now);
@@ -108,6 +151,9 @@ void Send(Turn& turn, Call&& call, Worker& worker) {
       .offset = worker.sent,
       .epoch = (message->method == Method::kPromptsList ? worker.prompts : worker.tools).epoch(),
       .declared_unsafe = safety.listed() && safety.repeat() == Safety::Repeat::kNever,
+      .may_write = safety.may_write(),
+      .began_beside_write = IsAnyWriteRunning(books, worker),
+      .patience = turn.settings.request_timeout,
       .times_out = After(turn.attended_now(), turn.settings.request_timeout),
   });
   turn.SendToWorker(worker, message.text());
@@ -115,11 +161,16 @@ void Send(Turn& turn, Call&& call, Worker& worker) {
   if (message->method == Method::kPromptsGet) worker.prompts.AllowAnother();
 }
 
-// The first worker may take as long as it likes, and a rollover's holds have their own deadlines.
+// The first worker may take as long as it likes, and holds and stops have their own deadlines.
 bool IsWaitTimed(const Books& books) {
   if (books.queue.requests() == 0 || Is<service::Unstarted>(books.service)) return false;
   const Worker* active = books.active();
-  return active == nullptr || IsIdTaken(*active, books.queue.front().request->id);
+  if (active == nullptr) {
+    return std::ranges::none_of(
+        books.workers, [&](const auto& entry) { return DelaysSuccessor(books, entry.second); });
+  }
+  const Call& next = books.queue.front();
+  return IsIdTaken(*active, next.request->id) || AwaitsContext(books, next);
 }
 
 }  // namespace
@@ -127,9 +178,7 @@ bool IsWaitTimed(const Books& books) {
 void Submit(Turn& turn, Call&& call) {
   Books& books = turn.books;
   if (call.is_request() && call.request->method == Method::kToolsCall && books.memory.untold_loss) {
-    return Fail(turn, call,
-                Failure::NotStarted(Reason::kStateLost,
-                                    *std::exchange(books.memory.untold_loss, std::nullopt)));
+    return FailForLostState(turn, call);
   }
   if (!HasRoomFor(books, call.request)) {
     return Fail(turn, call,

@@ -1,5 +1,7 @@
 #include "core/flow/drain.h"
 
+#include "core/flow/copies.h"
+
 namespace understudy {
 namespace {
 
@@ -7,7 +9,10 @@ namespace {
 class Unfinished {
  public:
   Unfinished(const Books& books, const Worker& worker, Arrival boundary)
-      : books_(books), worker_(worker), boundary_(boundary) {}
+      : books_(books),
+        worker_(worker),
+        boundary_(boundary),
+        stops_first_(StopsFirst(books, worker)) {}
 
   bool operator()(const RunningCall& running) const {
     return running.worker == worker_.id && Counts(running.call.request, running.call.arrival);
@@ -21,22 +26,30 @@ class Unfinished {
   }
 
   bool operator()(const OpenWork::Item& item) const {
-    return item.owner == worker_.id && item.origin <= boundary_ &&
-           (books_.settings.exclusive || !item.finished);
+    return item.owner == worker_.id && item.origin <= boundary_ && (stops_first_ || !item.finished);
   }
 
  private:
   bool Counts(const Frame& request, Arrival arrival) const {
     return (arrival <= boundary_ || IsContinuation(request)) &&
-           (books_.settings.exclusive || !books_.SafetyOf(request, worker_).can_finish_elsewhere());
+           (stops_first_ || !books_.SafetyOf(request, worker_).can_finish_elsewhere());
   }
 
   const Books& books_;
   const Worker& worker_;
   Arrival boundary_;
+  bool stops_first_;
 };
 
 }  // namespace
+
+bool StopsFirst(const Books& books, const Worker& active) {
+  if (!books.settings.allows_copies() || books.rollover->proved) return true;
+  // No trial may start beside a worker that is loading, or beside a write that force will not
+  // await.
+  return (!books.settings.stateless && !active.loaded) ||
+         (books.rollover->force && IsAnyWriteRunning(books, active) && HoldsData(books, active));
+}
 
 bool HasUnfinishedWork(const Books& books, const Worker& active, Arrival boundary) {
   const Unfinished unfinished(books, active, boundary);
@@ -53,7 +66,9 @@ std::optional<std::string> DescribeUnfinishedWork(const Books& books, const Work
     return Cat(LabelOf(cancelled->request), " was cancelled, but may still be running");
   }
   if (const OpenWork::Item* item = books.open_work.FindIf(unfinished)) {
-    return item->is_task ? "a task is still open" : "a multi-round call awaits the client's input";
+    if (item->kind == OpenWork::Kind::kSignIn) return "a sign-in in the browser is still open";
+    return item->kind == OpenWork::Kind::kTask ? "a task is still open"
+                                               : "a multi-round call awaits the client's input";
   }
   return std::nullopt;
 }

@@ -8,7 +8,10 @@
 
 namespace understudy {
 
-// Whether `active` has unfinished work that came no later than `boundary`. Without --exclusive,
+// Whether `active` must end before its successor starts, rather than retire beside it.
+bool StopsFirst(const Books& books, const Worker& active);
+
+// Whether `active` has unfinished work that came no later than `boundary`. Unless it stops first,
 // calls that only read do not count: they can end on a retiring worker.
 bool HasUnfinishedWork(const Books& books, const Worker& active, Arrival boundary);
 

@@ -1,7 +1,10 @@
 #include "core/flow/losses.h"
 
+#include <algorithm>
+
 #include "core/flow/answers.h"
 #include "core/flow/candidates.h"
+#include "core/flow/copies.h"
 #include "core/flow/departures.h"
 #include "core/flow/memory.h"
 #include "core/flow/outcomes.h"
@@ -25,6 +28,12 @@ bool WasForcedOut(const Worker& worker) {
   return worker.active() && std::get<Worker::Active>(worker.role).forced_out;
 }
 
+// False once it was dismissed, or stopped because the session ends.
+bool IsInService(const Books& books, const Worker& worker) {
+  return !Is<Worker::Dismissed>(worker.role) &&
+         !(worker.active() && Is<service::Stopped>(books.service));
+}
+
 // For a call that `worker` had read: why it cannot be replayed, or empty if it can.
 std::optional<Failure> WhyNotReplayed(const Books& books, const Worker& worker,
                                       const RunningCall& running, const std::string& fate) {
@@ -34,12 +43,12 @@ std::optional<Failure> WhyNotReplayed(const Books& books, const Worker& worker,
   };
   const Reason lost = WasForcedOut(worker) ? Reason::kForcedRollover : Reason::kWorkerLost;
   const Safety safety = books.SafetyOf(call.request, worker);
-  if (Is<Worker::Dismissed>(worker.role)) return failure(lost, ", and the session is ending");
+  if (!IsInService(books, worker)) return failure(lost, ", and the session is ending");
   if (safety.repeat() == Safety::Repeat::kNever || running.declared_unsafe) {
     return failure(lost, ", which is not declared safe to repeat");
   }
-  if (!safety.MayRepeat(books.last_answered_write > call.arrival)) {
-    return failure(lost, ", and repeating it could undo a later write");
+  if (!safety.MayRepeat(call.overlapped)) {
+    return failure(lost, ", and repeating it could undo a write that ran beside it");
   }
   // A client that probes with server/discover falls back to a handshake if it gets an error.
   if (call.request->method == Method::kDiscover && !books.session.live()) return failure(lost, "");
@@ -55,11 +64,19 @@ std::optional<Failure> WhyNotReplayed(const Books& books, const Worker& worker,
 Settlement SettleCalls(Turn& turn, const Worker& worker, ByteCount read, const std::string& fate) {
   Books& books = turn.books;
   Settlement settlement;
-  for (RunningCall& running : books.in_flight.TakeAll(worker.id)) {
+  std::vector<RunningCall> calls = books.in_flight.TakeAll(worker.id);
+  const uint64_t writes_begun =
+      books.in_flight.writes_sent() - std::ranges::count_if(calls, [&](const RunningCall& running) {
+        return running.may_write && running.offset >= read;
+      });
+  for (RunningCall& running : calls) {
+    running.call.overlapped |=
+        running.offset < read && (running.began_beside_write || writes_begun > running.writes_sent);
     if (running.offset >= read) {
       ++settlement.unread;
     } else if (const auto failure = WhyNotReplayed(books, worker, running, fate)) {
       ++settlement.failed;
+      RememberPossibleSetup(turn, worker, running.call.request);
       Fail(turn, running.call, *failure);
       continue;
     } else {
@@ -114,7 +131,7 @@ void OnActiveLost(Turn& turn, const Worker& worker, const Settlement& settlement
 
 void Bury(Turn& turn, Worker& worker, ByteCount read, const std::string& fate) {
   Books& books = turn.books;
-  const bool dismissed = Is<Worker::Dismissed>(worker.role);
+  const bool dismissed = !IsInService(books, worker);
   if (worker.candidate() != nullptr) {
     FailCandidate(turn, worker, fate);
   } else {
@@ -125,7 +142,9 @@ void Bury(Turn& turn, Worker& worker, ByteCount read, const std::string& fate) {
   CancelCallbacks(turn, worker);
   books.open_work.Forget(worker.id);
   const Settlement settlement = SettleCalls(turn, worker, read, fate);
-  if (worker.active()) OnActiveLost(turn, worker, settlement, fate);
+  if (books.active() == nullptr && DelaysSuccessor(books, worker))
+    books.queue.RestartWaits(turn.now);
+  if (worker.active() && !dismissed) OnActiveLost(turn, worker, settlement, fate);
   TellOfLoss(turn);  // State may have been lost while this worker still had its calls.
   books.workers.erase(WorkerId(worker.id));
 }

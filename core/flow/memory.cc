@@ -57,9 +57,34 @@ void JudgeOldest(Turn& turn, const Worker& lister) {
   Judge(turn, call, entry ? entry->contract : turn.books.SafetyOf(call.request, lister).contract());
 }
 
+void RememberSetup(Turn& turn, const Worker& worker, const Setup& setup) {
+  if (turn.settings.stateless) return;
+  Context& context = turn.books.memory.context;
+  Is<Worker::Retiring>(worker.role) ? context.OnSetInVain(setup) : context.OnSet(setup);
+}
+
+// The client counts as told from here on.
+Failure TakeLoss(SessionMemory& memory) {
+  std::string what =
+      std::exchange(memory.untold_loss, std::nullopt).value_or("The server was restarted");
+  if (memory.context.lost()) {
+    what += Cat(", and what these tools had set up is gone, so call them again: ",
+                memory.context.DescribeLoss());
+    memory.context.ForgetLoss();
+  }
+  return Failure::NotStarted(Failure::Reason::kStateLost, std::move(what));
+}
+
+std::vector<Call> TakeWaitingToolCalls(CallQueue& queue) {
+  return queue.TakeIf([](const Call& call, Instant) {
+    return call.is_request() && call.request->method == Method::kToolsCall;
+  });
+}
+
 void RememberToolCall(Turn& turn, const Worker& worker, const Frame& request, const Safety& safety,
                       const Frame& result) {
   SessionMemory& memory = turn.books.memory;
+  if (!result->is_error.is_true()) RememberSetup(turn, worker, safety.setup());
   // A listing that failed says nothing of what a tool leaves behind.
   const bool all_listed = worker.tools.current() && worker.tools.catalog();
   const bool known = safety.listed() || all_listed || !safety.contract().stateless();
@@ -84,7 +109,7 @@ void RememberToolCall(Turn& turn, const Worker& worker, const Frame& request, co
 
 }  // namespace
 
-void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, const Safety& safety,
+void RememberEffects(Turn& turn, const Worker& worker, const Frame& request,
                      const Frame& response) {
   if (response->kind != FrameKind::kResult) return;
   Ledger& ledger = turn.books.memory.ledger;
@@ -93,7 +118,7 @@ void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, con
       Pin(turn, worker.id, "it has too many settings to restore");
   };
   if (request->method == Method::kToolsCall) {
-    RememberToolCall(turn, worker, request, safety, response);
+    RememberToolCall(turn, worker, request, turn.books.SafetyOf(request, worker), response);
   } else if (request->method == Method::kSetLevel) {
     record(Kind::kLogLevel, {});
   } else if (request->method == Method::kSubscribe) {
@@ -101,6 +126,46 @@ void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, con
   } else if (request->method == Method::kUnsubscribe) {
     ledger.Erase(Kind::kSubscription, request->body["uri"].String());
   }
+}
+
+void RememberPossibleSetup(Turn& turn, const Worker& worker, const Frame& request) {
+  Setup setup = turn.books.SafetyOf(request, worker).setup();
+  setup.ends_transaction = false;
+  RememberSetup(turn, worker, setup);
+}
+
+void LoseContext(Turn& turn, const Worker& successor) {
+  // A call that returned before its tool was listed had only its name to go by.
+  const auto is_declared = [&](const std::string& tool) {
+    const SharedCatalog& tools =
+        turn.books.offer.tools ? turn.books.offer.tools : successor.tools.catalog();
+    const Catalog::Entry* entry = tools ? tools->Find(tool) : nullptr;
+    return entry != nullptr && !entry->contract.state_is_unknown();
+  };
+  Context& context = turn.books.memory.context;
+  if (!context.OnWorkerReplaced(is_declared)) return;
+  turn.Log(Occurrence::kContextLost, successor,
+           Cat("lacks what these tools had set up: ", context.DescribeLoss()));
+}
+
+bool IsContextBeingSet(const Books& books) {
+  const std::optional<Context::Remedy>& remedy = books.memory.context.remedy();
+  const RunningCall* running = remedy ? books.in_flight.Find(remedy->id) : nullptr;
+  return running != nullptr && running->call.arrival == remedy->arrival;
+}
+
+bool MayRunInContext(Turn& turn, const Call& call, const Safety& safety) {
+  Context& context = turn.books.memory.context;
+  if (!context.lost() || call.request->method != Method::kToolsCall) return true;
+  if (!context.TrySetAgain(safety.setup(), {call.arrival, call.request->id})) return false;
+  turn.books.queue.RestartWaits(turn.now);  // From here on they wait for this call.
+  return true;
+}
+
+void FailForLostState(Turn& turn, const Call& call) {
+  const Failure failure = TakeLoss(turn.books.memory);
+  Fail(turn, call, failure);
+  for (const Call& waiting : TakeWaitingToolCalls(turn.books.queue)) Fail(turn, waiting, failure);
 }
 
 void JudgeUnlisted(Turn& turn, const Worker& lister) {
@@ -123,15 +188,11 @@ void LoseState(Turn& turn, const std::string& how) {
 }
 
 void TellOfLoss(Turn& turn) {
-  std::optional<std::string>& loss = turn.books.memory.untold_loss;
-  if (!loss) return;
-  const std::vector<Call> waiting = turn.books.queue.TakeIf([](const Call& call, Instant) {
-    return call.is_request() && call.request->method == Method::kToolsCall;
-  });
-  for (const Call& call : waiting) {
-    Fail(turn, call, Failure::NotStarted(Failure::Reason::kStateLost, *loss));
-  }
-  if (!waiting.empty()) loss.reset();
+  if (!turn.books.memory.untold_loss) return;
+  const std::vector<Call> waiting = TakeWaitingToolCalls(turn.books.queue);
+  if (waiting.empty()) return;
+  const Failure failure = TakeLoss(turn.books.memory);
+  for (const Call& call : waiting) Fail(turn, call, failure);
 }
 
 void ReleasePin(Turn& turn, const Worker& worker, std::string_view fate) {

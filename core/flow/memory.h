@@ -7,9 +7,22 @@
 
 namespace understudy {
 
-// `worker` has answered `request`, whose safety there is `safety`, with `response`.
-void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, const Safety& safety,
-                     const Frame& response);
+// `worker` has answered `request` with `response`.
+void RememberEffects(Turn& turn, const Worker& worker, const Frame& request, const Frame& response);
+
+// `worker` may or may not have run `request`, so whatever that sets up may be the session's.
+void RememberPossibleSetup(Turn& turn, const Worker& worker, const Frame& request);
+
+// `successor` is about to serve, without what undeclared calls have set up in its predecessors.
+void LoseContext(Turn& turn, const Worker& successor);
+
+bool IsContextBeingSet(const Books& books);
+
+// False if `call` would run in a context that was reset without the client's knowledge.
+bool MayRunInContext(Turn& turn, const Call& call, const Safety& safety);
+
+// Tells the client of all that was lost, by failing `call` and the tool calls that wait behind it.
+void FailForLostState(Turn& turn, const Call& call);
 
 // Judges the calls that returned before their tools were listed, by what `lister` has listed.
 void JudgeUnlisted(Turn& turn, const Worker& lister);

@@ -20,11 +20,14 @@ std::string WhyStale(const Books& books, const Worker& worker) {
 
 }  // namespace
 
-void AppendNotices(Turn& turn, const Worker& worker, const Frame& result, Splice& splice) {
+void AppendNotices(Turn& turn, const Worker& worker, const Call& call, const Frame& result,
+                   Splice& splice) {
   Books& books = turn.books;
   const bool crashed = books.untold_crash && worker.active();
   const bool stale = turn.settings.watches && books.generations.IsStale(worker.generation);
-  if (!turn.settings.notices || !(crashed || stale || books.untold_loop)) return;
+  const bool ran_twice = call.may_have_run() && books.SafetyOf(call.request, worker).repeat() ==
+                                                    Safety::Repeat::kUnlessOverlapped;
+  if (!turn.settings.notices || !(crashed || ran_twice || stale || books.untold_loop)) return;
   const JsonView content = result->body["content"];
   if (!content.is_array()) return;
   std::string notice = "[understudy]";
@@ -32,6 +35,11 @@ void AppendNotices(Turn& turn, const Worker& worker, const Frame& result, Splice
     notice += Cat(" The server ", *books.untold_crash,
                   " and was restarted. What it held in memory is gone.");
     books.untold_crash.reset();
+  }
+  if (ran_twice) {
+    notice +=
+        " The server was lost during this call, so the call ran twice. This is the second "
+        "result: the first run may already have made the change.";
   }
   if (stale)
     notice += Cat(" This result came from older code than is saved. ", WhyStale(books, worker));

@@ -6,8 +6,9 @@
 
 namespace understudy {
 
-// Adds to `worker`'s `result` of a tools/call the notice of a crash before it, and the notice that
-// it came from older code than is saved, as far as either applies.
-void AppendNotices(Turn& turn, const Worker& worker, const Frame& result, Splice& splice);
+// Adds to `worker`'s `result` of a tool's `call` the notices that apply: of a crash before it, that
+// it ran twice, and that it came from older code than is saved.
+void AppendNotices(Turn& turn, const Worker& worker, const Call& call, const Frame& result,
+                   Splice& splice);
 
 }  // namespace understudy

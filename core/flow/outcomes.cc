@@ -84,7 +84,7 @@ void Abort(Turn& turn, int exit_status, const std::string& reason) {
   turn.Log(Occurrence::kFatal, reason);
   turn.books.mishap = Mishap{reason, {}};
   turn.books.service = service::Stopped{.gave_up = true};
-  turn.books.closing = Closing{Closing::AwaitingAnswers{turn.now}, exit_status};
+  turn.books.closing = Closing{Closing::Delivering{turn.now}, exit_status};
 }
 
 }  // namespace understudy

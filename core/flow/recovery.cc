@@ -3,6 +3,7 @@
 #include "core/flow/agent_tools.h"
 #include "core/flow/answers.h"
 #include "core/flow/candidates.h"
+#include "core/flow/copies.h"
 #include "core/flow/departures.h"
 #include "core/flow/memory.h"
 #include "core/flow/takeover.h"
@@ -11,13 +12,16 @@
 namespace understudy {
 namespace {
 
+// A write must wait for a spare that is starting, so none starts while calls are coming.
+constexpr Duration kQuietBeforeSpare = 1s;
+
 void Recover(Turn& turn) {
   Books& books = turn.books;
   if (Worker* spare = books.spare(); spare && spare->process.sound() && !books.successor()) {
     spare->candidate()->spare = false;
   }
   if (Worker* successor = books.successor()) {
-    if (Restore(turn, *successor)) Activate(turn, *successor);
+    if (!successor->outdated && Restore(turn, *successor)) Activate(turn, *successor);
     return;
   }
   // Calls are waiting for saved code that is being built, so old code would start for nothing.
@@ -31,7 +35,29 @@ bool WantsSpare(const Books& books) {
   const auto is_candidate = [](const auto& entry) { return entry.second.candidate() != nullptr; };
   return books.settings.standby && books.active() != nullptr && books.session.live() &&
          !books.closing && (!books.rollover || Is<Rollover::Waiting>(books.rollover->phase)) &&
-         std::none_of(books.workers.begin(), books.workers.end(), is_candidate);
+         std::none_of(books.workers.begin(), books.workers.end(), is_candidate) &&
+         MayStartWorker(books) &&
+         (books.settings.stateless ||
+          (!books.spare_renounced && books.active()->loaded && !HoldsData(books, *books.active()) &&
+           !HasWork(books, *books.active()) && books.queue.empty()));
+}
+
+Instant SpareDueAt(const Books& books) {
+  const Instant quiet_at =
+      books.settings.stateless ? Instant() : books.last_activity + kQuietBeforeSpare;
+  return std::max(quiet_at, books.next_spare_at.value_or(quiet_at));
+}
+
+void RenounceSpareIfUnsafe(Turn& turn, const Worker& active) {
+  const Settings& settings = turn.settings;
+  if (!settings.standby || settings.stateless || turn.books.spare_renounced) return;
+  if (!settings.container && active.exposure.known() != Access::kUndeclaredWrite) return;
+  turn.books.spare_renounced = true;
+  turn.Log(Occurrence::kWarning,
+           Cat("keeping no spare: ",
+               settings.container ? "a second container could not be killed"
+                                  : "it would miss the writes that this server takes",
+               "; add --stateless if the server keeps nothing in memory that matters"));
 }
 
 Deadline IdleDeadline(const Books& books) {
@@ -47,12 +73,13 @@ Deadline IdleDeadline(const Books& books) {
 
 void Serve(Turn& turn) {
   Books& books = turn.books;
+  RenounceSpareIfUnsafe(turn, *books.active());
   if (IsDue(IdleDeadline(books), turn.now)) {
     turn.Log(Occurrence::kWorkerRetiring, *books.active(),
              Cat("stops, having been idle for ", Spell(*turn.settings.idle_stop)));
     Dismiss(turn, *books.active());
     books.service = service::Stopped{.gave_up = false};
-  } else if (WantsSpare(books) && books.next_spare_at.value_or(turn.now) <= turn.now) {
+  } else if (WantsSpare(books) && SpareDueAt(books) <= turn.now) {
     StartCandidate(turn, books.generations.fallback(), /*spare=*/true);
   }
 }
@@ -95,7 +122,7 @@ Deadline ServiceDeadline(const Books& books) {
   if (const auto* backing_off = std::get_if<service::BackingOff>(&books.service)) {
     return backing_off->until;
   }
-  return WantsSpare(books) ? books.next_spare_at : IdleDeadline(books);
+  return WantsSpare(books) ? SpareDueAt(books) : IdleDeadline(books);
 }
 
 bool AnswerWhileIdle(Turn& turn, const Call& call) {

@@ -48,13 +48,14 @@ void EditTools(const Settings& settings, const Frame& page, Splice& splice) {
 }
 
 // The result as the client is to see it.
-SharedText Edited(Turn& turn, const Worker& worker, const Frame& request, const Frame& result) {
+SharedText Edited(Turn& turn, const Worker& worker, const Call& call, const Frame& result) {
+  const Frame& request = call.request;
   if (request->method == Method::kInitialize || request->method == Method::kDiscover) {
     return PromiseAnnouncements(result).Apply();
   }
   Splice splice(result.text());
   if (request->method == Method::kToolsCall || request->method == Method::kTasksResult) {
-    AppendNotices(turn, worker, result, splice);
+    AppendNotices(turn, worker, call, result, splice);
   } else if (IsListing(request->method)) {
     // A client that cached a list would not see the next generation's.
     if (const JsonView ttl = result->body["ttlMs"]) splice.Replace(ttl, "0");
@@ -85,14 +86,6 @@ void OverhearListing(Turn& turn, Worker& worker, const RunningCall& running, con
              of_tools ? kTools : (request->method == Method::kPromptsList ? kPrompts : kResources));
 }
 
-void NoteEffects(Turn& turn, const Worker& worker, const Frame& request, Arrival arrival,
-                 const Frame& response) {
-  Books& books = turn.books;
-  const Safety safety = books.SafetyOf(request, worker);
-  if (safety.may_write()) books.last_answered_write = std::max(books.last_answered_write, arrival);
-  RememberEffects(turn, worker, request, safety, response);
-}
-
 Failure TooLarge(const Settings& settings) {
   return Failure::Unknown(Failure::Reason::kFrameTooLarge,
                           Cat("The server's answer is ", OverTheLimits(settings)));
@@ -110,14 +103,16 @@ void Deliver(Turn& turn, Worker& worker, const Frame& response) {
   const Session::Terms terms = books.session.terms();
   books.session.OnAnswered(call.request, response);
   if (books.session.terms() != terms && worker.tools.failure()) worker.tools.OnChangeAnnounced();
-  books.open_work.OnAnswered(call.request, call.arrival, response, worker.id, turn.now);
+  books.open_work.OnAnswered(call.request, response, {worker.id, call.arrival, running.may_write},
+                             turn.now);
 
   if (call.batch && books.batches.bytes() + response.size() > turn.settings.max_frame) {
     Fail(turn, call, TooLarge(turn.settings));
   } else {
-    Answer(turn, call, succeeded ? Edited(turn, worker, call.request, response) : response.text());
+    Answer(turn, call, succeeded ? Edited(turn, worker, call, response) : response.text());
   }
-  NoteEffects(turn, worker, call.request, call.arrival, response);
+  RememberEffects(turn, worker, call.request, response);
+  if (succeeded && !response->is_error.is_true()) books.memory.context.OnSucceeded(call.arrival);
   worker.cancelled.OnAnswered(call.arrival, turn.settings);
   if (call.request->method == Method::kToolsCall) books.loop_guard.OnToolAnswered();
   if (call.request->method == Method::kDiscover) OnDiscovered(turn, worker, response);
@@ -130,6 +125,7 @@ void Deliver(Turn& turn, Worker& worker, const Frame& response) {
 void Route(Turn& turn, Worker& worker, const Frame& response, const Frame& outcome) {
   Books& books = turn.books;
   const RequestId& id = response->id;
+  worker.loaded = true;
   if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
     OnPrivateAnswer(turn, worker, *purpose, *purpose == Purpose::kRestoring ? outcome : response);
   } else if (FindRunning(books, worker, id) != nullptr) {
@@ -140,8 +136,19 @@ void Route(Turn& turn, Worker& worker, const Frame& response, const Frame& outco
     ++books.tally.dropped_frames;
     // The client no longer wants it, but the server did the work.
     if (const auto late = worker.cancelled.Free(id))
-      NoteEffects(turn, worker, late->request, late->arrival, outcome);
+      RememberEffects(turn, worker, late->request, outcome);
   }
+}
+
+bool IsOurs(const Worker& worker, const RequestId& id) {
+  return worker.asked.Has(id) || AwaitsListen(worker, id);
+}
+
+// `response` has a usable id.
+Frame ErrorInPlaceOf(const Frame& response, std::string_view why) {
+  const SharedText error = ComposeError(response->id_text.text(), kInternalError,
+                                        Cat("[understudy] The server's answer ", why));
+  return std::get<Frame>(Decoder(Decoder::Source::kWorker).Decode(error.view()).content);
 }
 
 }  // namespace
@@ -152,22 +159,53 @@ void OnWorkerResponse(Turn& turn, Worker& worker, const Frame& response) {
 
 void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline) {
   if (FindRunning(turn.books, worker, outline->id) != nullptr) {
+    worker.loaded = true;
     const Call call = Land(turn, worker, outline->id).call;
     if (call.request->method == Method::kInitialize) turn.books.session.OnInitializeLost();
     Fail(turn, call, TooLarge(turn.settings));
-    return NoteEffects(turn, worker, call.request, call.arrival, outline);
+    return RememberEffects(turn, worker, call.request, outline);
   }
-  const SharedText error = ComposeError(outline->id_text.text(), kInternalError,
-                                        "[understudy] The server's answer is too large");
-  const Line line = Decoder(Decoder::Source::kWorker).Decode(error.view());
-  if (const auto* stand_in = std::get_if<Frame>(&line.content))
-    Route(turn, worker, *stand_in, outline);
+  if (!outline->id.valid()) {
+    ++turn.books.tally.dropped_frames;
+    return;
+  }
+  Route(turn, worker, ErrorInPlaceOf(outline, "is too large"), outline);
 }
 
-bool IsAwaited(Books& books, const Worker& worker, const RequestId& id) {
-  return worker.asked.Has(id) || FindRunning(books, worker, id) != nullptr ||
-         worker.cancelled.Find(id) != nullptr || AwaitsListen(worker, id) ||
-         (worker.active() && books.memory.ledger.Has(Ledger::Kind::kListen, id.key()));
+void OnGarbledResponse(Turn& turn, Worker& worker, const Frame& response) {
+  const Settings& settings = turn.settings;
+  const Duration grace = settings.cancel_grace.value_or(kDefaultCancelGrace);
+  if (RunningCall* running = FindRunning(turn.books, worker, response->id)) {
+    if (std::exchange(running->garbled, true)) return;
+    const bool is_safe =
+        turn.books.SafetyOf(running->call.request, worker).repeat() != Safety::Repeat::kNever;
+    KeepEarliest(running->patience,
+                 Timeout(is_safe ? grace : settings.hang_timeout.value_or(kDefaultHangTimeout)));
+    turn.books.in_flight.SetTimeout(*running, After(turn.attended_now(), running->patience));
+    turn.Log(Occurrence::kWarning, worker,
+             Cat("printed a response behind other text; it is not taken for the answer to ",
+                 LabelOf(running->call.request)));
+  } else if (IsOurs(worker, response->id) &&
+             std::ranges::none_of(worker.garbled, [&](const Worker::Garbled& earlier) {
+               return earlier.stand_in->id == response->id;
+             })) {
+    worker.garbled.push_back(
+        {ErrorInPlaceOf(response, "came behind other text"), turn.now + grace});
+  }
+}
+
+void ExpireGarbled(Turn& turn) {
+  for (auto& [id, worker] : turn.books.workers) {
+    while (IsDue(GarbledDeadline(worker), turn.now)) {
+      const Frame stand_in = std::move(worker.garbled.front().stand_in);
+      worker.garbled.pop_front();
+      if (IsOurs(worker, stand_in->id)) Route(turn, worker, stand_in, stand_in);
+    }
+  }
+}
+
+Deadline GarbledDeadline(const Worker& worker) {
+  return worker.garbled.empty() ? Deadline() : worker.garbled.front().due;
 }
 
 RunningCall* FindRunning(Books& books, const Worker& worker, const RequestId& id) {

@@ -10,8 +10,11 @@ void OnWorkerResponse(Turn& turn, Worker& worker, const Frame& response);
 // For a response that was too large or too deep to read; `outline` has its id and outcome.
 void OnOversizeResponse(Turn& turn, Worker& worker, const Frame& outline);
 
-// Whether anyone waits for `worker` to answer `id`.
-bool IsAwaited(Books& books, const Worker& worker, const RequestId& id);
+// For a response behind other text, which may only be a log's quotation. It is never delivered, but
+// the proper answer is no longer awaited for ever.
+void OnGarbledResponse(Turn& turn, Worker& worker, const Frame& response);
+void ExpireGarbled(Turn& turn);
+Deadline GarbledDeadline(const Worker& worker);
 
 // The client's call that `worker` is running under `id`, if any.
 RunningCall* FindRunning(Books& books, const Worker& worker, const RequestId& id);

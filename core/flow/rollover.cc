@@ -2,6 +2,7 @@
 
 #include "core/flow/answers.h"
 #include "core/flow/candidates.h"
+#include "core/flow/copies.h"
 #include "core/flow/departures.h"
 #include "core/flow/drain.h"
 #include "core/flow/memory.h"
@@ -32,6 +33,12 @@ bool YieldToPin(Turn& turn, Rollover& rollover) {
   return true;
 }
 
+void StartNewCode(Turn& turn, Rollover& rollover) {
+  rollover.blocker.clear();
+  rollover.phase = Rollover::Starting{};
+  StartCandidate(turn, rollover.wanted, /*spare=*/false);
+}
+
 void Begin(Turn& turn, Rollover& rollover) {
   Books& books = turn.books;
   Worker* active = books.active();
@@ -40,14 +47,23 @@ void Begin(Turn& turn, Rollover& rollover) {
     if (rollover.force) return ForceOut(turn, *active);
     return DeferRollover(turn, "the client's handshake is under way");
   }
-  if (active != nullptr && turn.settings.exclusive) return Hold(turn, rollover, *active);
+  if (active != nullptr && (StopsFirst(books, *active) || HoldsData(books, *active)))
+    return Hold(turn, rollover, *active);
   if (Worker* outdated = books.successor()) Dismiss(turn, *outdated);
   if (Is<service::BackingOff, service::Stopped>(books.service))
     books.service = service::Recovering{};
-  if (!MayStartWorker(books)) return;
-  rollover.blocker.clear();
-  rollover.phase = Rollover::Starting{};
-  StartCandidate(turn, rollover.wanted, /*spare=*/false);
+  if (MayStartWorker(books)) StartNewCode(turn, rollover);
+}
+
+// The candidate has shown that the code works, but has older data than the active worker. Another
+// copy takes its place once that worker has ended.
+void EndTrial(Turn& turn, Rollover& rollover, Worker& trial) {
+  turn.Log(Occurrence::kRolloverStage, trial, "has passed its trial, and ends unused");
+  Dismiss(turn, trial);
+  rollover.proved = true;
+  if (Is<Rollover::Overdue>(rollover.phase)) return;
+  rollover.phase = Rollover::Waiting{};
+  Begin(turn, rollover);
 }
 
 void OnReady(Turn& turn, Rollover& rollover, const Worker& active, const Worker& candidate) {
@@ -70,6 +86,7 @@ bool MustForce(const Books& books, const Worker& active) {
 }
 
 void StopForSuccessor(Turn& turn, Rollover& rollover, Worker& active) {
+  DismissRolloverCandidate(turn);
   rollover.phase = Rollover::Waiting{};
   if (MustForce(turn.books, active)) return ForceOut(turn, active);
   turn.Log(Occurrence::kWorkerRetiring, active, "stops before its successor starts");
@@ -84,8 +101,14 @@ void Drain(Turn& turn, Rollover& rollover, Worker& active, Deadline until) {
   if (rollover.force || !HasUnfinishedWork(books, active, books.last_arrival)) {
     JudgeUnlisted(turn, active);
     if (YieldToPin(turn, rollover)) return;
-    if (turn.settings.exclusive) return StopForSuccessor(turn, rollover, active);
-    rollover.phase = Rollover::Switching{};
+    if (StopsFirst(books, active)) return StopForSuccessor(turn, rollover, active);
+    if (turn.books.successor() != nullptr) {
+      rollover.phase = Rollover::Switching{};
+    } else if (MayStartWorker(books)) {
+      StartNewCode(turn, rollover);
+    } else if (IsDue(until, turn.now)) {  // The copy in the way has a deadline of its own.
+      rollover.phase = Rollover::Holding{After(turn.now, turn.settings.drain_timeout)};
+    }
   } else if (IsDue(until, turn.now)) {
     const Arrival boundary = books.queue.empty()
                                  ? books.last_arrival
@@ -120,8 +143,15 @@ void AdvanceRollover(Turn& turn) {
 
   Worker* active = books.active();
   Worker* candidate = books.successor();
-  // An exclusive rollover drains before it has a candidate; any other has lost the one it had.
-  if (candidate == nullptr && (active == nullptr || !turn.settings.exclusive)) {
+  if (candidate != nullptr && candidate->outdated && candidate->process.sound() &&
+      Is<Candidate::Ready, Candidate::Restoring>(candidate->candidate()->stage)) {
+    return EndTrial(turn, rollover, *candidate);
+  }
+  // Only a drain can do without a candidate. In any other phase, the one that it had is lost.
+  const bool drains = active != nullptr &&
+                      Is<Rollover::Holding, Rollover::Overdue>(rollover.phase) &&
+                      (StopsFirst(books, *active) || HoldsData(books, *active));
+  if (candidate == nullptr && !drains) {
     rollover.phase = Rollover::Waiting{};
     return;
   }

@@ -1,5 +1,7 @@
 #include "core/flow/survey.h"
 
+#include <algorithm>
+
 #include "core/flow/memory.h"
 
 namespace understudy {
@@ -16,6 +18,12 @@ void WarnOfNewFaults(Turn& turn, const Catalog& tools) {
   for (const std::string& fault : tools.faults()) {
     if (known && known->faults().contains(fault)) continue;
     turn.Log(Occurrence::kWarning, Cat(fault, "; its calls are never repeated"));
+  }
+  const ContractOverrides& overrides = turn.settings.overrides;
+  const std::vector<std::string> told =
+      known ? UnmatchedPatterns(overrides, known->Names()) : std::vector<std::string>();
+  for (const std::string& warning : UnmatchedPatterns(overrides, tools.Names())) {
+    if (std::ranges::count(told, warning) == 0) turn.Log(Occurrence::kWarning, warning);
   }
 }
 
@@ -44,6 +52,8 @@ void OnListed(Turn& turn, Worker& worker, const Listing& listing) {
   const bool of_tools = listing.method() == Method::kToolsList;
   if (listing.catalog() && worker.probe != Method::kDiscover) worker.probe = listing.method();
   if (of_tools && listing.catalog()) turn.books.memory.tools_seen = listing.catalog();
+  if (of_tools && listing.catalog() && listing.current())
+    worker.exposure.OnListed(*listing.catalog());
   if (!worker.active() || !listing.catalog()) return;
   if (of_tools) JudgeUnlisted(turn, worker);
   if (of_tools) WarnOfNewFaults(turn, *listing.catalog());

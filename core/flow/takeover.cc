@@ -35,10 +35,13 @@ bool IsToolListingQueued(const Books& books) {
   });
 }
 
-void AnnounceResources(Turn& turn) {
-  Announce(turn, kResources);
-  turn.books.cursors.Expire(Method::kResourcesList);
-  turn.books.cursors.Expire(Method::kTemplatesList);
+void AnnounceResources(Turn& turn, bool rolled_over) {
+  if (rolled_over) {
+    Announce(turn, kResources);
+    turn.books.cursors.Expire(Method::kResourcesList);
+    turn.books.cursors.Expire(Method::kTemplatesList);
+  }
+  // Even under the same code: no worker was watching them in between.
   for (const Kind kind : {Kind::kSubscription, Kind::kListen}) {
     for (const Frame& subscription : turn.books.memory.ledger.Requests(kind)) {
       for (SharedText& update : AnnounceUpdates(subscription)) turn.SendToClient(std::move(update));
@@ -62,7 +65,7 @@ void AnnounceChanges(Turn& turn, const Worker& worker, bool rolled_over) {
     books.cursors.Expire(Method::kPromptsList);
     Announce(turn, kPrompts);
   }
-  if (rolled_over) AnnounceResources(turn);
+  AnnounceResources(turn, rolled_over);
 }
 
 }  // namespace
@@ -131,12 +134,14 @@ void Activate(Turn& turn, Worker& worker) {
   const bool rolled_over = books.IsRolloverCandidate(worker);
   const std::vector<Frame> parked = std::move(worker.candidate()->parked_callbacks);
   worker.role = Worker::Active{};
+  worker.served = true;
   books.service = service::Serving{worker.id};
   books.last_activity = turn.now;
   books.memory.journal_casualties = 0;
   books.mishap.reset();
   turn.Log(Occurrence::kWorkerActivated, worker, Cat("is serving ", worker.generation.label()));
 
+  LoseContext(turn, worker);
   AnnounceChanges(turn, worker, rolled_over);
   books.offer.generation = worker.generation;
   if (worker.discovery) OnDiscovered(turn, worker, *worker.discovery);

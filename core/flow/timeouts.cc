@@ -2,6 +2,8 @@
 
 #include "core/flow/answers.h"
 #include "core/flow/departures.h"
+#include "core/flow/hangs.h"
+#include "core/flow/memory.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -18,47 +20,26 @@ std::optional<AttendedTime> StallDeadline(const Worker& worker, const Settings& 
 void TimeOut(Turn& turn, RunningCall& running) {
   Books& books = turn.books;
   Worker& worker = books.workers.at(running.worker);
-  const Duration limit = *turn.settings.request_timeout;
+  const Duration limit = *running.patience;
   if (books.callbacks.HasAny(worker.id) || !worker.process.sound()) {
     return books.in_flight.SetTimeout(running, turn.attended_now() + limit);
   }
   const Frame request = running.call.request;
-  Fail(turn, Abandon(turn, worker, request->id, /*timed_out=*/true),
-       Failure::Unknown(Failure::Reason::kTimeout, Cat("The server was silent about this call for ",
-                                                       Spell(limit), " (--request-timeout)")));
+  const Failure failure =
+      running.garbled
+          ? Failure::Unknown(Failure::Reason::kMalformedAnswer,
+                             Cat("The server printed what may be this call's answer behind other "
+                                 "text on its stdout, and no proper answer within ",
+                                 Spell(limit)))
+          : Failure::Unknown(Failure::Reason::kTimeout,
+                             Cat("The server was silent about this call for ", Spell(limit),
+                                 " (--request-timeout)"));
+  Fail(turn, Abandon(turn, worker, request->id, /*timed_out=*/true), failure);
   if (request->method == Method::kInitialize) {
-    Condemn(turn, worker, Cat("was killed for not answering initialize within ", Spell(limit)));
+    Condemn(turn, worker, Cat("for not answering initialize within ", Spell(limit)));
   } else {
     turn.SendToWorker(worker,
                       ComposeCancellation(request->id_text.text(), "The request timed out"));
-  }
-}
-
-std::optional<Arrival> OldestCall(const Books& books, const Worker& worker) {
-  for (const RunningCall* running : books.in_flight.List()) {
-    if (running->worker == worker.id) return running->call.arrival;
-  }
-  return std::nullopt;
-}
-
-void CheckForHang(Turn& turn, Worker& worker) {
-  if (!IsDue(worker.cancelled.deadline(turn.settings), turn.attended_now())) return;
-  const Session& session = turn.books.session;
-  switch (
-      worker.cancelled.Check(turn.attended_now(), OldestCall(turn.books, worker), turn.settings)) {
-    case HangWatch::Verdict::kWait:
-      break;
-    case HangWatch::Verdict::kProbe:
-      // Even a ping would fix a server's era before the client has chosen it.
-      if (Is<Dialect::Unknown>(session.dialect().era())) {
-        worker.cancelled.OnOutput(turn.attended_now(), turn.settings);
-      } else {
-        turn.Ask(worker, Purpose::kProbe, worker.probe, session.dialect().Params());
-      }
-      break;
-    case HangWatch::Verdict::kCondemn:
-      Condemn(turn, worker, "was killed as hung (silent since a call was cancelled)");
-      break;
   }
 }
 
@@ -69,6 +50,7 @@ Call Abandon(Turn& turn, Worker& worker, const RequestId& id, bool timed_out) {
   const bool may_write = turn.books.SafetyOf(call.request, worker).may_write();
   worker.cancelled.Add({call.request, call.arrival, turn.attended_now(), may_write, timed_out},
                        turn.settings);
+  RememberPossibleSetup(turn, worker, call.request);
   return call;
 }
 
@@ -95,7 +77,7 @@ void ExpireTimeouts(Turn& turn) {
     if (Serves(worker)) CheckForHang(turn, worker);
     if (Serves(worker) && IsDue(StallDeadline(worker, turn.settings), turn.attended_now())) {
       Condemn(turn, worker,
-              Cat("was killed for taking no input for ", Spell(*turn.settings.write_timeout),
+              Cat("for taking no input for ", Spell(*turn.settings.write_timeout),
                   " (--write-timeout)"));
     }
   }
@@ -105,7 +87,7 @@ Deadline TimeoutDeadline(const Books& books) {
   std::optional<AttendedTime> earliest = books.in_flight.next_timeout();
   for (const auto& [id, worker] : books.workers) {
     if (!Serves(worker)) continue;
-    KeepEarliest(earliest, worker.cancelled.deadline(books.settings));
+    KeepEarliest(earliest, HangDeadline(books, worker));
     KeepEarliest(earliest, StallDeadline(worker, books.settings));
   }
   return books.attended.ToDeadline(earliest);

@@ -1,4 +1,4 @@
-// Cancelled calls, silent calls, and workers that hang or take no input.
+// Cancelled calls, silent calls, and workers that take no input.
 #pragma once
 
 #include "core/flow/turn.h"

@@ -34,6 +34,7 @@ bool Restart(Turn& turn, bool saved) {
   if (is_new || (saved && !books.generations.IsLatestSaved())) {
     rollover.wanted = books.generations.Next(saved);
   }
+  rollover.proved = false;
   rollover.quiet_at = std::max(rollover.quiet_at, turn.now);
   return is_new;
 }

@@ -13,16 +13,14 @@ using Kind = Ledger::Kind;
 
 constexpr size_t kLongestNoise = size_t{16} * 1024;
 
-void OnNoise(Turn& turn, Worker& worker, std::string_view text) {
-  ++turn.books.tally.noise_lines;
-  OnWorkerStderr(turn, worker, SharedText(Abridge(text, kLongestNoise) + "\n"));
+SharedText AsLogLine(std::string_view text) {
+  return SharedText(Abridge(text, kLongestNoise) + "\n");
 }
 
-// A response that was cut short, as by a crash, is no log line: it would put a result in our log.
-void OnMalformed(Turn& turn, Worker& worker, const Malformed& malformed, std::string_view text) {
-  if (malformed.is_json || !IsTornFrame(text)) return OnNoise(turn, worker, text);
-  ++turn.books.tally.dropped_frames;
-  turn.Log(Occurrence::kWarning, worker, "wrote a frame that is not whole");
+void OnNoise(Turn& turn, Worker& worker, std::string_view text, std::string_view unmasked) {
+  ++turn.books.tally.noise_lines;
+  OnWorkerStderr(turn, worker, AsLogLine(text),
+                 unmasked.empty() ? SharedText() : AsLogLine(unmasked));
 }
 
 // Returns whether the client is to see it.
@@ -31,7 +29,7 @@ bool OnProgress(Turn& turn, const Worker& worker, const Frame& progress) {
   RunningCall* running = in_flight.FindByToken(RequestId(progress->body["progressToken"]));
   if (running == nullptr) return true;  // A task's progress outlives its call.
   if (running->worker != worker.id) return false;
-  in_flight.SetTimeout(*running, After(turn.attended_now(), turn.settings.request_timeout));
+  in_flight.SetTimeout(*running, After(turn.attended_now(), running->patience));
   const std::optional<double> value = progress->body["progress"].Number();
   Call& call = running->call;
   if (value > call.progress) {
@@ -58,8 +56,10 @@ void OnListenAcknowledged(Turn& turn, Worker& worker, const Frame& acknowledgeme
 bool OnNotification(Turn& turn, Worker& worker, const Frame& notification) {
   Books& books = turn.books;
   // A worker that is stopping is read even while the client takes nothing, so it must not flood.
-  const bool serves = Is<Worker::Active, Worker::Retiring>(worker.role) ||
-                      (worker.running_calls > 0 && !books.attended.paused());
+  const bool in_service = Is<Worker::Active, Worker::Retiring>(worker.role);
+  const bool serves = in_service ? !(worker.process.stopping() && books.attended.paused())
+                                 : worker.running_calls > 0 && !books.attended.paused();
+  const bool speaks_for_session = serves && worker.active();
   switch (notification->method) {
     case Method::kRequestFinished:
       worker.cancelled.Free(RequestId(notification->body["requestId"]));
@@ -76,18 +76,21 @@ bool OnNotification(Turn& turn, Worker& worker, const Frame& notification) {
       return serves && OnProgress(turn, worker, notification);
     case Method::kToolsChanged:
       worker.tools.OnChangeAnnounced();
-      return worker.active();
+      return speaks_for_session;
     case Method::kPromptsChanged:
       worker.prompts.OnChangeAnnounced();
-      return worker.active();
+      return speaks_for_session;
     case Method::kResourcesChanged:
     case Method::kResourceUpdated:
-      return worker.active();
+      return speaks_for_session;
     case Method::kTaskStatus:
-      if (serves) books.open_work.OnTaskStatus(notification);
+      if (serves) books.open_work.OnTaskStatus(notification, turn.now);
+      return serves;
+    case Method::kElicitationComplete:
+      books.open_work.OnElicitationComplete(notification);
       return serves;
     default:
-      return notification->subscription ? worker.active() : serves;
+      return notification->subscription ? speaks_for_session : serves;
   }
 }
 
@@ -101,14 +104,11 @@ void OnFrame(Turn& turn, Worker& worker, const Frame& frame) {
   }
 }
 
-void OnBatch(Turn& turn, Worker& worker, const Batch& batch, std::string_view text) {
-  bool has_noise = false;
-  for (const auto& member : batch.members) {
-    Match(
-        member, [&](const Frame& frame) { OnFrame(turn, worker, frame); },
-        [&](const Malformed&) { has_noise = true; });
-  }
-  if (has_noise) OnNoise(turn, worker, text);
+// Returns whether all of its members are frames.
+bool OnBatch(Turn& turn, Worker& worker, const Batch& batch) {
+  const std::vector<Frame> frames = batch.Frames();
+  for (const Frame& frame : frames) OnFrame(turn, worker, frame);
+  return frames.size() == batch.members.size();
 }
 
 void OnOutline(Turn& turn, Worker& worker, const Frame& outline) {
@@ -133,29 +133,37 @@ void OnOversize(Turn& turn, Worker& worker, const Oversize& oversize) {
 
 }  // namespace
 
-void OnWorkerLine(Turn& turn, Worker& worker, const Line& line) {
-  const std::string_view text = line.text.view();
+void OnWorkerLine(Turn& turn, Worker& worker, const event::WorkerLine& output) {
+  const std::string_view text = output.line.text.view();
+  const auto noise = [&] { OnNoise(turn, worker, text, output.unmasked.view()); };
   Match(
-      line.content, [&](const Frame& frame) { OnFrame(turn, worker, frame); },
-      [&](const Batch& batch) { OnBatch(turn, worker, batch, text); },
+      output.line.content, [&](const Frame& frame) { OnFrame(turn, worker, frame); },
+      [&](const Batch& batch) {
+        if (OnBatch(turn, worker, batch)) return;
+        if (batch.Frames().empty()) return noise();
+        OnNoise(turn, worker, "(a batch of frames and other values)", text);  // Nothing masked it.
+      },
       [&](const Glued& glued) {
-        if (!IsAwaited(turn.books, worker, glued.response->id) ||
-            QuotesCallbackAnswer(worker, glued.response)) {
-          return OnNoise(turn, worker, text);
-        }
-        OnNoise(turn, worker, text.substr(0, glued.prefix_size));
-        OnWorkerResponse(turn, worker, glued.response);
+        noise();
+        if (!QuotesCallbackAnswer(worker, glued.response))
+          OnGarbledResponse(turn, worker, glued.response);
       },
       [&](const Oversize& oversize) { OnOversize(turn, worker, oversize); },
-      [&](const Malformed& malformed) { OnMalformed(turn, worker, malformed, text); },
-      [&](Blank) { OnNoise(turn, worker, text); });
+      [&](const Malformed& malformed) {
+        // A response that was cut short, as by a crash, would put a result in our log.
+        if (malformed.is_json || !IsTornFrame(text)) return noise();
+        ++turn.books.tally.dropped_frames;
+        turn.Log(Occurrence::kWarning, worker, "wrote a frame that is not whole");
+      },
+      [&](Blank) { noise(); });
   worker.cancelled.OnOutput(turn.attended_now(), turn.settings);
 }
 
-void OnWorkerStderr(Turn& turn, Worker& worker, const SharedText& lines) {
+void OnWorkerStderr(Turn& turn, Worker& worker, const SharedText& lines,
+                    const SharedText& unmasked) {
   if (!turn.settings.forward_stderr) return;
   worker.output.Append(lines.view());
-  turn.actions.emplace_back(action::RelayOutput{worker.id, lines});
+  turn.actions.emplace_back(action::RelayOutput{worker.id, lines, unmasked});
 }
 
 }  // namespace understudy

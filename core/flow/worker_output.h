@@ -6,7 +6,8 @@
 
 namespace understudy {
 
-void OnWorkerLine(Turn& turn, Worker& worker, const Line& line);
-void OnWorkerStderr(Turn& turn, Worker& worker, const SharedText& lines);
+void OnWorkerLine(Turn& turn, Worker& worker, const event::WorkerLine& output);
+void OnWorkerStderr(Turn& turn, Worker& worker, const SharedText& lines,
+                    const SharedText& unmasked);
 
 }  // namespace understudy

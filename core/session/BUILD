@@ -6,6 +6,7 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "session",
     srcs = [
+        "context.cc",
         "cursors.cc",
         "dialect.cc",
         "ledger.cc",
@@ -13,6 +14,7 @@ cc_library(
         "session.cc",
     ],
     hdrs = [
+        "context.h",
         "cursors.h",
         "dialect.h",
         "ledger.h",

@@ -7,6 +7,7 @@
 
 #include "core/base/ids.h"
 #include "core/catalog/catalog.h"
+#include "core/session/context.h"
 #include "core/session/ledger.h"
 
 namespace understudy {
@@ -28,6 +29,7 @@ struct SessionMemory {
 
   Ledger ledger;
   std::optional<Pin> pin;
+  Context context;
   std::deque<Unjudged> unjudged;
   ByteCount unjudged_bytes;
   SharedCatalog tools_seen;  // The latest whole listing of any worker: the judge of last resort.

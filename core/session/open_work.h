@@ -1,5 +1,5 @@
-// Work that outlives its request, and lives in one worker: tasks, and multi-round calls that wait
-// for the client's input.
+// Work that outlives its request, and lives in one worker: tasks, multi-round calls that wait for
+// the client's input, and sign-ins that the user finishes in a browser.
 #pragma once
 
 #include <map>
@@ -21,23 +21,38 @@ bool FollowsUp(const Frame& request);
 // Whether `result` is not the end of the work that its request began.
 bool LeavesWorkOpen(const Frame& result);
 
-// Work that nobody attends to is forgotten after ten minutes; past a limit, the oldest is.
+// A task is kept for as long as its server says. Work of no stated lifetime is forgotten when
+// nobody has attended to it for ten minutes. Past a limit, the work that would expire first is.
 class OpenWork {
  public:
+  enum class Kind { kTask, kRound, kSignIn };
+  struct Origin {
+    WorkerId worker;
+    Arrival arrival;
+    bool may_write;
+  };
   struct Item {
     WorkerId owner;
     Arrival origin;
     Instant expires;
-    bool is_task;
+    Kind kind;
+    bool may_write = false;
     bool finished = false;  // A task whose result waits to be fetched.
+    Instant began = {};
+    bool has_lifetime = false;  // Its server has stated one, or its client has cancelled it.
+    // Of a sign-in: the request that it holds up, or the callback that announced it.
+    size_t cause = 0;
   };
 
   std::optional<WorkerId> OwnerOf(const Frame& request) const;
 
   void OnSent(const Frame& request, Instant now);
-  void OnAnswered(const Frame& request, Arrival arrival, const Frame& response, WorkerId worker,
-                  Instant now);
-  void OnTaskStatus(const Frame& notification);
+  void OnAnswered(const Frame& request, const Frame& response, Origin origin, Instant now);
+  void OnTaskStatus(const Frame& notification, Instant now);
+  // `worker` asks the client something. Ids are the worker's own.
+  void OnCallback(const Frame& request, WorkerId worker, Instant now);
+  void OnCallbackDeclined(const RequestId& id, WorkerId worker);
+  void OnElicitationComplete(const Frame& notification);
 
   void Expire(Instant now);
   void Forget(WorkerId owner);
@@ -59,13 +74,25 @@ class OpenWork {
     return FindIf([&](const Item& item) { return item.owner == owner; }) != nullptr;
   }
 
+  bool IsWriting(WorkerId owner) const {
+    return FindIf([&](const Item& item) {
+             return item.owner == owner && item.kind == Kind::kTask && item.may_write &&
+                    !item.finished;
+           }) != nullptr;
+  }
+
  private:
+  void OnTaskAnswer(const Frame& request, const Frame& response, Instant now);
+  void Update(Item& item, JsonView task, Instant now);
+  void OpenSignIn(JsonView elicitation, WorkerId worker, size_t cause, Instant now);
+  void CloseSignIns(WorkerId worker, size_t cause);
   void Open(size_t key, Item item);
 
-  // By a hash of the task's id or the round's state, either of which may be large. Rounds that
-  // carry no state share a key.
+  // By a hash of the task's or elicitation's id or the round's state, any of which may be large.
+  // Rounds that carry no state share a key.
   std::multimap<size_t, Item> items_;
   Deadline earliest_;
+  bool has_had_sign_in_ = false;  // Spares most sessions a search at each answer.
 };
 
 }  // namespace understudy

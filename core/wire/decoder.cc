@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/wire/envelope_reader.h"
 #include "core/wire/skimmer.h"
+#include "core/wire/string_tracker.h"
 
 namespace understudy {
 namespace {
@@ -27,6 +28,29 @@ std::optional<size_t> StartOfLastObject(std::string_view text) {
     }
   }
   return std::nullopt;
+}
+
+// The length of the object that starts `text`; 0 if there is none, or it does not end.
+size_t LengthOfFirstObject(std::string_view text) {
+  if (!text.starts_with('{')) return 0;
+  StringTracker string;
+  int64_t depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    string.Feed(text[at]);
+    if (string.inside()) continue;
+    if (text[at] == '{') ++depth;
+    if (text[at] == '}' && --depth == 0) return at + 1;
+  }
+  return 0;
+}
+
+std::string_view SkipPadding(std::string_view text) {
+  for (text = Trim(text);; text = Trim(text)) {
+    const size_t padding =
+        text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : EscapeLength(text);
+    if (padding == 0) return text;
+    text.remove_prefix(padding);
+  }
 }
 
 }  // namespace
@@ -76,6 +100,7 @@ Line Decoder::DecodeBytes(ByteBuffer bytes, Nesting nesting) {
     case Verdict::kNotJson:
       malformed.is_json = false;
       if (whole_line && source_ == Source::kWorker) {
+        if (auto frames = FindWholeFrames(text)) return {std::move(shared), std::move(*frames)};
         if (auto glued = FindGluedResponse(text)) return {std::move(shared), std::move(*glued)};
       }
       break;
@@ -101,6 +126,19 @@ Batch Decoder::DecodeBatch(const std::vector<JsonView>& elements) {
       batch.members.emplace_back(*malformed);
     }
   }
+  return batch;
+}
+
+std::optional<Batch> Decoder::FindWholeFrames(std::string_view text) {
+  std::vector<JsonView> objects;
+  for (text = SkipPadding(text); !text.empty(); text = SkipPadding(text)) {
+    const size_t length = LengthOfFirstObject(text);
+    if (length == 0 || objects.size() == kMaxBatchMembers) return std::nullopt;
+    objects.emplace_back(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  Batch batch = DecodeBatch(objects);
+  if (objects.empty() || batch.Frames().size() != objects.size()) return std::nullopt;
   return batch;
 }
 

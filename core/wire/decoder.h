@@ -31,6 +31,7 @@ class Decoder {
   Line DecodeBytes(ByteBuffer bytes, Nesting nesting);
   Line DecodeOutline(ByteBuffer outline);
   Batch DecodeBatch(const std::vector<JsonView>& elements);
+  std::optional<Batch> FindWholeFrames(std::string_view text);
   std::optional<Glued> FindGluedResponse(std::string_view text);
 
   Source source_;

@@ -41,6 +41,8 @@ constexpr auto kMethodNames = std::to_array<MethodName>({
     {Method::kTasksUpdate, "tasks/update"},
     {Method::kTaskStatus, "notifications/tasks/status"},
     {Method::kTaskStatus, "notifications/tasks"},
+    {Method::kElicit, "elicitation/create"},
+    {Method::kElicitationComplete, "notifications/elicitation/complete"},
     {Method::kRootsList, "roots/list"},
     {Method::kRootsChanged, "notifications/roots/list_changed"},
     {Method::kCancelled, "notifications/cancelled"},

@@ -63,6 +63,8 @@ enum class Method {
   kTasksCancel,
   kTasksUpdate,
   kTaskStatus,
+  kElicit,
+  kElicitationComplete,
   kRootsList,
   kRootsChanged,
   kCancelled,

@@ -27,6 +27,7 @@ inline bool IsTornFrame(std::string_view text) {
          (text.find(R"("jsonrpc")") != std::string_view::npos || text.starts_with(R"({"result")"));
 }
 
+// Also the frames that a worker has put on one line, between white space or terminal escapes.
 struct Batch {
   std::vector<std::variant<Frame, Malformed>> members;
 
@@ -34,7 +35,7 @@ struct Batch {
   std::vector<Frame> Frames() const;
 };
 
-// A response that follows other text on a worker's line.
+// A response that follows other text on a worker's line. It may be an answer, or a log's quotation.
 struct Glued {
   size_t prefix_size;
   Frame response;

@@ -10,7 +10,8 @@ void HangWatch::Add(CancelledCall call, const Settings& settings) {
   Free(id);
   // This call excused the silence until now, so the silence counts afresh.
   const auto is_earlier = [&](const CancelledCall& other) { return other.arrival < call.arrival; };
-  if (probed_at_ && FindIf(is_earlier) == nullptr) probed_at_ = call.at + *settings.cancel_grace;
+  if (probed_at_ && (call.may_write || FindIf(is_earlier) == nullptr))
+    probed_at_ = call.at + *settings.cancel_grace;
   writers_ += call.may_write ? 1 : 0;
   bytes_ += call.request.size();
   by_age_.emplace(std::pair(call.at, call.arrival), id);
@@ -40,23 +41,29 @@ void HangWatch::OnAnswered(Arrival later, const Settings& settings) {
 
 void HangWatch::FreeOverdue(AttendedTime now, const Settings& settings) {
   probed_at_.reset();
-  while (IsDue(deadline(settings), now)) Free(RequestId(by_age_.begin()->second));
+  while (IsDue(GraceEnds(settings), now)) Free(RequestId(by_age_.begin()->second));
 }
 
-HangWatch::Verdict HangWatch::Check(AttendedTime now, std::optional<Arrival> oldest_wanted,
-                                    const Settings& settings) {
+HangWatch::Verdict HangWatch::Check(AttendedTime now, Wanted wanted, const Settings& settings) {
   if (settings.strict_cancellation) return Verdict::kCondemn;
   const auto precedes_wanted = [&](const CancelledCall& call) {
-    return !oldest_wanted || call.arrival < *oldest_wanted;
+    return !wanted.oldest || call.arrival < *wanted.oldest;
   };
-  if (probed_at_ && FindIf(precedes_wanted) != nullptr) return Verdict::kCondemn;
+  if (probed_at_ && !wanted.may_write && FindIf(precedes_wanted) != nullptr)
+    return Verdict::kCondemn;
   return std::exchange(probed_at_, now) ? Verdict::kWait : Verdict::kProbe;
 }
 
-std::optional<AttendedTime> HangWatch::deadline(const Settings& settings) const {
+std::optional<AttendedTime> HangWatch::deadline(Stakes stakes, const Settings& settings) const {
+  if (!probed_at_) return GraceEnds(settings);
+  if (stakes.holds_data && !stakes.awaited) return std::nullopt;
+  return After(*probed_at_,
+               stakes.holds_data || writers_ > 0 ? settings.hang_timeout : settings.cancel_grace);
+}
+
+std::optional<AttendedTime> HangWatch::GraceEnds(const Settings& settings) const {
   if (calls_.empty()) return std::nullopt;
-  if (!probed_at_) return After(by_age_.begin()->first.first, settings.cancel_grace);
-  return After(*probed_at_, writers_ > 0 ? settings.hang_timeout : settings.cancel_grace);
+  return After(by_age_.begin()->first.first, settings.cancel_grace);
 }
 
 const CancelledCall* HangWatch::Find(const RequestId& id) const {

@@ -29,6 +29,18 @@ class HangWatch {
  public:
   enum class Verdict { kWait, kProbe, kCondemn };
 
+  // What else is true of the worker.
+  struct Stakes {
+    bool holds_data;  // It may still be working, or hold what it has not saved.
+    bool awaited;     // A call waits for it. This matters only if it holds data.
+  };
+
+  // The calls that the client still wants of it.
+  struct Wanted {
+    std::optional<Arrival> oldest;
+    bool may_write = false;
+  };
+
   void Add(CancelledCall call, const Settings& settings);
 
   // The worker has said that the call has ended.
@@ -42,10 +54,16 @@ class HangWatch {
   // An answer to a later call shows that the worker is not stuck on a cancelled read before it.
   void OnAnswered(Arrival later, const Settings& settings);
 
-  // Call at the deadline. `oldest_wanted` is the worker's oldest call that is not cancelled.
-  Verdict Check(AttendedTime now, std::optional<Arrival> oldest_wanted, const Settings& settings);
+  // A worker that writes files is at work, so its silence counts afresh.
+  void OnWroteFile(AttendedTime now) {
+    if (probed_at_) probed_at_ = std::max(*probed_at_, now);
+  }
+  // Call at the deadline.
+  Verdict Check(AttendedTime now, Wanted wanted, const Settings& settings);
+  bool probing() const { return probed_at_.has_value(); }
+  bool may_be_writing() const { return writers_ > 0; }
 
-  std::optional<AttendedTime> deadline(const Settings& settings) const;
+  std::optional<AttendedTime> deadline(Stakes stakes, const Settings& settings) const;
 
   const CancelledCall* Find(const RequestId& id) const;
 
@@ -61,6 +79,7 @@ class HangWatch {
   ByteCount bytes() const { return bytes_; }
 
  private:
+  std::optional<AttendedTime> GraceEnds(const Settings& settings) const;
   void FreeOverdue(AttendedTime now, const Settings& settings);
 
   std::map<RequestId, CancelledCall> calls_;

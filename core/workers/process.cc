@@ -9,12 +9,11 @@
 namespace understudy {
 namespace {
 
-using Signal = action::SignalWorker::Signal;
-
 constexpr int kSigkill = 9;
 
 // Even with no grace, the kernel needs a moment to end a killed process.
 constexpr Duration kShortestWaitForDeath = 100ms;
+constexpr Duration kLongestWaitForDeath = 2s;
 
 // Only the numbers that are the same on every Unix.
 std::string SignalName(int signal) {
@@ -39,18 +38,21 @@ void Process::OnOutputEnded(Instant now, std::vector<Action>& actions) {
   KillIfOver(now, actions);
 }
 
-void Process::OnInputBroken(Instant now) {
+void Process::OnInputBroken() {
   if (!sound()) return;
   symptom_ = "closed its stdin";
-  phase_ = Ending{now + grace_, /*asked=*/false};
+  Stop(StopPlan::Cause::kReplacement);
+}
+
+void Process::OnWroteFile(Instant now) {
+  if (auto* plan = std::get_if<StopPlan>(&phase_)) plan->OnWroteFile(now);
 }
 
 void Process::OnTick(Instant now, std::vector<Action>& actions) {
   while (IsDue(deadline(), now)) {
-    if (const auto* closed = std::get_if<InputClosed>(&phase_)) {
-      actions.emplace_back(action::SignalWorker{worker_, Signal::kTerminate});
-      phase_ = Ending{closed->kill_at, /*asked=*/true};
-    } else if (Is<Ending>(phase_)) {
+    if (auto* plan = std::get_if<StopPlan>(&phase_)) {
+      Make(plan->TakeDueMove(now), now, actions);
+    } else if (doomed()) {
       Kill(now, actions);
     } else {
       actions.emplace_back(action::AbandonWorker{worker_});
@@ -59,32 +61,53 @@ void Process::OnTick(Instant now, std::vector<Action>& actions) {
   }
 }
 
-void Process::Stop(Duration patience, Instant now, std::vector<Action>& actions) {
-  if (auto* closed = std::get_if<InputClosed>(&phase_)) {
-    closed->terminate_at = std::min(closed->terminate_at, now + patience);
-  } else if (sound()) {
-    actions.emplace_back(action::CloseWorkerInput{worker_});
-    phase_ = InputClosed{now + patience, now + grace_};
-  }
+void Process::Stop(StopPlan::Cause cause) {
+  if (!sound()) return;
+  phase_ = StopPlan(cause, times_);
+  was_stopped_in_order_ = true;
 }
 
-void Process::Condemn(std::string why, Instant now, std::vector<Action>& actions) {
-  if (sound()) condemned_for_ = std::move(why);
-  Kill(now, actions);
+void Process::Pass(Signal signal) {
+  if (auto* plan = std::get_if<StopPlan>(&phase_)) plan->Pass(signal);
 }
 
-void Process::KillIfOver(Instant now, std::vector<Action>& actions) {
-  // A wrapper such as npx may end before the server inside it has tidied up, and a server may
-  // close its stdout before it has: one that we asked to stop gets its grace until both are true.
-  const auto* ending = std::get_if<Ending>(&phase_);
-  const bool asked = Is<InputClosed>(phase_) || (ending != nullptr && ending->asked);
-  if (!asked || (exit_ && output_ended_)) Kill(now, actions);
+void Process::Proceed(StopPlan::Obstacles obstacles, Instant now, std::vector<Action>& actions) {
+  auto* plan = std::get_if<StopPlan>(&phase_);
+  if (plan == nullptr) return;
+  for (const StopPlan::Move move : plan->Proceed(obstacles, now)) Make(move, now, actions);
+}
+
+void Process::Doom(Instant latest) {
+  if (const auto* earlier = std::get_if<Doomed>(&phase_))
+    latest = std::min(latest, earlier->kill_at);
+  if (sound() || doomed()) phase_ = Doomed{latest};
 }
 
 void Process::Kill(Instant now, std::vector<Action>& actions) {
   if (Is<Killed, Abandoned>(phase_)) return;
   actions.emplace_back(action::SignalWorker{worker_, Signal::kKill});
-  phase_ = Killed{now + std::max(grace_, kShortestWaitForDeath)};
+  phase_ = Killed{now + std::clamp(times_.grace, kShortestWaitForDeath, kLongestWaitForDeath)};
+}
+
+void Process::Blame(std::string why) {
+  if (sound()) condemned_for_ = std::move(why);
+}
+
+void Process::KillIfOver(Instant now, std::vector<Action>& actions) {
+  // A wrapper such as npx may end before the server inside it has tidied up, and a server may
+  // close its stdout before it has: one that is stopping gets its grace until both are true.
+  if (!stopping() || (exit_ && output_ended_)) Kill(now, actions);
+}
+
+void Process::Make(StopPlan::Move move, Instant now, std::vector<Action>& actions) {
+  const Signal* signal = std::get_if<Signal>(&move);
+  if (signal == nullptr) {
+    actions.emplace_back(action::CloseWorkerInput{worker_});
+  } else if (*signal == Signal::kKill) {
+    Kill(now, actions);
+  } else {
+    actions.emplace_back(action::SignalWorker{worker_, *signal});
+  }
 }
 
 bool Process::exited_cleanly() const {
@@ -103,8 +126,8 @@ std::string Process::Fate() const {
 Deadline Process::deadline() const {
   return Match(
       phase_, [](Running) { return Deadline(); },
-      [](const InputClosed& closed) { return Deadline(closed.terminate_at); },
-      [](const Ending& ending) { return Deadline(ending.kill_at); },
+      [](const StopPlan& plan) { return plan.deadline(); },
+      [](const Doomed& doomed) { return Deadline(doomed.kill_at); },
       [](const Killed& killed) { return Deadline(killed.abandon_at); },
       [](Abandoned) { return Deadline(); });
 }

@@ -8,33 +8,42 @@
 
 #include "core/action.h"
 #include "core/event.h"
+#include "core/workers/stop_plan.h"
 
 namespace understudy {
 
 // Methods append what must be done to `actions`. Each is harmless in a phase that is past it.
 class Process {
  public:
-  Process(WorkerId worker, Duration stop_grace) : worker_(worker), grace_(stop_grace) {}
+  Process(WorkerId worker, StopTimes times) : worker_(worker), times_(times) {}
 
   void OnSpawned(int pid) { pid_ = pid; }
   void OnSpawnFailed() { phase_ = Abandoned{}; }
   void OnExited(const event::WorkerExited& exit, Instant now, std::vector<Action>& actions);
   void OnOutputEnded(Instant now, std::vector<Action>& actions);
-  void OnInputBroken(Instant now);
+  void OnInputBroken();
+  void OnWroteFile(Instant now);
   void OnTick(Instant now, std::vector<Action>& actions);
 
-  // Closes its stdin; SIGTERM follows after `patience`, and SIGKILL at the end of the grace.
-  void Stop(Duration patience, Instant now, std::vector<Action>& actions);
-
-  // Kills it at once, leaving its stdin open for the proof of what it had not read. `why` becomes
-  // its fate, such as "was killed as hung".
-  void Condemn(std::string why, Instant now, std::vector<Action>& actions);
+  // Plans to stop it in order. The steps come from Proceed() and OnTick().
+  void Stop(StopPlan::Cause cause);
+  void Pass(Signal signal);
+  void Proceed(StopPlan::Obstacles obstacles, Instant now, std::vector<Action>& actions);
+  // It must not run its exit handlers, but may not be killed yet. It will be by `latest`.
+  void Doom(Instant latest);
+  void Kill(Instant now, std::vector<Action>& actions);
+  // `why` becomes its fate, such as "was killed as hung", unless it has begun to end already.
+  void Blame(std::string why);
 
   std::optional<int> pid() const { return pid_; }
 
   // It has not ended, nor been told to.
   bool sound() const { return std::holds_alternative<Running>(phase_); }
 
+  // It may be running its exit handlers, or be about to.
+  bool stopping() const { return std::holds_alternative<StopPlan>(phase_); }
+  bool doomed() const { return std::holds_alternative<Doomed>(phase_); }
+  bool was_stopped_in_order() const { return was_stopped_in_order_; }
   bool exited_cleanly() const;
 
   // How it ended, such as "exited with status 1".
@@ -44,14 +53,8 @@ class Process {
 
  private:
   struct Running {};
-  struct InputClosed {
-    Instant terminate_at;
+  struct Doomed {
     Instant kill_at;
-  };
-  // It may be finishing its work, and has until then to do so.
-  struct Ending {
-    Instant kill_at;
-    bool asked;
   };
   struct Killed {
     Instant abandon_at;
@@ -59,14 +62,15 @@ class Process {
   struct Abandoned {};
 
   void KillIfOver(Instant now, std::vector<Action>& actions);
-  void Kill(Instant now, std::vector<Action>& actions);
+  void Make(StopPlan::Move move, Instant now, std::vector<Action>& actions);
 
   WorkerId worker_;
-  Duration grace_;
-  std::variant<Running, InputClosed, Ending, Killed, Abandoned> phase_;
+  StopTimes times_;
+  std::variant<Running, StopPlan, Doomed, Killed, Abandoned> phase_;
   std::optional<int> pid_;
   std::optional<event::WorkerExited> exit_;
   bool output_ended_ = false;
+  bool was_stopped_in_order_ = false;
   std::string condemned_for_;
   std::string_view symptom_;  // What we saw first, if that was not its exit.
 };

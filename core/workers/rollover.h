@@ -23,7 +23,7 @@ struct Rollover {
   struct ReadingChannel {
     bool outdated = false;
   };
-  struct Waiting {};  // For a pin, the client's handshake, or an exclusive predecessor's end.
+  struct Waiting {};  // For a pin, the client's handshake, or another copy's start or end.
   struct Starting {};
 
   struct AwaitingCatalogRefresh {
@@ -59,6 +59,7 @@ struct Rollover {
 
   bool force = false;
   bool restart = false;    // An operator asked: the same release is started afresh.
+  bool proved = false;     // A trial copy has shown that the code works.
   bool announced = false;  // The client was told of the new tools ahead of the switch.
   std::vector<Ticket> tickets;
   std::string blocker;  // What it was last deferred for.

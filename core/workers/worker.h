@@ -1,6 +1,7 @@
 // One process tree running the server, and all that we know of it.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <variant>
@@ -8,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/catalog/listing.h"
 #include "core/workers/candidate.h"
+#include "core/workers/exposure.h"
 #include "core/workers/generations.h"
 #include "core/workers/hang_watch.h"
 #include "core/workers/private_requests.h"
@@ -26,12 +28,12 @@ struct Worker {
   struct Dismissed {};
   using Role = std::variant<Candidate, Active, Retiring, Dismissed>;
 
-  Worker(WorkerId id, Generation generation, Role role, Instant now, Duration stop_grace)
+  Worker(WorkerId id, Generation generation, Role role, Instant now, StopTimes stop_times)
       : id(id),
         generation(std::move(generation)),
         role(std::move(role)),
         started_at(now),
-        process(id, stop_grace) {}
+        process(id, stop_times) {}
 
   Candidate* candidate() { return std::get_if<Candidate>(&role); }
   const Candidate* candidate() const { return std::get_if<Candidate>(&role); }
@@ -42,6 +44,8 @@ struct Worker {
     return candidate() ? std::get_if<Candidate::Restoring>(&candidate()->stage) : nullptr;
   }
   bool active() const { return std::holds_alternative<Active>(role); }
+  // How much of its input it may have read.
+  ByteCount read() const { return sent - std::min(sent, unread); }
   std::string label() const { return Cat("worker ", NumberOf(id)); }
 
   WorkerId id;
@@ -53,10 +57,12 @@ struct Worker {
   // Its stdin.
   ByteCount sent;
   ByteCount backlog;
+  ByteCount unread;  // At the last look, if it is observed.
   std::optional<AttendedTime> stalled_since;
 
   // Its stdout and stderr.
   bool paused = false;
+  bool observed = false;
   OutputTail output;
 
   // What it may quote on its stdout, as a server that logs its input does.
@@ -69,6 +75,19 @@ struct Worker {
     Instant due;
   };
   std::deque<ListenEnd> listen_ends;
+
+  // Requests of ours to which it may have put the answer behind other text, and when to give up.
+  struct Garbled {
+    Frame stand_in;  // The error that is then taken for the answer.
+    Instant due;
+  };
+  std::deque<Garbled> garbled;
+
+  // Its copy of the server's data.
+  Exposure exposure;
+  bool loaded = false;    // It has answered something, so it is past its start.
+  bool served = false;    // It is or was the active worker.
+  bool outdated = false;  // Another worker may have changed the data since this one read it.
 
   size_t running_calls = 0;
   bool answered_a_call = false;

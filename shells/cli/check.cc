@@ -13,6 +13,24 @@ const std::vector<Catalog::Entry>& ToolsOf(const Checkup& checkup) {
   return checkup.findings.tools ? checkup.findings.tools->entries() : none;
 }
 
+std::string_view ContextOf(const Catalog::Entry& tool, const Settings& settings) {
+  return WhenItSetsContext(tool.contract, JsonView(tool.definition.view()), settings);
+}
+
+std::string DescribeContext(const Checkup& checkup, const Settings& settings) {
+  std::string names;
+  for (const Catalog::Entry& tool : ToolsOf(checkup)) {
+    const std::string_view when = ContextOf(tool, settings);
+    if (when.empty()) continue;
+    names += Cat(names.empty() ? "" : ", ", tool.name,
+                 when == "always" ? "" : " (with USE, SET or BEGIN)");
+  }
+  if (names.empty()) return {};
+  return Cat(
+      Printable(Cat("These tools seem to set the session up: ", names, ".")),
+      "\nWhen a worker that ran one is replaced, the next call fails once, and says so.\n\n");
+}
+
 std::string AsJson(const Checkup& checkup, const Settings& settings) {
   std::vector<std::string> tools;
   for (const Catalog::Entry& tool : ToolsOf(checkup)) {
@@ -21,6 +39,7 @@ std::string AsJson(const Checkup& checkup, const Settings& settings) {
                         .Text("contract", Describe(tool.contract))
                         .Text("inCrash", FateInCrash(tool.contract, settings))
                         .Text("why", ReasonForFate(tool.contract, settings))
+                        .Json("setsContext", ContextOf(tool, settings).empty() ? "false" : "true")
                         .Build());
   }
   std::vector<std::string> problems;
@@ -60,7 +79,7 @@ std::string AsText(const Checkup& checkup, const Settings& settings) {
     tools.Add(
         {tool.name, FateInCrash(tool.contract, settings), ReasonForFate(tool.contract, settings)});
   }
-  if (!ToolsOf(checkup).empty()) text += tools.Render() + "\n";
+  if (!ToolsOf(checkup).empty()) text += tools.Render() + "\n" + DescribeContext(checkup, settings);
   for (const Problem& problem : checkup.problems) {
     text +=
         Paint(Cat("Problem: ", problem.what), checkup.usable() ? Tone::kBusy : Tone::kBad) + "\n";

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "shells/cli/commands.h"
+#include "shells/config/command_line.h"
 #include "shells/probe/probe.h"
 #include "shells/release/publisher.h"
 
@@ -25,7 +26,9 @@ absl::Status Prove(const Release& release) {
   const absl::StatusOr<Reaper> reaper = Reaper::Start(Settings().stop_grace);
   if (!reaper.ok()) return reaper.status();
   const Program program = ProgramOf(release, {{}, ChildEnvironment({kSupervisedMark})});
-  const Probe probe(program, Settings(), *reaper);
+  Settings settings;
+  settings.container = ContainerRun(program.command).has_value();
+  const Probe probe(program, settings, *reaper);
   const Findings& findings = probe.findings();
   std::optional<std::string> problem = findings.failure;
   if (!problem && findings.tools && !findings.tools->faults().empty())
@@ -45,6 +48,14 @@ int Report(std::string_view done, const absl::StatusOr<Release>& release) {
 int RunPublish(const Arguments& arguments) {
   if (!arguments.Has("channel")) return Complain(kExitUsage, "publish needs --channel FILE");
   if (arguments.rest.empty()) return Complain(kExitUsage, "publish needs the executable, after --");
+  if (const std::optional<std::string> code = InterpretedCode(arguments.rest)) {
+    return Complain(
+        kExitFailed,
+        Cat("not published: only '", arguments.rest[0], "' would be frozen, and not '",
+            Abridge(Secrets().Mask(*code), 100),
+            "', so a rollback would change nothing. Bundle the server into one executable "
+            "file, which may be a script with a #! line, and publish that"));
+  }
   PublishRequest request{arguments.Value("channel"),
                          arguments.Value("name"),
                          std::nullopt,

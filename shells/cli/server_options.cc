@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core/base/text.h"
+#include "shells/config/command_line.h"
 #include "shells/config/fields.h"
 #include "shells/config/profile.h"
 #include "shells/config/settings.h"
@@ -53,6 +54,7 @@ std::vector<Option> ServerOptions() {
       {"build", "CMD", "Run this before the first start and each reload"},
       {"channel", "FILE", "Run the release that this channel names, and follow it"},
       {"exclusive", "", "Never run two copies: for a server that holds a port or lock"},
+      {"stateless", "", "The server keeps nothing in memory that matters: copies may overlap"},
       {"agent-tools", "", "Let the model reload and inspect its own server"},
       {"max-replays", "N", "How often a safe call is repeated after crashes (1)"},
       {"replay", "TOOL", "Declare tools safe to repeat; a glob; repeatable"},
@@ -68,7 +70,7 @@ std::vector<Option> ServerOptions() {
       {"hang-timeout", "DURATION", "Silence after that probe, if the call may write (2m)"},
       {"write-timeout", "DURATION", "How long a worker may take no input (0: no limit)"},
       {"drain-timeout", "DURATION", "Longest hold of calls for a rollover's drain (5s)"},
-      {"stop-grace", "DURATION", "From closing a worker's stdin to SIGKILL (2s)"},
+      {"stop-grace", "DURATION", "Time that a worker has to save and exit (10s)"},
       {"max-in-flight", "N", "Calls in flight before more fail as overloaded (1024)"},
       {"max-queue", "N", "Calls waiting before more fail as overloaded (1024)"},
       {"max-frame", "SIZE", "Largest message (64MiB)"},
@@ -85,6 +87,8 @@ std::vector<Option> ServerOptions() {
 absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   v1::Config config;
   if (absl::Status status = ReadConfig(arguments, config); !status.ok()) return status;
+  const std::vector<std::string> command(config.command().begin(), config.command().end());
+  if (!config.has_container() && ContainerRun(command)) config.set_container(true);
   absl::StatusOr<Settings> settings = ToSettings(config);
   if (!settings.ok()) return settings.status();
   if (config.command().empty() && !settings->follows_channel) {
@@ -94,8 +98,12 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   std::vector<std::string> additions(config.worker_environment().begin(),
                                      config.worker_environment().end());
   additions.emplace_back(kSupervisedMark);
-  Program program{{config.command().begin(), config.command().end()}, ChildEnvironment(additions)};
-  return ServerSetup{std::move(config), *std::move(settings), std::move(program)};
+  Program program{command, ChildEnvironment(additions)};
+  std::vector<std::string> words = command;
+  words.push_back(config.build());
+  Secrets secrets(words, program.environment);
+  return ServerSetup{std::move(config), *std::move(settings), std::move(program),
+                     std::move(secrets)};
 }
 
 }  // namespace understudy

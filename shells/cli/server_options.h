@@ -8,6 +8,7 @@
 #include "proto/config.pb.h"
 #include "shells/cli/command.h"
 #include "shells/process/child.h"
+#include "shells/secrets/secrets.h"
 
 namespace understudy {
 
@@ -17,6 +18,7 @@ struct ServerSetup {
   v1::Config config;
   Settings settings;
   Program program;
+  Secrets secrets;
 };
 
 // Options win over the --config file, and that over the profile.

@@ -5,6 +5,7 @@
 #include "shells/admin/admin.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/server_options.h"
+#include "shells/config/command_line.h"
 #include "shells/config/settings.h"
 #include "shells/process/linux.h"
 #include "shells/stdio/heap_keeper.h"
@@ -46,6 +47,7 @@ int Supervise(const Arguments& arguments) {
   Supervisor supervisor(loop, *reaper, log,
                         {.settings = setup->settings,
                          .server = std::move(setup->program),
+                         .secrets = setup->secrets,
                          .build = config.build(),
                          .watch = {config.watch().begin(), config.watch().end()},
                          .ignore = std::move(ignore),
@@ -54,7 +56,7 @@ int Supervise(const Arguments& arguments) {
   supervisor.AddObserver(heap_keeper);
   std::optional<Recorder> recorder;
   if (config.has_record()) {
-    supervisor.AddObserver(recorder.emplace(config, setup->settings,
+    supervisor.AddObserver(recorder.emplace(config, setup->settings, setup->secrets,
                                             [&log](const std::string& line) { log.Log(line); }));
   }
   std::optional<Admin> admin;

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "core/base/text.h"
+#include "core/version.h"
 #include "shells/cli/commands.h"
 #include "shells/trace/perfetto.h"
 #include "shells/trace/redact.h"
@@ -26,6 +27,12 @@ int RunReplay(const Arguments& arguments) {
   if (!difference.ok()) return CannotRead(arguments, difference.status());
   if (*difference) {
     Print(**difference);
+    if (const std::string& version = trace->header().product_version();
+        version != kProductVersion) {
+      Print(Printable(Cat("understudy ", version, " recorded this trace, and this is ",
+                          kProductVersion, ": CHANGELOG.md lists what has changed in between.")) +
+            "\n");
+    }
     return kExitFailed;
   }
   Print(Cat("replayed ", Count(trace->steps(), "step"),

@@ -140,7 +140,7 @@ int Edit(const Arguments& arguments, std::string_view done,
     report += change.edits.empty()
                   ? Printable(Cat("skipped ", entry.name, ": ", change.skipped_because))
                   : Paint(Cat(dry_run ? "would have " : "", done, " ", entry.name), Tone::kGood);
-    report += Cat("\n", dry_run ? ShowDifference(old->text, change) : "");
+    report += Cat("\n", dry_run ? ShowDifference(entry, change) : "");
   }
   const absl::StatusOr<std::string> text = ApplyChanges(old->text, old->syntax, changes);
   if (!text.ok())

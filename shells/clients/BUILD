@@ -19,6 +19,7 @@ cc_library(
         "//core/base",
         "//core/wire",
         "//shells/config:lenient_json",
+        "//shells/secrets",
         "@abseil//:status",
         "@tomlplusplus",
     ],

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/wire/json_text.h"
+#include "shells/secrets/secrets.h"
 
 namespace understudy {
 namespace {
@@ -44,7 +45,8 @@ bool IsShellLine(const std::string& command) {
           std::filesystem::is_regular_file(command.substr(0, space), ignored));
 }
 
-std::string Apply(std::string_view text, Entry::Range part, std::vector<TextEdit> edits) {
+std::string Apply(std::string_view text, std::vector<TextEdit> edits) {
+  Entry::Range part{0, text.size()};
   std::stable_sort(edits.begin(), edits.end(), [](const TextEdit& left, const TextEdit& right) {
     return left.begin < right.begin;
   });
@@ -56,15 +58,10 @@ std::string Apply(std::string_view text, Entry::Range part, std::vector<TextEdit
   return edited.append(TextOf(text, part));
 }
 
-std::string Marked(std::string_view mark, std::string_view text) {
-  std::string marked;
-  for (std::string_view line : Split(text, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    std::string spaced(line);
-    std::replace(spaced.begin(), spaced.end(), '\t', ' ');
-    marked += Cat(mark, Printable(spaced), "\n");
-  }
-  return marked;
+std::string Marked(std::string_view mark, std::vector<std::string> words) {
+  const Secrets secrets(words, {});
+  for (std::string& word : words) word = Quote(secrets.Mask(word));
+  return Cat(mark, Printable(Join(words, " ")), "\n");
 }
 
 }  // namespace
@@ -177,7 +174,7 @@ absl::StatusOr<std::string> ApplyChanges(std::string_view text, Syntax syntax,
   std::vector<TextEdit> edits;
   for (const Change& change : changes)
     edits.insert(edits.end(), change.edits.begin(), change.edits.end());
-  std::string edited = Apply(text, {0, text.size()}, std::move(edits));
+  std::string edited = Apply(text, std::move(edits));
   const absl::StatusOr<std::vector<Entry>> entries = FindEntries(edited, syntax);
   const auto is_as_meant = [](const Entry& entry, const Change& change) {
     return entry.Words() == change.words;
@@ -190,14 +187,9 @@ absl::StatusOr<std::string> ApplyChanges(std::string_view text, Syntax syntax,
   return edited;
 }
 
-std::string ShowDifference(std::string_view text, const Change& change) {
-  Entry::Range lines{text.size(), 0};
-  for (const TextEdit& edit : change.edits) {
-    lines = {std::min(lines.begin, LineStart(text, edit.begin)),
-             std::max(lines.end, LineEnd(text, edit.end))};
-  }
+std::string ShowDifference(const Entry& entry, const Change& change) {
   if (change.edits.empty()) return {};
-  return Marked("- ", TextOf(text, lines)) + Marked("+ ", Apply(text, lines, change.edits));
+  return Marked("- ", entry.Words()) + Marked("+ ", change.words);
 }
 
 }  // namespace understudy

@@ -43,7 +43,8 @@ Change Unwrap(std::string_view text, const Entry& entry, const std::string& prog
 absl::StatusOr<std::string> ApplyChanges(std::string_view text, Syntax syntax,
                                          const std::vector<Change>& changes);
 
-// The lines that a change touches, before ("- ") and after ("+ ").
-std::string ShowDifference(std::string_view text, const Change& change);
+// The entry's program and arguments, before ("- ") and after ("+ "), with secrets masked. The
+// file's own lines would not do: they may hold other entries, and variables.
+std::string ShowDifference(const Entry& entry, const Change& change);
 
 }  // namespace understudy

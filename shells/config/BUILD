@@ -17,11 +17,13 @@ cc_library(
 cc_library(
     name = "config",
     srcs = [
+        "command_line.cc",
         "fields.cc",
         "profile.cc",
         "settings.cc",
     ],
     hdrs = [
+        "command_line.h",
         "fields.h",
         "profile.h",
         "settings.h",
@@ -31,6 +33,7 @@ cc_library(
         "//core:settings",
         "//core/wire",
         "//proto:config",
+        "//shells/secrets",
         "@abseil//:status",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "shells/config/command_line.h"
 #include "shells/config/fields.h"
 #include "shells/config/profile.h"
 #include "shells/config/settings.h"
@@ -53,6 +54,30 @@ TEST(Config, NamesAnInstanceAfterItsServer) {
   EXPECT_EQ(NameFor({"./target/debug/indexer", "--port", "1"}), "indexer");
   EXPECT_EQ(NameFor({"python3", "--token", "secret", "notes.py"}), "notes");
   EXPECT_EQ(NameFor({"env", "TOKEN=secret", "server"}), "env");
+}
+
+TEST(Config, AServersArgumentsNeverNameIt) {
+  EXPECT_EQ(NameFor({"python3", "main.py", "hunter2"}), "python3");
+  EXPECT_EQ(NameFor({"./main.py", "hunter2"}), "main.py");
+  EXPECT_EQ(NameFor({"node", "--inspect", "dist/index.js", "hunter2"}), "node");
+  EXPECT_EQ(NameFor({"go", "run", ".", "hunter2"}), "go");
+  EXPECT_EQ(NameFor({"cargo", "run", "--", "hunter2"}), "cargo");
+  EXPECT_EQ(NameFor({"npx", "sk-live-0123456789"}), "npx");
+}
+
+TEST(CommandLine, RecognisesContainers) {
+  EXPECT_TRUE(ContainerRun({"/usr/bin/docker", "run", "-i", "image"}));
+  EXPECT_TRUE(ContainerRun({"sh", "-c", "exec podman --remote run image"}));
+  EXPECT_FALSE(ContainerRun({"uv", "run", "docker"}));
+}
+
+TEST(CommandLine, RecognisesInterpreters) {
+  EXPECT_EQ(InterpretedCode({"node", "--inspect", "/abs/server.js"}), "/abs/server.js");
+  EXPECT_EQ(InterpretedCode({"/usr/bin/python3.12", "-m", "notes"}), "notes");
+  EXPECT_EQ(InterpretedCode({"sh", "-c", "node server.js"}), "node server.js");
+  EXPECT_EQ(InterpretedCode({"./runtime", "server.mjs"}), "server.mjs");
+  EXPECT_EQ(InterpretedCode({"node", "-e", "serve()"}), std::nullopt);
+  EXPECT_EQ(InterpretedCode({"./server.js", "--plugin", "extra.js"}), std::nullopt);
 }
 
 TEST(Profile, GivesDefaultsThatOptionsOverrule) {

@@ -38,6 +38,7 @@ class NapseerProfile {
     if (!SetField(defaults_, "max_in_flight", {Variable(in_flight, "32")}).ok()) Refuse(in_flight);
     defaults_.set_max_in_flight(std::max(defaults_.max_in_flight(), 2));
     defaults_.set_exclusive(true);
+    defaults_.set_stateless(true);
     defaults_.set_strict_cancellation(true);
     defaults_.set_max_replays(0);
     defaults_.set_worker_stderr("discard");

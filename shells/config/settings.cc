@@ -106,28 +106,6 @@ void ReadLimits(const v1::Config& config, Checker& checker, Settings& settings) 
   checker.Read("record-limit", config.has_record_limit(), config.record_limit(), record_limit);
 }
 
-std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-std::string_view Stem(std::string_view file) { return file.substr(0, file.find_first_of(".@", 1)); }
-
-// Options of launchers after which the server's name may come.
-bool IsFlag(std::string_view option) {
-  constexpr auto kFlags = std::to_array<std::string_view>(
-      {"-y", "--yes", "-u", "-m", "-i", "-q", "--rm", "--init", "-jar", "--"});
-  return std::find(kFlags.begin(), kFlags.end(), option) != kFlags.end();
-}
-
-// Words that say how a server is run, or where its code lies, rather than which server it is.
-bool IsGeneric(std::string_view stem) {
-  constexpr auto kGeneric = std::to_array<std::string_view>(
-      {"",        ".",        "..",   "node",  "nodejs", "npx",    "npm",    "pnpm",
-       "yarn",    "dlx",      "exec", "bun",   "bunx",   "deno",   "tsx",    "python",
-       "python3", "uv",       "uvx",  "pipx",  "run",    "sh",     "bash",   "env",
-       "ruby",    "java",     "go",   "cargo", "dotnet", "docker", "podman", "index",
-       "main",    "__main__", "dist", "build", "src",    "bin",    "lib"});
-  return std::find(kGeneric.begin(), kGeneric.end(), stem) != kGeneric.end();
-}
-
 }  // namespace
 
 absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
@@ -154,6 +132,8 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.builds = !config.build().empty();
   settings.follows_channel = !config.channel().empty();
   settings.exclusive = config.exclusive();
+  settings.stateless = config.stateless();
+  settings.container = config.container();
   settings.standby = config.standby();
   settings.agent_tools = config.agent_tools();
 
@@ -202,30 +182,13 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.set_no_notices(!settings.notices);
   config.set_strict_cancellation(settings.strict_cancellation);
   config.set_exclusive(settings.exclusive);
+  config.set_stateless(settings.stateless);
+  config.set_container(settings.container);
   config.set_standby(settings.standby);
   config.set_agent_tools(settings.agent_tools);
   if (settings.watches && config.watch().empty()) config.add_watch("unnamed");
   if (settings.builds && config.build().empty()) config.set_build("unnamed");
   if (settings.follows_channel && config.channel().empty()) config.set_channel("unnamed");
-}
-
-std::string InstanceName(const v1::Config& config) {
-  if (!config.name().empty()) return config.name();
-  if (!config.channel().empty()) return std::string(Stem(BaseName(config.channel())));
-  bool after_option = false;
-  for (const std::string& word : config.command()) {
-    // An option or an assignment may hold a secret, and a name is shown everywhere.
-    if (word.find_first_of("= :") != std::string::npos || word == "-e" || word == "-c") break;
-    const bool may_be_a_value = std::exchange(after_option, word.starts_with('-') && !IsFlag(word));
-    if (word.starts_with('-') || may_be_a_value) continue;
-    const bool is_program = &word == &config.command(0);
-    for (std::string_view path = word; !path.empty();
-         path.remove_suffix(std::min(BaseName(path).size() + 1, path.size()))) {
-      if (!IsGeneric(Stem(BaseName(path)))) return std::string(Stem(BaseName(path)));
-      if (is_program) break;
-    }
-  }
-  return config.command().empty() ? "server" : std::string(BaseName(config.command(0)));
 }
 
 }  // namespace understudy

@@ -16,7 +16,4 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config);
 // the settings only say that there is a build, a channel or a watch, it keeps the one named.
 void SpellOut(const Settings& settings, v1::Config& config);
 
-// The configured name, or one that a person would know the command by.
-std::string InstanceName(const v1::Config& config);
-
 }  // namespace understudy

@@ -105,6 +105,7 @@ cc_test(
     name = "trace_test",
     size = "large",
     srcs = ["trace_test.cc"],
+    data = ["//testdata/traces"],
     deps = [
         ":harness",
         "@googletest//:gtest_main",
@@ -116,6 +117,7 @@ cc_test(
     size = "large",
     srcs = [
         "options_test.cc",
+        "secrets_test.cc",
         "setup_test.cc",
     ],
     copts = UNOPTIMISED,

@@ -191,7 +191,7 @@ TEST_F(AdminServiceTest, NothingServedHoldsArgumentsResultsOrEnvironmentValues) 
 }
 
 TEST_F(AdminServiceTest, ARolloverDrainsWritesAndReturnsOnceActivated) {
-  Session& session = Observe(StartEditable({"--drain-timeout", "10m"}));
+  Session& session = Observe(StartEditable({"--stateless", "--drain-timeout", "10m"}));
   const std::string running = session.BeginCall("write", "running", {"answer_when go"});
   AwaitRun("write", "running");
   folder().Write("code", "version=v2");

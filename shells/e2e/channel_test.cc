@@ -78,6 +78,14 @@ TEST_F(ChannelTest, AKilledPublisherLeavesTheOldRelease) {
   Publish({"version=v3"});
 }
 
+TEST_F(ChannelTest, AnInterpreterWithAScriptIsRefused) {
+  folder().Write("server.sh");
+  const Outcome outcome =
+      RunToEnd(Understudy({"publish", "--channel", "stable.json", "--", "/bin/sh", "server.sh"}));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr("a script with a #! line"));
+}
+
 TEST_F(ChannelTest, TheActiveWorkerServesWhileACandidateStarts) {
   Publish({"version=v1"});
   // Only sessions pass this argument, so only their candidates wait.
@@ -86,7 +94,7 @@ TEST_F(ChannelTest, TheActiveWorkerServesWhileACandidateStarts) {
   folder().Remove("go");
   Publish({"version=v2"});
   AwaitLogged("start v2", 2);
-  EXPECT_EQ(Reported(session.Call("write"), "version"), "v1");
+  EXPECT_EQ(Reported(session.Call("read"), "version"), "v1");
   folder().Write("go");
   AwaitVersion(session, "v2");
 }

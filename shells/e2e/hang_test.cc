@@ -47,8 +47,27 @@ TEST_F(HangTest, ACancelledWriteIsGivenTheHangTimeout) {
   // By the time that this one gives up, the other has been silent for many graces.
   Session& impatient = cancel_a_stuck_write("500ms");
   EXPECT_TRUE(Succeeded(impatient.Call("write", "behind")));
+  EXPECT_EQ(Runs("write", "behind"), 1);
   folder().Write("go");
   EXPECT_EQ(Reported(patient.Call("write", "behind"), "pid"), std::to_string(Workers().at(0)));
+}
+
+TEST_F(HangTest, AWriteThatIsStillWantedOutlastsEveryLimit) {
+  const Words limits{"--cancel-grace", "20ms", "--hang-timeout", "100ms"};
+  Session& session = Start(limits);
+  const std::string read = session.BeginCall("read", "short", {"no_answer"});
+  const std::string write = session.BeginCall("write", "long", {"block_until go"});
+  AwaitRun("write", "long");
+  session.Send(Cancellation(read));
+  session.AwaitInputRead();
+  // By the time that this one is replaced, the other has been silent for longer.
+  Session& clock = Start(limits);
+  const std::string stuck = clock.BeginCall("write", "stuck", {"hang"});
+  AwaitRun("write", "stuck");
+  clock.Send(Cancellation(stuck));
+  EXPECT_TRUE(Succeeded(clock.Call("read")));
+  folder().Write("go");
+  EXPECT_TRUE(Succeeded(session.Await(write)));
 }
 
 TEST_F(HangTest, ASilentCallTimesOutAndIsThenTreatedAsCancelled) {

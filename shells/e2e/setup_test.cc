@@ -42,6 +42,12 @@ TEST_F(CheckTest, TellsTheFateOfEachToolAndCallsNone) {
   EXPECT_EQ(Logged("call").size(), 0);
 }
 
+TEST_F(CheckTest, NamesTheToolsThatSetASessionUpAndPatternsThatMatchNothing) {
+  EXPECT_THAT(RunToEnd(Understudy(Words{"check", "--"} + Server())).output,
+              HasSubstr("seem to set the session up: select."));
+  ExpectProblem(Words{"--no-replay", "raed", "--"} + Server(), 0, "pattern", "'raed'");
+}
+
 TEST_F(CheckTest, AnUnusableServerExits1) {
   folder().Write("plain.py");
   ExpectProblem({"--", "no-such-server"}, 1, "cannot_run", "PATH=");
@@ -127,8 +133,8 @@ TEST_F(WrapTest, FollowsALinkKeepsTheModeAndIsUndone) {
 
 TEST_F(WrapTest, ADryRunOnlyShowsTheDifference) {
   EXPECT_THAT(Run({"wrap", ".mcp.json", "--dry-run"}).output,
-              AllOf(HasSubstr(R"(-   "files": {"command": "files-server"},)"),
-                    HasSubstr(R"("--name", "files", "--", "files-server")")));
+              AllOf(HasSubstr(R"(- "files-server")"),
+                    HasSubstr(R"("--name" "files" "--" "files-server")")));
   EXPECT_EQ(folder().Read(".mcp.json"), kConfiguration);
 }
 

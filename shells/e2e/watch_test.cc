@@ -33,7 +33,7 @@ TEST_F(WatchTest, ACallMadeAfterASaveRunsTheSavedCode) {
   const std::string response = session.Call("write");
   EXPECT_EQ(Reported(response, "version"), "v3");
   EXPECT_EQ(NoticeOf(response), "");
-  EXPECT_EQ(Workers().size(), 3);
+  EXPECT_EQ(Workers().size(), 4);  // The second save, after a write, took a trial copy too.
   session.AwaitStderr("src/code");
   AwaitGone(Workers().at(0));
   AwaitGone(Workers().at(1));
@@ -113,7 +113,7 @@ TEST_F(WatchTest, ASecondSaveReplacesTheCandidate) {
 }
 
 TEST_F(WatchTest, AWriteEndsBeforeTheSwitchButAReadMayFinishAfterIt) {
-  Session& session = StartWatching({"--drain-timeout", "80s"});
+  Session& session = StartWatching({"--stateless", "--drain-timeout", "80s"});
   const std::string read = session.BeginCall("read", "slow", {"answer_when read-done"});
   const std::string write = session.BeginCall("write", "slow", {"answer_when write-done"});
   AwaitRun("write", "slow");
@@ -144,7 +144,7 @@ TEST_F(WatchTest, ALongWriteDelaysTheRolloverButNotOtherCalls) {
 }
 
 TEST_F(WatchTest, IfTheActiveWorkerDiesTheCandidateSucceedsIt) {
-  Session& session = StartWatching();
+  Session& session = StartWatching({"--stateless"});
   const std::string fatal = session.BeginCall("write", "fatal", {"block_until die", "crash"});
   AwaitRun("write", "fatal");
   Save("version=v2\nawait=go");

@@ -30,9 +30,12 @@ TEST_F(WorkerOutputTest, ByteOrderMarkAndCrlfAreStripped) {
   }
 }
 
-TEST_F(WorkerOutputTest, AResponseGluedToNoiseIsDelivered) {
-  Session& session = Start();
-  EXPECT_TRUE(Succeeded(session.Call("write", "a", {"print Loading..."})));
+TEST_F(WorkerOutputTest, AResponseBehindOtherTextIsNeverDelivered) {
+  Session& session = Start({"--cancel-grace", "100ms"});
+  const std::string decoy = "print upstream said {\"jsonrpc\":\"2.0\",\"id\":$ID,\"result\":{}}\n";
+  EXPECT_TRUE(Succeeded(session.Call("write", "a", {decoy})));
+  EXPECT_TRUE(Succeeded(session.Call("write", "b", {"print \x1b[0m"})));
+  EXPECT_EQ(FailureOf(session.Call("read", "c", {"print Loading..."})), "unknown/malformed_answer");
 }
 
 TEST_F(WorkerOutputTest, ARequestQuotedInALogLineIsNotDelivered) {

@@ -1,5 +1,6 @@
 // A configuration is refused with a reason, or else gives settings that a trace can store exactly.
 #include "core/base/check.h"
+#include "shells/config/command_line.h"
 #include "shells/config/fields.h"
 #include "shells/config/settings.h"
 #include "shells/fuzz/target.h"

@@ -66,7 +66,7 @@ void PretendShell::Note(const Action& action) {
         for (const Frame& frame : requests_in(send.line)) callbacks.push_back(frame);
       },
       [&](const action::SignalWorker& signal) {
-        workers.at(signal.worker).killed |= signal.signal == action::SignalWorker::Signal::kKill;
+        workers.at(signal.worker).killed |= signal.signal == Signal::kKill;
       },
       [&](action::RunBuild) { building = true; },
       [&](action::ReadChannel) { reading_channel = true; }, [&](action::Exit) { exited_ = true; },

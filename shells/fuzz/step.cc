@@ -24,6 +24,8 @@ Settings ChooseSettings(Choices& choices) {
   settings.builds = choices.OneIn(4);
   settings.follows_channel = choices.OneIn(4);
   settings.exclusive = choices.OneIn(4);
+  settings.stateless = choices.OneIn(3);
+  settings.container = choices.OneIn(8);
   settings.standby = choices.OneIn(4) && !settings.exclusive;
   if (choices.OneIn(4) && !settings.standby) settings.idle_stop = 3s;
   settings.agent_tools = choices.OneIn(2);
@@ -123,7 +125,8 @@ class Session {
       case 3:
         return shell_.Emit(event::ClientBackpressure{choices_.OneIn(2)});
       case 4:
-        if (choices_.OneIn(8)) return shell_.Emit(event::ShutdownRequested{"SIGTERM"});
+        if (choices_.OneIn(8))
+          return shell_.Emit(event::ShutdownRequested{"SIGTERM", Signal::kTerminate});
         if (choices_.OneIn(4) && !std::exchange(input_ended_, true)) {
           shell_.Emit(event::ClientInputEnded{});
         }
@@ -152,6 +155,9 @@ class Session {
         if (choices_.OneIn(2)) return shell_.Emit(event::WorkerInputBroken{id});
         return shell_.Emit(event::WorkerStderr{id, SharedText("log\n")});
       case 4:
+        if (choices_.OneIn(2))
+          return shell_.Emit(
+              event::WorkerObserved{id, choices_.OneIn(2), ChooseUnread(worker, choices_)});
         return shell_.Emit(event::WorkerBacklog{id, ChooseUnread(worker, choices_)});
       case 5:
       case 6:

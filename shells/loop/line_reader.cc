@@ -23,6 +23,7 @@ ReadResult LineReader::Read(int descriptor) {
   const ssize_t count = read(descriptor, space.data(), space.size());
   const ReadResult result = ResultOf(count);
   if (count > 0) splitter_.Commit(count);
+  if (count > 0) bytes_read_ += {static_cast<uint64_t>(count)};
   if (result == ReadResult::kEnd) End();
   return result;
 }
@@ -38,6 +39,7 @@ ReadResult TextReader::Read(int descriptor) {
   const ssize_t count = read(descriptor, chunk.data(), chunk.size());
   const ReadResult result = ResultOf(count);
   if (count > 0) pending_.append(chunk.data(), count);
+  if (count > 0) bytes_read_ += {static_cast<uint64_t>(count)};
   return result;
 }
 

@@ -34,7 +34,10 @@ class LineReader {
   // Treats what has been read as the whole stream.
   void End() { ended_ = true; }
 
+  ByteCount bytes_read() const { return bytes_read_; }
+
  private:
+  ByteCount bytes_read_;
   LineSplitter splitter_;
   Decoder decoder_;
   bool ended_ = false;
@@ -48,7 +51,10 @@ class TextReader {
   // The whole lines read so far, each with its newline; with `all`, an unfinished one too.
   std::string Take(bool all);
 
+  ByteCount bytes_read() const { return bytes_read_; }
+
  private:
+  ByteCount bytes_read_;
   std::string pending_;
 };
 

@@ -18,7 +18,9 @@ cc_library(
         "//core:settings",
         "//core/catalog",
         "//core/session",
+        "//shells/config",
         "//shells/loop",
         "//shells/process",
+        "//shells/secrets",
     ],
 )

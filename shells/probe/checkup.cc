@@ -5,34 +5,38 @@
 #include <algorithm>
 
 #include "core/base/variants.h"
+#include "core/base/words.h"
+#include "shells/config/command_line.h"
 
 namespace understudy {
 namespace {
 
 void CheckContainer(const std::vector<std::string>& arguments, std::vector<Problem>& problems) {
-  std::vector<std::string_view> command;  // Split further, to see into the script of `sh -c`.
-  for (const std::string& argument : arguments) {
-    for (const std::string_view word : Split(argument, ' ')) command.push_back(word);
-  }
-  const auto engine = std::find_if(command.begin(), command.end(), [](std::string_view word) {
-    word.remove_prefix(word.rfind('/') + 1);
-    return word == "docker" || word == "podman";
-  });
-  const auto run = std::find(engine, command.end(), "run");
-  if (run == command.end() || std::find(engine, run, "compose") != run) return;
+  const std::optional<std::vector<std::string>> run = ContainerRun(arguments);
+  const auto names_compose = [](const std::string& word) {
+    return word.find("compose") != std::string::npos;
+  };
+  if (!run || std::ranges::any_of(arguments, names_compose)) return;
   std::string missing;
   for (const std::string_view option : {"--init", "--rm"}) {
     const auto is_given = [&](std::string_view word) {
       return word == option || word == Cat(option, "=true");
     };
-    if (std::none_of(run, command.end(), is_given))
-      missing += Cat(missing.empty() ? "" : " ", option);
+    if (std::ranges::none_of(*run, is_given)) missing += Cat(missing.empty() ? "" : " ", option);
   }
   if (missing.empty()) return;
   problems.push_back({"container",
                       Cat("the container is run without ", missing,
                           ", so it can outlive its worker: it is in no process group of ours"),
                       "write: run -i --init --rm"});
+}
+
+void CheckPatterns(const SharedCatalog& tools, const Settings& settings,
+                   std::vector<Problem>& problems) {
+  const std::vector<std::string> names = tools ? tools->Names() : std::vector<std::string>();
+  for (std::string& what : UnmatchedPatterns(settings.overrides, names))
+    problems.push_back({"pattern", std::move(what),
+                        "write a name from the list of tools, or a glob that matches one"});
 }
 
 std::optional<Problem> Build(const std::string& build, const Settings& settings,
@@ -42,7 +46,7 @@ std::optional<Problem> Build(const std::string& build, const Settings& settings,
   absl::StatusOr<Child> child = Child::Spawn(program, reaper);
   if (!child.ok())
     return Problem{"build", std::string(child.status().message()), "mend the --build command"};
-  Conversation building(*std::move(child), settings);
+  Conversation building(*std::move(child), settings, Secrets(program.command, program.environment));
   building.Await(Conversation::Clock::time_point::max());
   if (building.succeeded()) return std::nullopt;
   return Problem{"build", Cat("the build ", *building.Fate()), "mend the build", building.errors()};
@@ -106,7 +110,8 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
   checkup.findings = first.findings();
   Diagnose(program, checkup.findings, checkup.problems);
   CheckContainer(program.command, checkup.problems);
-  if (!checkup.usable() || settings.exclusive) return checkup;
+  if (checkup.usable()) CheckPatterns(checkup.findings.tools, settings, checkup.problems);
+  if (!checkup.usable() || !settings.allows_copies()) return checkup;
   if (const Probe second(program, settings, reaper); second.findings().failure) {
     checkup.problems.push_back(
         {"second_copy",
@@ -122,7 +127,7 @@ std::string FateInCrash(const Contract& contract, const Settings& settings) {
       contract.recovery, [&](Contract::AtMostOnce) -> std::string { return reported; },
       [](Contract::Repeatable) -> std::string { return "replayed"; },
       [](Contract::Idempotent) -> std::string {
-        return "replayed, unless a later write was answered";
+        return "replayed, unless another write ran beside it";
       },
       [](const Contract::Deduplicated& rule) {
         return Cat("replayed, if it has ", rule.key_pointer);
@@ -132,6 +137,19 @@ std::string FateInCrash(const Contract& contract, const Settings& settings) {
                  contract.state, [](Contract::Stateless) { return ""; },
                  [](const Contract::Journaled&) { return "; its state is restored"; },
                  [](Contract::Pinning) { return "; its state is lost"; }));
+}
+
+std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
+                                   const Settings& settings) {
+  if (settings.stateless || !contract.state_is_unknown()) return {};
+  if (contract.name.sets != ToolName::Sets::kNothing) return "always";
+  const std::vector<JsonMember> arguments = definition["inputSchema"]["properties"].Members();
+  const auto is_sql = [&](const JsonMember& argument) {
+    return contract.name.TakesSqlIn(argument.name.String());
+  };
+  const bool takes_sql =
+      arguments.empty() ? contract.name.runs_sql : std::ranges::any_of(arguments, is_sql);
+  return takes_sql ? "by its SQL" : "";
 }
 
 std::string ReasonForFate(const Contract& contract, const Settings& settings) {

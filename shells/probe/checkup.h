@@ -23,12 +23,16 @@ struct Checkup {
 };
 
 // Runs `build` unless it is empty, starts the server, and then a second copy beside it unless the
-// settings are exclusive. Calls no tool.
+// settings forbid that. Calls no tool.
 Checkup CheckServer(const Program& program, const std::string& build, const Settings& settings,
                     const Reaper& reaper);
 
 // What becomes of a call that is running when the worker crashes, such as "replayed".
 std::string FateInCrash(const Contract& contract, const Settings& settings);
+
+// Whether a tool's calls count as setting the session up: "always", "by its SQL", or empty.
+std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
+                                   const Settings& settings);
 
 // Which declaration or option that follows from.
 std::string ReasonForFate(const Contract& contract, const Settings& settings);

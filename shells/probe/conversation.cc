@@ -17,18 +17,21 @@ constexpr int kMethodNotFound = -32601;
 
 }  // namespace
 
-Conversation::Conversation(Child child, const Settings& settings)
+Conversation::Conversation(Child child, const Settings& settings, Secrets secrets)
     : child_(std::move(child)),
-      stop_grace_(settings.stop_grace),
+      secrets_(std::move(secrets)),
+      stop_grace_(settings.container || settings.stateless ? Timeout(settings.stop_grace)
+                                                           : std::nullopt),
       reader_(Decoder::Source::kWorker, settings.max_frame) {
   signal(SIGPIPE, SIG_IGN);
 }
 
 Conversation::~Conversation() {
+  if (!stop_grace_) return;
   writer_ = LineWriter();
   child_.pipes().input = {};
   for (const int signal : {SIGTERM, SIGKILL}) {
-    const Clock::time_point deadline = Clock::now() + stop_grace_ / 2;
+    const Clock::time_point deadline = Clock::now() + *stop_grace_ / 2;
     while (!over_ && Clock::now() < deadline) Await(deadline);
     child_.SignalGroup(signal);
   }
@@ -50,22 +53,25 @@ std::optional<std::string> Conversation::Fate() const {
 }
 
 std::optional<Frame> Conversation::TakeResponse() {
-  while (std::optional<RawLine> raw = reader_.Next()) {
-    const Line line = reader_.Decode(*std::move(raw));
-    const auto* frame = std::get_if<Frame>(&line.content);
-    if (frame == nullptr) {
-      if (noise_.size() < kMostNoise) noise_.push_back(Abridge(line.text.view(), 80));
-      if (const auto* glued = std::get_if<Glued>(&line.content)) return glued->response;
-    } else if (frame->is_response()) {
-      return *frame;
-    } else if ((*frame)->kind == FrameKind::kRequest) {
-      const std::string_view id = (*frame)->id_text.text();
-      Send((*frame)->method == Method::kPing
-               ? ComposeResult(id, "{}")
-               : ComposeError(id, kMethodNotFound, "Method not found"));
-    }
+  while (std::optional<RawLine> raw = reader_.Next()) Sort(reader_.Decode(*std::move(raw)));
+  while (!frames_.empty()) {
+    const Frame frame = std::move(frames_.front());
+    frames_.pop_front();
+    if (frame.is_response()) return frame;
+    if (frame->kind != FrameKind::kRequest) continue;
+    const std::string_view id = frame->id_text.text();
+    Send(frame->method == Method::kPing ? ComposeResult(id, "{}")
+                                        : ComposeError(id, kMethodNotFound, "Method not found"));
   }
   return std::nullopt;
+}
+
+void Conversation::Sort(const Line& line) {
+  if (const auto* frame = std::get_if<Frame>(&line.content)) return frames_.push_back(*frame);
+  if (noise_.size() < kMostNoise) noise_.push_back(Abridge(secrets_.Mask(line.text.view()), 80));
+  if (const auto* batch = std::get_if<Batch>(&line.content)) {
+    for (const Frame& frame : batch->Frames()) frames_.push_back(frame);
+  }
 }
 
 void Conversation::Exchange() {
@@ -78,7 +84,7 @@ void Conversation::Exchange() {
   if (watched[0].revents != 0) output_ended_ = reader_.Read(pipes.output.get()) == ReadResult::kEnd;
   if (watched[1].revents != 0)
     errors_ended_ = error_reader_.Read(pipes.errors.get()) == ReadResult::kEnd;
-  errors_.Append(error_reader_.Take(/*all=*/over_));
+  errors_.Append(secrets_.Mask(error_reader_.Take(/*all=*/over_)));
 }
 
 }  // namespace understudy

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "shells/loop/line_reader.h"
 #include "shells/loop/line_writer.h"
 #include "shells/process/child.h"
+#include "shells/secrets/secrets.h"
 
 namespace understudy {
 
@@ -18,9 +20,10 @@ class Conversation {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Conversation(Child child, const Settings& settings);
+  Conversation(Child child, const Settings& settings, Secrets secrets);
 
-  // Closes the server's stdin, and gives it a moment before its group is killed.
+  // Kills the server outright, so that it cannot save stale data over that of a copy in use. A
+  // container would outlive that, and is stopped in order.
   ~Conversation();
 
   void Send(const SharedText& line) { writer_.AddLine(line); }
@@ -37,6 +40,7 @@ class Conversation {
     return exit && exit->code == 0 && exit->signal == 0;
   }
 
+  // What it printed has its secrets masked.
   std::string errors() const { return errors_.Text(); }
 
   // The first few lines of its stdout that were no frames.
@@ -44,10 +48,13 @@ class Conversation {
 
  private:
   std::optional<Frame> TakeResponse();
+  void Sort(const Line& line);
   void Exchange();
 
   Child child_;
-  Duration stop_grace_;
+  Secrets secrets_;
+  Timeout stop_grace_;  // Empty if it is killed outright.
+  std::deque<Frame> frames_;
   LineWriter writer_;
   LineReader reader_;
   TextReader error_reader_;

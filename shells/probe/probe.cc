@@ -22,7 +22,10 @@ std::string NameIn(JsonView info) {
 }  // namespace
 
 Probe::Probe(const Program& program, const Settings& settings, const Reaper& reaper)
-    : program_(program), settings_(settings), reaper_(reaper) {
+    : program_(program),
+      settings_(settings),
+      secrets_(program.command, program.environment),
+      reaper_(reaper) {
   Start();
   if (!conversation_) return;
   if (Discover() || Initialize()) ListTools();
@@ -39,7 +42,7 @@ void Probe::Start() {
   absl::StatusOr<Child> child = Child::Spawn(program_, reaper_);
   findings_.started = child.ok();
   if (child.ok()) {
-    conversation_.emplace(*std::move(child), settings_);
+    conversation_.emplace(*std::move(child), settings_, secrets_);
   } else {
     findings_.failure = std::string(child.status().message());
   }
@@ -92,8 +95,8 @@ bool Probe::Initialize() {
   if (!answer) {
     FailForSilence(Method::kInitialize);
   } else if ((*answer)->kind == FrameKind::kError) {
-    findings_.failure =
-        Cat("the server refused initialize: ", Abridge((*answer)->body["message"].String(), 200));
+    findings_.failure = Cat("the server refused initialize: ",
+                            Abridge(secrets_.Mask((*answer)->body["message"].String()), 200));
   } else {
     findings_.revision = (*answer)->body["protocolVersion"].String();
     findings_.server = NameIn((*answer)->body["serverInfo"]);

@@ -46,6 +46,7 @@ class Probe {
 
   const Program program_;
   const Settings settings_;
+  const Secrets secrets_;
   const Reaper& reaper_;
   std::optional<Conversation> conversation_;
   Conversation::Clock::time_point started_at_;

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
 
 package(default_visibility = ["//shells:__subpackages__"])
@@ -8,6 +8,7 @@ cc_library(
     srcs = [
         "build_process.cc",
         "child.cc",
+        "file_activity.cc",
         "linux.cc",
         "reaper.cc",
         "worker_process.cc",
@@ -16,6 +17,7 @@ cc_library(
         "build_process.h",
         "child.h",
         "event_sink.h",
+        "file_activity.h",
         "linux.h",
         "reaper.h",
         "worker_process.h",
@@ -25,6 +27,17 @@ cc_library(
         "//core:vocabulary",
         "//core/base",
         "//shells/loop",
+        "//shells/secrets",
         "@abseil//:status",
+    ],
+)
+
+cc_test(
+    name = "process_test",
+    srcs = ["file_activity_test.cc"],
+    deps = [
+        ":process",
+        "//shells/e2e:temp_folder",
+        "@googletest//:gtest_main",
     ],
 )

@@ -9,8 +9,9 @@ constexpr int kMostReadsAtTheEnd = 16;
 
 }  // namespace
 
-BuildProcess::BuildProcess(Loop& loop, Child child, std::function<void(std::string_view)> relay)
+BuildProcess::BuildProcess(Loop& loop, Child child, const Secrets& secrets, Relay relay)
     : child_(std::move(child)),
+      secrets_(secrets),
       relay_(std::move(relay)),
       output_(loop, child_.pipes().output.get(), [this] { Read(/*is_over=*/false); }) {
   child_.pipes().input = {};
@@ -37,8 +38,9 @@ ReadResult BuildProcess::Read(bool is_over) {
   const ReadResult result = reader_.Read(child_.pipes().output.get());
   if (result == ReadResult::kEnd) output_.Wait(Readiness::For::kNothing);
   const std::string lines = reader_.Take(is_over);
-  tail_.Append(lines);
-  if (!lines.empty()) relay_(lines);
+  const std::string masked = secrets_.Mask(lines);
+  tail_.Append(masked);
+  if (!lines.empty()) relay_(lines, masked);
   return result;
 }
 

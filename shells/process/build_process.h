@@ -10,13 +10,17 @@
 #include "shells/loop/line_reader.h"
 #include "shells/loop/loop.h"
 #include "shells/process/child.h"
+#include "shells/secrets/secrets.h"
 
 namespace understudy {
 
 class BuildProcess {
  public:
-  // `relay` gets whole lines of the output. Destruction kills whatever is left of the build.
-  BuildProcess(Loop& loop, Child child, std::function<void(std::string_view)> relay);
+  // Gets whole lines of the output, as they came and with their secrets masked.
+  using Relay = std::function<void(std::string_view unmasked, std::string_view masked)>;
+
+  // Destruction kills whatever is left of the build.
+  BuildProcess(Loop& loop, Child child, const Secrets& secrets, Relay relay);
 
   // The program that runs `command`, with its stderr joined to its stdout to keep their order.
   static Program ProgramFor(const std::string& command);
@@ -28,7 +32,8 @@ class BuildProcess {
   ReadResult Read(bool is_over);
 
   Child child_;
-  std::function<void(std::string_view)> relay_;
+  const Secrets& secrets_;
+  Relay relay_;
   Readiness output_;
   TextReader reader_;
   OutputTail tail_;

@@ -13,7 +13,10 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
+#include <map>
 #include <span>
+#include <vector>
 
 #include "core/base/text.h"
 
@@ -28,6 +31,8 @@ constexpr int kHighestLikelyDescriptor = 4095;
 
 struct ProcessState {
   char letter = '?';
+  pid_t parent = 0;
+  pid_t session = 0;
   unsigned flags = 0;
 };
 
@@ -38,9 +43,31 @@ ProcessState StateOf(pid_t pid) {
   if (!file || read(file.get(), text.data(), text.size() - 1) <= 0) return state;
   // proc(5): the name may hold anything; after it, the state is first and the flags are seventh.
   if (const char* after_name = std::strrchr(text.data(), ')')) {
-    std::sscanf(after_name, ") %c %*d %*d %*d %*d %*d %u", &state.letter, &state.flags);
+    std::sscanf(after_name, ") %c %d %*d %d %*d %*d %u", &state.letter, &state.parent,
+                &state.session, &state.flags);
   }
   return state;
+}
+
+std::vector<pid_t> TreeOf(pid_t leader) {
+  std::vector<pid_t> tree;
+  std::multimap<pid_t, pid_t> others_by_parent;
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry("/proc", failed), end; !failed && entry != end;
+       entry.increment(failed)) {
+    const pid_t pid = std::atoi(entry->path().filename().c_str());
+    if (pid == 0) continue;
+    const ProcessState state = StateOf(pid);
+    if (state.session == leader) {
+      tree.push_back(pid);
+    } else {
+      others_by_parent.emplace(state.parent, pid);
+    }
+  }
+  for (size_t at = 0; at < tree.size(); ++at) {
+    while (const auto child = others_by_parent.extract(tree[at])) tree.push_back(child.mapped());
+  }
+  return tree;
 }
 
 bool IsTraced() {
@@ -60,9 +87,9 @@ std::optional<Pipe> MakePipe() {
 
 void EnlargePipe(int descriptor) { fcntl(descriptor, F_SETPIPE_SZ, kLargePipe); }
 
-std::optional<ByteCount> BytesInPipe(int write_end) {
+std::optional<ByteCount> BytesInPipe(int end) {
   int count = 0;
-  if (ioctl(write_end, FIONREAD, &count) != 0) return std::nullopt;
+  if (ioctl(end, FIONREAD, &count) != 0) return std::nullopt;
   return ByteCount{static_cast<uint64_t>(count)};
 }
 
@@ -77,6 +104,20 @@ Descriptor ReopenNonBlocking(int descriptor, int access) {
 }
 
 bool IsExiting(pid_t pid) { return (StateOf(pid).flags & kExitingFlag) != 0; }
+
+// A child's figures pass to its parent when it is reaped, so short-lived helpers count too.
+Written WrittenByTree(pid_t leader) {
+  Written written;
+  for (const pid_t pid : TreeOf(leader)) {
+    std::ifstream figures(Cat("/proc/", pid, "/io"));
+    std::string name;
+    for (int64_t value = 0; figures >> name >> value;) {
+      if (name == "wchar:") written.by_calls += value;
+      if (name == "write_bytes:") written.to_storage += value;
+    }
+  }
+  return written;
+}
 
 std::string OwnPath() { return std::filesystem::read_symlink("/proc/self/exe"); }
 

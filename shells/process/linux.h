@@ -23,16 +23,25 @@ std::optional<Pipe> MakePipe();
 // past which all their new pipes shrink. Harmless on anything else.
 void EnlargePipe(int descriptor);
 
-// How many bytes lie in a pipe, asked of its write end.
-std::optional<ByteCount> BytesInPipe(int write_end);
+// How many bytes lie in a pipe, asked of either end.
+std::optional<ByteCount> BytesInPipe(int end);
 
 bool PipeHasReader(int write_end);
 
-// The same pipe or terminal, opened again for writing with flags that no other process shares.
+// The same pipe or terminal, opened again, for reading or writing, with flags that no other process
+// shares.
 Descriptor ReopenNonBlocking(int descriptor, int access);
 
 // Whether a process has begun to exit. Its pipes close a moment before its status can be had.
 bool IsExiting(pid_t pid);
+
+// What the processes in the session of `leader`, and their descendants, have written so far. Those
+// that may not be inspected count for nothing.
+struct Written {
+  int64_t by_calls = 0;    // To any descriptor.
+  int64_t to_storage = 0;  // Also through mappings, but a page counts only when it turns dirty.
+};
+Written WrittenByTree(pid_t leader);
 
 // The absolute path of this program.
 std::string OwnPath();

@@ -1,8 +1,14 @@
 #include "shells/process/worker_process.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <utility>
 
+#include "core/base/variants.h"
 #include "shells/process/linux.h"
 
 namespace understudy {
@@ -12,6 +18,31 @@ using For = Readiness::For;
 
 // More than a pipe holds, so that only a writer outside the killed group can outlast it.
 constexpr int kMostReadsAtTheEnd = 128;
+
+// Most workers that are told to stop are gone before the first look. Later ones grow rarer, so that
+// a worker which stays silent for hours costs next to nothing.
+constexpr Duration kFirstLook = 50ms;
+constexpr Duration kShortestLookInterval = 250ms;
+constexpr int kLooksPerDoubling = 8;
+
+static_assert(static_cast<int>(Signal::kHangUp) == SIGHUP &&
+              static_cast<int>(Signal::kInterrupt) == SIGINT &&
+              static_cast<int>(Signal::kKill) == SIGKILL &&
+              static_cast<int>(Signal::kTerminate) == SIGTERM);
+
+// What we take out of a pipe, nobody else can ever read.
+ByteCount Drain(const Descriptor& read_end) {
+  std::array<char, 4096> chunk;
+  ByteCount drained;
+  for (ssize_t count = 0; (count = read(read_end.get(), chunk.data(), chunk.size())) > 0;)
+    drained += {static_cast<uint64_t>(count)};
+  return drained;
+}
+
+bool HoldsFrames(const Line& line) {
+  const auto* batch = std::get_if<Batch>(&line.content);
+  return batch != nullptr ? !batch->Frames().empty() : Is<Frame, Oversize>(line.content);
+}
 
 bool HasMore(ReadResult result) {
   return result == ReadResult::kSome || result == ReadResult::kFull;
@@ -33,7 +64,7 @@ void WorkerProcess::Adopt(absl::StatusOr<Child> child) {
   }
   child_.emplace(*std::move(child));
   watches_.emplace(*this, child_->pipes());
-  if (killed_) child_->SignalGroup(SIGKILL);
+  for (const Signal signal : std::exchange(early_signals_, {})) SendSignal(signal);
   sink_(event::WorkerSpawned{id_, child_->pid()});
 }
 
@@ -41,15 +72,33 @@ void WorkerProcess::Send(const SharedText& line) { writer_.AddLine(line); }
 
 void WorkerProcess::CloseInput() { close_input_ = true; }
 
-void WorkerProcess::Signal(action::SignalWorker::Signal signal) {
-  const bool kill = signal == action::SignalWorker::Signal::kKill;
-  killed_ = killed_ || kill;
-  if (child_) child_->SignalGroup(kill ? SIGKILL : SIGTERM);
+void WorkerProcess::SendSignal(Signal signal) {
+  killed_ = killed_ || signal == Signal::kKill;
+  child_ ? child_->SignalGroup(static_cast<int>(signal)) : early_signals_.push_back(signal);
 }
 
 void WorkerProcess::Abandon() { abandoned_ = true; }
 
 void WorkerProcess::Pause(bool paused) { paused_ = paused; }
+
+void WorkerProcess::Observe(bool observed) {
+  observation_ = observed ? std::optional(Observation{sink_.Now()}) : std::nullopt;
+  next_look_.Set(observed ? Deadline(sink_.Now() + kFirstLook) : std::nullopt);
+}
+
+void WorkerProcess::Look() {
+  if (!observation_ || killed_ || gone_) return;
+  const Instant now = sink_.Now();
+  next_look_.Set(now +
+                 std::max(kShortestLookInterval, (now - observation_->since) / kLooksPerDoubling));
+  if (!child_) return;
+  const bool wrote =
+      observation_->files.WroteFile(*child_, reader_.bytes_read() + error_reader_.bytes_read());
+  const Descriptor& input = closed_input_ ? closed_input_ : child_->pipes().input;
+  const ByteCount unread = writer_.unwritten() + BytesInPipe(input.get()).value_or(ByteCount{});
+  if (std::exchange(observation_->unread, unread) != unread || wrote)
+    sink_(event::WorkerObserved{id_, wrote, unread});
+}
 
 void WorkerProcess::CheckForExit() {
   if (!child_ || exited_ || gone_) return;
@@ -63,10 +112,9 @@ void WorkerProcess::CheckForExit() {
 void WorkerProcess::Flush() {
   if (!child_ || gone_) return;
   if (!killed_ && !input_full_ && !input_broken_ && watches_->input) WriteInput();
-  if (close_input_ && !killed_ && (writer_.unwritten().value == 0 || input_broken_)) {
-    watches_->input.reset();
-    child_->pipes().input = {};
-  }
+  if (close_input_ && !killed_ && watches_->input &&
+      (writer_.unwritten().value == 0 || input_broken_))
+    EndInput();
   if (watches_->input) {
     // A pipe's write end hangs up when its last reader is gone.
     watches_->input->Wait(killed_ && exited_
@@ -93,6 +141,23 @@ void WorkerProcess::WriteInput() {
   }
 }
 
+// A reader does not keep the worker from seeing the end, and can still tell what it leaves unread.
+void WorkerProcess::EndInput() {
+  closed_input_ = ReopenNonBlocking(child_->pipes().input.get(), O_RDONLY);
+  watches_->input.reset();
+  child_->pipes().input = {};
+}
+
+event::WorkerLine WorkerProcess::Masked(Line line) {
+  if (HoldsFrames(line)) return {id_, std::move(line)};
+  const std::string text = secrets_.Mask(line.text.view());
+  if (text == line.text.view()) return {id_, std::move(line)};
+  Line masked = reader_.Decode(RawLine{ByteBuffer(text)});
+  // The mask may have covered the very flaw that kept the line from being a frame.
+  if (HoldsFrames(masked)) masked = reader_.Decode(RawLine{ByteBuffer(kMask)});
+  return {id_, std::move(masked), std::move(line.text)};
+}
+
 ReadResult WorkerProcess::ReadOutput() {
   const int output = child_->pipes().output.get();
   const ReadResult result = reader_.Read(output);
@@ -108,7 +173,7 @@ ReadResult WorkerProcess::ReadOutput() {
 void WorkerProcess::DeliverLines() {
   const Instant read_at = sink_.Now();
   while (std::optional<RawLine> raw = reader_.Next()) {
-    sink_.At(read_at, event::WorkerLine{id_, reader_.Decode(*std::move(raw))});
+    sink_.At(read_at, Masked(reader_.Decode(*std::move(raw))));
   }
 }
 
@@ -117,7 +182,10 @@ ReadResult WorkerProcess::ReadErrors() {
   if (result == ReadResult::kEnd) watches_->errors.Wait(For::kNothing);
   std::string lines =
       error_reader_.Take(/*all=*/result == ReadResult::kEnd || (killed_ && !HasMore(result)));
-  if (!lines.empty()) sink_(event::WorkerStderr{id_, SharedText(std::move(lines))});
+  if (lines.empty()) return result;
+  SharedText masked(secrets_.Mask(lines));
+  SharedText unmasked = masked.view() == lines ? SharedText() : SharedText(std::move(lines));
+  sink_(event::WorkerStderr{id_, std::move(masked), std::move(unmasked)});
   return result;
 }
 
@@ -135,6 +203,7 @@ void WorkerProcess::FinishIfOver() {
   // What we never wrote is unread whoever still holds the pipe.
   ByteCount unread = writer_.unwritten();
   if (group_is_dead && input) unread += BytesInPipe(input.get()).value_or(ByteCount{});
+  if (closed_input_) unread += Drain(closed_input_);
   watches_.reset();
   child_.reset();
   gone_ = true;

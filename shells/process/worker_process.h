@@ -9,6 +9,8 @@
 #include "shells/loop/loop.h"
 #include "shells/process/child.h"
 #include "shells/process/event_sink.h"
+#include "shells/process/file_activity.h"
+#include "shells/secrets/secrets.h"
 
 namespace understudy {
 
@@ -16,17 +18,27 @@ namespace understudy {
 // events that follow from them come from Flush().
 class WorkerProcess {
  public:
-  WorkerProcess(Loop& loop, WorkerId id, ByteCount max_frame, const EventSink& sink)
-      : loop_(loop), id_(id), sink_(sink), reader_(Decoder::Source::kWorker, max_frame) {}
+  WorkerProcess(Loop& loop, WorkerId id, ByteCount max_frame, const Secrets& secrets,
+                const EventSink& sink)
+      : loop_(loop),
+        id_(id),
+        secrets_(secrets),
+        sink_(sink),
+        reader_(Decoder::Source::kWorker, max_frame),
+        next_look_(loop, [this] { Look(); }) {}
 
   // Ends the wait for a process. Lines sent and steps of stopping ordered before it are kept.
   void Adopt(absl::StatusOr<Child> child);
 
   void Send(const SharedText& line);
   void CloseInput();
-  void Signal(action::SignalWorker::Signal signal);
+  void SendSignal(Signal signal);
   void Abandon();
   void Pause(bool paused);
+  void Observe(bool observed);
+
+  // Call before a Tick. It does nothing unless the worker is observed.
+  void Look();
 
   // Call after SIGCHLD.
   void CheckForExit();
@@ -46,7 +58,15 @@ class WorkerProcess {
     Readiness errors;
   };
 
+  struct Observation {
+    Instant since;
+    FileActivity files = {};
+    ByteCount unread = {};
+  };
+
   void WriteInput();
+  void EndInput();
+  event::WorkerLine Masked(Line line);
   ReadResult ReadOutput();
   ReadResult ReadErrors();
   void DeliverLines();
@@ -54,6 +74,7 @@ class WorkerProcess {
 
   Loop& loop_;
   WorkerId id_;
+  const Secrets& secrets_;
   const EventSink& sink_;
   std::optional<Child> child_;
   std::optional<Watches> watches_;
@@ -62,6 +83,10 @@ class WorkerProcess {
   LineReader reader_;
   TextReader error_reader_;
   ByteCount reported_backlog_;
+  Descriptor closed_input_;  // The read end of its stdin, once we have closed the other.
+  std::optional<Observation> observation_;
+  Timer next_look_;
+  std::vector<Signal> early_signals_;  // From before it was spawned.
 
   // What the core has ordered.
   bool close_input_ = false;

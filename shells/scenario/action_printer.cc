@@ -30,6 +30,20 @@ std::string SpellForClient(std::string_view line) {
                       result.At("/content/0/text"));
 }
 
+std::string_view VerbFor(Signal signal) {
+  switch (signal) {
+    case Signal::kHangUp:
+      return "hang-up";
+    case Signal::kInterrupt:
+      return "interrupt";
+    case Signal::kKill:
+      return "kill";
+    case Signal::kTerminate:
+      return "terminate";
+  }
+  return {};
+}
+
 std::string_view NameOf(action::RolloverOutcome::Verdict verdict) {
   switch (verdict) {
     case action::RolloverOutcome::Verdict::kActivated:
@@ -59,12 +73,14 @@ std::string SpellAction(const Action& action) {
       },
       [](action::CloseWorkerInput close) { return Cat("close-stdin ", NumberOf(close.worker)); },
       [](action::SignalWorker signal) {
-        const bool kills = signal.signal == action::SignalWorker::Signal::kKill;
-        return Cat(kills ? "kill " : "terminate ", NumberOf(signal.worker));
+        return Cat(VerbFor(signal.signal), " ", NumberOf(signal.worker));
       },
       [](action::AbandonWorker abandon) { return Cat("abandon ", NumberOf(abandon.worker)); },
       [](action::PauseWorker pause) {
         return Cat(pause.paused ? "pause " : "resume ", NumberOf(pause.worker));
+      },
+      [](action::ObserveWorker observe) {
+        return Cat(observe.observed ? "observe " : "stop observing ", NumberOf(observe.worker));
       },
       [](const action::RelayOutput& relay) {
         return Cat("to-stderr ", NumberOf(relay.worker), " [", Printable(Trim(relay.lines.view())),

@@ -126,6 +126,8 @@ absl::Status EventParser::Given(Words words) {
 absl::Status EventParser::Client(Words words) {
   if (words.Take("input ends")) {
     stage().Play(event::ClientInputEnded{});
+  } else if (words.Take("closes its end")) {
+    stage().Play(event::ShutdownRequested{"the client has closed our output"});
   } else if (words.Take("blocks")) {
     stage().Play(event::ClientBackpressure{true});
   } else if (words.Take("unblocks")) {
@@ -171,6 +173,12 @@ absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {
     stage().Play(event::WorkerGone{id, worker.Unread()});
   } else if (words.Take("leaves")) {
     status = ReadUnread(words, worker);
+  } else if (words.Take("writes a file")) {
+    stage().Play(event::WorkerObserved{id, /*wrote_file=*/true});
+  } else if (words.Take("is observed")) {
+    status = ReadUnread(words, worker);
+    stage().Play(
+        event::WorkerObserved{id, /*wrote_file=*/false, worker.Unread().value_or(ByteCount{})});
   } else if (words.Take("spawns")) {
     stage().Play(event::WorkerSpawned{id, /*pid=*/100});
   } else if (words.Take("cannot spawn")) {
@@ -219,7 +227,11 @@ absl::Status EventParser::World(Words words) {
     if (!duration) return NotUnderstood();
     stage().Advance(*duration);
   } else if (words.Take("signal")) {
-    stage().Play(event::ShutdownRequested{words.TakeRest()});
+    const std::string name = words.Take();
+    const Signal signal = name == "SIGINT"
+                              ? Signal::kInterrupt
+                              : (name == "SIGHUP" ? Signal::kHangUp : Signal::kTerminate);
+    stage().Play(event::ShutdownRequested{name, signal});
   } else if (words.Take("save")) {
     const std::string path = words.Take();
     stage().Play(event::FileChanged{path, words.Take("still open")});

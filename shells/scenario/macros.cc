@@ -38,6 +38,8 @@ std::vector<Macro> Macros() {
           ",", Tool("begin", R"({"kind":"at_most_once"})", R"({"kind":"generation_pinned"})"));
   return {
       {"$newer", Cat("[", tools, R"(,{"name":"added"}])")},
+      {"$setters", R"({"name":"use_database"},{"name":"login"},{"name":"query"},)"
+                   R"({"name":"navigate","annotations":{"readOnlyHint":true}})"},
       {"$tools", tools},
       {"$shown", Cat(hinted, R"({"name":"order"},{"name":"open"},{"name":"begin"})")},
       {"$hello", R"(protocolVersion=2025-11-25 capabilities={"roots":{}} )"

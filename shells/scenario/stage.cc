@@ -53,7 +53,12 @@ std::optional<ByteCount> StagedWorker::Unread() const {
 }
 
 void Stage::Play(Happening happening) {
-  for (pending_.push_back(std::move(happening)); !pending_.empty(); pending_.pop_front()) {
+  pending_.push_back(std::move(happening));
+  PlayPending();
+}
+
+void Stage::PlayPending() {
+  for (; !pending_.empty(); pending_.pop_front()) {
     const Event event{now_, pending_.front()};
     if (const auto* exit = std::get_if<event::WorkerExited>(&event.what)) {
       worker(exit->worker).exited = true;
@@ -92,6 +97,8 @@ void Stage::WorkerWrites(WorkerId id, std::string_view bytes) {
     NoteAnswer(worker(id).inbox, line);
     Play(event::WorkerLine{id, std::move(line)});
   }
+  ExitIfDone(id);
+  PlayPending();
 }
 
 std::string Stage::TakeActions() { return std::exchange(actions_, {}); }
@@ -113,17 +120,37 @@ void Stage::Perform(const Action& action) {
           pending_.emplace_back(event::WorkerSpawned{start.worker});
       },
       [&](const action::CloseWorkerInput& close) {
-        if (worker(close.worker).scripted) return;
-        pending_.emplace_back(event::WorkerExited{close.worker});
-        pending_.emplace_back(event::WorkerOutputEnded{close.worker});
+        worker(close.worker).input_closed = true;
+        ExitIfDone(close.worker);
       },
+      [&](const action::Log& log) { closing_ |= log.occurrence == Occurrence::kClosing; },
       [&](const action::SignalWorker& signal) {
         const StagedWorker& killed = worker(signal.worker);
         if (killed.scripted) return;
+        if (signal.signal != Signal::kKill) {
+          pending_.emplace_back(
+              event::WorkerExited{signal.worker, 0, static_cast<int>(signal.signal)});
+          pending_.emplace_back(event::WorkerOutputEnded{signal.worker});
+          return;
+        }
         if (!killed.exited) pending_.emplace_back(event::WorkerExited{signal.worker, 0, SIGKILL});
         pending_.emplace_back(event::WorkerGone{signal.worker, killed.Unread()});
       },
       [](const auto&) {});
+}
+
+void Stage::ExitIfDone(WorkerId id) {
+  const StagedWorker& staged = worker(id);
+  const auto is_tool_call = [](const Inbox::Request& request) {
+    const JsonView frame(request.line.view());
+    return MethodNamed(frame["method"]) == Method::kToolsCall && !IsPrivate(frame["id"]);
+  };
+  if (staged.scripted || staged.exited || !staged.input_closed ||
+      (closing_ && std::ranges::any_of(staged.inbox.unanswered, is_tool_call))) {
+    return;
+  }
+  pending_.emplace_back(event::WorkerExited{id});
+  pending_.emplace_back(event::WorkerOutputEnded{id});
 }
 
 bool Stage::IsRoutine(const Action& action) {
@@ -137,6 +164,7 @@ bool Stage::IsRoutine(const Action& action) {
       [&](const action::SignalWorker& signal) {
         return !worker(signal.worker).scripted && worker(signal.worker).exited;
       },
+      [&](action::ObserveWorker observe) { return !worker(observe.worker).scripted; },
       [&](const action::SendToWorker& send) {
         const JsonView frame(send.line.view());
         return worker(send.worker).opening &&

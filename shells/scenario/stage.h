@@ -1,7 +1,8 @@
 // Runs the core for one scenario, on virtual time, with every step checked against the laws.
 //
 // The stage plays the shell's routine part, so that a scenario states only what is special: a
-// worker that is started spawns, and one that is stopped or killed ends at once.
+// worker that is started spawns, and one that is stopped or killed ends at once. At the end
+// of the session it first waits until the scenario has had it answer its tool calls.
 #pragma once
 
 #include <deque>
@@ -38,6 +39,7 @@ struct StagedWorker {
   Inbox inbox;
   std::optional<ByteCount> stops_reading_at;
   bool leaves_a_reader = false;
+  bool input_closed = false;
   bool exited = false;
   bool scripted = false;  // The scenario spells out its spawning and its end.
   bool opening = false;   // The standard exchange that makes it Ready is left out of the actions.
@@ -68,13 +70,16 @@ class Stage {
   std::vector<sim::Violation> TakeViolations();
 
  private:
+  void PlayPending();
   void Perform(const Action& action);
+  void ExitIfDone(WorkerId id);
   bool IsRoutine(const Action& action);
 
   Settings settings_;
   State state_;
   sim::LawChecker laws_;
   Instant now_{};
+  bool closing_ = false;
   std::optional<Duration> untold_delay_;
   std::deque<Happening> pending_;
   Inbox client_;

@@ -78,8 +78,7 @@ class LawCheckerTest : public testing::Test {
 
   void Crash(WorkerId worker) {
     Step(event::WorkerSpawned{worker, 1}, {});
-    Step(event::WorkerExited{worker, 1, 0},
-         {action::SignalWorker{worker, action::SignalWorker::Signal::kKill}});
+    Step(event::WorkerExited{worker, 1, 0}, {action::SignalWorker{worker, Signal::kKill}});
   }
 
   void Replace(WorkerId lost, WorkerId successor, size_t unread = 0) {
@@ -227,6 +226,49 @@ TEST_F(LawCheckerTest, CatchesASuccessorWithoutASubscription) {
   Replace(kFirst, kSecond);
   Client(Call(2, "read"), {To(kSecond, Call(2, "read"))});
   EXPECT_EQ(broken_, "Whole restoration");
+}
+
+class OneWriterTest : public LawCheckerTest {
+ protected:
+  OneWriterTest() { List(kFirst); }
+
+  void Write() {
+    Forward(Call(1, "write"));
+    Relay(Result(1));
+  }
+  void Do(const Action& action) { Step(event::Tick{}, {action}); }
+};
+
+TEST_F(OneWriterTest, NoCopyStartsDuringAWrite) {
+  Forward(Call(1, "write"));
+  Do(Start(kSecond));
+  EXPECT_EQ(broken_, "One writer");
+}
+
+TEST_F(OneWriterTest, NoWriteRunsWhileACopyStarts) {
+  Do(Start(kSecond));
+  Forward(Call(1, "write"));
+  EXPECT_EQ(broken_, "One writer");
+}
+
+TEST_F(OneWriterTest, ACopyThatStartedBesideAWriterNeverServes) {
+  Write();
+  Do(Start(kSecond));
+  Do(Activate(kSecond));
+  Client(Call(2, "read"), {To(kSecond, Call(2, "read"))});
+  EXPECT_EQ(broken_, "One writer");
+}
+
+TEST_F(OneWriterTest, ACopyThatNeverServedIsNotLetSave) {
+  Do(Start(kSecond));
+  Do(action::CloseWorkerInput{kSecond});
+  EXPECT_EQ(broken_, "One writer");
+}
+
+TEST_F(OneWriterTest, AWriterIsNotKilledOutright) {
+  Write();
+  Do(action::SignalWorker{kFirst, Signal::kKill});
+  EXPECT_EQ(broken_, "One writer");
 }
 
 class CancelledSubscriptionTest : public LawCheckerTest {

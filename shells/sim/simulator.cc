@@ -60,8 +60,11 @@ class Simulation {
       world_.After(end, [this] { client_.EndInput(); });
       if (world_.random().Percent(70)) return;
     }
-    world_.After(end + world_.Latency(),
-                 [this] { world_.Emit(event::ShutdownRequested{"SIGTERM"}); });
+    world_.After(end + world_.Latency(), [this] {
+      world_.Emit(event::ShutdownRequested{
+          "a signal", world_.random().OneOf<std::optional<Signal>>(
+                          {Signal::kTerminate, Signal::kInterrupt, std::nullopt})});
+    });
   }
 
   void ProbeService() {
@@ -88,6 +91,7 @@ class Simulation {
         world_.DoNextChore();
       } else {
         world_.AdvanceTo(*deadline);
+        for (const auto& [id, process] : processes_) process->Look();
         world_.Emit(event::Tick{});
       }
     }
@@ -109,21 +113,33 @@ class Simulation {
     Note(checker_.Check(run_.events.back(), actions, state_.deadline()));
     for (const Action& action : actions) Perform(action);
     Note(witness_.TakeViolations());
+    Note(disk_.TakeViolations());
     if (run_.events.size() == kMaxSteps) Note({{LawName::kProgress, "the session never rests"}});
   }
 
   void Perform(const Action& action) {
     Match(
-        action, [&](const action::SendToClient& send) { client_.Receive(send.line); },
+        action,
+        [&](const action::SendToClient& send) {
+          witness_.OnSentToClient(world_.Parse(send.line.view()));
+          client_.Receive(send.line);
+        },
         [&](const action::SendToWorker& send) { processes_.at(send.worker)->Send(send.line); },
         [&](const action::StartWorker& start) {
-          processes_[start.worker] = std::make_unique<Process>(
-              world_, witness_, start.worker, publisher_.GenerationFor(start.release));
+          const Generation generation = publisher_.GenerationFor(start.release);
+          if (generation.flaw != Flaw::kNone) witness_.OnBrokenCodeStarted();
+          processes_[start.worker] =
+              std::make_unique<Process>(world_, witness_, disk_, start.worker, generation);
         },
         [&](const action::CloseWorkerInput& close) { processes_.at(close.worker)->CloseInput(); },
-        [&](const action::SignalWorker& kill) { processes_.at(kill.worker)->Signal(kill.signal); },
+        [&](const action::SignalWorker& kill) {
+          processes_.at(kill.worker)->SendSignal(kill.signal);
+        },
         [&](const action::AbandonWorker& abandon) { processes_.at(abandon.worker)->Abandon(); },
         [&](const action::PauseWorker& pause) { processes_.at(pause.worker)->Pause(pause.paused); },
+        [&](const action::ObserveWorker& observe) {
+          processes_.at(observe.worker)->Observe(observe.observed);
+        },
         [](const action::RelayOutput&) {},
         [&](const action::Log& log) {
           ++world_.tally()[std::string(NameOf(log.occurrence))];
@@ -144,6 +160,7 @@ class Simulation {
 
   World world_;
   Witness witness_{world_};
+  Disk disk_{world_};
   Client client_{world_, witness_};
   Publisher publisher_{world_};
   std::map<WorkerId, std::unique_ptr<Process>> processes_;

@@ -40,6 +40,7 @@ std::string Show(const Settings& settings) {
              " stop=", Spell(settings.stop_grace), flag(settings.strict_cancellation, "strict"),
              flag(settings.watches, "watch"), flag(settings.builds, "build"),
              flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
+             flag(settings.stateless, "stateless"), flag(settings.container, "container"),
              flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"));
 }
 
@@ -59,6 +60,10 @@ std::string Show(const Event& event) {
       [](const event::WorkerStderr& news) { return Cat(Label(news.worker), " wrote to stderr"); },
       [](const event::WorkerBacklog& news) {
         return Cat(Label(news.worker), " backlog ", news.unwritten.value);
+      },
+      [](const event::WorkerObserved& news) {
+        return Cat(Label(news.worker), news.wrote_file ? " wrote a file," : "", " has unread ",
+                   news.unread.value);
       },
       [](const event::WorkerInputBroken& news) { return Cat(Label(news.worker), " input broken"); },
       [](const event::WorkerOutputEnded& news) { return Cat(Label(news.worker), " output ended"); },
@@ -95,12 +100,14 @@ std::string Show(const Action& action) {
       [](const action::StartWorker& start) { return Cat("start ", Label(start.worker)); },
       [](const action::CloseWorkerInput& close) { return Cat("close ", Label(close.worker)); },
       [](const action::SignalWorker& signal) {
-        const bool kills = signal.signal == action::SignalWorker::Signal::kKill;
-        return Cat(kills ? "kill " : "terminate ", Label(signal.worker));
+        return Cat("signal ", static_cast<int>(signal.signal), " to ", Label(signal.worker));
       },
       [](const action::AbandonWorker& abandon) { return Cat("abandon ", Label(abandon.worker)); },
       [](const action::PauseWorker& pause) {
         return Cat(pause.paused ? "pause " : "resume ", Label(pause.worker));
+      },
+      [](const action::ObserveWorker& observe) {
+        return Cat(observe.observed ? "observe " : "stop observing ", Label(observe.worker));
       },
       [](const action::RelayOutput& relay) { return Cat("relay output of ", Label(relay.worker)); },
       [](const action::Log& log) {

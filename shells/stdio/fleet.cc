@@ -6,11 +6,12 @@
 
 namespace understudy {
 
-Fleet::Fleet(Loop& loop, const Reaper& reaper, Program server, ByteCount max_frame,
+Fleet::Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, ByteCount max_frame,
              const EventSink& sink)
     : loop_(loop),
       reaper_(reaper),
       server_(std::move(server)),
+      secrets_(std::move(secrets)),
       max_frame_(max_frame),
       sink_(sink),
       child_signal_(loop, SIGCHLD, [this] { OnChildSignal(); }),
@@ -18,7 +19,9 @@ Fleet::Fleet(Loop& loop, const Reaper& reaper, Program server, ByteCount max_fra
 
 void Fleet::StartWorker(const action::StartWorker& start) {
   WorkerProcess& worker =
-      workers_.try_emplace(start.worker, loop_, start.worker, max_frame_, sink_).first->second;
+      workers_.try_emplace(start.worker, loop_, start.worker, max_frame_, secrets_, sink_)
+          .first->second;
+  if (start.release) secrets_.LearnFrom(start.release->arguments);
   if (!start.release) return worker.Adopt(Child::Spawn(server_, reaper_));
 
   background_.Run([this, &worker, release = *start.release]() -> Background::Conclusion {
@@ -29,13 +32,17 @@ void Fleet::StartWorker(const action::StartWorker& start) {
   });
 }
 
-void Fleet::StartBuild(const std::string& command, std::function<void(std::string_view)> relay) {
+void Fleet::StartBuild(const std::string& command, BuildProcess::Relay relay) {
   absl::StatusOr<Child> child = Child::Spawn(BuildProcess::ProgramFor(command), reaper_);
   if (child.ok()) {
-    build_.emplace(loop_, *std::move(child), std::move(relay));
+    build_.emplace(loop_, *std::move(child), secrets_, std::move(relay));
   } else {
     sink_(event::BuildFinished{"could not start: " + std::string(child.status().message()), {}});
   }
+}
+
+void Fleet::Look() {
+  for (auto& [id, worker] : workers_) worker.Look();
 }
 
 void Fleet::Flush() {

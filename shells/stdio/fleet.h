@@ -15,14 +15,16 @@ namespace understudy {
 class Fleet {
  public:
   // With a release, `server`'s command is the arguments that follow the release's own.
-  Fleet(Loop& loop, const Reaper& reaper, Program server, ByteCount max_frame,
+  Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, ByteCount max_frame,
         const EventSink& sink);
 
   void StartWorker(const action::StartWorker& start);
   WorkerProcess& worker(WorkerId id) { return workers_.at(id); }
 
-  void StartBuild(const std::string& command, std::function<void(std::string_view)> relay);
+  void StartBuild(const std::string& command, BuildProcess::Relay relay);
 
+  // Call before a Tick.
+  void Look();
   // Call before the loop waits.
   void Flush();
 
@@ -32,6 +34,7 @@ class Fleet {
   Loop& loop_;
   const Reaper& reaper_;
   Program server_;
+  Secrets secrets_;
   ByteCount max_frame_;
   const EventSink& sink_;
   std::map<WorkerId, WorkerProcess> workers_;

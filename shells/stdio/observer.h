@@ -17,7 +17,7 @@ class Observer {
   // Before the actions are performed.
   virtual void OnStep(const Event& event, const std::vector<Action>& actions) = 0;
 
-  // Whole lines from the build, which the core does not see.
+  // Whole, masked lines from the build, which the core does not see.
   virtual void OnBuildOutput(std::string_view /*lines*/) {}
 
   // Before the steps since the last call take effect outside this process.

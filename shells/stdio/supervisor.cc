@@ -15,14 +15,14 @@ Supervisor::Supervisor(Loop& loop, const Reaper& reaper, LogSink& log, Plan plan
       plan_(std::move(plan)),
       state_(plan_.settings),
       sink_(loop, [this](Event&& event) { Receive(std::move(event)); }),
-      fleet_(loop, reaper, plan_.server, plan_.settings.max_frame, sink_),
+      fleet_(loop, reaper, plan_.server, plan_.secrets, plan_.settings.max_frame, sink_),
       sources_(loop, sink_, log),
       client_(loop, plan_.settings.max_frame, sink_, [this] { sources_.ReportFileChanges(); }),
-      timer_(loop, [this] { Post(event::Tick{}); }),
+      timer_(loop, [this] { Tick(); }),
       before_waiting_(loop, [this] { Flush(); }) {
-  signals_.emplace_back(loop, SIGINT, [this] { OnSignal("SIGINT"); });
-  signals_.emplace_back(loop, SIGTERM, [this] { OnSignal("SIGTERM"); });
-  signals_.emplace_back(loop, SIGHUP, [this] { OnSignal("SIGHUP"); });
+  signals_.emplace_back(loop, SIGINT, [this] { OnSignal(Signal::kInterrupt, "SIGINT"); });
+  signals_.emplace_back(loop, SIGTERM, [this] { OnSignal(Signal::kTerminate, "SIGTERM"); });
+  signals_.emplace_back(loop, SIGHUP, [this] { OnSignal(Signal::kHangUp, "SIGHUP"); });
 }
 
 int Supervisor::Run() {
@@ -73,8 +73,8 @@ std::vector<Action> Supervisor::TakeStep(const Event& event) {
 }
 
 void Supervisor::Perform(const Action& action) {
-  const auto relay_build_output = [this](std::string_view lines) {
-    log_.Relay(lines);
+  const auto relay_build_output = [this](std::string_view unmasked, std::string_view lines) {
+    log_.Relay(unmasked);
     for (Observer* observer : observers_) observer->OnBuildOutput(lines);
   };
   Match(
@@ -82,10 +82,15 @@ void Supervisor::Perform(const Action& action) {
       [&](const action::SendToWorker& send) { fleet_.worker(send.worker).Send(send.line); },
       [&](const action::StartWorker& start) { fleet_.StartWorker(start); },
       [&](action::CloseWorkerInput close) { fleet_.worker(close.worker).CloseInput(); },
-      [&](action::SignalWorker signal) { fleet_.worker(signal.worker).Signal(signal.signal); },
+      [&](action::SignalWorker signal) { fleet_.worker(signal.worker).SendSignal(signal.signal); },
       [&](action::AbandonWorker abandon) { fleet_.worker(abandon.worker).Abandon(); },
       [&](action::PauseWorker pause) { fleet_.worker(pause.worker).Pause(pause.paused); },
-      [&](const action::RelayOutput& relay) { log_.Relay(relay.lines.view()); },
+      [&](action::ObserveWorker observe) {
+        fleet_.worker(observe.worker).Observe(observe.observed);
+      },
+      [&](const action::RelayOutput& relay) {
+        log_.Relay((relay.unmasked.size() > 0 ? relay.unmasked : relay.lines).view());
+      },
       [&](const action::Log& line) { log_.Log(line.message); },
       [&](action::RunBuild) { fleet_.StartBuild(plan_.build, relay_build_output); },
       [&](action::ReadChannel) { sources_.ReadChannel(); },
@@ -106,9 +111,14 @@ void Supervisor::Flush() {
   if (exit_status_ && (signalled_ || !client_.has_output())) loop_.Stop();
 }
 
-void Supervisor::OnSignal(std::string_view name) {
+void Supervisor::Tick() {
+  fleet_.Look();
+  Post(event::Tick{});
+}
+
+void Supervisor::OnSignal(Signal signal, std::string_view name) {
   signalled_ = true;
-  Post(event::ShutdownRequested{Cat("received ", name)});
+  Post(event::ShutdownRequested{Cat("received ", name), signal});
 }
 
 }  // namespace understudy

@@ -22,6 +22,7 @@ class Supervisor {
   struct Plan {
     Settings settings;
     Program server;
+    Secrets secrets;
     std::string build;
     std::vector<std::string> watch;
     std::vector<std::string> ignore;
@@ -53,7 +54,8 @@ class Supervisor {
   std::vector<Action> TakeStep(const Event& event);
   void Perform(const Action& action);
   void Flush();
-  void OnSignal(std::string_view name);
+  void Tick();
+  void OnSignal(Signal signal, std::string_view name);
 
   Loop& loop_;
   LogSink& log_;

@@ -35,6 +35,7 @@ cc_library(
     hdrs = ["recorder.h"],
     deps = [
         ":format",
+        "//shells/secrets",
         "//shells/stdio:observer",
     ],
 )

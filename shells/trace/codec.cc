@@ -62,6 +62,13 @@ uint32_t WorkerNumberIn(const Variant& variant) {
       variant);
 }
 
+std::optional<Signal> DecodeSignal(int number) {
+  for (const Signal signal : {Signal::kHangUp, Signal::kInterrupt, Signal::kTerminate}) {
+    if (number == static_cast<int>(signal)) return signal;
+  }
+  return std::nullopt;
+}
+
 Line DecodeLine(const Recorded::Line& line, Decoder& decoder) {
   return decoder.Decode(RawLine{ByteBuffer(line.text()), line.oversize()});
 }
@@ -115,7 +122,10 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
       [&](const event::ClientLine& input) { EncodeLine(input.line, *out.mutable_client_line()); },
       [&](event::ClientInputEnded) { out.mutable_client_input_ended(); },
       [&](event::ClientBackpressure pressure) { out.set_client_backpressure(pressure.blocked); },
-      [&](const event::ShutdownRequested& request) { out.set_shutdown_requested(request.cause); },
+      [&](const event::ShutdownRequested& request) {
+        out.set_shutdown_requested(request.cause);
+        if (request.signal) out.set_signal(static_cast<int>(*request.signal));
+      },
       [&](event::WorkerSpawned spawned) { out.set_worker_spawned(spawned.pid); },
       [&](const event::SpawnFailed& failed) { out.set_spawn_failed(failed.reason); },
       [&](const event::WorkerLine& output) { EncodeLine(output.line, *out.mutable_worker_line()); },
@@ -124,6 +134,10 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
         Remember(output.lines, 0);
       },
       [&](event::WorkerBacklog backlog) { out.set_worker_backlog(backlog.unwritten.value); },
+      [&](event::WorkerObserved observed) {
+        out.mutable_worker_observed()->set_wrote_file(observed.wrote_file);
+        out.mutable_worker_observed()->set_unread(observed.unread.value);
+      },
       [&](event::WorkerInputBroken) { out.mutable_worker_input_broken(); },
       [&](event::WorkerOutputEnded) { out.mutable_worker_output_ended(); },
       [&](event::WorkerExited exit) {
@@ -172,11 +186,17 @@ void StepEncoder::EncodeAction(const Action& action, v1::TraceAction& out) const
       },
       [&](action::CloseWorkerInput) { out.mutable_close_worker_input(); },
       [&](action::SignalWorker signal) {
-        signal.signal == action::SignalWorker::Signal::kKill ? out.mutable_kill_worker()
-                                                             : out.mutable_terminate_worker();
+        if (signal.signal == Signal::kKill) {
+          out.mutable_kill_worker();
+        } else if (signal.signal == Signal::kTerminate) {
+          out.mutable_terminate_worker();
+        } else {
+          out.set_signal_worker(static_cast<int>(signal.signal));
+        }
       },
       [&](action::AbandonWorker) { out.mutable_abandon_worker(); },
       [&](action::PauseWorker pause) { out.set_pause_worker(pause.paused); },
+      [&](action::ObserveWorker observe) { out.set_observe_worker(observe.observed); },
       [&](const action::RelayOutput& relay) {
         EncodeText(relay.lines, *out.mutable_relay_output());
       },
@@ -210,7 +230,7 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
     case Recorded::kClientBackpressure:
       return at(event::ClientBackpressure{in.client_backpressure()});
     case Recorded::kShutdownRequested:
-      return at(event::ShutdownRequested{in.shutdown_requested()});
+      return at(event::ShutdownRequested{in.shutdown_requested(), DecodeSignal(in.signal())});
     case Recorded::kWorkerSpawned:
       return at(event::WorkerSpawned{worker, in.worker_spawned()});
     case Recorded::kSpawnFailed:
@@ -221,6 +241,9 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
       return at(event::WorkerStderr{worker, SharedText(in.worker_stderr())});
     case Recorded::kWorkerBacklog:
       return at(event::WorkerBacklog{worker, {in.worker_backlog()}});
+    case Recorded::kWorkerObserved:
+      return at(event::WorkerObserved{
+          worker, in.worker_observed().wrote_file(), {in.worker_observed().unread()}});
     case Recorded::kWorkerInputBroken:
       return at(event::WorkerInputBroken{worker});
     case Recorded::kWorkerOutputEnded:

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/wire/json_text.h"
+#include "shells/config/command_line.h"
 #include "shells/config/settings.h"
 
 namespace understudy {

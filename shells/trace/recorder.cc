@@ -30,6 +30,12 @@ absl::StatusOr<TraceWriter> CreateNumbered(const std::string& path, const v1::Tr
   return writer;
 }
 
+v1::Config Masked(v1::Config config, const Secrets& secrets) {
+  for (std::string& word : *config.mutable_command()) word = secrets.Mask(word);
+  if (config.has_build()) config.set_build(secrets.Mask(config.build()));
+  return config;
+}
+
 }  // namespace
 
 std::vector<std::string> GlobsOfTraces(const v1::Config& config) {
@@ -48,11 +54,11 @@ std::vector<std::string> GlobsOfTraces(const v1::Config& config) {
   return {glob, glob + ".[0-9]*"};
 }
 
-Recorder::Recorder(const v1::Config& config, const Settings& settings,
+Recorder::Recorder(const v1::Config& config, const Settings& settings, const Secrets& secrets,
                    std::function<void(const std::string&)> log)
     : log_(std::move(log)), limit_(ParseSize(config.record_limit()).value_or(kDefaultLimit)) {
   absl::StatusOr<TraceWriter> writer =
-      CreateNumbered(WithPid(config.record()), HeaderFor(config, settings));
+      CreateNumbered(WithPid(config.record()), HeaderFor(Masked(config, secrets), settings));
   log_(writer.ok() ? Cat("recording to ", writer->path())
                    : Cat("not recording: ", std::string(writer.status().message())));
   if (writer.ok()) writer_.emplace(*std::move(writer));

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "shells/secrets/secrets.h"
 #include "shells/stdio/observer.h"
 #include "shells/trace/writer.h"
 
@@ -20,7 +21,7 @@ class Recorder final : public Observer {
  public:
   // Writes to the configuration's `record`, in which %p stands for the pid. Clients start several
   // copies of a server, so a name that is taken gets a number after it.
-  Recorder(const v1::Config& config, const Settings& settings,
+  Recorder(const v1::Config& config, const Settings& settings, const Secrets& secrets,
            std::function<void(const std::string&)> log);
   ~Recorder() override { OnFlush(); }
 

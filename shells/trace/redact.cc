@@ -5,6 +5,7 @@
 #include <map>
 #include <stdexcept>
 #include <tuple>
+#include <unordered_set>
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
@@ -67,37 +68,67 @@ std::string RedactStrayJson(const Malformed& malformed, Decoder::Source source,
   return stand_ins.ForFrame(Cat(R"({"id":)", malformed.id_text, "}"));
 }
 
-std::string RedactBatch(const Batch& batch, Decoder::Source source, const StandIns& stand_ins) {
-  std::vector<std::string> members;
-  members.reserve(batch.members.size());
-  for (const auto& member : batch.members) {
-    members.push_back(Match(
-        member, [&](const Frame& frame) { return stand_ins.ForFrame(frame.text().view()); },
-        [&](const Malformed& malformed) { return RedactStrayJson(malformed, source, stand_ins); }));
-  }
-  return JsonArray(members);
-}
+// A worker may print the JSON of others, so only a response to something that was asked is taken
+// for its own. It costs a hash of each id.
+class LineRedactor {
+ public:
+  explicit LineRedactor(const StandIns& stand_ins) : stand_ins_(stand_ins) {}
 
-std::string RedactLine(const Line& line, Decoder::Source source, const StandIns& stand_ins) {
-  const std::string_view text = line.text.view();
-  if (const auto* glued = std::get_if<Glued>(&line.content)) {
-    return stand_ins.For(text.substr(0, glued->prefix_size)) +
-           stand_ins.ForFrame(glued->response.text().view());
+  void OnSentToWorker(const v1::TraceAction::Text& text) {
+    const JsonView frame(text.literal());
+    if (frame["method"]) asked_.insert(RequestId::Hash()(RequestId(frame["id"])));
   }
-  if (const auto* malformed = std::get_if<Malformed>(&line.content)) {
-    if (malformed->is_json) return RedactStrayJson(*malformed, source, stand_ins);
-    return Cat(IsTornFrame(text) ? R"({"jsonrpc")" : "", stand_ins.For(text));
+
+  std::string Redact(const Line& line, Decoder::Source source) {
+    const std::string_view text = line.text.view();
+    const auto frame = [&](const Frame& whole) { return RedactFrame(whole, source); };
+    const auto batch = [&](const Batch& whole) { return RedactBatch(whole, source); };
+    return Match(
+        line.content, frame, batch, [&](Blank) { return std::string(text); },
+        [&](const Glued& glued) {
+          return stand_ins_.For(text.substr(0, glued.prefix_size)) +
+                 stand_ins_.ForQuotation(glued.response.text().view(), WasAsked(glued.response));
+        },
+        [&](const Malformed& malformed) {
+          if (malformed.is_json) return RedactStrayJson(malformed, source, stand_ins_);
+          return Cat(IsTornFrame(text) ? R"({"jsonrpc")" : "", stand_ins_.For(text));
+        },
+        [&](const Oversize& oversize) {
+          return Match(oversize.outline, frame, batch,
+                       [](std::monostate) { return std::string("{}"); });
+        });
   }
-  if (const auto* batch = std::get_if<Batch>(&line.content)) {
-    return RedactBatch(*batch, source, stand_ins);
+
+ private:
+  bool WasAsked(const Frame& response) const {
+    return response->id.valid() && asked_.contains(RequestId::Hash()(response->id));
   }
-  const auto* oversize = std::get_if<Oversize>(&line.content);
-  if (oversize == nullptr) return stand_ins.ForFrame(text);
-  return Match(
-      oversize->outline, [&](const Frame&) { return stand_ins.ForFrame(text); },
-      [&](const Batch& batch) { return RedactBatch(batch, source, stand_ins); },
-      [](std::monostate) { return std::string("{}"); });
-}
+
+  std::string RedactFrame(const Frame& frame, Decoder::Source source) {
+    const bool from_client = source == Decoder::Source::kClient;
+    if (from_client && frame->kind == FrameKind::kRequest)
+      asked_.insert(RequestId::Hash()(frame->id));
+    return from_client || !frame.is_response() || WasAsked(frame)
+               ? stand_ins_.ForFrame(frame.text().view())
+               : stand_ins_.ForQuotation(frame.text().view(), /*keep_id=*/false);
+  }
+
+  std::string RedactBatch(const Batch& batch, Decoder::Source source) {
+    std::vector<std::string> members;
+    members.reserve(batch.members.size());
+    for (const auto& member : batch.members) {
+      members.push_back(Match(
+          member, [&](const Frame& frame) { return RedactFrame(frame, source); },
+          [&](const Malformed& malformed) {
+            return RedactStrayJson(malformed, source, stand_ins_);
+          }));
+    }
+    return JsonArray(members);
+  }
+
+  const StandIns& stand_ins_;
+  std::unordered_set<size_t> asked_;
+};
 
 // The words before a colon are ours, such as "could not start"; what follows may name a file.
 std::string RedactBuildFailure(std::string_view failure, const StandIns& stand_ins) {
@@ -113,18 +144,17 @@ std::string RedactPath(std::string_view path, const StandIns& stand_ins) {
              stand_ins.For(path.substr(name)));
 }
 
-void RedactEvent(const Event& event, const StandIns& stand_ins, v1::TraceEvent& out) {
+void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& lines,
+                 v1::TraceEvent& out) {
   const auto hide = [&](std::string* text) { *text = stand_ins.For(*text); };
 
   Match(
       event.what,
       [&](const event::ClientLine& input) {
-        out.mutable_client_line()->set_text(
-            RedactLine(input.line, Decoder::Source::kClient, stand_ins));
+        out.mutable_client_line()->set_text(lines.Redact(input.line, Decoder::Source::kClient));
       },
       [&](const event::WorkerLine& output) {
-        out.mutable_worker_line()->set_text(
-            RedactLine(output.line, Decoder::Source::kWorker, stand_ins));
+        out.mutable_worker_line()->set_text(lines.Redact(output.line, Decoder::Source::kWorker));
       },
       [&](const event::WorkerStderr& output) {
         out.set_worker_stderr(stand_ins.ForLines(output.lines.view()));
@@ -174,7 +204,13 @@ class Redactor {
   // Returns whether the copy's actions are like the original's.
   bool Add(TraceReader::Step& step) {
     v1::TraceEvent& recorded = *step.recorded.mutable_event();
-    RedactEvent(step.event, stand_ins_, recorded);
+    RedactEvent(step.event, stand_ins_, lines_, recorded);
+    for (const v1::TraceAction& action : step.recorded.actions())
+      lines_.OnSentToWorker(action.send_to_worker());
+    if (recorded.has_worker_observed()) {
+      recorded.mutable_worker_observed()->set_unread(
+          unread_[recorded.worker()].Translate(recorded.worker_observed().unread()));
+    }
     if (recorded.worker_gone().has_unread()) {
       recorded.mutable_worker_gone()->set_unread(
           unread_[recorded.worker()].Translate(recorded.worker_gone().unread()));
@@ -204,6 +240,7 @@ class Redactor {
 
  private:
   const StandIns& stand_ins_;
+  LineRedactor lines_{stand_ins_};
   State state_;
   TraceWriter& writer_;
   EventDecoder decoder_;

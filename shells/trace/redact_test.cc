@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "core/catalog/setup.h"
 #include "shells/sim/simulator.h"
 #include "shells/trace/stand_ins.h"
 #include "shells/trace/trace_fixture.h"
@@ -32,6 +33,15 @@ TEST_F(RedactTest, NoSecretRemainsInAnyKindOfLine) {
     WorkerSays(line);
   }
   WorkerSays(R"({"id":4111111111111111,"msg":"a log line"})");
+  for (const char* prefix : {"upstream said ", ""}) {
+    WorkerSays(
+        Cat(prefix, R"({"jsonrpc":"2.0","id":"SECRET","result":{"tools":[{"name":"SECRET"}]}})"));
+    WorkerSays(Cat(prefix,
+                   R"({"jsonrpc":"2.0","id":4111111111111111,"error":{"code":4111111111111111}})"));
+  }
+  ClientSays(
+      R"({"jsonrpc":"2.0","id":5,"method":"tools/call","params":{"name":"query","arguments":{"sql":"USE SECRET; SET SECRET = 1"}}})");
+  WorkerSays(R"(said {"jsonrpc":"2.0","id":5,"result":{"tools":[{"name":"SECRET"}]}})");
   WorkerSays(R"([{"id":4111111111111111},{"id":"SECRET"}])");
   const std::string deep_log_line = Cat(R"({"id":4111111111111111,"method":"SECRET","data":)",
                                         std::string(2000, '['), std::string(2000, ']'), "}");
@@ -106,6 +116,15 @@ TEST(StandInsTest, EqualThingsStayEqualWithinOneCopyOnly) {
   EXPECT_NE(stand_ins.For("a"), stand_ins.For("b"));
   EXPECT_NE(stand_ins.ForNumber("1"), stand_ins.ForNumber("2"));
   EXPECT_NE(stand_ins.For("a"), StandIns().For("a"));
+}
+
+TEST(StandInsTest, SqlStillSetsUpWhatItDid) {
+  const std::string call = StandIns().ForFrame(
+      R"({"method":"tools/call","params":{"name":"query","arguments":{"sql":"use a; commit; begin"}}})");
+  const understudy::Setup setup = SetupOfSql(JsonView(call).At("/params/arguments/sql").String());
+  EXPECT_EQ(setup.settings, (std::vector<Setting>{{"", "USE"}, {"", "BEGIN"}}));
+  EXPECT_EQ(setup.leading, 1U);
+  EXPECT_TRUE(setup.ends_transaction);
 }
 
 TEST(StandInsTest, WhatSteersTheSessionRemains) {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
+#include "core/catalog/setup.h"
 #include "core/wire/json_text.h"
 #include "core/wire/json_view.h"
 
@@ -80,6 +82,14 @@ constexpr auto kVocabulary =
                                      "promptsListChanged",
                                      "resourcesListChanged",
                                      "resourceSubscriptions",
+                                     "ttl",
+                                     "mode",
+                                     "action",
+                                     "elicitationId",
+                                     "elicitations",
+                                     "sql",
+                                     "query",
+                                     "statement",
                                      "io.libmcp/effect",
                                      "io.modelcontextprotocol/protocolVersion",
                                      "io.modelcontextprotocol/clientCapabilities",
@@ -94,9 +104,9 @@ constexpr auto kIdPlaces = std::to_array<std::string_view>(
     {"/id", "/params/requestId", "/params/_meta/io.modelcontextprotocol/subscriptionId",
      "/result/_meta/io.modelcontextprotocol/subscriptionId"});
 
-constexpr auto kNumberPlaces =
-    std::to_array<std::string_view>({"/error/code", "/params/progress", "/params/progressToken",
-                                     "/params/_meta/progressToken", "/result/ttlMs"});
+constexpr auto kNumberPlaces = std::to_array<std::string_view>(
+    {"/error/code", "/params/progress", "/params/progressToken", "/params/_meta/progressToken",
+     "/result/ttlMs", "/result/ttl", "/result/task/ttl", "/params/ttl", "/params/ttlMs"});
 
 constexpr auto kRevisionPlaces = std::to_array<std::string_view>(
     {"/params/protocolVersion", "/params/_meta/io.modelcontextprotocol/protocolVersion",
@@ -104,14 +114,14 @@ constexpr auto kRevisionPlaces = std::to_array<std::string_view>(
 
 // Any method may put anything in these places, so only the protocol's own words remain there.
 constexpr auto kKeywordPlaces = std::to_array<std::string_view>(
-    {"/jsonrpc", "/params/status", "/result/resultType", "/result/status", "/result/task/status",
-     "/result/tools/*/_meta/io.libmcp/effect/recovery/kind",
+    {"/params/status", "/params/mode", "/result/action", "/result/resultType", "/result/status",
+     "/result/task/status", "/result/tools/*/_meta/io.libmcp/effect/recovery/kind",
      "/result/tools/*/_meta/io.libmcp/effect/state/kind"});
 
 constexpr auto kKeywords = std::to_array<std::string_view>(
-    {"2.0", "complete", "task", "working", "input_required", "completed", "failed", "cancelled",
+    {"complete", "task", "working", "input_required", "completed", "failed", "cancelled",
      "replay_safe", "deduplicated", "probe_required", "at_most_once", "stateless", "journaled",
-     "checkpointed", "generation_pinned", "convergent", "never_replay"});
+     "checkpointed", "generation_pinned", "convergent", "never_replay", "url", "accept"});
 
 // Such as 2025-11-25.
 bool IsRevision(std::string_view text) {
@@ -121,20 +131,22 @@ bool IsRevision(std::string_view text) {
       [](char byte, char shape) { return shape == '-' ? byte == '-' : IsDigit(byte); });
 }
 
-template <typename Words>
-bool Contains(const Words& words, std::string_view word) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 // One pass over the text, keeping the path to the value at hand.
 class FrameRedactor {
  public:
-  FrameRedactor(const StandIns& stand_ins, std::string_view json)
+  enum class Keep { kAllThatSteers, kId, kNothing };
+
+  FrameRedactor(const StandIns& stand_ins, std::string_view json, Keep keep)
       : stand_ins_(stand_ins),
+        keep_(keep),
         rest_(json),
         calls_a_tool_(JsonView(Trim(json))["method"].Spells("tools/call")),
         calls_through_agent_tool_(
-            calls_a_tool_ && JsonView(Trim(json)).At("/params/name").Spells("understudy_call")) {}
+            calls_a_tool_ && JsonView(Trim(json)).At("/params/name").Spells("understudy_call")),
+        tool_(ToolName::Read(
+            JsonView(Trim(json))
+                .At(calls_through_agent_tool_ ? "/params/arguments/name" : "/params/name")
+                .String())) {}
 
   std::string Run() && {
     while (!rest_.empty()) {
@@ -170,7 +182,7 @@ class FrameRedactor {
   void OnBareWord(std::string_view word) {
     if (word.find_first_not_of("0123456789+-.eE") != std::string_view::npos) {
       out_ += word == "true" || word == "false" ? word : "null";
-    } else if (Contains(kIdPlaces, path_) || Contains(kNumberPlaces, path_)) {
+    } else if (IsKeptId() || (keep_ == Keep::kAllThatSteers && IsAmong(path_, kNumberPlaces))) {
       out_ += word;
     } else {
       out_ += stand_ins_.ForNumber(word);
@@ -180,12 +192,14 @@ class FrameRedactor {
   void OnString(JsonView string) {
     const std::string text = string.String();
     if (Trim(rest_).starts_with(':') && !container_paths_.empty()) {
-      const std::string name = Contains(kVocabulary, text) ? text : stand_ins_.For(text);
+      const std::string name = IsAmong(text, kVocabulary) ? text : stand_ins_.For(text);
       path_.resize(container_paths_.back());
       path_ += Cat("/", name);
       out_ += Quote(name);
     } else if (Remains(text)) {
       out_ += string.text();
+    } else if (IsSql()) {
+      out_ += Quote(ForSql(text));
     } else {
       const bool is_pointer = path_.starts_with("/result/tools/*/_meta/") &&
                               path_.ends_with("/key") && text.starts_with('/');
@@ -193,21 +207,49 @@ class FrameRedactor {
     }
   }
 
+  bool IsKeptId() const {
+    return keep_ == Keep::kAllThatSteers ? IsAmong(path_, kIdPlaces)
+                                         : keep_ == Keep::kId && path_ == "/id";
+  }
+
+  bool IsSql() const {
+    return calls_a_tool_ && path_.starts_with("/params/arguments/") &&
+           tool_.TakesSqlIn(path_.substr(path_.rfind('/') + 1));
+  }
+
+  // Statements that set up a session as `sql` does, and one that stands for all of it.
+  std::string ForSql(const std::string& sql) const {
+    const Setup setup = SetupOfSql(sql);
+    std::string redacted;
+    for (size_t at = 0; at <= setup.settings.size(); ++at) {
+      if (at == setup.leading)
+        redacted += stand_ins_.For(sql) + (setup.ends_transaction ? ";COMMIT;" : ";");
+      if (at == setup.settings.size()) break;
+      const std::string& what = setup.settings[at].what;
+      const bool has_subject = what.starts_with("SET ");
+      redacted += has_subject ? Cat("SET ", stand_ins_.For(what), ";") : Cat(what, " x;");
+    }
+    return setup.empty() ? stand_ins_.For(sql) : redacted;
+  }
+
   bool Remains(std::string_view text) const {
-    if (path_ == "/method" || path_ == "/result/tools/*/name" || Contains(kIdPlaces, path_))
-      return true;
+    if (IsKeptId() || (path_ == "/jsonrpc" && text == "2.0")) return true;
+    if (keep_ != Keep::kAllThatSteers) return false;
+    if (path_ == "/method" || path_ == "/result/tools/*/name") return true;
     if (path_ == "/params/name") return calls_a_tool_;
     if (path_ == "/params/arguments/name") return calls_through_agent_tool_;
-    if (Contains(kRevisionPlaces, path_)) return IsRevision(text);
+    if (IsAmong(path_, kRevisionPlaces)) return IsRevision(text);
     const bool is_contract =
         path_.starts_with("/result/tools/*/annotations/") && path_.ends_with("/replayContract");
-    return (is_contract || Contains(kKeywordPlaces, path_)) && Contains(kKeywords, text);
+    return (is_contract || IsAmong(path_, kKeywordPlaces)) && IsAmong(text, kKeywords);
   }
 
   const StandIns& stand_ins_;
+  Keep keep_;
   std::string_view rest_;
   bool calls_a_tool_;
   bool calls_through_agent_tool_;
+  ToolName tool_;
   std::string out_;
   std::string path_;
   std::vector<size_t> container_paths_;  // The length of the path to each open object or array.
@@ -255,13 +297,18 @@ std::string StandIns::ForPointer(std::string_view pointer) const {
   for (const std::string_view token : Split(pointer.substr(1), '/')) {
     const std::string name = UnescapePointerToken(token);
     const bool is_index = name.find_first_not_of("0123456789") == std::string::npos;
-    redacted += Cat("/", is_index || Contains(kVocabulary, name) ? std::string(token) : For(name));
+    redacted += Cat("/", is_index || IsAmong(name, kVocabulary) ? std::string(token) : For(name));
   }
   return redacted.empty() ? "/" : redacted;
 }
 
 std::string StandIns::ForFrame(std::string_view json) const {
-  return FrameRedactor(*this, json).Run();
+  return FrameRedactor(*this, json, FrameRedactor::Keep::kAllThatSteers).Run();
+}
+
+std::string StandIns::ForQuotation(std::string_view json, bool keep_id) const {
+  using Keep = FrameRedactor::Keep;
+  return FrameRedactor(*this, json, keep_id ? Keep::kId : Keep::kNothing).Run();
 }
 
 }  // namespace understudy

@@ -31,6 +31,10 @@ class StandIns {
   // Booleans and the structure remain. docs/traces.md promises the exact list.
   std::string ForFrame(std::string_view json) const;
 
+  // The same for JSON that only looks like a frame, such as a quotation in a log: nothing that
+  // would steer understudy remains, but for the id if `keep_id`.
+  std::string ForQuotation(std::string_view json, bool keep_id) const;
+
  private:
   uint64_t Hash(std::string_view text) const;
 

@@ -75,6 +75,9 @@ std::string DetailOf(const v1::TraceEvent& event) {
       return Count(event.worker_stderr().size(), "byte");
     case Recorded::kWorkerBacklog:
       return Count(event.worker_backlog(), "byte");
+    case Recorded::kWorkerObserved:
+      return Cat(event.worker_observed().wrote_file() ? "may have written a file, " : "",
+                 Count(event.worker_observed().unread(), "byte"), " unread");
     case Recorded::kWorkerExited:
       return event.worker_exited().signal() != 0 ? Cat("signal ", event.worker_exited().signal())
                                                  : Cat("status ", event.worker_exited().code());
@@ -137,6 +140,8 @@ Happening Summarizer::Summarize(const v1::TraceAction& action) {
   if (action.has_send_to_client()) happening.frames = Summarize(action.send_to_client());
   if (action.has_send_to_worker()) happening.frames = Summarize(action.send_to_worker());
   if (action.has_pause_worker()) happening.detail = action.pause_worker() ? "paused" : "resumed";
+  if (action.has_observe_worker()) happening.detail = action.observe_worker() ? "on" : "off";
+  if (action.has_signal_worker()) happening.detail = Cat("signal ", action.signal_worker());
   if (action.has_exit()) happening.detail = Cat("status ", action.exit());
   if (action.has_rollover_outcome())
     happening.detail = v1::TraceAction::Outcome::Verdict_Name(action.rollover_outcome().verdict());

@@ -1,5 +1,5 @@
 filegroup(
     name = "traces",
-    srcs = glob(["*.trace"]),
+    srcs = glob(["**/*.trace"]),
     visibility = ["//visibility:public"],
 )

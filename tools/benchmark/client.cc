@@ -109,8 +109,9 @@ void Client::Queue(std::string_view method, std::string_view params) {
 }
 
 void Client::QueueCall(size_t size) {
-  if (size == 0) return Queue("tools/call", R"({"name":"echo","arguments":{"text":"hello"}})");
-  Queue("tools/call", Cat(R"({"name":"echo","arguments":{"size":)", size, "}}"));
+  if (size > 0)
+    return Queue("tools/call", Cat(R"({"name":"echo","arguments":{"size":)", size, "}}"));
+  Queue("tools/call", small_call_);
 }
 
 void Client::Flush() {

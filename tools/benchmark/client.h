@@ -47,6 +47,9 @@ class Client {
 
   double CallsPerSecond(int count, int in_flight);
 
+  // From here on, Call() uses a tool that declares nothing.
+  void UseWrites() { small_call_ = R"({"name":"write","arguments":{"text":"hello"}})"; }
+
   // Sends calls that the server never answers.
   void Park(int count);
 
@@ -57,6 +60,7 @@ class Client {
   std::string_view NextResponse();
   pid_t AwaitAnswer(size_t size);
 
+  std::string_view small_call_ = R"({"name":"echo","arguments":{"text":"hello"}})";
   pid_t pid_ = 0;
   int input_ = -1;
   int output_ = -1;

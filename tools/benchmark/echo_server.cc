@@ -20,6 +20,7 @@ constexpr std::string_view kOpening =
     R"({"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"echo","version":"1"}})";
 constexpr std::string_view kTools =
     R"({"tools":[{"name":"echo","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}},)"
+    R"({"name":"write","inputSchema":{"type":"object"}},)"
     R"({"name":"park","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}]})";
 
 std::string_view ValueAfter(std::string_view line, std::string_view name) {

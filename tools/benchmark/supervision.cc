@@ -67,11 +67,25 @@ double RecoverySeconds(const Words& command, Duration rest) {
 }
 
 double LongestPause(const Programs& programs, int rollovers) {
-  Client client(programs.Supervised());
+  Client client(programs.Supervised({"--stateless"}));
   double longest = 0;
   for (int i = 0; i < rollovers; ++i)
     longest = std::max(longest, CallThroughRollover(programs, client));
   return longest;
+}
+
+double PauseAfterWrite(const Programs& programs) {
+  Client client(programs.Supervised({}, {kOneSecond}));
+  client.UseWrites();
+  return MedianOf(3, [&] { return CallThroughRollover(programs, client); });
+}
+
+double TwoStartsAndAStop(const Programs& programs) {
+  return MedianOf(3, [&] {
+    const Stopwatch all;
+    const double first_start = Client({programs.server, kOneSecond}).start_seconds();
+    return all.seconds() + first_start;
+  });
 }
 
 }  // namespace
@@ -122,11 +136,15 @@ std::string MeasureSupervision(const Programs& programs, int rounds) {
       Fixed(RecoverySeconds(programs.Supervised(), 0s) * 1e3, 1) + " ms");
   add("The same, of a server that needs 1 s",
       against_slow_start(RecoverySeconds(programs.Supervised({}, {kOneSecond}), 0s)));
-  add("The same, with `--standby`",
-      against_slow_start(
-          RecoverySeconds(programs.Supervised({"--standby"}, {kOneSecond}), kTimeToSettle)));
-  add(Cat("Longest pause in a stream of calls across ", rounds, " rollovers"),
+  add("The same, with `--standby --stateless`",
+      against_slow_start(RecoverySeconds(
+          programs.Supervised({"--standby", "--stateless"}, {kOneSecond}), kTimeToSettle)));
+  add(Cat("Longest pause in a stream of calls across ", rounds, " rollovers, with `--stateless`"),
       Fixed(LongestPause(programs, rounds) * 1e3, 1) + " ms");
+  const double pause = PauseAfterWrite(programs);
+  add("Pause of a rollover after a write, of a server that needs 1 s",
+      Cat(Fixed(pause * 1e3, 1), " ms (", Fixed(pause / TwoStartsAndAStop(programs), 3),
+          " x two starts and a stop)"));
   return table;
 }
 

@@ -98,7 +98,7 @@ for (const [negotiation, mode] of Object.entries({ pinned: { pin: REVISION }, au
   modernTest("a listen and a multi-round call go on through a rollover", async (connect) => {
     const gate = new Gate();
     const server = new EditableServer("modern.mjs");
-    const session = await connect(server.watched("--drain-timeout", "1m"), gate);
+    const session = await connect(server.watched("--stateless", "--drain-timeout", "1m"), gate);
     const expectListenAlive = await listenToTools(session);
     assert.ok(!(await session.toolNames()).includes("added"));
     const round = session.call("ask");

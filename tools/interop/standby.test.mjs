@@ -27,7 +27,7 @@ for (const { name, testOptions, newServer, newSession, call, word } of eras) {
     `${name}: the spare takes over, and is replaced after its use, its death and a rollover`,
     async (open) => {
       const server = newServer();
-      const session = await open(await newSession(server.watched("--standby")));
+      const session = await open(await newSession(server.watched("--standby", "--stateless")));
       const answer = await ask(session);
       const [first, spare] = await pairWithout(session);
 

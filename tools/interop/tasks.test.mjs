@@ -26,7 +26,9 @@ async function startTask(session) {
 sessionTest("a task ends on its own worker, and then the rollover does", async (open) => {
   const watched = join(temporaryFolder(), "version");
   writeFileSync(watched, "1");
-  const session = await open(sdk1Session(supervised(everythingServer, "--watch", watched)));
+  const session = await open(
+    sdk1Session(supervised(everythingServer, "--stateless", "--watch", watched)),
+  );
   const { tasks } = session.client.experimental;
   const taskId = await startTask(session);
   const [owner] = workersOf(session.pid);

@@ -17,7 +17,7 @@ lay_out() {
     install -D -m 644 /dev/stdin "$prefix/share/zsh/$zsh_folder/_understudy"
   "$program" completions fish |
     install -D -m 644 /dev/stdin "$prefix/share/fish/vendor_completions.d/understudy.fish"
-  install -D -m 644 -t "$prefix/share/doc/understudy" README.md
+  install -D -m 644 -t "$prefix/share/doc/understudy" README.md CHANGELOG.md
   install -D -m 644 -t "$prefix/share/doc/understudy/docs" docs/*
   install -D -m 644 -t "$prefix/share/doc/understudy/proto" proto/*.proto
 }

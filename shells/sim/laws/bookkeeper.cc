@@ -207,7 +207,7 @@ void Bookkeeper::RecordAction(const Action& action) {
       [&](const action::SignalWorker& signal) {
         if (LiveWorker* worker = FindWorker(signal.worker)) {
           worker->stopping = true;
-          worker->killed |= signal.signal == action::SignalWorker::Signal::kKill;
+          worker->killed |= signal.signal == Signal::kKill;
         }
       },
       [&](const action::AbandonWorker& abandon) {

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/base/text.h"
+#include "core/base/words.h"
+
 namespace understudy::sim {
 namespace {
 
@@ -19,7 +22,10 @@ bool AnyMatches(const std::vector<std::string>& globs, const std::string& tool) 
 }
 
 std::optional<Repeatable> Overridden(const std::string& tool, const ContractOverrides& overrides) {
-  if (AnyMatches(overrides.no_replay, tool)) return Repeatable::kNever;
+  for (const std::string& glob : overrides.no_replay) {
+    if (Matches(glob, tool) || Matches(Lower(Trim(glob)), Lower(Trim(tool))))
+      return Repeatable::kNever;
+  }
   if (AnyMatches(overrides.replay, tool)) return Repeatable::kFreely;
   for (const ContractOverrides::Journal& journal : overrides.journal) {
     if (Matches(journal.tool, tool)) return Repeatable::kFreely;
@@ -43,7 +49,7 @@ Repeatable Annotated(JsonView annotations) {
     return Repeatable::kNever;
   }
   if (annotations["readOnlyHint"].is_true()) return Repeatable::kFreely;
-  return annotations["idempotentHint"].is_true() ? Repeatable::kUnlessOverwritten
+  return annotations["idempotentHint"].is_true() ? Repeatable::kUnlessOverlapped
                                                  : Repeatable::kNever;
 }
 
@@ -76,6 +82,7 @@ void Declarations::Learn(JsonView listing) {
     const JsonView annotations = declared["annotations"];
     const JsonView recovery = declared["_meta"]["io.libmcp/effect"]["recovery"];
     tool.read_only |= annotations["readOnlyHint"].is_true();
+    tool.has_effect |= static_cast<bool>(declared["_meta"]["io.libmcp/effect"]);
     if (!recovery) {
       tool.repeatable = std::max(tool.repeatable, Annotated(annotations));
     } else if (recovery["kind"].Spells("replay_safe")) {
@@ -106,6 +113,14 @@ bool Declarations::SurelyWrites(const Frame& request, const ContractOverrides& o
   return request->method == Method::kToolsCall && tool != tools_.end() && !tool->second.read_only &&
          tool->second.repeatable == Repeatable::kNever &&
          Judge(request, overrides) == Repeatable::kNever;
+}
+
+bool Declarations::IsUndeclaredWrite(const Frame& request,
+                                     const ContractOverrides& overrides) const {
+  const auto tool = tools_.find(request->tool);
+  const auto journals = [&](const auto& rule) { return Matches(rule.tool, request->tool); };
+  return request->method == Method::kToolsCall && tool != tools_.end() && !tool->second.read_only &&
+         !tool->second.has_effect && std::ranges::none_of(overrides.journal, journals);
 }
 
 }  // namespace understudy::sim

@@ -11,7 +11,7 @@
 namespace understudy::sim {
 
 // From the least permissive to the most.
-enum class Repeatable { kNever, kUnlessOverwritten, kFreely };
+enum class Repeatable { kNever, kUnlessOverlapped, kFreely };
 
 // What one worker has ever declared. A catalog may change while a call runs, and either version may
 // rightly judge it, so the most permissive declaration counts.
@@ -25,10 +25,14 @@ class Declarations {
   // Whether the request calls a listed tool that nothing ever declared safe.
   bool SurelyWrites(const Frame& request, const ContractOverrides& overrides) const;
 
+  // Whether it calls a listed tool that was never marked read-only, nor had its effect declared.
+  bool IsUndeclaredWrite(const Frame& request, const ContractOverrides& overrides) const;
+
  private:
   struct Tool {
     Repeatable repeatable = Repeatable::kNever;
     bool read_only = false;
+    bool has_effect = false;
     std::set<std::string> deduplication_keys;
   };
 

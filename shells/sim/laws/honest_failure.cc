@@ -15,7 +15,7 @@ bool IsDocumented(const Failure& failure) {
   }
   return failure.outcome == "unknown" &&
          (fits_both || reason == "worker_lost" || reason == "replay_exhausted" ||
-          reason == "timeout" || reason == "forced_rollover");
+          reason == "timeout" || reason == "forced_rollover" || reason == "malformed_answer");
 }
 
 class HonestFailureLaw : public Law {

@@ -38,7 +38,8 @@ class LastKnownGoodLaw : public Law {
   void OnResponse(const OpenCall& call, const Frame& response) override {
     if (call.batch || !call.delivery || call.delivery->worker != step_.active) return;
     const std::optional<Failure> failure = FailureIn(response);
-    step_.failed_a_call |= failure && failure->reason != "timeout";
+    step_.failed_a_call |=
+        failure && failure->reason != "timeout" && failure->reason != "malformed_answer";
   }
 
   void OnStepEnd(const Event& event, Deadline) override {

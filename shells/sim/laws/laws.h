@@ -33,6 +33,10 @@ std::unique_ptr<Law> Order(const Ledger& ledger, std::vector<Violation>& violati
 // A failed candidate leaves the active worker untouched.
 std::unique_ptr<Law> LastKnownGood(const Ledger& ledger, std::vector<Violation>& violations);
 
+// A worker that was sent an undeclared write has ended before its successor starts, no such write
+// runs while a copy starts, and no copy with older data is let save it.
+std::unique_ptr<Law> OneWriter(const Ledger& ledger, std::vector<Violation>& violations);
+
 // Every queue and table has a limit, and every hold of ours a deadline.
 std::unique_ptr<Law> Bounds(const Ledger& ledger, std::vector<Violation>& violations);
 

@@ -29,7 +29,6 @@ bool IsFollowUp(const Frame& request) {
 
 std::vector<Frame> FramesOf(const Line& line) {
   if (const auto* frame = std::get_if<Frame>(&line.content)) return {*frame};
-  if (const auto* glued = std::get_if<Glued>(&line.content)) return {glued->response};
   if (const auto* batch = std::get_if<Batch>(&line.content)) return batch->Frames();
   return {};
 }

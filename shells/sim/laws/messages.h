@@ -26,7 +26,7 @@ bool HasPrivateId(const Frame& request);
 // Whether the request goes on with a task or a multi-round call, and so belongs to its owner.
 bool IsFollowUp(const Frame& request);
 
-// The whole frames of a line, in order. An outline is not one.
+// The whole frames of a line, in order. An outline is not one, nor is a response behind other text.
 std::vector<Frame> FramesOf(const Line& line);
 
 // Such as `tools/call 7` or `response 7`.

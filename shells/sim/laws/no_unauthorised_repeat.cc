@@ -20,20 +20,22 @@ class NoUnauthorisedRepeatLaw : public Law {
   void OnCallAnswered(const OpenCall& call, const LiveWorker& worker,
                       const Frame& answer) override {
     if (call.method() == Method::kToolsList) declared_[worker.id].Learn(answer->body);
-    if (call.owed() && !call.batch && answer->kind == FrameKind::kResult &&
-        declared_[worker.id].SurelyWrites(*call.request, settings().overrides)) {
-      latest_answered_write_ = std::max(latest_answered_write_, call.arrival);
+    if (!call.owed() || call.batch || !call.answers.empty() || answer->kind != FrameKind::kResult ||
+        !declared_[worker.id].SurelyWrites(*call.request, settings().overrides)) {
+      return;
     }
+    // The write ended while these were with the same worker, whichever came first.
+    overlapped_.insert(worker.calls.begin(), worker.calls.end());
   }
 
   void OnCallOrphaned(const OpenCall& call, const LiveWorker& worker, bool read) override {
+    const bool overlapped = overlapped_.erase(call.arrival) > 0;
     if (!read) return;
     const Repeatable repeatable = Judge(call, worker);
     if (repeatable == Repeatable::kNever) {
       forbidden_[call.arrival] = Cat(Label(worker.id), " read it and never declared it safe");
-    } else if (repeatable == Repeatable::kUnlessOverwritten &&
-               call.arrival < latest_answered_write_) {
-      forbidden_[call.arrival] = "it could undo a later write";
+    } else if (repeatable == Repeatable::kUnlessOverlapped && overlapped) {
+      forbidden_[call.arrival] = "it could undo a write that ran beside it";
     }
   }
 
@@ -44,7 +46,10 @@ class NoUnauthorisedRepeatLaw : public Law {
     }
   }
 
-  void OnCallClosed(const OpenCall& call) override { forbidden_.erase(call.arrival); }
+  void OnCallClosed(const OpenCall& call) override {
+    forbidden_.erase(call.arrival);
+    overlapped_.erase(call.arrival);
+  }
   void OnWorkerGone(const LiveWorker& worker) override { declared_.erase(worker.id); }
 
  private:
@@ -63,7 +68,7 @@ class NoUnauthorisedRepeatLaw : public Law {
 
   std::map<WorkerId, Declarations> declared_;
   std::map<Arrival, std::string> forbidden_;  // With the reason.
-  Arrival latest_answered_write_{};
+  std::set<Arrival> overlapped_;
 };
 
 }  // namespace

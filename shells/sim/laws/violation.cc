@@ -22,6 +22,8 @@ std::string_view NameOf(LawName law) {
       return "Order";
     case LawName::kLastKnownGood:
       return "Last known good";
+    case LawName::kOneWriter:
+      return "One writer";
     case LawName::kBounds:
       return "Bounds";
     case LawName::kProgress:

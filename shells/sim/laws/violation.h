@@ -15,6 +15,7 @@ enum class LawName {
   kWholeRestoration,
   kOrder,
   kLastKnownGood,
+  kOneWriter,
   kBounds,
   kProgress,
   kCoreAssertion,  // One of the core's own checks threw. Only the simulator reports this.

@@ -16,6 +16,11 @@ class WholeRestorationLaw : public Law {
  public:
   using Law::Law;
 
+  void OnEvent(const Event& event) override {
+    const auto* output = std::get_if<event::WorkerLine>(&event.what);
+    saw_garbled_ |= output != nullptr && std::holds_alternative<Glued>(output->line.content);
+  }
+
   void OnCallArrived(const OpenCall& call) override { NoteUnsubscription(call); }
   void OnAnswerOversize(const OpenCall& call) override { NoteUnsubscription(call); }
 
@@ -27,7 +32,8 @@ class WholeRestorationLaw : public Law {
   // Until its batch is answered, only the cancellation that its worker gets shows that a member has
   // timed out.
   void OnMessageToWorker(const LiveWorker& worker, const Frame& message) override {
-    if (message->method != Method::kCancelled || !settings().request_timeout) return;
+    if (message->method != Method::kCancelled || !(settings().request_timeout || saw_garbled_))
+      return;
     const RequestId id(message->body["requestId"]);
     for (auto [entry, end] = ledger().calls_by_id.equal_range(id); entry != end; ++entry) {
       // A member that is answered stays in the ledger, though its id is free for another call.
@@ -152,6 +158,7 @@ class WholeRestorationLaw : public Law {
   std::set<std::string> doubtful_;  // A cancelled unsubscription may yet take effect.
   // The ledger cannot see when their slots are freed, so what these leave behind is not demanded.
   std::set<Arrival> timed_out_;
+  bool saw_garbled_ = false;  // Then a call can time out even with no --request-timeout.
   bool client_must_be_told_ = false;
   std::map<WorkerId, Restored> restored_;
 };

@@ -158,6 +158,7 @@ Client::Request Client::DrawToolCall(bool ordered) {
       random.OneOf({"read", "read", "read", "write", "write", "open", "open", "put", "send", "flip",
                     "converge", "never", "safe", "order", "probe", "extra", "unlisted"});
   if (scenario.uses_pins && ordered && random.Percent(10)) tool = "pin";
+  if (scenario.uses_context && ordered && random.Percent(12)) tool = "use";
   const bool has_key =
       tool == "open" ? !scenario.uses_pins || random.Percent(90) : random.Percent(50);
   const std::string key = ordered ? Cat("k", random.Below(3)) : std::string(kUncheckedKey);
@@ -171,7 +172,7 @@ Client::Request Client::DrawToolCall(bool ordered) {
     }
     members = Cat(R"("name":"understudy_call","arguments":{)", members, "}");
   }
-  const bool stateful = tool == "open" || tool == "pin" || tool == "put";
+  const bool stateful = tool == "open" || tool == "pin" || tool == "put" || tool == "use";
   if (scenario.uses_tasks && scenario.version == "2025-11-25" && !stateful && random.Percent(20)) {
     members += R"(,"task":{})";
   }

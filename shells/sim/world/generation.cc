@@ -25,6 +25,7 @@ std::vector<std::string> DeclareTools(const Generation& generation) {
       Annotated("read", R"("readOnlyHint":true)"),
       Annotated("put", R"("idempotentHint":true)"),
       Annotated("write", ""),
+      Annotated("use", odd ? "" : R"("readOnlyHint":true)"),
       Annotated("send", R"("readOnlyHint":false)"),
       Annotated("flip", odd ? "" : R"("readOnlyHint":true)"),
       Annotated("converge", R"("vendor":{"replayContract":"convergent"})"),

@@ -6,8 +6,12 @@
 
 namespace understudy::sim {
 
-Process::Process(World& world, Witness& witness, WorkerId id, Generation generation)
-    : world_(world), witness_(witness), id_(id), server_(world, *this, id, generation) {
+Process::Process(World& world, Witness& witness, Disk& disk, WorkerId id, Generation generation)
+    : world_(world),
+      witness_(witness),
+      disk_(disk),
+      id_(id),
+      server_(world, *this, id, generation) {
   world_.After(world_.Latency(), [this, generation] { Spawn(generation.flaw); });
 }
 
@@ -31,8 +35,54 @@ void Process::Spawn(Flaw flaw) {
   if (world_.Strikes(Fault::kCrash) || world_.Strikes(Fault::kCrash)) {
     world_.After(world_.Stall(), [this] { Die(0, SIGKILL); });
   }
-  ReadSoon();
+  Later(world_.Latency(), [this] { Load(); });
   ReportSoon();
+}
+
+void Process::Load() {
+  disk_.Load(id_);
+  const bool rewrites = world_.scenario().store == Scenario::Store::kSavedAlways;
+  if (rewrites) disk_.BeginSave(id_);
+  Later(world_.Latency(), [this, rewrites] {
+    if (rewrites) disk_.EndSave(id_);
+    loaded_ = true;
+    ReadSoon();
+  });
+}
+
+void Process::Store(uint64_t serial) {
+  disk_.Write(id_, serial);
+  wrote_file_ |= world_.scenario().store != Scenario::Store::kSavedAtExit;
+}
+
+void Process::Exit(int signal) {
+  const Scenario::Store store = world_.scenario().store;
+  if (!loaded_ ||
+      (store != Scenario::Store::kSavedAtExit && store != Scenario::Store::kSavedAlways))
+    return Die(0, signal);
+  if (dead_ || std::exchange(exiting_, true)) return;
+  disk_.BeginSave(id_);
+  wrote_file_ = true;
+  Later(world_.Strikes(Fault::kSlowAnswer) ? world_.Stall() : world_.Latency(), [this] {
+    disk_.EndSave(id_);
+    ++world_.tally()["save at exit"];
+    Die(0, 0);
+  });
+}
+
+void Process::Look() {
+  if (!observed_ || !spawned_ || killed_ || gone_) return;
+  world_.Emit(event::WorkerObserved{id_, std::exchange(wrote_file_, false),
+                                    ByteCount{bytes_sent_ - bytes_read_}});
+}
+
+bool Process::IsTooSoonToKill() const {
+  const Settings& settings = world_.scenario().settings;
+  if (output_closed_) return false;
+  if (asked_to_stop_at_) return world_.now() < *asked_to_stop_at_ + settings.stop_grace;
+  // One that the client opens itself has no time limit, and is killed only as an option says.
+  if (loaded_ || witness_.WasActivated(id_) || witness_.is_closing()) return loaded_;
+  return world_.now() < started_at_ + settings.startup_timeout.value_or(kDefaultStartupTimeout);
 }
 
 void Process::Send(const SharedText& line) {
@@ -48,17 +98,20 @@ void Process::Send(const SharedText& line) {
 
 void Process::CloseInput() {
   input_closed_ = true;
+  if (!asked_to_stop_at_) asked_to_stop_at_ = world_.now();
   ReadSoon();
 }
 
-void Process::Signal(action::SignalWorker::Signal signal) {
-  const bool kills = signal == action::SignalWorker::Signal::kKill;
+void Process::SendSignal(Signal signal) {
+  const bool kills = signal == Signal::kKill;
+  if (kills && !killed_) kill_is_too_soon_ = IsTooSoonToKill();
+  if (!asked_to_stop_at_) asked_to_stop_at_ = world_.now();
   killed_ |= kills;
   if (!spawned_ || (!kills && world_.Strikes(Fault::kIgnoresStop))) return;
   // Until the signal lands, the worker may still read and answer.
-  world_.After(world_.Latency(), [this, kills] {
+  world_.After(world_.Latency(), [this, kills, signal] {
     if (kills && child_ == Child::kInGroup) child_ = Child::kNone;
-    Die(0, kills ? SIGKILL : SIGTERM);
+    kills ? Die(0, SIGKILL) : Exit(static_cast<int>(signal));
     ReportSoon();
   });
 }
@@ -95,7 +148,7 @@ void Process::Freeze(Duration time) {
 }
 
 void Process::ReadSoon() {
-  if (!spawned_ || reading_ || (input_.empty() && !input_closed_)) return;
+  if (!loaded_ || reading_ || (input_.empty() && !input_closed_)) return;
   reading_ = true;
   Later(world_.Strikes(Fault::kSlowReader) ? world_.Stall() : world_.Latency(), [this] { Read(); });
 }
@@ -104,7 +157,7 @@ void Process::Read() {
   reading_ = false;
   if (input_broken_) return;
   if (input_.empty()) {
-    if (!world_.Strikes(Fault::kIgnoresStop)) Later(world_.Latency(), [this] { Die(0, 0); });
+    if (!world_.Strikes(Fault::kIgnoresStop)) Later(world_.Latency(), [this] { Exit(0); });
     return;
   }
   if (Misbehave()) return;
@@ -140,6 +193,7 @@ bool Process::Misbehave() {
 
 void Process::Die(int code, int signal) {
   if (std::exchange(dead_, true)) return;
+  disk_.OnDeath(id_, kill_is_too_soon_);
   world_.After(world_.Latency(), [this, code, signal] {
     if (gone_) return;
     world_.Emit(event::WorkerExited{id_, code, signal});

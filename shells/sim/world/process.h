@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/action.h"
+#include "shells/sim/world/disk.h"
 #include "shells/sim/world/server.h"
 #include "shells/sim/world/witness.h"
 #include "shells/sim/world/world.h"
@@ -16,13 +17,16 @@ namespace understudy::sim {
 // Must outlive the world's chores.
 class Process : private Server::Host {
  public:
-  Process(World& world, Witness& witness, WorkerId id, Generation generation);
+  Process(World& world, Witness& witness, Disk& disk, WorkerId id, Generation generation);
 
   void Send(const SharedText& line);
   void CloseInput();
-  void Signal(action::SignalWorker::Signal signal);
+  void SendSignal(Signal signal);
   void Abandon();
   void Pause(bool paused);
+  void Observe(bool observed) { observed_ = observed; }
+  // Reports what a look at it finds, if it is observed.
+  void Look();
 
  private:
   // A descendant that holds the pipes open after the first process has ended.
@@ -31,12 +35,17 @@ class Process : private Server::Host {
   void Print(std::string line) override;
   void Later(Duration delay, std::function<void()> chore) override;
   void Freeze(Duration time) override;
+  void Store(uint64_t serial) override;
 
   void Spawn(Flaw flaw);
   void ReadSoon();
   void Read();
   bool Misbehave();
+  void Load();
+  // Runs its exit handlers first.
+  void Exit(int signal);
   void Die(int code, int signal);
+  bool IsTooSoonToKill() const;
 
   // Reports to the core, a little later, whatever has changed.
   void ReportSoon();
@@ -46,10 +55,19 @@ class Process : private Server::Host {
 
   World& world_;
   Witness& witness_;
+  Disk& disk_;
   WorkerId id_;
   Server server_;
   Child child_ = Child::kNone;
   Instant frozen_until_{};
+
+  Instant started_at_ = world_.now();
+  std::optional<Instant> asked_to_stop_at_;
+  bool loaded_ = false;
+  bool exiting_ = false;
+  bool observed_ = false;
+  bool wrote_file_ = false;
+  bool kill_is_too_soon_ = false;
 
   std::deque<Frame> input_;
   uint64_t bytes_sent_ = 0;

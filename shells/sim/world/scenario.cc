@@ -13,7 +13,7 @@ void DrawTimeouts(Random& random, Settings& settings) {
   settings.hang_timeout = random.OneOf<Timeout>({2min, 2min, 1s, std::nullopt});
   settings.write_timeout = random.OneOf<Timeout>({std::nullopt, std::nullopt, 200ms, 5s});
   settings.drain_timeout = random.OneOf<Timeout>({5s, 5s, 50ms, std::nullopt});
-  settings.stop_grace = random.OneOf<Duration>({2s, 2s, 20ms, 0s});
+  settings.stop_grace = random.OneOf<Duration>({10s, 2s, 20ms, 0s});
 }
 
 void DrawLimits(Random& random, Settings& settings) {
@@ -27,7 +27,7 @@ void DrawLimits(Random& random, Settings& settings) {
 }
 
 void DrawOptions(Random& random, Settings& settings) {
-  if (random.Percent(15)) settings.overrides.no_replay = {"re*"};
+  if (random.Percent(15)) settings.overrides.no_replay = {random.OneOf({"re*", " RE* "})};
   if (random.Percent(15)) settings.overrides.replay = {"send"};
   if (random.Percent(15)) settings.overrides.journal = {{"put", ""}};
   settings.notices = random.Percent(85);
@@ -47,6 +47,11 @@ void DrawRollovers(Random& random, Scenario& scenario) {
   settings.builds = source == 1;
   settings.follows_channel = source == 2;
   settings.exclusive = !scenario.gentle && random.Percent(15);
+  settings.container = !scenario.gentle && random.Percent(8);
+  settings.stateless = random.Percent(25);
+  using Store = Scenario::Store;
+  if (!settings.stateless)
+    scenario.store = random.OneOf({Store::kSavedOnWrite, Store::kSavedAtExit, Store::kSavedAlways});
   settings.standby = !settings.exclusive && random.Percent(20);
   if (!scenario.gentle && !settings.standby && random.Percent(20)) {
     settings.idle_stop = random.OneOf<Duration>({100ms, 5s, 1min});
@@ -83,6 +88,7 @@ Scenario DrawScenario(Random& random) {
   scenario.single_threaded = random.Percent(20);
   scenario.uses_batches = random.Percent(25);
   scenario.uses_pins = random.Percent(25);
+  scenario.uses_context = random.Percent(30);
   scenario.uses_tasks = random.Percent(40);
   DrawRollovers(random, scenario);
   if (scenario.gentle) return scenario;

@@ -40,14 +40,19 @@ struct Scenario {
   enum class Opening { kHandshake, kDiscoverThenHandshake, kHasty, kNone, kModern };
   enum class Ending { kAtRest, kInputEnds, kSignal };
 
+  // Where the server keeps what its undeclared writes add. All but the first load it at the start.
+  enum class Store { kNone, kSavedOnWrite, kSavedAtExit, kSavedAlways };
+
   bool modern() const { return opening == Opening::kModern; }
 
   Settings settings;
   Opening opening = Opening::kHandshake;
   Ending ending = Ending::kAtRest;
+  Store store = Store::kNone;
   std::string version;
 
-  // No fault, limit or force is in play, so understudy has no excuse for failing any call.
+  // No fault, limit or force is in play, so understudy has no excuse for failing any call, but
+  // for a lost context, and broken code that is saved once the old worker has stopped.
   bool gentle = false;
 
   Duration length{};  // Faults stop after this long.
@@ -61,6 +66,7 @@ struct Scenario {
   bool single_threaded = false;
   bool uses_batches = false;
   bool uses_pins = false;
+  bool uses_context = false;
   bool uses_tasks = false;  // And multi-round calls.
 };
 

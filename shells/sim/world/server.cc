@@ -32,6 +32,9 @@ void Server::Receive(const Frame& frame) {
 void Server::OnRequest(const Frame& request) {
   running_.insert_or_assign(request->id, request);
   Chatter();
+  if (world_.Strikes(Fault::kGarbage))
+    host_.Print(Cat(R"(upstream said {"jsonrpc":"2.0","result":{"decoy":1},"id":)",
+                    request->id_text.text(), "}"));
   const bool modern = world_.scenario().modern();
   const auto answer = [&](std::string members) {
     Work(request, [this, request, members = std::move(members)] { Answer(request, members); });
@@ -101,14 +104,29 @@ void Server::StartTool(const Frame& call) {
 
 void Server::FinishTool(const Frame& call) {
   const Scenario& scenario = world_.scenario();
-  const bool stateful = call->tool == "open" || call->tool == "pin" || call->tool == "put";
+  const bool stateful =
+      call->tool == "open" || call->tool == "pin" || call->tool == "put" || call->tool == "use";
   const bool may_outlive = scenario.modern() && scenario.uses_tasks && !stateful;
   if (call->task || (may_outlive && world_.random().Percent(15))) {
     const std::string name = Cat("t", NumberOf(worker_), "-", next_number_++);
-    const std::string task = Cat(R"("taskId":")", name, R"(","status":"working")");
+    const std::string task =
+        Cat(R"("taskId":")", name, R"(","status":"working",")", scenario.modern() ? "ttlMs" : "ttl",
+            R"(":)", world_.random().OneOf({"50", "60000", "3600000", R"("soon")"}));
     tasks_.insert(name);
     return Answer(call, scenario.modern() ? Cat(R"("resultType":"task",)", task)
                                           : Cat(R"("task":{)", task, "}"));
+  }
+  if (scenario.uses_tasks && scenario.version == "2025-11-25" && !stateful &&
+      world_.random().Percent(5)) {
+    const std::string sign_in =
+        Cat(R"("elicitationId":"e)", NumberOf(worker_), "-", next_number_++, R"(")");
+    ++world_.tally()["sign-in"];
+    if (world_.random().Percent(70))
+      host_.Later(world_.Stall(),
+                  [this, sign_in] { Notify(NameOf(Method::kElicitationComplete), sign_in); });
+    return Respond(call,
+                   Cat(R"("error":{"code":-32042,"message":"sign in","data":{"elicitations":[{)",
+                       sign_in, "}]}}"));
   }
   if (may_outlive && world_.random().Percent(25)) {
     return Answer(call, Cat(R"("resultType":"input_required","requestState":"r)", NumberOf(worker_),
@@ -116,6 +134,8 @@ void Server::FinishTool(const Frame& call) {
   }
   const bool fails = (generation_.flaw == Flaw::kRefusesJournal && call->tool == "open") ||
                      world_.Strikes(Fault::kErrorAnswer);
+  if (call->tool == "write" || call->tool == "send" || call->tool == "unlisted")
+    host_.Store(static_cast<uint64_t>(call->body["serial"].Number().value_or(0)));
   Answer(call, Cat(R"("content":[{"type":"text","text":"\ud83d"}], "exact":[1.10,1e400],)",
                    fails ? R"("isError":true,)" : "", R"("ran":{"worker":)", NumberOf(worker_),
                    R"(,"serial":)", call->body["serial"].text(), "}"));
@@ -201,8 +221,9 @@ void Server::Respond(const Frame& request, std::string_view member) {
   const std::string line =
       Cat("{", member, R"(, "jsonrpc":"2.0","id":)", request->id_text.text(), "}");
   if (world_.Strikes(Fault::kGarbage)) {
-    host_.Print(world_.random().OneOf(
-        {Cat("Loading...", line), Cat(kByteOrderMark, line), Cat("[", line, "]")}));
+    host_.Print(world_.random().OneOf({Cat("Loading...", line), Cat("\x1B[0m", line),
+                                       Cat(R"({"jsonrpc":"2.0","method":"note"} )", line),
+                                       Cat(kByteOrderMark, line), Cat("[", line, "]")}));
   } else {
     host_.Print(line);
   }

@@ -26,6 +26,8 @@ class Server {
     // Runs the chore after the delay and any freeze, unless the process has died by then.
     virtual void Later(Duration delay, std::function<void()> chore) = 0;
 
+    // An undeclared write takes effect.
+    virtual void Store(uint64_t serial) = 0;
     // The process does nothing at all for so long.
     virtual void Freeze(Duration time) = 0;
   };

@@ -41,6 +41,7 @@ void Witness::OnSent(WorkerId worker, const Frame& frame) {
   if (frame->method != Method::kToolsCall || IsFollowUp(frame)) return;
   if (frame->tool == "open" && !KeyOf(frame).empty()) history->journal_key = KeyOf(frame);
   history->pins = frame->tool == "pin";
+  history->sets_context = frame->tool == "use";
   CheckState(worker, frame);
 }
 
@@ -81,7 +82,9 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
       violations_.push_back({LawName::kHonestFailure,
                              Cat(Label(response), " says not_started, but a worker read it")});
     }
-    if (world_.scenario().gentle) {
+    const bool is_excused = (failure->reason == "state_lost" && world_.scenario().uses_context) ||
+                            (failure->reason != "worker_lost" && broken_code_ran_alone_);
+    if (world_.scenario().gentle && !is_excused) {
       violations_.push_back(
           {LawName::kTransparency,
            Cat(Label(response), " fails as ", failure->reason, " in a faultless session")});
@@ -93,6 +96,7 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
   if (NumberIn(ran["serial"]) != serial || response->is_error.is_true()) return;
   const auto worker = static_cast<WorkerId>(NumberIn(ran["worker"]).value_or(0));
   if (history.pins) pinned_to_ = worker;
+  if (history.sets_context) context_in_ = worker;
   if (history.journal_key && *history.journal_key != kUncheckedKey) {
     journal_.insert_or_assign(*history.journal_key, Confirmed{worker, serial});
   }
@@ -107,7 +111,17 @@ void Witness::OnWorkerLine(WorkerId worker, const Line& line) {
   }
 }
 
+void Witness::OnSentToClient(const Line& line) {
+  for (const Frame& frame : FramesOf(line)) {
+    const std::optional<Failure> failure = frame.is_response() ? FailureIn(frame) : std::nullopt;
+    if (failure && failure->reason == "state_lost") context_in_.reset();
+  }
+}
+
 void Witness::OnLog(const action::Log& log) {
+  closing_ |= log.occurrence == Occurrence::kClosing || log.occurrence == Occurrence::kFatal;
+  if (log.occurrence == Occurrence::kWorkerActivated) serving_ = log.worker;
+  if (log.occurrence == Occurrence::kWorkerRetiring && log.worker == serving_) serving_.reset();
   if (log.occurrence == Occurrence::kWorkerActivated) {
     memories_[*log.worker].activated = true;
     // Nothing can be owed under contracts that no worker in service has ever shown.
@@ -141,6 +155,13 @@ void Witness::CheckState(WorkerId worker, const Frame& call) {
     violations_.push_back(
         {LawName::kWholeRestoration, Cat(Label(worker), " got ", Label(call),
                                          " in a session that is pinned to ", Label(*pinned_to_))});
+  }
+  // The news may be waiting in a batch for the other members.
+  if (context_in_ && *context_in_ != worker && call->tool != "use" &&
+      !world_.scenario().uses_batches && !world_.scenario().settings.stateless) {
+    violations_.push_back({LawName::kWholeRestoration,
+                           Cat(Label(worker), " got ", Label(call),
+                               " without the context that was set in ", Label(*context_in_))});
   }
   const std::map<std::string, uint64_t>& restored = memories_[worker].restored;
   for (const auto& [key, confirmed] : journal_) {

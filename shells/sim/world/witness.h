@@ -38,6 +38,11 @@ class Witness {
 
   void OnResponse(uint64_t serial, const Frame& response);
   void OnWorkerLine(WorkerId worker, const Line& line);
+  void OnSentToClient(const Line& line);
+  // Calls may fail for want of a worker, even in a gentle session.
+  void OnBrokenCodeStarted() { broken_code_ran_alone_ |= !serving_; }
+  bool WasActivated(WorkerId worker) { return memories_[worker].activated; }
+  bool is_closing() const { return closing_; }
   void OnLog(const action::Log& log);
 
   std::vector<Violation> TakeViolations() { return std::exchange(violations_, {}); }
@@ -50,6 +55,7 @@ class Witness {
     bool said_not_started = false;
     std::optional<std::string> journal_key;
     bool pins = false;
+    bool sets_context = false;
     bool confirmed = false;  // The client got the worker's own verdict, good or bad.
   };
 
@@ -78,6 +84,10 @@ class Witness {
   std::map<WorkerId, Memory> memories_;
   std::map<std::string, Confirmed> journal_;
   std::optional<WorkerId> pinned_to_;
+  std::optional<WorkerId> context_in_;  // As far as the client knows.
+  std::optional<WorkerId> serving_;
+  bool broken_code_ran_alone_ = false;
+  bool closing_ = false;
   std::vector<Violation> violations_;
 };
 

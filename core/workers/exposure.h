@@ -1,0 +1,33 @@
+// The most worrying kind of call that a worker has been sent, and so what it may hold in memory.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/calls/safety.h"
+#include "core/catalog/listing.h"
+
+namespace understudy {
+
+class Exposure {
+ public:
+  // `tools` are the worker's own, by which `safety` has judged `request`. `offset` is its place
+  // in all that the worker was sent.
+  void OnSent(const Frame& request, ByteCount offset, const Safety& safety, const Listing& tools);
+  void OnListed(const Catalog& tools);
+
+  // A call of a tool that is not listed yet counts as an undeclared write, until it is.
+  Access worst() const { return unlisted_.empty() ? known_ : Access::kUndeclaredWrite; }
+  Access known() const { return known_; }
+  // Whether a worker that has read only so much has yet to come to its first undeclared write.
+  bool IsUntouchedUpTo(ByteCount read) const {
+    return !first_write_at_ || read <= *first_write_at_;
+  }
+
+ private:
+  Access known_ = Access::kRead;
+  std::set<std::string> unlisted_;
+  std::optional<ByteCount> first_write_at_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,22 @@
+// What can be told of a server from its command line.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proto/config.pb.h"
+
+namespace understudy {
+
+// Its --name, or else one from its channel, program or script; never from the server's arguments,
+// which may be secrets.
+std::string InstanceName(const v1::Config& config);
+
+// The words from `run` on, if the command is a `docker run` or `podman run`, even inside `sh -c`.
+std::optional<std::vector<std::string>> ContainerRun(const std::vector<std::string>& command);
+
+// If the command's program only runs code that lies elsewhere: the argument that names that code.
+std::optional<std::string> InterpretedCode(const std::vector<std::string>& command);
+
+}  // namespace understudy

@@ -1,0 +1,24 @@
+// Tells whether a worker's process tree is writing files.
+//
+// The kernel does not count files apart, so whatever the tree writes anywhere but to us counts. The
+// error is on the side of giving a worker more time.
+#pragma once
+
+#include <optional>
+
+#include "core/base/units.h"
+#include "shells/process/child.h"
+#include "shells/process/linux.h"
+
+namespace understudy {
+
+class FileActivity {
+ public:
+  // Since the last call; true at the first. `taken` is all that we have read of its two outputs.
+  bool WroteFile(Child& child, ByteCount taken);
+
+ private:
+  std::optional<Written> last_;
+};
+
+}  // namespace understudy

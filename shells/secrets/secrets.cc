@@ -1,0 +1,78 @@
+#include "shells/secrets/secrets.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/base/words.h"
+#include "shells/secrets/shapes.h"
+
+namespace understudy {
+namespace {
+
+// A shorter value would turn up by chance, and its mask would give it away.
+constexpr size_t kShortestKnown = 5;
+
+bool IsExistingPath(const std::string& value) {
+  return value.starts_with('/') && access(value.c_str(), F_OK) == 0;
+}
+
+}  // namespace
+
+Secrets::Secrets(const std::vector<std::string>& command,
+                 const std::vector<std::string>& environment) {
+  LearnFrom(command);
+  LearnFrom(environment);
+}
+
+void Secrets::LearnFrom(const std::vector<std::string>& command) {
+  for (const std::string_view word : command) {
+    for (const std::string_view secret : FindSecrets(word)) Learn(secret);
+    const size_t equals = word.find('=');
+    if (equals != std::string_view::npos && NamesASecret(word.substr(0, equals)))
+      Learn(word.substr(equals + 1));
+  }
+  for (size_t at = 1; at < command.size(); ++at) {
+    const std::string& option = command[at - 1];
+    if (option.starts_with('-') && option.find('=') == std::string::npos && NamesASecret(option) &&
+        !command[at].starts_with("--")) {
+      Learn(command[at]);
+    }
+  }
+}
+
+// Line by line, since output is masked in whole lines as they come.
+void Secrets::Learn(std::string_view secret) {
+  for (const std::string_view line : Lines(secret)) {
+    std::string value(Trim(line));
+    if (value.size() < kShortestKnown || IsAmong(value, known_) || Lower(value) == "false" ||
+        IsExistingPath(value)) {
+      continue;
+    }
+    known_.push_back(std::move(value));
+    const std::string_view credentials = Trim(line).substr(Trim(line).find(' ') + 1);
+    if (Trim(line).starts_with("Bearer ") || Trim(line).starts_with("Basic ")) Learn(credentials);
+  }
+}
+
+std::string Secrets::Mask(std::string_view text) const {
+  std::vector<std::string_view> secrets = FindSecrets(text);
+  for (const std::string& value : known_) {
+    for (size_t at = text.find(value); at != std::string_view::npos;
+         at = text.find(value, at + value.size())) {
+      secrets.push_back(text.substr(at, value.size()));
+    }
+  }
+  std::ranges::sort(secrets, {}, [](std::string_view secret) { return secret.data(); });
+  std::string masked;
+  size_t copied = 0;
+  for (const std::string_view secret : secrets) {
+    const auto begin = static_cast<size_t>(secret.data() - text.data());
+    if (begin >= copied) masked.append(text.substr(copied, begin - copied)).append(kMask);
+    copied = std::max(copied, begin + secret.size());
+  }
+  return masked.append(text.substr(copied));
+}
+
+}  // namespace understudy

@@ -1,0 +1,32 @@
+// Masks secrets in what a server or a build prints, before it is quoted or stored.
+//
+// The core sees only masked output. So nothing that it composes can leak, and a trace replays
+// without the environment.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace understudy {
+
+inline constexpr std::string_view kMask = "[masked]";
+
+class Secrets {
+ public:
+  // Knows no values, and so goes by looks alone.
+  Secrets() = default;
+  // Also knows, wherever they turn up, the secrets among these words and NAME=VALUE variables.
+  Secrets(const std::vector<std::string>& command, const std::vector<std::string>& environment);
+
+  void LearnFrom(const std::vector<std::string>& command);
+
+  std::string Mask(std::string_view text) const;
+
+ private:
+  void Learn(std::string_view secret);
+
+  std::vector<std::string> known_;
+};
+
+}  // namespace understudy
