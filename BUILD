@@ -1,12 +1,13 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_LINKOPTS")
 
 cc_binary(
     name = "understudy",
-    linkopts = HOT_PATH_LINKOPTS,
     visibility = ["//visibility:public"],
-    deps = ["//shells/cli:main"],
+    deps = ["//shells/cli"],
 )
 
-# A test compares this page with the options that the program has.
-exports_files(["docs/options.md"])
+# Tests compare these pages with the machines and the options that the program has.
+exports_files([
+    "docs/architecture.md",
+    "docs/options.md",
+])

@@ -1,16 +1,31 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
+# The core's interface, and the step that drives the engine.
+
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
 package(default_visibility = ["//visibility:public"])
 
-cc_library(
+# Only the engine changes an owner. Not even the checker of the laws may look at one.
+package_group(
+    name = "owner_users",
+    packages = [
+        "//core",
+        "//core/engine/...",
+        "//core/workers",
+    ],
+)
+
+unity_library(
     name = "settings",
     hdrs = ["settings.h"],
     deps = ["//core/base"],
 )
 
-# What goes into Step, and what comes out.
-cc_library(
+unity_library(
+    name = "version",
+    hdrs = ["version.h"],
+)
+
+unity_library(
     name = "vocabulary",
     srcs = ["action.cc"],
     hdrs = [
@@ -19,42 +34,41 @@ cc_library(
     ],
     deps = [
         "//core/base",
+        "//core/json",
+        "//core/rollover:release",
         "//core/wire",
-        "//core/workers:release",
     ],
 )
 
-cc_library(
-    name = "core",
-    srcs = ["step.cc"],
-    hdrs = ["step.h"],
-    copts = HOT_PATH_COPTS,
-    deps = [
-        ":settings",
-        ":vocabulary",
-        "//core/flow",
-    ],
-)
-
-cc_library(
-    name = "version",
-    hdrs = ["version.h"],
-)
-
-cc_library(
+unity_library(
     name = "status",
     srcs = ["status.cc"],
     hdrs = ["status.h"],
     deps = [
         ":core",
         ":version",
-        "//core/flow",
+        "//core/engine",
+        "//core/engine/rollover",
         "//proto:status",
     ],
 )
 
-cc_test(
-    name = "status_test",
+unity_library(
+    name = "core",
+    srcs = ["step.cc"],
+    hdrs = ["step.h"],
+    deps = [
+        ":settings",
+        ":vocabulary",
+        "//core/engine",
+        "//core/engine/recovery",
+        "//core/engine/rollover",
+        "//core/engine/routing",
+    ],
+)
+
+unity_test(
+    name = "core_test",
     srcs = ["status_test.cc"],
     deps = [
         ":status",

@@ -8,8 +8,8 @@
 
 #include "core/base/ids.h"
 #include "core/base/signal.h"
-#include "core/wire/bytes.h"
-#include "core/workers/release.h"
+#include "core/json/bytes.h"
+#include "core/rollover/release.h"
 
 namespace understudy {
 

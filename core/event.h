@@ -8,8 +8,8 @@
 #include "core/base/ids.h"
 #include "core/base/signal.h"
 #include "core/base/units.h"
+#include "core/rollover/release.h"
 #include "core/wire/line.h"
-#include "core/workers/release.h"
 
 namespace understudy {
 namespace event {

@@ -1,7 +1,7 @@
 #include "core/status.h"
 
-#include "core/flow/books.h"
-#include "core/flow/drain.h"
+#include "core/engine/engine.h"
+#include "core/engine/rollover/drain.h"
 #include "core/version.h"
 
 namespace understudy {
@@ -21,10 +21,10 @@ v1::Era EraOf(const Dialect& dialect) {
       [](const Dialect::Modern&) { return v1::ERA_MODERN; });
 }
 
-v1::SessionPhase SessionPhaseOf(const Books& books) {
-  if (books.closing) return v1::SESSION_PHASE_CLOSING;
+v1::SessionPhase SessionPhaseOf(const Engine& engine) {
+  if (engine.closing) return v1::SESSION_PHASE_CLOSING;
   return Match(
-      books.session.phase(), [](Session::Cold) { return v1::SESSION_PHASE_COLD; },
+      engine.session.phase(), [](Session::Cold) { return v1::SESSION_PHASE_COLD; },
       [](const Session::Initializing&) { return v1::SESSION_PHASE_INITIALIZING; },
       [](Session::AwaitingInitialized) { return v1::SESSION_PHASE_AWAITING_INITIALIZED; },
       [](Session::Live) { return v1::SESSION_PHASE_LIVE; });
@@ -34,16 +34,16 @@ v1::ServicePhase ServicePhaseOf(const Service& service) {
   return Match(
       service, [](service::Serving) { return v1::SERVICE_PHASE_SERVING; },
       [](service::Unstarted) { return v1::SERVICE_PHASE_RECOVERING; },
-      [](service::Settling) { return v1::SERVICE_PHASE_RECOVERING; },
+      [](service::AwaitingExit) { return v1::SERVICE_PHASE_RECOVERING; },
       [](service::Recovering) { return v1::SERVICE_PHASE_RECOVERING; },
       [](service::BackingOff) { return v1::SERVICE_PHASE_BACKING_OFF; },
       [](service::Stopped) { return v1::SERVICE_PHASE_STOPPED; });
 }
 
-void DescribeRollover(const Books& books, v1::Status& status) {
+void DescribeRollover(const Engine& engine, v1::Status& status) {
   status.set_rollover(v1::ROLLOVER_PHASE_NONE);
-  if (!books.rollover) return;
-  const Rollover& rollover = *books.rollover;
+  if (!engine.rollover) return;
+  const Rollover& rollover = *engine.rollover;
   const auto describe = [&](v1::RolloverPhase phase, const std::string& blocker) {
     status.set_rollover(phase);
     status.set_blocker(RepairUtf8(blocker));
@@ -52,9 +52,9 @@ void DescribeRollover(const Books& books, v1::Status& status) {
     describe(v1::ROLLOVER_PHASE_PREPARING, blocker);
   };
   const auto draining = [&] {
-    const Worker* active = books.active();
+    const Worker* active = engine.active();
     describe(v1::ROLLOVER_PHASE_DRAINING,
-             active ? DescribeUnfinishedWork(books, *active).value_or("") : "");
+             active ? DescribeUnfinishedWork(engine, *active).value_or("") : "");
   };
   Match(
       rollover.phase, [&](Rollover::Debouncing) { preparing("files are still changing"); },
@@ -73,12 +73,12 @@ void DescribeRollover(const Books& books, v1::Status& status) {
       [&](Rollover::Switching) {
         describe(v1::ROLLOVER_PHASE_DRAINING, "the session is being restored");
       });
-  if (rollover.wanted.release || !books.settings.follows_channel)
+  if (rollover.wanted.release || !engine.settings.follows_channel)
     status.set_wanted_generation(rollover.wanted.name());
 }
 
 WorkerStatus::Role RoleOf(const Worker& worker) {
-  if (!worker.process.sound()) return WorkerStatus::ROLE_STOPPING;
+  if (!worker.process.running()) return WorkerStatus::ROLE_STOPPING;
   return Match(
       worker.role,
       [](const Candidate& candidate) {
@@ -111,7 +111,7 @@ void DescribeWorker(const Worker& worker, Instant now, WorkerStatus& status) {
 }
 
 // With no worker, the contract is the one that the last worker listed.
-void DescribeCall(const Books& books, const Call& call, const Worker* worker, Instant now,
+void DescribeCall(const Engine& engine, const Call& call, const Worker* worker, Instant now,
                   v1::CallStatus& status) {
   const Frame& request = call.request;
   status.set_id(Abridge(request->id_text.text(), kLongestName));
@@ -120,38 +120,38 @@ void DescribeCall(const Books& books, const Call& call, const Worker* worker, In
   status.set_age_seconds(Seconds(now - call.arrived_at));
   status.set_replays_spent(call.replays);
   const Catalog::Entry* offered =
-      books.offer.tools ? books.offer.tools->Find(request->tool) : nullptr;
+      engine.published.tools ? engine.published.tools->Find(request->tool) : nullptr;
   const Listing nothing_listed(Method::kToolsList);
   status.set_contract(
       worker == nullptr && offered != nullptr
           ? Describe(offered->contract)
-          : Safety(request, worker ? worker->tools : nothing_listed, books.settings.overrides)
+          : Safety(request, worker ? worker->tools : nothing_listed, engine.settings.overrides)
                 .Describe());
 }
 
-void DescribeState(const Books& books, v1::SessionState& state) {
-  const Ledger& ledger = books.memory.ledger;
-  state.set_journal_entries(ledger.usage(Ledger::Kind::kJournal).entries);
-  state.set_journal_bytes(ledger.usage(Ledger::Kind::kJournal).bytes.value);
-  state.set_subscriptions(ledger.usage(Ledger::Kind::kSubscription).entries);
-  state.set_listens(ledger.usage(Ledger::Kind::kListen).entries);
-  state.set_open_work(books.open_work.size());
-  state.set_callbacks(books.callbacks.size());
-  if (books.memory.pin) state.add_pins(books.memory.pin->cause);
+void DescribeState(const Engine& engine, v1::SessionState& state) {
+  const RestoreLog& restore_log = engine.memory.restore_log;
+  state.set_journal_entries(restore_log.usage(RestoreLog::Kind::kJournal).entries);
+  state.set_journal_bytes(restore_log.usage(RestoreLog::Kind::kJournal).bytes.value);
+  state.set_subscriptions(restore_log.usage(RestoreLog::Kind::kSubscription).entries);
+  state.set_listens(restore_log.usage(RestoreLog::Kind::kListen).entries);
+  state.set_open_work(engine.open_work.size());
+  state.set_callbacks(engine.callbacks.size());
+  if (engine.memory.pin) state.add_pins(engine.memory.pin->cause);
 }
 
-void DescribeCounters(const Tally& tally, v1::Counters& counters) {
-  counters.set_calls(tally.calls);
-  counters.set_cancelled(tally.cancelled);
-  counters.set_replayed(tally.replayed);
-  counters.set_resent_unread(tally.resent_unread);
-  counters.set_workers_started(tally.workers_started);
-  counters.set_workers_lost(tally.workers_lost);
-  counters.set_rollovers(tally.rollovers);
-  counters.set_rejections(tally.rejections);
-  counters.set_dropped_frames(tally.dropped_frames);
-  counters.set_noise_lines(tally.noise_lines);
-  for (const auto& [reason, count] : tally.failures) {
+void DescribeCounters(const Counters& counted, v1::Counters& counters) {
+  counters.set_calls(counted.calls);
+  counters.set_cancelled(counted.cancelled);
+  counters.set_replayed(counted.replayed);
+  counters.set_resent_unread(counted.resent_unread);
+  counters.set_workers_started(counted.workers_started);
+  counters.set_workers_lost(counted.workers_lost);
+  counters.set_rollovers(counted.rollovers);
+  counters.set_rejections(counted.rejections);
+  counters.set_dropped_frames(counted.dropped_frames);
+  counters.set_noise_lines(counted.noise_lines);
+  for (const auto& [reason, count] : counted.failures) {
     v1::Counters::Failures& failures = *counters.add_failures();
     failures.set_reason(std::string(NameOf(reason)));
     failures.set_count(count);
@@ -174,37 +174,39 @@ void DescribeLatency(const std::string& tool, const Latency& latency, v1::ToolLa
 }  // namespace
 
 v1::Status StatusOf(const State& state, Instant now) {
-  const Books& books = state.books();
-  const Dialect& dialect = books.session.dialect();
+  const Engine& engine = state.engine();
+  const Dialect& dialect = engine.session.dialect();
   v1::Status status;
   status.set_product_version(std::string(kProductVersion));
   status.set_uptime_seconds(Seconds(now.time_since_epoch()));
   status.set_era(EraOf(dialect));
   status.set_protocol_version(Abridge(dialect.version(), kLongestName));
   status.set_client(dialect.client());
-  status.set_session(SessionPhaseOf(books));
-  status.set_service(ServicePhaseOf(books.service));
-  const auto* stopped = std::get_if<service::Stopped>(&books.service);
+  status.set_session(SessionPhaseOf(engine));
+  status.set_service(ServicePhaseOf(engine.service));
+  const auto* stopped = std::get_if<service::Stopped>(&engine.service);
   status.set_gave_up(stopped != nullptr && stopped->gave_up);
-  DescribeRollover(books, status);
-  for (const auto& [id, worker] : books.workers) DescribeWorker(worker, now, *status.add_workers());
-  for (const Call* call : books.queue.List()) {
-    if (call->is_request()) DescribeCall(books, *call, books.active(), now, *status.add_queued());
+  DescribeRollover(engine, status);
+  for (const auto& [id, worker] : engine.workers)
+    DescribeWorker(worker, now, *status.add_workers());
+  for (const Call* call : engine.queue.List()) {
+    if (call->is_request()) DescribeCall(engine, *call, engine.active(), now, *status.add_queued());
   }
-  for (const RunningCall* running : books.in_flight.List()) {
+  for (const RunningCall* running : engine.in_flight.List()) {
     v1::CallStatus& call = *status.add_in_flight();
-    DescribeCall(books, running->call, &books.workers.at(running->worker), now, call);
+    DescribeCall(engine, running->call, &engine.workers.at(running->worker), now, call);
     call.set_worker(NumberOf(running->worker));
   }
-  DescribeState(books, *status.mutable_state());
-  if (!Is<service::Unstarted>(books.service)) status.set_generation(books.offer.generation.name());
-  status.set_last_exit(RepairUtf8(books.last_exit));
-  if (const std::optional<Rejection>& rejection = books.generations.last_rejection()) {
+  DescribeState(engine, *status.mutable_state());
+  if (!Is<service::Unstarted>(engine.service))
+    status.set_generation(engine.published.generation.name());
+  status.set_last_exit(RepairUtf8(engine.last_exit));
+  if (const std::optional<Rejection>& rejection = engine.generations.last_rejection()) {
     status.mutable_last_rejection()->set_generation(rejection->generation);
     status.mutable_last_rejection()->set_reason(RepairUtf8(rejection->reason));
   }
-  DescribeCounters(books.tally, *status.mutable_counters());
-  for (const auto& [tool, latency] : books.tally.latency)
+  DescribeCounters(engine.counters, *status.mutable_counters());
+  for (const auto& [tool, latency] : engine.counters.latency)
     DescribeLatency(tool, latency, *status.add_latency());
   return status;
 }

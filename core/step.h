@@ -13,7 +13,7 @@
 
 namespace understudy {
 
-struct Books;
+struct Engine;
 
 // A plain value: a copy goes its own way. The books are behind a pointer so that moving a state
 // through Step costs nothing, and so that shells cannot look inside.
@@ -23,7 +23,7 @@ class State {
   State(const State& other);
   State(State&& other) noexcept = default;
   State& operator=(State other) noexcept {
-    books_ = std::move(other.books_);
+    engine_ = std::move(other.engine_);
     return *this;
   }
   ~State() = default;
@@ -32,16 +32,16 @@ class State {
   Deadline deadline() const;
 
   // For the core's own functions.
-  Books& books() { return *books_; }
-  const Books& books() const { return *books_; }
+  Engine& engine() { return *engine_; }
+  const Engine& engine() const { return *engine_; }
 
  private:
   // Unlike the default one, it lets a state move without a call, though Books is unknown here.
   struct Delete {
-    void operator()(Books* books) const;
+    void operator()(Engine* engine) const;
   };
 
-  std::unique_ptr<Books, Delete> books_;
+  std::unique_ptr<Engine, Delete> engine_;
 };
 
 struct Transition {

@@ -1,9 +1,10 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
+# Ids, units, text and state machines. They know nothing of JSON or MCP.
+
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
 package(default_visibility = ["//visibility:public"])
 
-cc_library(
+unity_library(
     name = "base",
     srcs = [
         "text.cc",
@@ -19,10 +20,9 @@ cc_library(
         "variants.h",
         "words.h",
     ],
-    copts = HOT_PATH_COPTS,
 )
 
-cc_test(
+unity_test(
     name = "base_test",
     srcs = [
         "text_test.cc",

@@ -1,38 +1,39 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
+# Owners of calls, from their arrival to their end.
 
-package(default_visibility = ["//visibility:public"])
+load("//tools/bazel:unity.bzl", "unity_library")
 
-cc_library(
+package(default_visibility = [
+    "//core:owner_users",
+    "//shells/testing/fuzz:__pkg__",
+])
+
+unity_library(
     name = "calls",
     srcs = [
-        "batches.cc",
-        "callbacks.cc",
+        "counters.cc",
         "failure.cc",
         "in_flight.cc",
+        "open_work.cc",
         "queue.cc",
         "safety.cc",
-        "tally.cc",
     ],
     hdrs = [
         "agent_call.h",
         "attended_clock.h",
-        "batches.h",
         "call.h",
-        "callbacks.h",
+        "counters.h",
         "failure.h",
         "in_flight.h",
+        "open_work.h",
         "queue.h",
         "safety.h",
-        "tally.h",
     ],
-    copts = HOT_PATH_COPTS,
     deps = [
         "//core:settings",
         "//core:vocabulary",
         "//core/base",
-        "//core/catalog",
-        "//core/session",
+        "//core/json",
+        "//core/mcp",
         "//core/wire",
     ],
 )

@@ -5,7 +5,7 @@
 
 #include "core/action.h"
 #include "core/calls/call.h"
-#include "core/catalog/catalog.h"
+#include "core/mcp/catalog.h"
 
 namespace understudy {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/session/dialect.h"
+#include "core/mcp/dialect.h"
 #include "core/settings.h"
 #include "core/wire/frame.h"
 

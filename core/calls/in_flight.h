@@ -10,7 +10,7 @@
 
 #include "core/calls/attended_clock.h"
 #include "core/calls/call.h"
-#include "core/catalog/listing.h"
+#include "core/mcp/listing.h"
 
 namespace understudy {
 

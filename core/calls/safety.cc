@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
-#include "core/session/open_work.h"
-#include "core/wire/json_text.h"
+#include "core/calls/open_work.h"
+#include "core/json/text.h"
 
 namespace understudy {
 namespace {
@@ -92,11 +92,6 @@ std::optional<std::string> JournalKey(const Frame& request, const Contract::Jour
 bool IsChatter(const Frame& request) {
   return request->method == Method::kPing || request->method == Method::kDiscover ||
          request->method == Method::kToolsList;
-}
-
-std::string LabelOf(const Frame& request) {
-  return Abridge(
-      Cat(request->method_text.String(), request->tool.empty() ? "" : " ", request->tool), 100);
 }
 
 }  // namespace understudy

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/catalog/listing.h"
+#include "core/mcp/listing.h"
 #include "core/settings.h"
 #include "core/wire/frame.h"
 
@@ -50,8 +50,5 @@ std::optional<std::string> JournalKey(const Frame& request, const Contract::Jour
 
 // What clients send to keep their picture of a server fresh. It does not keep a worker from idling.
 bool IsChatter(const Frame& request);
-
-// Such as "tools/call write_file", for the log.
-std::string LabelOf(const Frame& request);
 
 }  // namespace understudy

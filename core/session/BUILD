@@ -1,31 +1,27 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
+# Owners of the client's side of the session.
 
-package(default_visibility = ["//visibility:public"])
+load("//tools/bazel:unity.bzl", "unity_library")
 
-cc_library(
+package(default_visibility = ["//core:owner_users"])
+
+unity_library(
     name = "session",
     srcs = [
-        "context.cc",
+        "batches.cc",
+        "callbacks.cc",
         "cursors.cc",
-        "dialect.cc",
-        "ledger.cc",
-        "open_work.cc",
         "session.cc",
     ],
     hdrs = [
-        "context.h",
+        "batches.h",
+        "callbacks.h",
         "cursors.h",
-        "dialect.h",
-        "ledger.h",
-        "memory.h",
-        "open_work.h",
         "session.h",
     ],
-    copts = HOT_PATH_COPTS,
     deps = [
         "//core/base",
-        "//core/catalog",
+        "//core/json",
+        "//core/mcp",
         "//core/wire",
     ],
 )

@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "core/base/ids.h"
-#include "core/session/dialect.h"
+#include "core/mcp/dialect.h"
 
 namespace understudy {
 

@@ -1,19 +1,19 @@
 #include "core/wire/compose.h"
 
-#include "core/wire/json_text.h"
-#include "core/wire/splice.h"
+#include "core/json/splice.h"
+#include "core/json/text.h"
 
 namespace understudy {
 namespace {
 
-JsonObject Message(std::string_view id) {
+JsonObject JsonRpcObject(std::string_view id) {
   return JsonObject().Text("jsonrpc", "2.0").Json("id", id);
 }
 
 }  // namespace
 
 SharedText ComposeRequest(std::string_view id, Method method, std::string_view params) {
-  return SharedText(Message(id).Text("method", NameOf(method)).Json("params", params).Build());
+  return SharedText(JsonRpcObject(id).Text("method", NameOf(method)).Json("params", params).Build());
 }
 
 SharedText ComposeNotification(Method method, std::string_view params) {
@@ -21,7 +21,7 @@ SharedText ComposeNotification(Method method, std::string_view params) {
 }
 
 SharedText ComposeResult(std::string_view id, std::string_view result) {
-  return SharedText(Message(id).Json("result", result).Build());
+  return SharedText(JsonRpcObject(id).Json("result", result).Build());
 }
 
 SharedText ComposeError(std::string_view id, int code, std::string_view message,
@@ -31,7 +31,7 @@ SharedText ComposeError(std::string_view id, int code, std::string_view message,
                                 .Text("message", message)
                                 .Json("data", data)
                                 .Build();
-  return SharedText(Message(id).Json("error", error).Build());
+  return SharedText(JsonRpcObject(id).Json("error", error).Build());
 }
 
 SharedText ComposeCancellation(std::string_view id, std::string_view reason) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/wire/bytes.h"
+#include "core/json/bytes.h"
 #include "core/wire/frame.h"
 
 namespace understudy {

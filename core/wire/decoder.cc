@@ -1,9 +1,9 @@
 #include "core/wire/decoder.h"
 
 #include "core/base/text.h"
+#include "core/json/string_tracker.h"
 #include "core/wire/envelope_reader.h"
 #include "core/wire/skimmer.h"
-#include "core/wire/string_tracker.h"
 
 namespace understudy {
 namespace {

@@ -1,62 +1,19 @@
 #include "core/wire/envelope_reader.h"
 
-#include "core/wire/json_walk.h"
+#include "core/json/walk.h"
+#include "core/wire/line.h"
 
 namespace understudy {
 namespace {
 
 using Verdict = Reading::Verdict;
 
-// The names of the members that an envelope is made of.
-enum class Name {
-  kOther,
-  kId,
-  kJsonRpc,
-  kMethod,
-  kParams,
-  kResult,
-  kError,
-  kName,
-  kMeta,
-  kTask,
-  kIsError,
-  kResultType,
-  kRequestState,
-  kInputResponses,
-  kProgressToken,
-  kVersion,
-  kSubscription,
-};
+using Value = JsonWalk::Value;
 
-Name NameSpelled(std::string_view text) {
-  if (text == "id") return Name::kId;
-  if (text == "jsonrpc") return Name::kJsonRpc;
-  if (text == "method") return Name::kMethod;
-  if (text == "params") return Name::kParams;
-  if (text == "result") return Name::kResult;
-  if (text == "error") return Name::kError;
-  if (text == "name") return Name::kName;
-  if (text == "_meta") return Name::kMeta;
-  if (text == "task") return Name::kTask;
-  if (text == "isError") return Name::kIsError;
-  if (text == "resultType") return Name::kResultType;
-  if (text == "requestState") return Name::kRequestState;
-  if (text == "inputResponses") return Name::kInputResponses;
-  if (text == "progressToken") return Name::kProgressToken;
-  if (text == kVersionKey) return Name::kVersion;
-  if (text == kSubscriptionKey) return Name::kSubscription;
-  return Name::kOther;
-}
+static_assert(ByteBuffer::kPadding >= simdjson::SIMDJSON_PADDING);
 
-[[gnu::noinline]] Name NameWithEscapes(JsonView name) {
-  return name.text().find('\\') == std::string_view::npos ? Name::kOther
-                                                          : NameSpelled(name.String());
-}
-
-Name Identify(JsonView name) {
-  const Name plain = NameSpelled({name.text().data() + 1, name.text().size() - 2});
-  return plain != Name::kOther ? plain : NameWithEscapes(name);
-}
+// The parser's scratch space is several times the largest text that it has read.
+constexpr size_t kLargestKeptCapacity = size_t{1024} * 1024;
 
 struct Meta {
   JsonView whole;
@@ -79,8 +36,6 @@ struct Body {
 };
 
 struct Message {
-  Message();
-
   JsonView id;
   JsonView jsonrpc;
   JsonView method;
@@ -89,73 +44,45 @@ struct Message {
   JsonView error;
 };
 
-// Apart, or g++ would clear the whole with an instruction that takes long to start.
-Message::Message() = default;
-
-JsonView TakeMeta(JsonWalk& walk, Meta& meta) {
+JsonView TakeMeta(JsonWalk& walk, Value& object, Meta& meta) {
   if (meta.whole) meta = {};  // Of a member that comes twice the last counts, as for JavaScript.
-  return meta.whole = walk.Object([&](JsonView name) {
-    switch (Identify(name)) {
-      case Name::kProgressToken:
-        return meta.progress_token = walk.Value();
-      case Name::kVersion:
-        return meta.version = walk.Value();
-      case Name::kSubscription:
-        return meta.subscription = walk.Value();
-      default:
-        return walk.Value();
-    }
+  return meta.whole = walk.Take(object, [&](std::string_view name, Value& value) {
+    if (name == "progressToken") return meta.progress_token = walk.Take(value);
+    if (name == kVersionKey) return meta.version = walk.Take(value);
+    if (name == kSubscriptionKey) return meta.subscription = walk.Take(value);
+    return walk.Take(value);
   });
 }
 
-JsonView TakeBody(JsonWalk& walk, Body& body) {
+JsonView TakeBody(JsonWalk& walk, Value& object, Body& body) {
   if (body.whole) body = {};
-  return body.whole = walk.Object([&](JsonView name) {
-    switch (Identify(name)) {
-      case Name::kName:
-        return body.name = walk.Value();
-      case Name::kMeta:
-        return TakeMeta(walk, body.meta);
-      case Name::kTask:
-        return body.task = walk.Value();
-      case Name::kIsError:
-        return body.is_error = walk.Value();
-      case Name::kResultType:
-        return body.result_type = walk.Value();
-      case Name::kRequestState:
-        return body.request_state = walk.Value();
-      case Name::kInputResponses:
-        return body.input_responses = walk.Value();
-      default:
-        return walk.Value();
-    }
+  return body.whole = walk.Take(object, [&](std::string_view name, Value& value) {
+    if (name == "name") return body.name = walk.Take(value);
+    if (name == "_meta") return TakeMeta(walk, value, body.meta);
+    if (name == "task") return body.task = walk.Take(value);
+    if (name == "isError") return body.is_error = walk.Take(value);
+    if (name == "resultType") return body.result_type = walk.Take(value);
+    if (name == "requestState") return body.request_state = walk.Take(value);
+    if (name == "inputResponses") return body.input_responses = walk.Take(value);
+    return walk.Take(value);
   });
 }
 
-JsonView TakeMessage(JsonWalk& walk, Message& message) {
-  return walk.Object([&](JsonView name) {
-    switch (Identify(name)) {
-      case Name::kId:
-        return message.id = walk.Value();
-      case Name::kJsonRpc:
-        return message.jsonrpc = walk.Value();
-      case Name::kMethod:
-        return message.method = walk.Value();
-      case Name::kParams:
-        return TakeBody(walk, message.params);
-      case Name::kResult:
-        return TakeBody(walk, message.result);
-      case Name::kError:
-        return message.error = walk.Value();
-      default:
-        return walk.Value();
-    }
+bool TakeMessage(JsonWalk& walk, Message& message) {
+  return walk.RootObject([&](std::string_view name, Value& value) {
+    if (name == "id") return message.id = walk.Take(value);
+    if (name == "jsonrpc") return message.jsonrpc = walk.Take(value);
+    if (name == "method") return message.method = walk.Take(value);
+    if (name == "params") return TakeBody(walk, value, message.params);
+    if (name == "result") return TakeBody(walk, value, message.result);
+    if (name == "error") return message.error = walk.Take(value);
+    return walk.Take(value);
   });
 }
 
-JsonView TakeBatch(JsonWalk& walk, std::vector<JsonView>& elements) {
-  return walk.Array([&] {
-    const JsonView element = walk.Value();
+bool TakeBatch(JsonWalk& walk, std::vector<JsonView>& elements) {
+  return walk.RootArray([&](Value& value) {
+    const JsonView element = walk.Take(value);
     if (elements.size() <= kMaxBatchMembers) elements.push_back(element);
     return element;
   });
@@ -198,35 +125,45 @@ bool Classify(const Message& message, Envelope& envelope) {
          (!message.id || envelope.id.valid());
 }
 
-// Every frame passes here, and a call for each token would cost more than the token's check.
-[[gnu::flatten]] Verdict Judge(std::string_view text, std::span<const uint32_t> starts, bool strict,
-                               Envelope& envelope, std::vector<JsonView>& elements) {
-  if (starts.empty()) return IsUtf8(text) ? Verdict::kNotJson : Verdict::kNotUtf8;
-  const char first = text[starts.front()];
+Verdict Judge(simdjson::ondemand::document& document, std::string_view text, bool strict,
+              Envelope& envelope, std::vector<JsonView>& elements) {
+  const std::string_view trimmed = Trim(text);
+  const char first = trimmed[0];
   if (first != '{' && first != '[') {
-    return starts.size() == 2 && IsScalarToken(Trim(text)) ? Verdict::kNotJsonRpc
-                                                           : Verdict::kNotJson;
+    const bool is_one_token = first != '"' || StringTokenLength(trimmed) == trimmed.size();
+    return is_one_token && IsScalarToken(trimmed) ? Verdict::kNotJsonRpc : Verdict::kNotJson;
   }
   // These come first, because such a line is no JSON however deep it is.
-  if (!Trim(text).ends_with(first == '{' ? '}' : ']') || (strict && !HasValidEscapes(text))) {
+  if (!trimmed.ends_with(first == '{' ? '}' : ']') || (strict && !HasValidEscapes(text))) {
     return Verdict::kNotJson;
   }
-
-  JsonWalk walk(text, starts, strict);
+  JsonWalk walk(document, text, strict, kMaxDepth);
   Message message;
-  const JsonView root = first == '{' ? TakeMessage(walk, message) : TakeBatch(walk, elements);
-  if (walk.too_deep()) return Verdict::kTooDeep;
-  if (!root || !walk.at_end()) return Verdict::kNotJson;
+  if (!(first == '{' ? TakeMessage(walk, message) : TakeBatch(walk, elements)))
+    return walk.too_deep() ? Verdict::kTooDeep : Verdict::kNotJson;
   if (first == '[') return Verdict::kArray;
   return Classify(message, envelope) ? Verdict::kFrame : Verdict::kNotJsonRpc;
 }
 
 }  // namespace
 
+struct EnvelopeReader::Parser : simdjson::ondemand::parser {};
+
+EnvelopeReader::EnvelopeReader(bool strict)
+    : strict_(strict), parser_(std::make_unique<Parser>()) {}
+
+EnvelopeReader::~EnvelopeReader() = default;
+
 Reading EnvelopeReader::Read(std::string_view text, Envelope& envelope) {
-  Reading reading{};
-  reading.verdict = Judge(text, tokenizer_.Starts(text), strict_, envelope, reading.elements);
-  tokenizer_.Shrink();
+  Reading reading{Verdict::kNotJson, {}};
+  simdjson::ondemand::document document;
+  const size_t capacity = text.size() + ByteBuffer::kPadding;
+  if (parser_->iterate(text.data(), text.size(), capacity).get(document) == simdjson::SUCCESS) {
+    reading.verdict = Judge(document, text, strict_, envelope, reading.elements);
+  } else if (!simdjson::validate_utf8(text.data(), text.size())) {
+    reading.verdict = Verdict::kNotUtf8;
+  }
+  if (parser_->capacity() > kLargestKeptCapacity) parser_ = std::make_unique<Parser>();
   return reading;
 }
 

@@ -1,11 +1,11 @@
 // Checks a line's grammar, and notes where its parts lie.
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "core/wire/frame.h"
-#include "core/wire/tokenizer.h"
 
 namespace understudy {
 
@@ -20,15 +20,18 @@ class EnvelopeReader {
  public:
   // A lenient reader checks structure but not the spelling of scalars: it lets Python's NaN pass,
   // and need not look inside a long string.
-  explicit EnvelopeReader(bool strict) : strict_(strict) {}
+  explicit EnvelopeReader(bool strict);
+  ~EnvelopeReader();
 
   // `text` must be that of a sealed ByteBuffer. `envelope` is complete for kFrame; for kNotJsonRpc
   // it holds the id of what may have been meant as a request.
   Reading Read(std::string_view text, Envelope& envelope);
 
  private:
+  struct Parser;
+
   bool strict_;
-  Tokenizer tokenizer_;
+  std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace understudy

@@ -97,4 +97,9 @@ bool IsListing(Method method) {
 
 JsonView Frame::root() const { return JsonView(Trim(data_->bytes.view())); }
 
+std::string LabelOf(const Frame& request) {
+  return Abridge(
+      Cat(request->method_text.String(), request->tool.empty() ? "" : " ", request->tool), 100);
+}
+
 }  // namespace understudy

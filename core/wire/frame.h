@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "core/base/units.h"
-#include "core/wire/bytes.h"
-#include "core/wire/json_view.h"
+#include "core/json/bytes.h"
+#include "core/json/view.h"
 
 namespace understudy {
 
@@ -139,5 +139,8 @@ class Frame {
 
   std::shared_ptr<const Data> data_;
 };
+
+// Such as "tools/call write_file", for the log.
+std::string LabelOf(const Frame& request);
 
 }  // namespace understudy

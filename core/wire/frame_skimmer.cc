@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/wire/json_text.h"
-#include "core/wire/json_view.h"
+#include "core/json/text.h"
+#include "core/json/view.h"
 
 namespace understudy {
 namespace {

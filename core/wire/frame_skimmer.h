@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/wire/string_tracker.h"
+#include "core/json/string_tracker.h"
 
 namespace understudy {
 

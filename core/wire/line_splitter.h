@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/base/units.h"
-#include "core/wire/bytes.h"
+#include "core/json/bytes.h"
 #include "core/wire/line.h"
 #include "core/wire/skimmer.h"
 

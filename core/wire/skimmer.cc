@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/wire/json_text.h"
+#include "core/json/text.h"
 #include "core/wire/line.h"
 
 namespace understudy {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/json/string_tracker.h"
 #include "core/wire/frame_skimmer.h"
-#include "core/wire/string_tracker.h"
 
 namespace understudy {
 

@@ -1,23 +1,15 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
+# The pool of workers, and the parts of a worker.
 
-package(default_visibility = ["//visibility:public"])
+load("//tools/bazel:unity.bzl", "unity_library")
 
-cc_library(
-    name = "release",
-    srcs = ["release.cc"],
-    hdrs = ["release.h"],
-    deps = ["//core/base"],
-)
+package(default_visibility = ["//core:owner_users"])
 
-cc_library(
+unity_library(
     name = "workers",
     srcs = [
         "backoff.cc",
         "exposure.cc",
-        "generations.cc",
         "hang_watch.cc",
-        "loop_guard.cc",
         "private_requests.cc",
         "process.cc",
         "stop_plan.cc",
@@ -26,34 +18,22 @@ cc_library(
         "backoff.h",
         "candidate.h",
         "exposure.h",
-        "generations.h",
         "hang_watch.h",
-        "loop_guard.h",
         "private_requests.h",
         "process.h",
-        "rollover.h",
         "service.h",
         "stop_plan.h",
         "worker.h",
     ],
-    copts = HOT_PATH_COPTS,
     deps = [
-        ":release",
         "//core:settings",
         "//core:vocabulary",
         "//core/base",
         "//core/calls",
-        "//core/catalog",
+        "//core/mcp",
+        "//core/restore",
+        "//core/rollover",
         "//core/session",
         "//core/wire",
-    ],
-)
-
-cc_test(
-    name = "workers_test",
-    srcs = ["loop_guard_test.cc"],
-    deps = [
-        ":workers",
-        "@googletest//:gtest_main",
     ],
 )

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/base/units.h"
-#include "core/session/ledger.h"
+#include "core/restore/restore_log.h"
 #include "core/session/session.h"
 
 namespace understudy {
@@ -35,16 +35,16 @@ struct Candidate {
   struct Cataloguing {};
   struct Ready {};
   struct Restoring {
-    Ledger::Stamp planned_up_to{};
-    std::vector<Ledger::Entry> plan;  // The next entry is last.
-    std::optional<Ledger::Entry> awaited;
+    RestoreLog::Stamp planned_up_to{};
+    std::vector<RestoreLog::Entry> plan;  // The next entry is last.
+    std::optional<RestoreLog::Entry> awaited;
   };
 
   // The journal's call that it is repeating now, if any.
-  const Ledger::Entry* repeating() const {
+  const RestoreLog::Entry* repeating() const {
     const auto* restoring = std::get_if<Restoring>(&stage);
     if (restoring == nullptr || !restoring->awaited) return nullptr;
-    return restoring->awaited->kind == Ledger::Kind::kJournal ? &*restoring->awaited : nullptr;
+    return restoring->awaited->kind == RestoreLog::Kind::kJournal ? &*restoring->awaited : nullptr;
   }
 
   std::variant<Starting, Initializing, Cataloguing, Ready, Restoring> stage;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/calls/safety.h"
-#include "core/catalog/listing.h"
+#include "core/mcp/listing.h"
 
 namespace understudy {
 

@@ -34,12 +34,12 @@ void Process::OnExited(const event::WorkerExited& exit, Instant now, std::vector
 
 void Process::OnOutputEnded(Instant now, std::vector<Action>& actions) {
   output_ended_ = true;
-  if (sound()) symptom_ = "closed its stdout";
+  if (running()) symptom_ = "closed its stdout";
   KillIfOver(now, actions);
 }
 
 void Process::OnInputBroken() {
-  if (!sound()) return;
+  if (!running()) return;
   symptom_ = "closed its stdin";
   Stop(StopPlan::Cause::kReplacement);
 }
@@ -62,7 +62,7 @@ void Process::OnTick(Instant now, std::vector<Action>& actions) {
 }
 
 void Process::Stop(StopPlan::Cause cause) {
-  if (!sound()) return;
+  if (!running()) return;
   phase_ = StopPlan(cause, times_);
   was_stopped_in_order_ = true;
 }
@@ -80,7 +80,7 @@ void Process::Proceed(StopPlan::Obstacles obstacles, Instant now, std::vector<Ac
 void Process::Doom(Instant latest) {
   if (const auto* earlier = std::get_if<Doomed>(&phase_))
     latest = std::min(latest, earlier->kill_at);
-  if (sound() || doomed()) phase_ = Doomed{latest};
+  if (running() || doomed()) phase_ = Doomed{latest};
 }
 
 void Process::Kill(Instant now, std::vector<Action>& actions) {
@@ -90,7 +90,7 @@ void Process::Kill(Instant now, std::vector<Action>& actions) {
 }
 
 void Process::Blame(std::string why) {
-  if (sound()) condemned_for_ = std::move(why);
+  if (running()) condemned_for_ = std::move(why);
 }
 
 void Process::KillIfOver(Instant now, std::vector<Action>& actions) {
@@ -114,7 +114,7 @@ bool Process::exited_cleanly() const {
   return condemned_for_.empty() && exit_ && exit_->code == 0 && exit_->signal == 0;
 }
 
-std::string Process::Fate() const {
+std::string Process::ExitReason() const {
   if (!condemned_for_.empty()) return condemned_for_;
   if (!exit_) return symptom_.empty() ? "did not end when killed" : std::string(symptom_);
   if (exit_->signal == 0) return Cat("exited with status ", exit_->code);

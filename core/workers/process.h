@@ -38,7 +38,7 @@ class Process {
   std::optional<int> pid() const { return pid_; }
 
   // It has not ended, nor been told to.
-  bool sound() const { return std::holds_alternative<Running>(phase_); }
+  bool running() const { return std::holds_alternative<Running>(phase_); }
 
   // It may be running its exit handlers, or be about to.
   bool stopping() const { return std::holds_alternative<StopPlan>(phase_); }
@@ -47,7 +47,7 @@ class Process {
   bool exited_cleanly() const;
 
   // How it ended, such as "exited with status 1".
-  std::string Fate() const;
+  std::string ExitReason() const;
 
   Deadline deadline() const;
 

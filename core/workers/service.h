@@ -18,7 +18,7 @@ struct Serving {
 };
 
 // The active worker is lost, but its last answers and its unread input are not yet known.
-struct Settling {
+struct AwaitingExit {
   WorkerId lost;
 };
 
@@ -36,7 +36,7 @@ struct Stopped {
 
 }  // namespace service
 
-using Service = std::variant<service::Unstarted, service::Serving, service::Settling,
+using Service = std::variant<service::Unstarted, service::Serving, service::AwaitingExit,
                              service::Recovering, service::BackingOff, service::Stopped>;
 
 }  // namespace understudy

@@ -7,10 +7,10 @@
 #include <variant>
 
 #include "core/base/text.h"
-#include "core/catalog/listing.h"
+#include "core/mcp/listing.h"
+#include "core/rollover/generations.h"
 #include "core/workers/candidate.h"
 #include "core/workers/exposure.h"
-#include "core/workers/generations.h"
 #include "core/workers/hang_watch.h"
 #include "core/workers/private_requests.h"
 #include "core/workers/process.h"

@@ -1,67 +1,54 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+# The gRPC service, and its client.
 
-package(default_visibility = ["//shells:__subpackages__"])
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
-cc_library(
-    name = "sockets",
-    srcs = ["sockets.cc"],
-    hdrs = ["sockets.h"],
-    deps = [
-        "//core/base",
-        "//shells/loop",
-        "//shells/release:files",
-        "@abseil//:status",
-    ],
-)
+package(default_visibility = ["//shells/cli:__pkg__"])
 
-cc_library(
+unity_library(
     name = "history",
     srcs = ["history.cc"],
     hdrs = ["history.h"],
     deps = [
         "//core:vocabulary",
-        "//core/wire",
+        "//core/base",
     ],
 )
 
-cc_library(
-    name = "server",
+unity_library(
+    name = "admin",
     srcs = [
         "admin.cc",
-        "desk.cc",
-        "doorman.cc",
+        "client.cc",
         "grpc_server.cc",
+        "listener.cc",
+        "mailbox.cc",
+        "sockets.cc",
     ],
     hdrs = [
         "admin.h",
-        "desk.h",
-        "doorman.h",
+        "client.h",
         "grpc_server.h",
+        "listener.h",
+        "mailbox.h",
+        "sockets.h",
     ],
     deps = [
         ":history",
-        ":sockets",
         "//core:status",
+        "//core/base",
+        "//proto:admin",
         "//proto:admin_service",
         "//proto:health_service",
-        "//shells/process",
-        "//shells/stdio",
+        "//shells/platform",
+        "//shells/supervisor",
+        "@abseil//:status",
+        "@grpc//:grpc++",
+        "@protobuf",
     ],
 )
 
-cc_library(
-    name = "client",
-    srcs = ["client.cc"],
-    hdrs = ["client.h"],
-    deps = [
-        ":sockets",
-        "//proto:admin_service",
-        "//shells/process",
-    ],
-)
-
-cc_test(
-    name = "history_test",
+unity_test(
+    name = "admin_test",
     srcs = ["history_test.cc"],
     deps = [
         ":history",

@@ -11,15 +11,15 @@ Admin::Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, const L
       supervisor_(supervisor),
       log_(log),
       name_(RepairUtf8(name)),
-      desk_(loop,
-            [this](Desk::Request request) {
-              std::visit([this](auto& each) { Serve(std::move(each)); }, request);
-            }),
-      doorman_(loop, std::move(socket), desk_) {}
+      mailbox_(loop,
+               [this](AdminMailbox::Request request) {
+                 std::visit([this](auto& each) { Serve(std::move(each)); }, request);
+               }),
+      listener_(loop, std::move(socket), mailbox_) {}
 
 Admin::~Admin() {
-  // gRPC stops with the doorman, and waits for its handlers: they must be let go first.
-  desk_.Close();
+  // gRPC stops with the listener, and waits for its handlers: they must be let go first.
+  mailbox_.Close();
   awaited_.clear();
 }
 
@@ -27,10 +27,10 @@ void Admin::OnStep(const Event&, const std::vector<Action>& actions) {
   for (const Action& action : actions) {
     if (const auto* line = std::get_if<action::Log>(&action)) {
       const History::Entry entry{line->occurrence, line->worker, SharedText(line->message)};
-      desk_.events().Add(entry);
-      desk_.logs().Add(entry);
+      mailbox_.events().Add(entry);
+      mailbox_.logs().Add(entry);
     } else if (const auto* output = std::get_if<action::RelayOutput>(&action)) {
-      desk_.logs().Add({std::nullopt, output->worker, output->lines});
+      mailbox_.logs().Add({std::nullopt, output->worker, output->lines});
     } else if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action)) {
       Answer(*outcome);
     }
@@ -38,10 +38,10 @@ void Admin::OnStep(const Event&, const std::vector<Action>& actions) {
 }
 
 void Admin::OnBuildOutput(std::string_view lines) {
-  desk_.logs().Add({std::nullopt, std::nullopt, SharedText(std::string(lines))});
+  mailbox_.logs().Add({std::nullopt, std::nullopt, SharedText(std::string(lines))});
 }
 
-void Admin::Serve(Desk::StatusRequest request) {
+void Admin::Serve(AdminMailbox::StatusRequest request) {
   v1::Status status = StatusOf(supervisor_.state(), loop_.Now());
   status.set_name(name_);
   status.set_pid(getpid());
@@ -49,7 +49,7 @@ void Admin::Serve(Desk::StatusRequest request) {
   request.answer.set_value(std::move(status));
 }
 
-void Admin::Serve(Desk::RolloverRequest request) {
+void Admin::Serve(AdminMailbox::RolloverRequest request) {
   if (supervisor_.has_ended()) return;
   awaited_.emplace(Increment(last_ticket_), std::move(request.answer));
   supervisor_.Post(event::RolloverRequested{last_ticket_, request.force});
@@ -75,7 +75,7 @@ void Admin::Answer(const action::RolloverOutcome& outcome) {
   response.set_generation(outcome.generation);
   response.set_name(name_);
   response.set_pid(getpid());
-  response.set_last_event(desk_.events().end() - 1);
+  response.set_last_event(mailbox_.events().end() - 1);
   awaited.mapped().set_value(std::move(response));
 }
 

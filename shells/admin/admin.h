@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "shells/admin/doorman.h"
-#include "shells/stdio/supervisor.h"
+#include "shells/admin/listener.h"
+#include "shells/supervisor/supervisor.h"
 
 namespace understudy {
 
@@ -19,8 +19,8 @@ class Admin final : public Observer {
   void OnBuildOutput(std::string_view lines) override;
 
  private:
-  void Serve(Desk::StatusRequest request);
-  void Serve(Desk::RolloverRequest request);
+  void Serve(AdminMailbox::StatusRequest request);
+  void Serve(AdminMailbox::RolloverRequest request);
   void Answer(const action::RolloverOutcome& outcome);
 
   Loop& loop_;
@@ -29,8 +29,8 @@ class Admin final : public Observer {
   std::string name_;
   Ticket last_ticket_{};
   std::map<Ticket, std::promise<v1::RolloverResponse>> awaited_;
-  Desk desk_;
-  Doorman doorman_;
+  AdminMailbox mailbox_;
+  AdminListener listener_;
 };
 
 }  // namespace understudy

@@ -14,7 +14,7 @@
 #include "core/base/text.h"
 #include "proto/admin.grpc.pb.h"
 #include "shells/admin/sockets.h"
-#include "shells/process/linux.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {

@@ -62,23 +62,25 @@ grpc::Status Stream(ServerContext& context, const History& history, v1::Span spa
   return grpc::Status::OK;
 }
 
+}  // namespace
+
 class AdminService final : public v1::Admin::Service {
  public:
-  explicit AdminService(Desk& desk) : desk_(desk) {}
+  explicit AdminService(AdminMailbox& mailbox) : mailbox_(mailbox) {}
 
   grpc::Status GetStatus(ServerContext* context, const v1::GetStatusRequest*,
                          v1::Status* status) override {
-    return Ask(*context, Desk::StatusRequest{}, *status);
+    return Ask(*context, AdminMailbox::StatusRequest{}, *status);
   }
 
   grpc::Status Rollover(ServerContext* context, const v1::RolloverRequest* request,
                         v1::RolloverResponse* response) override {
-    return Ask(*context, Desk::RolloverRequest{request->force(), {}}, *response);
+    return Ask(*context, AdminMailbox::RolloverRequest{request->force(), {}}, *response);
   }
 
   grpc::Status WatchEvents(ServerContext* context, const v1::WatchEventsRequest* request,
                            grpc::ServerWriter<v1::LifecycleEvent>* writer) override {
-    return Stream(*context, desk_.events(), request->span(), *writer,
+    return Stream(*context, mailbox_.events(), request->span(), *writer,
                   [&](const History::Entry& entry, uint64_t lost) {
                     v1::LifecycleEvent event;
                     event.set_sequence(entry.first_line);
@@ -93,7 +95,7 @@ class AdminService final : public v1::Admin::Service {
 
   grpc::Status GetLogs(ServerContext* context, const v1::GetLogsRequest* request,
                        grpc::ServerWriter<v1::LogLine>* writer) override {
-    return Stream(*context, desk_.logs(), request->span(), *writer,
+    return Stream(*context, mailbox_.logs(), request->span(), *writer,
                   [&](const History::Entry& entry, uint64_t lost) {
                     v1::LogLine line;
                     *line.mutable_time() = TimeOf(entry);
@@ -114,16 +116,16 @@ class AdminService final : public v1::Admin::Service {
   template <typename Request, typename Answer>
   grpc::Status Ask(ServerContext& context, Request request, Answer& answer) {
     std::future<Answer> future = request.answer.get_future();
-    desk_.Leave(std::move(request));
+    mailbox_.Leave(std::move(request));
     return Await(context, std::move(future), answer);
   }
 
-  Desk& desk_;
+  AdminMailbox& mailbox_;
 };
 
 class HealthService final : public grpc::health::v1::Health::Service {
  public:
-  explicit HealthService(Desk& desk) : desk_(desk) {}
+  explicit HealthService(AdminMailbox& mailbox) : mailbox_(mailbox) {}
 
   grpc::Status Check(ServerContext*, const HealthCheckRequest* request,
                      HealthCheckResponse* response) override {
@@ -139,7 +141,7 @@ class HealthService final : public grpc::health::v1::Health::Service {
                                          : HealthCheckResponse::SERVICE_UNKNOWN);
     writer->Write(response);
     // The history is closed when the session ends.
-    while (!context->IsCancelled() && desk_.events().Read(UINT64_MAX, kLookInterval)) {
+    while (!context->IsCancelled() && mailbox_.events().Read(UINT64_MAX, kLookInterval)) {
     }
     response.set_status(HealthCheckResponse::NOT_SERVING);
     if (IsOurs(*request)) writer->Write(response);
@@ -151,20 +153,18 @@ class HealthService final : public grpc::health::v1::Health::Service {
     return request.service().empty() || request.service() == v1::Admin::service_full_name();
   }
 
-  Desk& desk_;
+  AdminMailbox& mailbox_;
 };
 
-}  // namespace
-
 struct GrpcServer::Parts {
-  explicit Parts(Desk& desk) : admin(desk), health(desk) {}
+  explicit Parts(AdminMailbox& mailbox) : admin(mailbox), health(mailbox) {}
 
   AdminService admin;
   HealthService health;
   std::unique_ptr<grpc::Server> server;
 };
 
-GrpcServer::GrpcServer(Desk& desk) : parts_(std::make_unique<Parts>(desk)) {
+GrpcServer::GrpcServer(AdminMailbox& mailbox) : parts_(std::make_unique<Parts>(mailbox)) {
   gpr_set_log_function([](gpr_log_func_args*) {});  // Its own would block on a full stderr.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ResourceQuota quota;

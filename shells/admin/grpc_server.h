@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "shells/admin/desk.h"
-#include "shells/loop/descriptor.h"
+#include "shells/admin/mailbox.h"
+#include "shells/platform/descriptor.h"
 
 namespace understudy {
 
@@ -12,7 +12,7 @@ namespace understudy {
 // not for the loop's thread while a session runs.
 class GrpcServer {
  public:
-  explicit GrpcServer(Desk& desk);
+  explicit GrpcServer(AdminMailbox& mailbox);
   ~GrpcServer();
 
   // `connection` must be non-blocking.

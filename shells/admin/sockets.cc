@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "core/base/text.h"
-#include "shells/release/files.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {

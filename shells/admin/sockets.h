@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "shells/loop/descriptor.h"
+#include "shells/platform/descriptor.h"
 
 namespace understudy {
 

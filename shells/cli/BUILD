@@ -1,9 +1,11 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+# The commands. They bind the other shells together.
 
-package(default_visibility = ["//shells/cli:__subpackages__"])
+load("//tools/bazel:unity.bzl", "unity_library")
 
-cc_library(
-    name = "command",
+package(default_visibility = ["//:__pkg__"])
+
+unity_library(
+    name = "parse",
     srcs = [
         "command.cc",
         "parse.cc",
@@ -12,6 +14,7 @@ cc_library(
         "command.h",
         "parse.h",
     ],
+    visibility = ["//visibility:private"],
     deps = [
         "//core/base",
         "@abseil//:status",
@@ -19,64 +22,59 @@ cc_library(
     ],
 )
 
-cc_library(
-    name = "server_options",
-    srcs = ["server_options.cc"],
-    hdrs = ["server_options.h"],
-    deps = [
-        ":command",
-        "//shells/config",
-        "//shells/process",
-        "//shells/release:channel",
-    ],
-)
-
-cc_library(
-    name = "table",
-    srcs = ["table.cc"],
-    hdrs = ["table.h"],
-    deps = ["//core/base"],
-)
-
-cc_library(
-    name = "main",
+unity_library(
+    name = "cli",
     srcs = [
         "check.cc",
-        "commands.h",
         "completions.cc",
         "help.cc",
-        "help.h",
+        "local_ports.cc",
         "main.cc",
         "manual.cc",
         "metrics.cc",
         "ps.cc",
         "publish.cc",
         "rollover.cc",
+        "server_options.cc",
         "status.cc",
         "status_text.cc",
-        "status_text.h",
         "streams.cc",
         "supervise.cc",
+        "table.cc",
         "trace.cc",
         "wrap.cc",
     ],
-    visibility = ["//:__pkg__"],
+    hdrs = [
+        "commands.h",
+        "help.h",
+        "local_ports.h",
+        "server_options.h",
+        "status_text.h",
+        "table.h",
+    ],
     deps = [
-        ":command",
-        ":server_options",
-        ":table",
+        ":parse",
+        "//core:settings",
         "//core:version",
-        "//core/workers:release",
-        "//shells/admin:client",
-        "//shells/admin:server",
+        "//core/base",
+        "//core/json",
+        "//core/rollover:release",
+        "//proto:admin",
+        "//proto:config",
+        "//shells/admin",
+        "//shells/channel",
+        "//shells/check",
         "//shells/clients",
-        "//shells/probe",
-        "//shells/release:publisher",
+        "//shells/config",
+        "//shells/platform",
+        "//shells/process",
+        "//shells/secrets",
         "//shells/stdio",
-        "//shells/trace:recorder",
-        "//shells/trace:redact",
-        "//shells/trace:replay",
-        "//shells/trace:show",
+        "//shells/supervisor",
+        "//shells/trace",
+        "//shells/watch",
+        "@abseil//:status",
+        "@protobuf",
     ],
     alwayslink = True,
 )

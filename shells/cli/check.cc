@@ -1,9 +1,9 @@
-#include "core/wire/json_text.h"
+#include "core/json/text.h"
+#include "shells/channel/channel.h"
+#include "shells/check/checkup.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/server_options.h"
 #include "shells/cli/table.h"
-#include "shells/probe/checkup.h"
-#include "shells/release/channel.h"
 
 namespace understudy {
 namespace {
@@ -96,7 +96,7 @@ std::string AsText(const Checkup& checkup, const Settings& settings) {
          "\n";
 }
 
-int Run(const Arguments& arguments) {
+int RunCheck(const Arguments& arguments) {
   absl::StatusOr<ServerSetup> setup = ReadServerSetup(arguments);
   if (!setup.ok()) return Complain(kExitUsage, setup.status());
   if (setup->settings.follows_channel) {
@@ -123,7 +123,7 @@ Command CheckCommand() {
           .summary = "Start a server, and report how it would fare; calls no tool",
           .options = std::move(options),
           .takes_rest = true,
-          .run = Run};
+          .run = RunCheck};
 }
 
 }  // namespace understudy

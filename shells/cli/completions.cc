@@ -135,7 +135,7 @@ complete -c understudy -n "__understudy_after '^(?!wrap )(.* )?-- \$'" -a '(__fi
   return script + "complete -c understudy -l help -d 'Show the usage'\n";
 }
 
-int Run(const Arguments& arguments) {
+int RunCompletions(const Arguments& arguments) {
   const std::string shell = arguments.FirstOperand();
   if (shell != "bash" && shell != "zsh" && shell != "fish") {
     return Complain(kExitUsage, Cat("no completions for '", shell, "'; choose bash, zsh or fish"));
@@ -152,7 +152,7 @@ Command CompletionsCommand() {
           .summary = "Print the completions for a shell",
           .least_operands = 1,
           .most_operands = 1,
-          .run = Run};
+          .run = RunCompletions};
 }
 
 }  // namespace understudy

@@ -4,7 +4,7 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/help.h"
 #include "shells/cli/parse.h"
-#include "shells/stdio/standard_stream.h"
+#include "shells/platform/standard_stream.h"
 
 namespace understudy {
 

@@ -56,7 +56,7 @@ std::string OptionList(const std::vector<Option>& options,
   return list;
 }
 
-int Run(const Arguments&) {
+int RunManual(const Arguments&) {
   const std::vector<Command> commands = AllCommands();
   const Command& main = commands.front();
   std::string page =
@@ -86,7 +86,7 @@ int Run(const Arguments&) {
 }  // namespace
 
 Command ManualCommand() {
-  return {.name = "manual", .usage = "", .summary = "Print the manual page, in roff", .run = Run};
+  return {.name = "manual", .usage = "", .summary = "Print the manual page, in roff", .run = RunManual};
 }
 
 }  // namespace understudy

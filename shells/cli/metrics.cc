@@ -116,7 +116,7 @@ void AddInstance(const Instance& instance, Exposition& out) {
   for (const v1::ToolLatency& tool : status.latency()) AddLatency(tool, labels, out);
 }
 
-int Run(const Arguments&) {
+int RunMetrics(const Arguments&) {
   const absl::StatusOr<v1::InstanceList> list = ListInstances();
   if (!list.ok()) return Complain(kExitFailed, list.status());
   Exposition exposition;
@@ -131,7 +131,7 @@ Command MetricsCommand() {
   return {.name = "metrics",
           .usage = "",
           .summary = "Print every instance's counters for Prometheus",
-          .run = Run};
+          .run = RunMetrics};
 }
 
 }  // namespace understudy

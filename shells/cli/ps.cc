@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/workers/release.h"
+#include "core/rollover/release.h"
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"
@@ -22,7 +22,7 @@ std::vector<Table::Cell> RowOf(const Instance& instance) {
           status.client()};
 }
 
-int Run(const Arguments& arguments) {
+int RunPs(const Arguments& arguments) {
   const absl::StatusOr<v1::InstanceList> list = ListInstances(Patience::kBrief);
   if (!list.ok()) return Complain(kExitFailed, list.status());
   Table table({"NAME", "PID", "STATE", "GENERATION", "UP", "CALLS", "OPEN", "CRASHES", "CLIENT"});
@@ -38,7 +38,7 @@ Command PsCommand() {
           .usage = "[--json]",
           .summary = "List the running instances",
           .options = {kJsonOption},
-          .run = Run};
+          .run = RunPs};
 }
 
 }  // namespace understudy

@@ -3,10 +3,10 @@
 #include <charconv>
 
 #include "core/base/text.h"
+#include "shells/channel/publisher.h"
+#include "shells/check/probe.h"
 #include "shells/cli/commands.h"
 #include "shells/config/command_line.h"
-#include "shells/probe/probe.h"
-#include "shells/release/publisher.h"
 
 namespace understudy {
 namespace {

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/workers/release.h"
+#include "core/rollover/release.h"
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"
@@ -66,7 +66,7 @@ int RollOverAll(const Arguments& arguments) {
   return activated == list->instances_size() ? kExitDone : kExitFailed;
 }
 
-int Run(const Arguments& arguments) {
+int RunRollover(const Arguments& arguments) {
   if (arguments.Has("all")) {
     return arguments.operands.empty() ? RollOverAll(arguments)
                                       : Complain(kExitUsage, "give a TARGET or --all, not both");
@@ -86,7 +86,7 @@ Command RolloverCommand() {
                       {"force", "", "Override pins, earlier rejections and the drain"},
                       kJsonOption},
           .most_operands = 1,
-          .run = Run};
+          .run = RunRollover};
 }
 
 }  // namespace understudy

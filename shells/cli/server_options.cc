@@ -7,7 +7,7 @@
 #include "shells/config/fields.h"
 #include "shells/config/profile.h"
 #include "shells/config/settings.h"
-#include "shells/release/files.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/workers/release.h"
+#include "core/rollover/release.h"
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"
@@ -90,7 +90,7 @@ std::string Latencies(const v1::Status& status) {
   return status.latency().empty() ? "" : "\n" + table.Render();
 }
 
-int Run(const Arguments& arguments) {
+int RunStatus(const Arguments& arguments) {
   const absl::StatusOr<Instance> instance = FindInstance(arguments.FirstOperand());
   if (!instance.ok()) return Complain(kExitFailed, instance.status());
   const v1::Status& status = instance->status();
@@ -108,7 +108,7 @@ Command StatusCommand() {
           .summary = "Show an instance's workers, calls and counters",
           .options = {kJsonOption},
           .most_operands = 1,
-          .run = Run};
+          .run = RunStatus};
 }
 
 }  // namespace understudy

@@ -4,12 +4,13 @@
 #include "core/version.h"
 #include "shells/admin/admin.h"
 #include "shells/cli/commands.h"
+#include "shells/cli/local_ports.h"
 #include "shells/cli/server_options.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
-#include "shells/process/linux.h"
-#include "shells/stdio/heap_keeper.h"
-#include "shells/stdio/supervisor.h"
+#include "shells/platform/linux.h"
+#include "shells/supervisor/heap_keeper.h"
+#include "shells/supervisor/supervisor.h"
 #include "shells/trace/recorder.h"
 
 namespace understudy {
@@ -38,20 +39,11 @@ int Supervise(const Arguments& arguments) {
   const absl::StatusOr<Reaper> reaper = Reaper::Start(setup->settings.stop_grace);
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
 
-  std::vector<std::string> ignore(config.ignore().begin(), config.ignore().end());
-  for (std::string& glob : GlobsOfTraces(config)) ignore.push_back(std::move(glob));
-
   Loop loop;
   const std::string name = InstanceName(config);
   LogSink log(loop, name);
-  Supervisor supervisor(loop, *reaper, log,
-                        {.settings = setup->settings,
-                         .server = std::move(setup->program),
-                         .secrets = setup->secrets,
-                         .build = config.build(),
-                         .watch = {config.watch().begin(), config.watch().end()},
-                         .ignore = std::move(ignore),
-                         .channel = config.channel()});
+  Supervisor supervisor(loop, log, setup->settings);
+  LocalPorts ports(loop, *reaper, supervisor, *setup);
   HeapKeeper heap_keeper(loop);
   supervisor.AddObserver(heap_keeper);
   std::optional<Recorder> recorder;
@@ -70,8 +62,11 @@ int Supervise(const Arguments& arguments) {
       log.Log("going on without the admin service: " + std::string(socket.status().message()));
     }
   }
-  ReleaseTouchedCode();
-  const int exit_status = supervisor.Run();
+  if (const absl::Status watching = ports.WatchForNewCode(log); !watching.ok()) {
+    log.Log(std::string(watching.message()));
+    return kExitFailed;
+  }
+  const int exit_status = supervisor.Run(ports.ports());
   if (exit_status == kExitCannotExecute && !config.has_channel() &&
       config.command(0).find('/') == std::string::npos) {
     log.Log("searched " + SearchedPath());

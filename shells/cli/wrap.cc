@@ -14,8 +14,8 @@
 #include "shells/cli/table.h"
 #include "shells/clients/locations.h"
 #include "shells/clients/wrapping.h"
-#include "shells/process/linux.h"
-#include "shells/release/files.h"
+#include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {

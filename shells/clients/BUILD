@@ -1,8 +1,10 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+# Edits clients' configurations.
 
-package(default_visibility = ["//shells:__subpackages__"])
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
-cc_library(
+package(default_visibility = ["//shells/cli:__pkg__"])
+
+unity_library(
     name = "clients",
     srcs = [
         "json_entries.cc",
@@ -17,15 +19,15 @@ cc_library(
     ],
     deps = [
         "//core/base",
-        "//core/wire",
-        "//shells/config:lenient_json",
+        "//core/json",
+        "//shells/config",
         "//shells/secrets",
         "@abseil//:status",
         "@tomlplusplus",
     ],
 )
 
-cc_test(
+unity_test(
     name = "clients_test",
     srcs = ["wrapping_test.cc"],
     deps = [

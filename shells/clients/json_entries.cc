@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/wire/json_view.h"
+#include "core/json/view.h"
 #include "shells/clients/entry.h"
 #include "shells/config/lenient_json.h"
 

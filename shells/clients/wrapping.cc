@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "core/base/text.h"
-#include "core/wire/json_text.h"
+#include "core/json/text.h"
 #include "shells/secrets/secrets.h"
 
 namespace understudy {

@@ -1,44 +1,37 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+# Turns options and configuration files into settings.
 
-package(default_visibility = ["//visibility:public"])
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
-cc_library(
-    name = "lenient_json",
-    srcs = ["lenient_json.cc"],
-    hdrs = ["lenient_json.h"],
-    deps = [
-        "//core/base",
-        "//core/wire",
-        "@abseil//:status",
-        "@json",
-    ],
-)
+package(default_visibility = ["//shells:__subpackages__"])
 
-cc_library(
+unity_library(
     name = "config",
     srcs = [
         "command_line.cc",
         "fields.cc",
+        "lenient_json.cc",
         "profile.cc",
         "settings.cc",
     ],
     hdrs = [
         "command_line.h",
         "fields.h",
+        "lenient_json.h",
         "profile.h",
         "settings.h",
     ],
     deps = [
-        ":lenient_json",
         "//core:settings",
-        "//core/wire",
+        "//core/base",
+        "//core/json",
         "//proto:config",
         "//shells/secrets",
         "@abseil//:status",
+        "@json",
     ],
 )
 
-cc_test(
+unity_test(
     name = "config_test",
     srcs = ["config_test.cc"],
     deps = [

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "core/base/text.h"
-#include "core/wire/json_view.h"
+#include "core/json/view.h"
 #include "shells/config/lenient_json.h"
 
 namespace understudy {

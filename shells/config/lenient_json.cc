@@ -4,14 +4,14 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.h"
-#include "core/wire/json_view.h"
+#include "core/json/view.h"
 
 namespace understudy {
 namespace {
 
 constexpr size_t kNowhere = std::string::npos;
 
-void Blank(std::string& text, size_t begin, size_t end) {
+void BlankOut(std::string& text, size_t begin, size_t end) {
   for (size_t at = begin; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
 }
 
@@ -23,14 +23,14 @@ size_t EndOfComment(const std::string& text, size_t at) {
 }
 
 void BlankExtras(std::string& text) {
-  if (text.starts_with(kByteOrderMark)) Blank(text, 0, kByteOrderMark.size());
+  if (text.starts_with(kByteOrderMark)) BlankOut(text, 0, kByteOrderMark.size());
   size_t open_comma = kNowhere;
   char previous = '\0';
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '/') {
       const size_t end = EndOfComment(text, at);
       if (end == kNowhere) return;  // The parser will stop here too.
-      Blank(text, at, end);
+      BlankOut(text, at, end);
     }
     const char byte = text[at];
     if (IsSpace(byte)) continue;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/wire/json_view.h"
+#include "core/json/view.h"
 
 namespace understudy {
 namespace {

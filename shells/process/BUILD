@@ -1,43 +1,48 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
+# The port to workers that are processes; and the build.
 
-package(default_visibility = ["//shells:__subpackages__"])
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
-cc_library(
+package(default_visibility = [
+    "//shells/check:__pkg__",
+    "//shells/cli:__pkg__",
+])
+
+unity_library(
     name = "process",
     srcs = [
         "build_process.cc",
         "child.cc",
         "file_activity.cc",
-        "linux.cc",
+        "fleet.cc",
         "reaper.cc",
         "worker_process.cc",
     ],
     hdrs = [
         "build_process.h",
         "child.h",
-        "event_sink.h",
         "file_activity.h",
-        "linux.h",
+        "fleet.h",
         "reaper.h",
         "worker_process.h",
     ],
-    copts = HOT_PATH_COPTS,
     deps = [
         "//core:vocabulary",
         "//core/base",
-        "//shells/loop",
+        "//core/rollover:release",
+        "//shells/channel",
+        "//shells/platform",
         "//shells/secrets",
+        "//shells/supervisor",
         "@abseil//:status",
     ],
 )
 
-cc_test(
+unity_test(
     name = "process_test",
     srcs = ["file_activity_test.cc"],
     deps = [
         ":process",
-        "//shells/e2e:temp_folder",
+        "//shells/testing/e2e:temp_folder",
         "@googletest//:gtest_main",
     ],
 )

@@ -7,8 +7,8 @@
 
 #include "core/base/text.h"
 #include "core/event.h"
-#include "shells/loop/line_reader.h"
-#include "shells/loop/loop.h"
+#include "shells/platform/line_reader.h"
+#include "shells/platform/loop.h"
 #include "shells/process/child.h"
 #include "shells/secrets/secrets.h"
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "core/base/text.h"
-#include "shells/process/linux.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/workers/release.h"
-#include "shells/loop/descriptor.h"
+#include "core/rollover/release.h"
+#include "shells/platform/descriptor.h"
 #include "shells/process/reaper.h"
 
 namespace understudy {

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "core/base/units.h"
+#include "shells/platform/linux.h"
 #include "shells/process/child.h"
-#include "shells/process/linux.h"
 
 namespace understudy {
 

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "shells/e2e/temp_folder.h"
+#include "shells/testing/e2e/temp_folder.h"
 
 namespace understudy {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "shells/process/linux.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/units.h"
-#include "shells/loop/descriptor.h"
+#include "shells/platform/descriptor.h"
 
 namespace understudy {
 

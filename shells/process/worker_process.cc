@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/base/variants.h"
-#include "shells/process/linux.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {

@@ -4,19 +4,18 @@
 #include <optional>
 
 #include "core/action.h"
-#include "shells/loop/line_reader.h"
-#include "shells/loop/line_writer.h"
-#include "shells/loop/loop.h"
+#include "shells/platform/line_reader.h"
+#include "shells/platform/line_writer.h"
+#include "shells/platform/loop.h"
 #include "shells/process/child.h"
-#include "shells/process/event_sink.h"
 #include "shells/process/file_activity.h"
 #include "shells/secrets/secrets.h"
+#include "shells/supervisor/event_sink.h"
+#include "shells/supervisor/ports.h"
 
 namespace understudy {
 
-// The core's actions may arrive from inside any call of the sink. So they only take note, and the
-// events that follow from them come from Flush().
-class WorkerProcess {
+class WorkerProcess final : public WorkerLink {
  public:
   WorkerProcess(Loop& loop, WorkerId id, ByteCount max_frame, const Secrets& secrets,
                 const EventSink& sink)
@@ -30,12 +29,12 @@ class WorkerProcess {
   // Ends the wait for a process. Lines sent and steps of stopping ordered before it are kept.
   void Adopt(absl::StatusOr<Child> child);
 
-  void Send(const SharedText& line);
-  void CloseInput();
-  void SendSignal(Signal signal);
-  void Abandon();
-  void Pause(bool paused);
-  void Observe(bool observed);
+  void Send(const SharedText& line) override;
+  void CloseInput() override;
+  void SendSignal(Signal signal) override;
+  void Abandon() override;
+  void Pause(bool paused) override;
+  void Observe(bool observed) override;
 
   // Call before a Tick. It does nothing unless the worker is observed.
   void Look();

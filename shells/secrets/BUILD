@@ -1,8 +1,10 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+# Masks secrets in output.
+
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
 package(default_visibility = ["//shells:__subpackages__"])
 
-cc_library(
+unity_library(
     name = "secrets",
     srcs = [
         "secrets.cc",
@@ -15,7 +17,7 @@ cc_library(
     deps = ["//core/base"],
 )
 
-cc_test(
+unity_test(
     name = "secrets_test",
     srcs = ["secrets_test.cc"],
     deps = [

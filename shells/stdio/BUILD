@@ -1,42 +1,16 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools/bazel:hot_path.bzl", "HOT_PATH_COPTS")
+# The port to a client on our stdin and stdout.
 
-package(default_visibility = ["//shells:__subpackages__"])
+load("//tools/bazel:unity.bzl", "unity_library")
 
-cc_library(
-    name = "observer",
-    hdrs = ["observer.h"],
-    deps = ["//core"],
-)
+package(default_visibility = ["//shells/cli:__pkg__"])
 
-cc_library(
+unity_library(
     name = "stdio",
-    srcs = [
-        "client_pipes.cc",
-        "fleet.cc",
-        "heap_keeper.cc",
-        "log_sink.cc",
-        "sources.cc",
-        "standard_stream.cc",
-        "supervisor.cc",
-    ],
-    hdrs = [
-        "client_pipes.h",
-        "fleet.h",
-        "heap_keeper.h",
-        "log_sink.h",
-        "sources.h",
-        "standard_stream.h",
-        "supervisor.h",
-    ],
-    copts = HOT_PATH_COPTS,
+    srcs = ["client_pipes.cc"],
+    hdrs = ["client_pipes.h"],
     deps = [
-        ":observer",
-        "//core",
-        "//shells/loop",
-        "//shells/process",
-        "//shells/release:channel",
-        "//shells/release:watcher",
-        "@abseil//:status",
+        "//core/base",
+        "//shells/platform",
+        "//shells/supervisor",
     ],
 )

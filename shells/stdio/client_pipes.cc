@@ -1,6 +1,7 @@
 #include "shells/stdio/client_pipes.h"
 
-#include "shells/process/linux.h"
+#include "core/base/text.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
@@ -24,7 +25,18 @@ ClientPipes::ClientPipes(Loop& loop, ByteCount max_frame, const EventSink& sink,
       writer_(output_.is_blocking_socket()),
       readable_(loop, input_.get(), [this] { Read(); }),
       writable_(loop, output_.get(), [this] { full_ = false; }),
-      largest_backlog_(max_frame + kRoomForErrors) {}
+      largest_backlog_(max_frame + kRoomForErrors) {
+  Watch(loop, Signal::kInterrupt, "SIGINT");
+  Watch(loop, Signal::kTerminate, "SIGTERM");
+  Watch(loop, Signal::kHangUp, "SIGHUP");
+}
+
+void ClientPipes::Watch(Loop& loop, Signal signal, std::string_view name) {
+  signals_.emplace_back(loop, static_cast<int>(signal), [this, signal, name] {
+    signalled_ = true;
+    sink_(event::ShutdownRequested{Cat("received ", name), signal});
+  });
+}
 
 void ClientPipes::Send(const SharedText& line) {
   if (!broken_) writer_.AddLine(line);
@@ -43,7 +55,7 @@ void ClientPipes::Read() {
 }
 
 void ClientPipes::Flush() {
-  if (has_output() && !full_) {
+  if (has_unwritten() && !full_) {
     const LineWriter::Result result = writer_.Flush(output_.get());
     full_ = result == LineWriter::Result::kBlocked;
     broken_ = result == LineWriter::Result::kBroken;

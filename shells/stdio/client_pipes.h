@@ -1,33 +1,35 @@
-// Our stdin and stdout: the client's end of the session.
+// Our stdin and stdout, and the signals that we get: the client's end of the session.
 #pragma once
 
 #include <functional>
+#include <list>
 
-#include "shells/loop/line_reader.h"
-#include "shells/loop/line_writer.h"
-#include "shells/loop/loop.h"
-#include "shells/process/event_sink.h"
-#include "shells/stdio/standard_stream.h"
+#include "shells/platform/line_reader.h"
+#include "shells/platform/line_writer.h"
+#include "shells/platform/loop.h"
+#include "shells/platform/standard_stream.h"
+#include "shells/supervisor/event_sink.h"
+#include "shells/supervisor/ports.h"
 
 namespace understudy {
 
-class ClientPipes {
+class ClientPipes final : public ClientPort {
  public:
   // `before_input` runs after each read and before its lines are reported, so that whatever the
   // client did before it wrote them, such as saving a file, can be reported first.
   ClientPipes(Loop& loop, ByteCount max_frame, const EventSink& sink,
               std::function<void()> before_input);
 
-  void Send(const SharedText& line);
+  void Send(const SharedText& line) override;
 
-  // Call before the loop waits.
-  void Flush();
+  void Flush() override;
 
-  // Whether answers still wait for a client that may yet read them.
-  bool has_output() const { return !broken_ && writer_.unwritten().value > 0; }
+  bool has_output() const override { return !signalled_ && has_unwritten(); }
 
  private:
+  bool has_unwritten() const { return !broken_ && writer_.unwritten().value > 0; }
   void Read();
+  void Watch(Loop& loop, Signal signal, std::string_view name);
 
   const EventSink& sink_;
   std::function<void()> before_input_;
@@ -39,6 +41,8 @@ class ClientPipes {
   Readiness writable_;
   ByteCount largest_backlog_;
 
+  std::list<SignalWatch> signals_;
+  bool signalled_ = false;
   bool ended_ = false;
   bool full_ = false;
   bool broken_ = false;

@@ -1,9 +1,10 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+# Records, replays, shows and redacts sessions.
 
-package(default_visibility = ["//visibility:public"])
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
-# The file format.
-cc_library(
+package(default_visibility = ["//shells:__subpackages__"])
+
+unity_library(
     name = "format",
     srcs = [
         "codec.cc",
@@ -19,73 +20,54 @@ cc_library(
     ],
     deps = [
         "//core",
+        "//core:settings",
         "//core:version",
+        "//core:vocabulary",
+        "//core/base",
+        "//core/wire",
         "//proto:trace",
         "//shells/config",
-        "//shells/loop",
-        "//shells/release:files",
+        "//shells/platform",
         "@abseil//:status",
-        "@protobuf",  # It brings zlib.
+        "@protobuf",
     ],
 )
 
-cc_library(
-    name = "recorder",
-    srcs = ["recorder.cc"],
-    hdrs = ["recorder.h"],
-    deps = [
-        ":format",
-        "//shells/secrets",
-        "//shells/stdio:observer",
-    ],
-)
-
-cc_library(
-    name = "show",
+unity_library(
+    name = "trace",
     srcs = [
         "perfetto.cc",
+        "recorder.cc",
+        "redact.cc",
+        "replay.cc",
+        "stand_ins.cc",
         "summary.cc",
         "timeline.cc",
     ],
     hdrs = [
         "perfetto.h",
+        "recorder.h",
+        "redact.h",
+        "replay.h",
+        "stand_ins.h",
         "summary.h",
         "timeline.h",
     ],
     deps = [
         ":format",
-        "//core/calls",
-    ],
-)
-
-cc_library(
-    name = "replay",
-    srcs = ["replay.cc"],
-    hdrs = ["replay.h"],
-    deps = [
-        ":format",
-        ":show",
-        "//shells/sim:laws",
-    ],
-)
-
-cc_library(
-    name = "redact",
-    srcs = [
-        "redact.cc",
-        "stand_ins.cc",
-    ],
-    hdrs = [
-        "redact.h",
-        "stand_ins.h",
-    ],
-    deps = [
-        ":format",
+        "//core",
+        "//core/base",
+        "//core/json",
+        "//core/laws",
+        "//core/mcp",
+        "//shells/config",
+        "//shells/secrets",
+        "//shells/supervisor",
         "@openssl//:crypto",
     ],
 )
 
-cc_test(
+unity_test(
     name = "trace_test",
     srcs = [
         "format_test.cc",
@@ -97,10 +79,11 @@ cc_test(
     data = ["//testdata/traces"],
     deps = [
         ":format",
-        ":redact",
-        ":replay",
-        "//shells/e2e:temp_folder",
-        "//shells/sim:simulator",
+        ":trace",
+        "//core/base",
+        "//core/mcp",
+        "//shells/testing/e2e:temp_folder",
+        "//shells/testing/sim",
         "@googletest//:gtest_main",
     ],
 )

@@ -9,7 +9,7 @@
 
 #include "core/base/text.h"
 #include "shells/config/settings.h"
-#include "shells/loop/descriptor.h"
+#include "shells/platform/descriptor.h"
 #include "shells/trace/record.h"
 
 namespace understudy {

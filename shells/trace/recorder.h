@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "shells/secrets/secrets.h"
-#include "shells/stdio/observer.h"
+#include "shells/supervisor/observer.h"
 #include "shells/trace/writer.h"
 
 namespace understudy {

@@ -9,8 +9,8 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/json/text.h"
 #include "core/step.h"
-#include "core/wire/json_text.h"
 #include "shells/config/settings.h"
 #include "shells/trace/stand_ins.h"
 #include "shells/trace/writer.h"
@@ -18,7 +18,7 @@
 namespace understudy {
 namespace {
 
-constexpr ByteCount kLargestBatch = Mebibytes(1);
+constexpr ByteCount kMostUnwritten = Mebibytes(1);
 
 // Redaction changes the lengths of lines, so the count of bytes that a worker left unread must be
 // translated for the same calls to count as unread.
@@ -266,7 +266,7 @@ absl::StatusOr<Redaction> Redact(TraceReader& original, const std::string& path)
     status = step.status();
     if (!step.ok() || !*step) break;
     if (!redactor.Add(**step) && !redaction.diverges_at) redaction.diverges_at = original.steps();
-    if (writer->pending() > kLargestBatch) status = writer->Flush();
+    if (writer->pending() > kMostUnwritten) status = writer->Flush();
   }
   status.Update(writer->Flush());
   if (status.ok()) return redaction;

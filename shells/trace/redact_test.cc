@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "core/catalog/setup.h"
-#include "shells/sim/simulator.h"
+#include "core/mcp/setup.h"
+#include "shells/testing/sim/simulator.h"
 #include "shells/trace/stand_ins.h"
 #include "shells/trace/trace_fixture.h"
 

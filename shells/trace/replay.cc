@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/laws/law_checker.h"
 #include "core/step.h"
-#include "shells/sim/law_checker.h"
 #include "shells/trace/timeline.h"
 
 namespace understudy {
@@ -71,7 +71,7 @@ std::string Explain(std::string_view problem, const TraceReader::Step& step,
 absl::StatusOr<Report> Replay(TraceReader& trace,
                               const std::function<void(const v1::TraceStep&)>& on_step) {
   State state(trace.settings());
-  sim::LawChecker laws(trace.settings());
+  laws::LawChecker laws(trace.settings());
   StepEncoder encoder;
   while (true) {
     const absl::StatusOr<std::optional<TraceReader::Step>> next = trace.Next();
@@ -94,11 +94,11 @@ absl::StatusOr<Report> Replay(TraceReader& trace,
                     actual.actions().end(), AreSame)) {
       return Report(Explain("differs from the recording", step, actual.actions()));
     }
-    const std::vector<sim::Violation> violations =
+    const std::vector<laws::Violation> violations =
         laws.Check(step.event, actions, state.deadline());
     if (!violations.empty())
       return Report(
-          Explain(Cat("breaks a law: ", sim::Describe(violations[0])), step, actual.actions()));
+          Explain(Cat("breaks a law: ", laws::Describe(violations[0])), step, actual.actions()));
   }
 }
 

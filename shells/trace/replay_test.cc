@@ -1,8 +1,8 @@
 #include <cstdio>
 #include <functional>
 
-#include "shells/sim/simulator.h"
-#include "shells/sim/transcript.h"
+#include "shells/testing/sim/simulator.h"
+#include "shells/testing/sim/transcript.h"
 #include "shells/trace/record.h"
 #include "shells/trace/trace_fixture.h"
 
@@ -86,7 +86,7 @@ TEST_F(ReplayTest, ALogLineMayBeRewordedButNotChangeItsMeaning) {
 
 TEST_F(ReplayTest, AFailingSimulationSaysWhereItsTraceIs) {
   sim::Run run = sim::Simulate(1);
-  run.violation = sim::Violation{sim::LawName::kOrder, "made up"};
+  run.violation = laws::Violation{laws::LawName::kOrder, "made up"};
   const std::string description = sim::DescribeFailure(1, run);
 
   constexpr std::string_view kLead = "The shrunk trace is ";

@@ -9,9 +9,9 @@
 
 #include "core/base/text.h"
 #include "core/base/words.h"
-#include "core/catalog/setup.h"
-#include "core/wire/json_text.h"
-#include "core/wire/json_view.h"
+#include "core/json/text.h"
+#include "core/json/view.h"
+#include "core/mcp/setup.h"
 
 namespace understudy {
 namespace {

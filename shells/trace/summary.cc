@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
-#include "core/calls/safety.h"
 
 namespace understudy {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/wire/json_text.h"
+#include "core/json/text.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/base/text.h"
-#include "shells/e2e/temp_folder.h"
+#include "shells/testing/e2e/temp_folder.h"
 #include "shells/trace/redact.h"
 #include "shells/trace/replay.h"
 #include "shells/trace/writer.h"

@@ -7,7 +7,7 @@
 #include "core/step.h"
 #include "core/version.h"
 #include "shells/config/settings.h"
-#include "shells/release/files.h"
+#include "shells/platform/files.h"
 #include "shells/trace/record.h"
 
 namespace understudy {

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/settings.h"
-#include "shells/loop/descriptor.h"
+#include "shells/platform/descriptor.h"
 #include "shells/trace/codec.h"
 
 namespace understudy {

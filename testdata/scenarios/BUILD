@@ -1,5 +1,5 @@
 filegroup(
     name = "scenarios",
     srcs = glob(["**/*.txt"]),
-    visibility = ["//shells/scenario:__pkg__"],
+    visibility = ["//shells/testing/scenario:__pkg__"],
 )

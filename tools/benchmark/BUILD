@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools/bazel:unity.bzl", "unity_binary")
 
 cc_binary(
     name = "echo_server",
@@ -10,7 +11,7 @@ cc_binary(
     srcs = ["relay.cc"],
 )
 
-cc_binary(
+unity_binary(
     name = "benchmark",
     srcs = [
         "chart.cc",

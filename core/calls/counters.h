@@ -1,0 +1,42 @@
+// What has happened so far in a session, counted for operators. No decision depends on it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "core/base/units.h"
+#include "core/calls/failure.h"
+
+namespace understudy {
+
+// From the arrival of a tool's calls to their answers.
+struct Latency {
+  static constexpr std::array<Duration, 8> kBounds{1ms, 5ms, 25ms, 100ms, 500ms, 2s, 10s, 60s};
+
+  uint64_t count = 0;
+  Duration total{};
+  Duration longest{};
+  std::array<uint64_t, kBounds.size()> within{};  // Each call counts under its least bound.
+};
+
+struct Counters {
+  // Past a limit of names, the rest count together under the empty one.
+  void RecordLatency(const std::string& tool, Duration taken);
+
+  uint64_t calls = 0;
+  uint64_t cancelled = 0;
+  uint64_t replayed = 0;
+  uint64_t resent_unread = 0;
+  uint64_t workers_started = 0;
+  uint64_t workers_lost = 0;
+  uint64_t rollovers = 0;
+  uint64_t rejections = 0;
+  uint64_t dropped_frames = 0;
+  uint64_t noise_lines = 0;
+  std::map<Failure::Reason, uint64_t> failures;
+  std::map<std::string, Latency> latency;
+};
+
+}  // namespace understudy

@@ -1,0 +1,75 @@
+#include "core/engine/answers.h"
+
+namespace understudy {
+
+void Respond(StepContext& step, std::optional<BatchId> batch, SharedText response) {
+  if (batch)
+    response = step.engine.batches.CompleteMember(*batch, response.view()).value_or(SharedText());
+  if (response.size() > 0) step.SendToClient(std::move(response));
+}
+
+void Answer(StepContext& step, const Call& call, SharedText response) {
+  if (call.request->method == Method::kToolsCall) {
+    step.engine.counters.RecordLatency(call.request->tool, step.now - call.arrived_at);
+  }
+  Respond(step, call.batch, std::move(response));
+}
+
+void Fail(StepContext& step, const Call& call, const Failure& failure) {
+  if (!call.is_request()) {
+    ++step.engine.counters.dropped_frames;
+    return;
+  }
+  const Failure truthful = call.may_have_run() ? failure.AfterEarlierRun() : failure;
+  ++step.engine.counters.failures[truthful.reason];
+  Answer(step, call,
+         ComposeFailure(call.request, truthful, step.engine.session.dialect(),
+                        step.settings.failures));
+}
+
+void Forget(StepContext& step, const Call& call) { Respond(step, call.batch, {}); }
+
+void FailQueue(StepContext& step, const Failure& failure) {
+  // The end of the handshake waits for the next worker, however long that takes.
+  const auto can_fail = [](const Call& call, Instant) {
+    return call.is_request() || call.request->method != Method::kInitialized;
+  };
+  for (const Call& call : step.engine.queue.TakeIf(can_fail)) Fail(step, call, failure);
+}
+
+Failure Unavailable(const StepContext& step, std::string_view what) {
+  Failure failure = Failure::NotStarted(Failure::Reason::kUnavailable, std::string(what));
+  if (const std::optional<FailureReport>& mishap = step.engine.mishap) {
+    failure.what += Cat(" (last, ", mishap->what, ")");
+    // Whoever only runs a server has not asked for its output to go to a model.
+    const bool quotes = step.settings.watches || step.settings.agent_tools;
+    if (step.settings.notices && !mishap->output.empty()) {
+      failure.output = quotes ? Cat("Last output:\n", mishap->output)
+                              : "The command `understudy logs` shows what the server printed.";
+    }
+  }
+  return failure;
+}
+
+std::string OverTheLimits(const Settings& settings) {
+  return Cat("larger than ", Spell(settings.max_frame), " (--max-frame), or nested over ",
+             kMaxDepth, " deep");
+}
+
+RunningCall TakeInFlight(StepContext& step, Worker& worker, const RequestId& id) {
+  --worker.running_calls;
+  RunningCall running = step.engine.in_flight.Take(id);
+  if (!IsChatter(running.call.request)) step.engine.last_activity = step.now;
+  return running;
+}
+
+bool Announce(StepContext& step, const ListKind& list) {
+  const Engine& engine = step.engine;
+  if (!engine.session.live()) return false;
+  const std::vector<SharedText> announcements = engine.session.dialect().Announce(
+      list, engine.memory.restore_log.Requests(RestoreLog::Kind::kListen));
+  for (const SharedText& announcement : announcements) step.SendToClient(announcement);
+  return !announcements.empty();
+}
+
+}  // namespace understudy

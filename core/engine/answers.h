@@ -1,0 +1,40 @@
+// The ways in which a call ends. Each call that has left the queue and the calls in flight goes
+// through exactly one of them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/calls/failure.h"
+#include "core/engine/step_context.h"
+
+namespace understudy {
+
+// Sends `response`, alone or with the rest of its batch. An empty one settles a member of a batch
+// that gets no answer.
+void Respond(StepContext& step, std::optional<BatchId> batch, SharedText response);
+
+void Answer(StepContext& step, const Call& call, SharedText response);
+
+// The outcome becomes "unknown" if an earlier worker read the call.
+void Fail(StepContext& step, const Call& call, const Failure& failure);
+
+// For a call that gets no answer.
+void Forget(StepContext& step, const Call& call);
+
+// Fails every call in the queue, and drops the notifications among them.
+void FailQueue(StepContext& step, const Failure& failure);
+
+// The failure of a call for which there is no worker, with the last thing that went wrong.
+Failure Unavailable(const StepContext& step, std::string_view what);
+
+// What is wrong with an oversize line, in words that follow "is".
+std::string OverTheLimits(const Settings& settings);
+
+// Takes a call out of those in flight.
+RunningCall TakeInFlight(StepContext& step, Worker& worker, const RequestId& id);
+
+// Tells the client, if it can be told, that a list has changed. Returns whether it was.
+bool Announce(StepContext& step, const ListKind& list);
+
+}  // namespace understudy

@@ -1,0 +1,72 @@
+#include "core/engine/catalogs.h"
+
+#include <algorithm>
+
+#include "core/engine/memory.h"
+
+namespace understudy {
+namespace {
+
+void AskForNextPage(StepContext& step, Worker& worker, Listing& listing, Purpose purpose) {
+  if (const std::optional<std::string> cursor = listing.TakeNextPage()) {
+    step.Ask(worker, purpose, listing.method(), step.engine.session.dialect().Params(*cursor));
+  }
+}
+
+void WarnOfNewFaults(StepContext& step, const Catalog& tools) {
+  const SharedCatalog& known = step.engine.published.tools;
+  for (const std::string& fault : tools.faults()) {
+    if (known && known->faults().contains(fault)) continue;
+    step.Log(Occurrence::kWarning, Cat(fault, "; its calls are never repeated"));
+  }
+  const ContractOverrides& overrides = step.settings.overrides;
+  const std::vector<std::string> told =
+      known ? UnmatchedPatterns(overrides, known->Names()) : std::vector<std::string>();
+  for (const std::string& warning : UnmatchedPatterns(overrides, tools.Names())) {
+    if (std::ranges::count(told, warning) == 0) step.Log(Occurrence::kWarning, warning);
+  }
+}
+
+}  // namespace
+
+void RefreshCatalogs(StepContext& step, Worker& worker) {
+  const Session& session = step.engine.session;
+  if (!session.live()) return;
+  if (session.dialect().needs_discovery() && !worker.asked_to_discover) {
+    worker.asked_to_discover = true;
+    step.Ask(worker, Purpose::kDiscovery, Method::kDiscover, session.dialect().Params());
+  }
+  if (session.has_tools()) AskForNextPage(step, worker, worker.tools, Purpose::kTools);
+  if (session.has_prompts()) AskForNextPage(step, worker, worker.prompts, Purpose::kPrompts);
+}
+
+bool HasFreshCatalogs(const Engine& engine, const Worker& worker) {
+  const Session& session = engine.session;
+  // Prompts are listed only to be compared, so a server that never lists them is not waited for.
+  return !session.live() ||
+         ((!session.has_tools() || worker.tools.settled()) &&
+          (!session.has_prompts() || !engine.published.prompts || worker.prompts.settled()));
+}
+
+void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
+  const bool of_tools = listing.method() == Method::kToolsList;
+  if (listing.catalog() && worker.probe != Method::kDiscover) worker.probe = listing.method();
+  if (of_tools && listing.catalog()) step.engine.memory.tools_seen = listing.catalog();
+  if (of_tools && listing.catalog() && listing.current())
+    worker.exposure.OnListed(*listing.catalog());
+  if (!worker.active() || !listing.catalog()) return;
+  if (of_tools) JudgeUnlisted(step, worker);
+  if (of_tools) WarnOfNewFaults(step, *listing.catalog());
+  (of_tools ? step.engine.published.tools : step.engine.published.prompts) = listing.catalog();
+}
+
+void OnDiscovered(StepContext& step, Worker& worker, const Frame& response) {
+  if (worker.candidate() == nullptr)
+    step.engine.session.LearnCapabilities(Method::kDiscover, response);
+  if (response->kind != FrameKind::kResult) return;
+  worker.discovery = response;
+  if (Is<Dialect::Modern>(step.engine.session.dialect().era())) worker.probe = Method::kDiscover;
+  if (worker.active()) step.engine.published.discovery = response;
+}
+
+}  // namespace understudy

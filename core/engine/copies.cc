@@ -1,0 +1,67 @@
+#include "core/engine/copies.h"
+
+#include <algorithm>
+
+namespace understudy {
+namespace {
+
+bool IsLoading(const Worker& worker) {
+  // One that has just loaded counts until it has been killed, later in this step.
+  if (worker.process.doomed()) return !worker.loaded || worker.running_calls == 0;
+  // A kill takes a moment to land.
+  if (!worker.process.running()) return !worker.loaded && !worker.process.was_stopped_in_order();
+  return worker.candidate() != nullptr &&
+         !Is<Candidate::Ready, Candidate::Restoring>(worker.candidate()->stage);
+}
+
+template <typename Predicate>
+bool AnyWorker(const Engine& engine, const Predicate& holds) {
+  return std::ranges::any_of(engine.workers,
+                             [&](const auto& entry) { return holds(entry.second); });
+}
+
+}  // namespace
+
+bool HoldsData(const Engine& engine, const Worker& worker) {
+  return !engine.settings.stateless && worker.exposure.worst() == Access::kUndeclaredWrite;
+}
+
+bool IsAnyWriteRunning(const Engine& engine, const Worker& active) {
+  return engine.in_flight.writes() > 0 || active.cancelled.may_be_writing() ||
+         engine.open_work.IsWriting(active.id);
+}
+
+bool AnotherCopyLoads(const Engine& engine, const Worker& worker) {
+  return !engine.settings.stateless && AnyWorker(engine, [&](const Worker& other) {
+    return &other != &worker && IsLoading(other);
+  });
+}
+
+bool MayStartWorker(const Engine& engine) {
+  if (!engine.settings.allows_copies()) return engine.workers.empty();
+  return engine.settings.stateless || !AnyWorker(engine, [&](const Worker& worker) {
+           return IsLoading(worker) || worker.process.was_stopped_in_order() ||
+                  (HoldsData(engine, worker) && &worker != engine.active());
+         });
+}
+
+bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access) {
+  if (access == Access::kUndeclaredWrite && AnotherCopyLoads(engine, active)) return true;
+  // One that has begun to save cannot be killed without harm, so it is waited for.
+  return AnyWorker(engine, [&](const Worker& other) {
+    return other.process.was_stopped_in_order() && Outdates(engine, access, other);
+  });
+}
+
+bool Outdates(const Engine& engine, Access access, const Worker& other) {
+  if (engine.settings.stateless) return false;
+  return access == Access::kUndeclaredWrite || (access == Access::kDeclaredWrite && other.served &&
+                                                other.exposure.worst() == Access::kRead);
+}
+
+bool DelaysSuccessor(const Engine& engine, const Worker& worker) {
+  if (engine.settings.stateless && engine.settings.allows_copies()) return false;
+  return worker.served ? worker.process.was_stopped_in_order() : worker.outdated;
+}
+
+}  // namespace understudy

@@ -1,0 +1,32 @@
+// One writer: the rules that keep two copies of a server from destroying each other's data.
+//
+// A server that declares nothing may read its store as it starts, rewrite it then, and save it at
+// any time up to its exit. None of this applies under --stateless.
+#pragma once
+
+#include "core/engine/engine.h"
+
+namespace understudy {
+
+// Whether `worker` was sent an undeclared write. It must end in order before its successor starts.
+bool HoldsData(const Engine& engine, const Worker& worker);
+
+// Wanted, cancelled or as a task.
+bool IsAnyWriteRunning(const Engine& engine, const Worker& active);
+
+// Whether a copy other than `worker` is still starting.
+bool AnotherCopyLoads(const Engine& engine, const Worker& worker);
+
+// Whether a worker may start now: none is starting or saving, and under --exclusive none is left.
+bool MayStartWorker(const Engine& engine);
+
+// Whether a call with this access must wait before it goes to `active`.
+bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access);
+
+// Whether such a call leaves `other` with older data than the active worker has.
+bool Outdates(const Engine& engine, Access access, const Worker& other);
+
+// Whether `worker` is on its way out, or on trial, and no successor can start until that is over.
+bool DelaysSuccessor(const Engine& engine, const Worker& worker);
+
+}  // namespace understudy

@@ -1,0 +1,116 @@
+#include "core/engine/departures.h"
+
+#include "core/engine/copies.h"
+#include "core/wire/compose.h"
+
+namespace understudy {
+
+namespace {
+
+// A container would outlive the kill, and has no other copy whose data it could overwrite.
+bool MustNotSave(const Settings& settings, const Worker& worker) {
+  return !settings.stateless && !settings.container &&
+         (!worker.served || worker.outdated || (!worker.loaded && worker.sent.value == 0));
+}
+
+bool RunsWrite(const Engine& engine, const Worker& worker) {
+  return worker.cancelled.may_be_writing() || engine.open_work.IsWriting(worker.id) ||
+         engine.in_flight.Any([&](const RunningCall& running) {
+           return running.worker == worker.id && running.may_write &&
+                  running.offset < worker.read();
+         });
+}
+
+void Proceed(StepContext& step, Worker& worker) {
+  const Engine& engine = step.engine;
+  Process& process = worker.process;
+  if (process.stopping()) {
+    process.Proceed(
+        {.copy_loads = AnotherCopyLoads(engine, worker), .writing = RunsWrite(engine, worker)},
+        step.now, step.actions);
+  } else if (process.doomed() && ((worker.loaded && worker.running_calls == 0) ||
+                                  IsDue(process.deadline(), step.now))) {
+    process.Kill(step.now, step.actions);
+  }
+}
+
+// A server that is killed while it loads may leave its store half rewritten.
+void Discard(StepContext& step, Worker& worker) {
+  const Instant latest = (worker.loaded ? step.now : worker.started_at) +
+                         step.settings.startup_timeout.value_or(kDefaultStartupTimeout);
+  // Any answer shows that it has loaded, so it must have been asked something.
+  if (!worker.loaded && worker.sent.value == 0 && step.now < latest)
+    step.Ask(worker, Purpose::kProbe, Method::kPing, step.engine.session.dialect().Params());
+  worker.process.Doom(latest);
+}
+
+}  // namespace
+
+void Dismiss(StepContext& step, Worker& worker, StopPlan::Cause cause) {
+  worker.role = Worker::Dismissed{};
+  CancelCallbacks(step, worker);
+  if (MustNotSave(step.settings, worker)) {
+    Discard(step, worker);
+  } else {
+    worker.process.Stop(cause);
+  }
+  Proceed(step, worker);
+}
+
+void AdvanceDepartures(StepContext& step) {
+  for (auto& [id, worker] : step.engine.workers) Proceed(step, worker);
+}
+
+void DismissRolloverCandidate(StepContext& step) {
+  Worker* candidate = step.engine.successor();
+  if (candidate != nullptr && step.engine.IsRolloverCandidate(*candidate))
+    Dismiss(step, *candidate);
+}
+
+void Condemn(StepContext& step, Worker& worker, std::string_view why) {
+  const bool in_order = HoldsData(step.engine, worker);
+  worker.process.Blame(Cat(in_order ? "was stopped " : "was killed ", why));
+  if (in_order) {
+    if (worker.process.running())
+      step.Log(Occurrence::kWorkerRetiring, worker, Cat("is being stopped ", why));
+    worker.process.Stop(StopPlan::Cause::kReplacement);
+    CancelCallbacks(step, worker);
+    Proceed(step, worker);
+  } else {
+    worker.process.Kill(step.now, step.actions);
+  }
+  NoticeEnding(step, worker);
+}
+
+void ForceOut(StepContext& step, Worker& active) {
+  active.role = Worker::Active{.forced_out = true};
+  Condemn(step, active, "for a forced rollover");
+}
+
+void NoticeEnding(StepContext& step, const Worker& worker) {
+  if (worker.process.running() || step.engine.active() != &worker) return;
+  step.engine.service = service::AwaitingExit{worker.id};
+  step.engine.queue.RestartWaits(step.now);
+}
+
+void CancelCallbacks(StepContext& step, const Worker& worker) {
+  for (const Callbacks::Callback& callback : step.engine.callbacks.TakeAll(worker.id)) {
+    step.SendToClient(
+        ComposeCancellation(callback.client_id_text, "The server that asked has ended"));
+  }
+}
+
+bool HasWork(const Engine& engine, const Worker& worker) {
+  return worker.running_calls > 0 || engine.open_work.HasAny(worker.id);
+}
+
+void DismissRetired(StepContext& step) {
+  for (auto& [id, worker] : step.engine.workers) {
+    if (Is<Worker::Retiring>(worker.role) && worker.process.running() &&
+        !HasWork(step.engine, worker)) {
+      Dismiss(step, worker);
+    }
+  }
+}
+
+}  // namespace understudy

@@ -1,0 +1,40 @@
+// The ways in which we send a worker away.
+#pragma once
+
+#include <string>
+
+#include "core/engine/step_context.h"
+
+namespace understudy {
+
+// Stops `worker` in order; or kills it, once it has loaded, if it could save stale data on its way
+// out. If it is the active one, the caller says what serves next.
+void Dismiss(StepContext& step, Worker& worker,
+             StopPlan::Cause cause = StopPlan::Cause::kReplacement);
+
+// Takes the next steps with the workers that are being stopped or are to be killed.
+void AdvanceDepartures(StepContext& step);
+
+// Dismisses the candidate that the rollover in progress started, if there is one.
+void DismissRolloverCandidate(StepContext& step);
+
+// Kills `worker` at once, or stops it in order if it holds data. Its calls are settled as after a
+// crash, when it is gone. `why` continues "was killed", as in "as hung".
+void Condemn(StepContext& step, Worker& worker, std::string_view why);
+
+// Condemns the active worker to make way for a forced rollover.
+void ForceOut(StepContext& step, Worker& active);
+
+// Sends no more calls to `worker` if its process has turned out to be ending.
+void NoticeEnding(StepContext& step, const Worker& worker);
+
+// Tells the client that nobody waits for the answers to `worker`'s requests.
+void CancelCallbacks(StepContext& step, const Worker& worker);
+
+// Whether the client still expects something of `worker`.
+bool HasWork(const Engine& engine, const Worker& worker);
+
+// Stops retiring workers that have finished.
+void DismissRetired(StepContext& step);
+
+}  // namespace understudy

@@ -1,0 +1,216 @@
+#include "core/engine/memory.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/engine/answers.h"
+
+namespace understudy {
+namespace {
+
+using Kind = RestoreLog::Kind;
+using Unjudged = SessionMemory::Unjudged;
+
+constexpr size_t kMaxUnjudged = 1024;
+constexpr ByteCount kMaxUnjudgedBytes = Mebibytes(64);
+
+void Pin(StepContext& step, WorkerId id, const std::string& cause) {
+  const Worker* worker = step.engine.Find(id);
+  if (worker == nullptr || !worker->active()) {
+    LoseState(step, Cat(cause, ", in a worker that has since been replaced"));
+  } else if (!step.engine.memory.pin) {
+    step.engine.memory.pin = SessionMemory::Pin{id, cause};
+    step.Log(Occurrence::kPinned, *worker, Cat("is pinned: ", cause));
+  }
+}
+
+void Judge(StepContext& step, const Unjudged& call, const Contract& contract) {
+  const auto pin = [&](std::string_view why) {
+    Pin(step, call.worker, Cat("the tool ", Abridge(call.request->tool, 100), " left state ", why));
+  };
+  if (Is<Contract::Pinning>(contract.state)) pin("that cannot be moved");
+  const auto* rule = std::get_if<Contract::Journaled>(&contract.state);
+  if (rule == nullptr || call.failed) return;
+  const std::optional<std::string> key = JournalKey(call.request, *rule);
+  if (!call.repeatable) {
+    pin("through a task or several rounds, which cannot be journaled");
+  } else if (!key) {
+    pin("but its call lacks the journal's key");
+  } else if (!step.engine.memory.restore_log.Record(Kind::kJournal, *key, call.request)) {
+    pin("and the journal is full");
+  }
+}
+
+// By the last whole listing that has the tool, current or not: none that is better will come in
+// time.
+void JudgeOldest(StepContext& step, const Worker& lister) {
+  SessionMemory& memory = step.engine.memory;
+  const Unjudged call = std::move(memory.unjudged.front());
+  memory.unjudged.pop_front();
+  memory.unjudged_bytes -= call.request.size();
+  const Catalog::Entry* entry = nullptr;
+  for (const SharedCatalog* tools :
+       {&lister.tools.last_whole(), &std::as_const(step.engine.published.tools),
+        &std::as_const(memory.tools_seen)}) {
+    if (entry == nullptr && *tools) entry = (*tools)->Find(call.request->tool);
+  }
+  Judge(step, call,
+        entry ? entry->contract : step.engine.SafetyOf(call.request, lister).contract());
+}
+
+void RememberSetup(StepContext& step, const Worker& worker, const Setup& setup) {
+  if (step.settings.stateless) return;
+  Context& context = step.engine.memory.context;
+  Is<Worker::Retiring>(worker.role) ? context.OnSetInVain(setup) : context.OnSet(setup);
+}
+
+// The client counts as told from here on.
+Failure TakeLoss(SessionMemory& memory) {
+  std::string what =
+      std::exchange(memory.untold_loss, std::nullopt).value_or("The server was restarted");
+  if (memory.context.lost()) {
+    what += Cat(", and what these tools had set up is gone, so call them again: ",
+                memory.context.DescribeLoss());
+    memory.context.ForgetLoss();
+  }
+  return Failure::NotStarted(Failure::Reason::kStateLost, std::move(what));
+}
+
+std::vector<Call> TakeWaitingToolCalls(CallQueue& queue) {
+  return queue.TakeIf([](const Call& call, Instant) {
+    return call.is_request() && call.request->method == Method::kToolsCall;
+  });
+}
+
+void RememberToolCall(StepContext& step, const Worker& worker, const Frame& request,
+                      const Safety& safety, const Frame& result) {
+  SessionMemory& memory = step.engine.memory;
+  if (!result->is_error.is_true()) RememberSetup(step, worker, safety.setup());
+  // A listing that failed says nothing of what a tool leaves behind.
+  const bool all_listed = worker.tools.current() && worker.tools.catalog();
+  const bool known = safety.listed() || all_listed || !safety.contract().stateless();
+  if (known && safety.contract().stateless()) return;
+  if (result->result_type.Spells("input_required") &&
+      Is<Contract::Journaled>(safety.contract().state)) {
+    return;  // Its last round is what counts.
+  }
+  Unjudged call{request, worker.id, result->is_error.is_true(),
+                !IsContinuation(request) && !LeavesWorkOpen(result)};
+  if (known && (memory.unjudged.empty() || Is<Contract::Pinning>(safety.contract().state))) {
+    return Judge(step, call, safety.contract());
+  }
+
+  // A known call waits behind unknown ones, to keep the journal in order.
+  memory.unjudged_bytes += request.size();
+  memory.unjudged.push_back(std::move(call));
+  while (memory.unjudged.size() > kMaxUnjudged || memory.unjudged_bytes > kMaxUnjudgedBytes) {
+    JudgeOldest(step, worker);
+  }
+}
+
+}  // namespace
+
+void RememberEffects(StepContext& step, const Worker& worker, const Frame& request,
+                     const Frame& response) {
+  if (response->kind != FrameKind::kResult) return;
+  RestoreLog& restore_log = step.engine.memory.restore_log;
+  const auto record = [&](Kind kind, const std::string& key) {
+    if (!restore_log.Record(kind, key, request))
+      Pin(step, worker.id, "it has too many settings to restore");
+  };
+  if (request->method == Method::kToolsCall) {
+    RememberToolCall(step, worker, request, step.engine.SafetyOf(request, worker), response);
+  } else if (request->method == Method::kSetLevel) {
+    record(Kind::kLogLevel, {});
+  } else if (request->method == Method::kSubscribe) {
+    record(Kind::kSubscription, request->body["uri"].String());
+  } else if (request->method == Method::kUnsubscribe) {
+    restore_log.Erase(Kind::kSubscription, request->body["uri"].String());
+  }
+}
+
+void RememberPossibleSetup(StepContext& step, const Worker& worker, const Frame& request) {
+  Setup setup = step.engine.SafetyOf(request, worker).setup();
+  setup.ends_transaction = false;
+  RememberSetup(step, worker, setup);
+}
+
+void LoseContext(StepContext& step, const Worker& successor) {
+  // A call that returned before its tool was listed had only its name to go by.
+  const auto is_declared = [&](const std::string& tool) {
+    const SharedCatalog& tools =
+        step.engine.published.tools ? step.engine.published.tools : successor.tools.catalog();
+    const Catalog::Entry* entry = tools ? tools->Find(tool) : nullptr;
+    return entry != nullptr && !entry->contract.state_is_unknown();
+  };
+  Context& context = step.engine.memory.context;
+  if (!context.OnWorkerReplaced(is_declared)) return;
+  step.Log(Occurrence::kContextLost, successor,
+           Cat("lacks what these tools had set up: ", context.DescribeLoss()));
+}
+
+bool IsContextBeingSet(const Engine& engine) {
+  const std::optional<Context::Remedy>& remedy = engine.memory.context.remedy();
+  const RunningCall* running = remedy ? engine.in_flight.Find(remedy->id) : nullptr;
+  return running != nullptr && running->call.arrival == remedy->arrival;
+}
+
+bool MayRunInContext(StepContext& step, const Call& call, const Safety& safety) {
+  Context& context = step.engine.memory.context;
+  if (!context.lost() || call.request->method != Method::kToolsCall) return true;
+  if (!context.TrySetAgain(safety.setup(), {call.arrival, call.request->id})) return false;
+  step.engine.queue.RestartWaits(step.now);  // From here on they wait for this call.
+  return true;
+}
+
+void FailForLostState(StepContext& step, const Call& call) {
+  const Failure failure = TakeLoss(step.engine.memory);
+  Fail(step, call, failure);
+  for (const Call& waiting : TakeWaitingToolCalls(step.engine.queue)) Fail(step, waiting, failure);
+}
+
+void JudgeUnlisted(StepContext& step, const Worker& lister) {
+  std::deque<Unjudged>& calls = step.engine.memory.unjudged;
+  const bool has_listing = step.engine.memory.tools_seen != nullptr;
+  for (size_t left = calls.size(); left > 0; --left) {
+    if (has_listing ||
+        !step.engine.SafetyOf(calls.front().request, lister).contract().stateless()) {
+      JudgeOldest(step, lister);
+    } else {
+      calls.push_back(calls.front());  // A later worker may manage to list.
+      calls.pop_front();
+    }
+  }
+}
+
+void LoseState(StepContext& step, const std::string& how) {
+  step.Log(Occurrence::kStateLost, Cat("session state was lost: ", how));
+  step.engine.memory.untold_loss = Cat("The server lost this session's state: ", how);
+  TellOfLoss(step);
+}
+
+void TellOfLoss(StepContext& step) {
+  if (!step.engine.memory.untold_loss) return;
+  const std::vector<Call> waiting = TakeWaitingToolCalls(step.engine.queue);
+  if (waiting.empty()) return;
+  const Failure failure = TakeLoss(step.engine.memory);
+  for (const Call& call : waiting) Fail(step, call, failure);
+}
+
+void ReleasePin(StepContext& step, const Worker& worker, std::string_view exit_reason) {
+  std::optional<SessionMemory::Pin>& pin = step.engine.memory.pin;
+  if (!pin || pin->worker != worker.id) return;
+  const std::string how = Cat(pin->cause, ", and its worker ", exit_reason);
+  pin.reset();
+  LoseState(step, how);
+}
+
+bool HasResourceSubscriptions(const Engine& engine) {
+  const std::vector<Frame> listens = engine.memory.restore_log.Requests(Kind::kListen);
+  return engine.memory.restore_log.usage(Kind::kSubscription).entries > 0 ||
+         std::any_of(listens.begin(), listens.end(), [](const Frame& listen) {
+           return !listen->body["notifications"]["resourceSubscriptions"].Elements().empty();
+         });
+}
+
+}  // namespace understudy

@@ -1,0 +1,90 @@
+#include "core/engine/outcomes.h"
+
+#include <utility>
+
+#include "core/engine/answers.h"
+#include "core/engine/departures.h"
+
+namespace understudy {
+namespace {
+
+using Verdict = action::RolloverOutcome::Verdict;
+
+void AnswerTickets(StepContext& step, Verdict verdict, const std::string& detail) {
+  Rollover& rollover = *step.engine.rollover;
+  for (const Ticket ticket : std::exchange(rollover.tickets, {})) {
+    step.Report({ticket, verdict, rollover.wanted.name(), detail});
+  }
+}
+
+void EndRollover(StepContext& step, Verdict verdict, const std::string& detail) {
+  Engine& engine = step.engine;
+  DismissRolloverCandidate(step);
+  AnswerTickets(step, verdict, detail);
+  engine.rollover.reset();
+  engine.loop_guard.OnReloadEnded(step.now);
+}
+
+}  // namespace
+
+void CompleteRollover(StepContext& step) {
+  Engine& engine = step.engine;
+  ++engine.counters.rollovers;
+  engine.generations.Forgive(engine.rollover->wanted.name());
+  step.Log(Occurrence::kRolloverActivated, Cat("rolled over to ", engine.rollover->wanted.label()));
+  EndRollover(step, Verdict::kActivated, {});
+}
+
+void EndUnchanged(StepContext& step) { EndRollover(step, Verdict::kActivated, {}); }
+
+void RejectRollover(StepContext& step, std::string reason, std::string output) {
+  Engine& engine = step.engine;
+  const Generation wanted = engine.rollover->wanted;
+  ++engine.counters.rejections;
+  step.Log(Occurrence::kRolloverRejected, Cat("rejected ", wanted.label(), ": ", reason));
+  EndRollover(step, Verdict::kRejected, reason);
+  engine.last_failure = FailureReport{reason, output};
+  engine.generations.Reject({wanted.name(), std::move(reason), std::move(output)},
+                            /*remember=*/wanted.release.has_value());
+}
+
+void DropRollover(StepContext& step, const std::string& reason) {
+  EndRollover(step, Verdict::kRejected, reason);
+}
+
+void DeferRollover(StepContext& step, const std::string& blocker) {
+  Rollover& rollover = *step.engine.rollover;
+  if (std::exchange(rollover.blocker, blocker) != blocker) {
+    step.Log(Occurrence::kRolloverDeferred,
+             Cat("deferred ", rollover.wanted.label(), ": ", blocker));
+  }
+  AnswerTickets(step, Verdict::kDeferred, blocker);
+  step.engine.loop_guard.OnReloadEnded(step.now);
+}
+
+void ScheduleRestart(StepContext& step, bool was_healthy) {
+  Engine& engine = step.engine;
+  const Duration wait = engine.backoff.OnLoss(was_healthy);
+  if (engine.backoff.exhausted()) {
+    const std::string count = Count(engine.backoff.failures(), "time");
+    engine.service = service::Stopped{.gave_up = true};
+    step.Log(Occurrence::kGaveUp,
+             Cat("the server failed ", count,
+                 " in a row; the next call, change or rollover tries once more"));
+    FailQueue(step, Unavailable(step, Cat("The server has failed ", count, " in a row")));
+  } else if (wait > Duration::zero()) {
+    engine.service = service::BackingOff{step.now + wait};
+    step.Log(Occurrence::kBackingOff, Cat("starting the next worker in ", Spell(wait)));
+  } else {
+    engine.service = service::Recovering{};
+  }
+}
+
+void Abort(StepContext& step, int exit_status, const std::string& reason) {
+  step.Log(Occurrence::kFatal, reason);
+  step.engine.mishap = FailureReport{reason, {}};
+  step.engine.service = service::Stopped{.gave_up = true};
+  step.engine.closing = Closing{Closing::Delivering{step.now}, exit_status};
+}
+
+}  // namespace understudy

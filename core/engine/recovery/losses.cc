@@ -1,0 +1,178 @@
+#include "core/engine/recovery/losses.h"
+
+#include <algorithm>
+
+#include "core/engine/answers.h"
+#include "core/engine/copies.h"
+#include "core/engine/departures.h"
+#include "core/engine/memory.h"
+#include "core/engine/outcomes.h"
+#include "core/engine/recovery/candidates.h"
+
+namespace understudy {
+namespace {
+
+using Reason = Failure::Reason;
+
+constexpr int kCannotExecute = 127;
+
+struct Resolution {
+  size_t unread = 0;
+  size_t replayed = 0;
+  size_t failed = 0;
+
+  size_t read() const { return replayed + failed; }
+};
+
+bool WasForcedOut(const Worker& worker) {
+  return worker.active() && std::get<Worker::Active>(worker.role).forced_out;
+}
+
+// False once it was dismissed, or stopped because the session ends.
+bool IsInService(const Engine& engine, const Worker& worker) {
+  return !Is<Worker::Dismissed>(worker.role) &&
+         !(worker.active() && Is<service::Stopped>(engine.service));
+}
+
+// For a call that `worker` had read: why it cannot be replayed, or empty if it can.
+std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker,
+                                      const RunningCall& running, const std::string& exit_reason) {
+  const Call& call = running.call;
+  const auto failure = [&](Reason reason, std::string_view why) {
+    return Failure::Unknown(reason,
+                            Cat("The server ", exit_reason, ". It had read this call", why));
+  };
+  const Reason lost = WasForcedOut(worker) ? Reason::kForcedRollover : Reason::kWorkerLost;
+  const Safety safety = engine.SafetyOf(call.request, worker);
+  if (!IsInService(engine, worker)) return failure(lost, ", and the session is ending");
+  if (safety.repeat() == Safety::Repeat::kNever || running.declared_unsafe) {
+    return failure(lost, ", which is not declared safe to repeat");
+  }
+  if (!safety.MayRepeat(call.overlapped)) {
+    return failure(lost, ", and repeating it could undo a write that ran beside it");
+  }
+  // A client that probes with server/discover falls back to a handshake if it gets an error.
+  if (call.request->method == Method::kDiscover && !engine.session.live()) return failure(lost, "");
+  if (engine.settings.max_replays == 0)
+    return failure(lost, ", and replays are off (--max-replays)");
+  if (call.replays >= engine.settings.max_replays) {
+    return failure(Reason::kReplayExhausted,
+                   Cat(", after ", Count(call.replays, "replay"), " (--max-replays)"));
+  }
+  return std::nullopt;
+}
+
+Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
+                        const std::string& exit_reason) {
+  Engine& engine = step.engine;
+  Resolution resolution;
+  std::vector<RunningCall> calls = engine.in_flight.TakeAll(worker.id);
+  const uint64_t writes_begun = engine.in_flight.writes_sent() -
+                                std::ranges::count_if(calls, [&](const RunningCall& running) {
+                                  return running.may_write && running.offset >= read;
+                                });
+  for (RunningCall& running : calls) {
+    running.call.overlapped |=
+        running.offset < read && (running.began_beside_write || writes_begun > running.writes_sent);
+    if (running.offset >= read) {
+      ++resolution.unread;
+    } else if (const auto failure = WhyNotReplayed(engine, worker, running, exit_reason)) {
+      ++resolution.failed;
+      RememberPossibleSetup(step, worker, running.call.request);
+      Fail(step, running.call, *failure);
+      continue;
+    } else {
+      ++resolution.replayed;
+      ++running.call.replays;
+    }
+    engine.queue.Add(std::move(running.call), step.now);
+  }
+  engine.counters.replayed += resolution.replayed;
+  engine.counters.resent_unread += resolution.unread;
+  if (resolution.unread + resolution.read() > 0) {
+    step.Log(
+        Occurrence::kCallsSettled, worker,
+        Cat("left ", Count(resolution.unread + resolution.read(), "call"), ": ", resolution.unread,
+            " unread, ", resolution.replayed, " to replay, ", resolution.failed, " failed"));
+  }
+  return resolution;
+}
+
+bool HasSubscriptions(const Engine& engine) {
+  return engine.memory.restore_log.usage(RestoreLog::Kind::kSubscription).entries > 0 ||
+         engine.memory.restore_log.usage(RestoreLog::Kind::kListen).entries > 0;
+}
+
+void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& resolution,
+                  const std::string& exit_reason) {
+  Engine& engine = step.engine;
+  if (const auto* early = engine.session.early_initialized()) {
+    engine.queue.Add(Call{early->frame, early->arrival, step.now}, step.now);
+  }
+  engine.session.OnInitializeLost();
+  ReleasePin(step, worker, exit_reason);
+  if (WasForcedOut(worker)) {
+    engine.service = service::Recovering{};
+    return;
+  }
+  const bool was_idle =
+      worker.process.exited_cleanly() && resolution.read() == 0 && !HasSubscriptions(engine);
+  if (was_idle && resolution.unread == 0) {
+    engine.service = service::Stopped{.gave_up = false};
+    return;
+  }
+  engine.mishap = FailureReport{Cat("the worker ", exit_reason), worker.output.Text()};
+  if (!was_idle) {
+    ++engine.counters.workers_lost;
+    engine.last_failure = engine.mishap;
+    if (engine.session.live()) engine.untold_crash = exit_reason;
+  }
+  ScheduleRestart(step,
+                  worker.answered_a_call || step.now - worker.started_at >= Backoff::kHealthyAge);
+}
+
+void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
+                  const std::string& exit_reason) {
+  Engine& engine = step.engine;
+  const bool dismissed = !IsInService(engine, worker);
+  if (worker.candidate() != nullptr) {
+    FailCandidate(step, worker, exit_reason);
+  } else {
+    step.Log(dismissed ? Occurrence::kWorkerStopped : Occurrence::kWorkerLost, worker,
+             dismissed ? "has stopped" : exit_reason);
+  }
+  if (!dismissed) engine.last_exit = Cat(worker.label(), " ", exit_reason);
+  CancelCallbacks(step, worker);
+  engine.open_work.Forget(worker.id);
+  const Resolution resolution = ResolveCalls(step, worker, read, exit_reason);
+  if (engine.active() == nullptr && DelaysSuccessor(engine, worker))
+    engine.queue.RestartWaits(step.now);
+  if (worker.active() && !dismissed) OnActiveLost(step, worker, resolution, exit_reason);
+  TellOfLoss(step);  // State may have been lost while this worker still had its calls.
+  engine.workers.erase(WorkerId(worker.id));
+}
+
+}  // namespace
+
+void OnSpawned(StepContext& step, Worker& worker, int pid) {
+  worker.process.OnSpawned(pid);
+  step.Log(Occurrence::kWorkerStarted, worker, Cat("started with pid ", pid));
+}
+
+void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason) {
+  worker.process.OnSpawnFailed();
+  if (worker.id == WorkerId{1}) {
+    worker.role = Worker::Dismissed{};
+    Abort(step, kCannotExecute, reason);
+  }
+  NoticeEnding(step, worker);
+  OnWorkerGone(step, worker, ByteCount{0}, Cat("could not start: ", reason));
+}
+
+void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread) {
+  if (worker.process.running() || !worker.process.pid()) return;  // It was never killed.
+  const ByteCount read = worker.sent - std::min(worker.sent, unread.value_or(ByteCount{0}));
+  OnWorkerGone(step, worker, read, worker.process.ExitReason());
+}
+
+}  // namespace understudy

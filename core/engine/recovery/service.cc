@@ -1,0 +1,109 @@
+#include "core/engine/recovery/service.h"
+
+#include "core/engine/copies.h"
+#include "core/engine/departures.h"
+#include "core/engine/memory.h"
+#include "core/engine/recovery/candidates.h"
+#include "core/engine/recovery/takeover.h"
+
+namespace understudy {
+namespace {
+
+// A write must wait for a spare that is starting, so none starts while calls are coming.
+constexpr Duration kQuietBeforeSpare = 1s;
+
+void Recover(StepContext& step) {
+  Engine& engine = step.engine;
+  if (Worker* spare = engine.spare(); spare && spare->process.running() && !engine.successor()) {
+    spare->candidate()->spare = false;
+  }
+  if (Worker* successor = engine.successor()) {
+    if (!successor->outdated && Restore(step, *successor)) Activate(step, *successor);
+    return;
+  }
+  // Calls are waiting for saved code that is being built, so old code would start for nothing.
+  const bool new_code_is_coming = engine.rollover && engine.rollover->save_hold;
+  if (MayStartWorker(engine) && !new_code_is_coming) {
+    StartCandidate(step, engine.generations.fallback(), /*spare=*/false);
+  }
+}
+
+bool WantsSpare(const Engine& engine) {
+  const auto is_candidate = [](const auto& entry) { return entry.second.candidate() != nullptr; };
+  return engine.settings.standby && engine.active() != nullptr && engine.session.live() &&
+         !engine.closing && (!engine.rollover || Is<Rollover::Waiting>(engine.rollover->phase)) &&
+         std::none_of(engine.workers.begin(), engine.workers.end(), is_candidate) &&
+         MayStartWorker(engine) &&
+         (engine.settings.stateless ||
+          (!engine.spare_renounced && engine.active()->loaded &&
+           !HoldsData(engine, *engine.active()) && !HasWork(engine, *engine.active()) &&
+           engine.queue.empty()));
+}
+
+Instant SpareDueAt(const Engine& engine) {
+  const Instant quiet_at =
+      engine.settings.stateless ? Instant() : engine.last_activity + kQuietBeforeSpare;
+  return std::max(quiet_at, engine.next_spare_at.value_or(quiet_at));
+}
+
+void RenounceSpareIfUnsafe(StepContext& step, const Worker& active) {
+  const Settings& settings = step.settings;
+  if (!settings.standby || settings.stateless || step.engine.spare_renounced) return;
+  if (!settings.container && active.exposure.known() != Access::kUndeclaredWrite) return;
+  step.engine.spare_renounced = true;
+  step.Log(Occurrence::kWarning,
+           Cat("keeping no spare: ",
+               settings.container ? "a second container could not be killed"
+                                  : "it would miss the writes that this server takes",
+               "; add --stateless if the server keeps nothing in memory that matters"));
+}
+
+Deadline IdleDeadline(const Engine& engine) {
+  const Worker* active = engine.active();
+  if (!engine.settings.idle_stop || active == nullptr || HasWork(engine, *active) ||
+      !engine.queue.empty() || engine.rollover || engine.session.mid_handshake() ||
+      engine.memory.pin || !engine.memory.unjudged.empty() || active->cancelled.size() > 0 ||
+      engine.callbacks.HasAny(active->id) || HasResourceSubscriptions(engine)) {
+    return std::nullopt;
+  }
+  return After(engine.last_activity, engine.settings.idle_stop);
+}
+
+void Serve(StepContext& step) {
+  Engine& engine = step.engine;
+  RenounceSpareIfUnsafe(step, *engine.active());
+  if (IsDue(IdleDeadline(engine), step.now)) {
+    step.Log(Occurrence::kWorkerRetiring, *engine.active(),
+             Cat("stops, having been idle for ", Spell(*step.settings.idle_stop)));
+    Dismiss(step, *engine.active());
+    engine.service = service::Stopped{.gave_up = false};
+  } else if (WantsSpare(engine) && SpareDueAt(engine) <= step.now) {
+    StartCandidate(step, engine.generations.fallback(), /*spare=*/true);
+  }
+}
+
+}  // namespace
+
+void AdvanceService(StepContext& step) {
+  Engine& engine = step.engine;
+  Match(
+      Service(engine.service), [](service::Unstarted) {}, [&](service::Serving) { Serve(step); },
+      [](service::AwaitingExit) {}, [&](service::Recovering) { Recover(step); },
+      [&](service::BackingOff backing_off) {
+        if (backing_off.until <= step.now || engine.successor())
+          engine.service = service::Recovering{};
+      },
+      [&](service::Stopped) {
+        if (engine.queue.requests() > 0 || engine.successor())
+          engine.service = service::Recovering{};
+      });
+}
+
+Deadline ServiceDeadline(const Engine& engine) {
+  if (const auto* backing_off = std::get_if<service::BackingOff>(&engine.service)) {
+    return backing_off->until;
+  }
+  return WantsSpare(engine) ? SpareDueAt(engine) : IdleDeadline(engine);
+}
+
+}  // namespace understudy

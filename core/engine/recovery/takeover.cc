@@ -1,0 +1,162 @@
+#include "core/engine/recovery/takeover.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/engine/answers.h"
+#include "core/engine/callbacks.h"
+#include "core/engine/catalogs.h"
+#include "core/engine/departures.h"
+#include "core/engine/memory.h"
+#include "core/engine/outcomes.h"
+#include "core/engine/recovery/candidates.h"
+#include "core/wire/compose.h"
+
+namespace understudy {
+namespace {
+
+using Kind = RestoreLog::Kind;
+
+// Entries may come and go while earlier ones are restored, so the plan is checked as it is used.
+const RestoreLog::Entry* NextEntry(const RestoreLog& restore_log, Candidate::Restoring& restoring) {
+  std::vector<RestoreLog::Entry>& plan = restoring.plan;
+  while (!plan.empty() && !restore_log.Holds(plan.back().stamp)) plan.pop_back();
+  if (plan.empty()) {
+    plan = restore_log.After(std::exchange(restoring.planned_up_to, restore_log.latest()));
+    std::reverse(plan.begin(), plan.end());
+  }
+  return plan.empty() ? nullptr : &plan.back();
+}
+
+bool IsToolListingQueued(const Engine& engine) {
+  const std::vector<const Call*> waiting = engine.queue.List();
+  return std::any_of(waiting.begin(), waiting.end(), [](const Call* call) {
+    return call->request->method == Method::kToolsList && !call->request->body["cursor"];
+  });
+}
+
+void AnnounceResources(StepContext& step, bool rolled_over) {
+  if (rolled_over) {
+    Announce(step, kResources);
+    step.engine.cursors.Expire(Method::kResourcesList);
+    step.engine.cursors.Expire(Method::kTemplatesList);
+  }
+  // Even under the same code: no worker was watching them in between.
+  for (const Kind kind : {Kind::kSubscription, Kind::kListen}) {
+    for (const Frame& subscription : step.engine.memory.restore_log.Requests(kind)) {
+      for (SharedText& update : AnnounceUpdates(subscription)) step.SendToClient(std::move(update));
+    }
+  }
+}
+
+void AnnounceChanges(StepContext& step, const Worker& worker, bool rolled_over) {
+  Engine& engine = step.engine;
+  // A predecessor that never finished a listing showed the client no list that could be outdated.
+  const auto differs = [](const SharedCatalog& earlier, const Listing& later) {
+    return earlier && later.settled() && !Compare(earlier, later.catalog()).empty();
+  };
+  if (differs(engine.published.tools, worker.tools)) {
+    engine.cursors.Expire(Method::kToolsList);
+    const bool is_asking_already =
+        rolled_over && engine.rollover->announced && IsToolListingQueued(engine);
+    if (!is_asking_already) Announce(step, kTools);
+  }
+  if (differs(engine.published.prompts, worker.prompts)) {
+    engine.cursors.Expire(Method::kPromptsList);
+    Announce(step, kPrompts);
+  }
+  AnnounceResources(step, rolled_over);
+}
+
+}  // namespace
+
+bool Restore(StepContext& step, Worker& worker) {
+  Candidate& candidate = *worker.candidate();
+  if (!worker.process.running()) return false;
+  if (Is<Candidate::Ready>(candidate.stage)) {
+    candidate.stage = Candidate::Restoring{};
+    candidate.gives_up = After(step.now, step.settings.startup_timeout);
+  }
+  auto* restoring = std::get_if<Candidate::Restoring>(&candidate.stage);
+  if (restoring == nullptr || restoring->awaited) return false;
+
+  JudgeUnlisted(step, worker);
+  const RestoreLog::Entry* entry = NextEntry(step.engine.memory.restore_log, *restoring);
+  if (entry == nullptr)
+    return HasFreshCatalogs(step.engine, worker);  // The journal may change its tools.
+  if (entry->kind == Kind::kListen) {
+    // It keeps the client's id, with which the worker tags what it sends.
+    if (worker.asked.Has(entry->request->id)) return false;
+    step.SendToWorker(worker, entry->request.text());
+  } else {
+    step.SendToWorker(worker,
+                      WithId(entry->request, step.OpenPrivateRequest(worker, Purpose::kRestoring)));
+  }
+  if (entry->kind == Kind::kJournal) worker.tools.AllowAnother();
+  restoring->awaited = *entry;
+  restoring->plan.pop_back();
+  return false;
+}
+
+void OnRestoreAnswered(StepContext& step, Worker& worker, const Frame& response) {
+  Candidate::Restoring* restoring = worker.restoring();
+  if (restoring == nullptr || !restoring->awaited) return;
+  const RestoreLog::Entry entry = *std::exchange(restoring->awaited, std::nullopt);
+  // A listen that is answered, rather than acknowledged, is over.
+  const bool refused = entry.kind == Kind::kListen
+                           ? response.is_response()
+                           : response->kind == FrameKind::kError || response->is_error.is_true() ||
+                                 LeavesWorkOpen(response);
+  RestoreLog& restore_log = step.engine.memory.restore_log;
+  if (!refused || !restore_log.Holds(entry.stamp)) return;
+
+  const std::string refusal = Cat("refused the session's ", LabelOf(entry.request));
+  if (entry.kind == Kind::kLogLevel || entry.kind == Kind::kSubscription) {
+    step.Log(Occurrence::kWarning, worker, refusal);  // New code may have dropped a resource.
+  } else if (HasAlternative(step.engine, worker)) {
+    FailCandidate(step, worker, refusal);
+  } else if (entry.kind == Kind::kListen) {
+    restore_log.Erase(Kind::kListen, entry.request->id.key());
+    step.SendToClient(response.text());
+  } else {
+    restore_log.CutJournal(entry.stamp);
+    LoseState(step, Cat("the new worker ", refusal));
+  }
+}
+
+bool AwaitsListen(const Worker& worker, const RequestId& id) {
+  const Candidate::Restoring* restoring = worker.restoring();
+  return restoring != nullptr && restoring->awaited && restoring->awaited->kind == Kind::kListen &&
+         restoring->awaited->request->id == id;
+}
+
+void Activate(StepContext& step, Worker& worker) {
+  Engine& engine = step.engine;
+  const bool rolled_over = engine.IsRolloverCandidate(worker);
+  const std::vector<Frame> parked = std::move(worker.candidate()->parked_callbacks);
+  worker.role = Worker::Active{};
+  worker.served = true;
+  engine.service = service::Serving{worker.id};
+  engine.last_activity = step.now;
+  engine.memory.journal_casualties = 0;
+  engine.mishap.reset();
+  step.Log(Occurrence::kWorkerActivated, worker, Cat("is serving ", worker.generation.label()));
+
+  LoseContext(step, worker);
+  AnnounceChanges(step, worker, rolled_over);
+  engine.published.generation = worker.generation;
+  if (worker.discovery) OnDiscovered(step, worker, *worker.discovery);
+  OnListed(step, worker, worker.tools);
+  OnListed(step, worker, worker.prompts);
+  for (const Frame& request : parked) OnWorkerRequest(step, worker, request);
+  if (!rolled_over) return;
+
+  // In a session that is not open yet, a release has proved nothing until it answers a call.
+  if (engine.session.live()) engine.generations.set_fallback(worker.generation);
+  if (Worker* spare = engine.spare()) Dismiss(step, *spare);
+  engine.spare_backoff = {};
+  engine.next_spare_at.reset();
+  CompleteRollover(step);
+}
+
+}  // namespace understudy

@@ -1,0 +1,21 @@
+// Restores the session into a candidate that is Ready, and puts it into service.
+#pragma once
+
+#include "core/engine/step_context.h"
+
+namespace understudy {
+
+// Sends the next request that the candidate needs. Returns true once the session is whole in it.
+bool Restore(StepContext& step, Worker& worker);
+
+// `response` answers, or acknowledges, the request that Restore() sent last.
+void OnRestoreAnswered(StepContext& step, Worker& worker, const Frame& response);
+
+// Whether `worker` is a candidate that has yet to acknowledge the listen `id`.
+bool AwaitsListen(const Worker& worker, const RequestId& id);
+
+// Makes a restored candidate the active worker, and tells the client what has changed. The caller
+// has dealt with the predecessor.
+void Activate(StepContext& step, Worker& worker);
+
+}  // namespace understudy

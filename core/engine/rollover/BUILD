@@ -1,0 +1,27 @@
+# Procedures that take a session to new code.
+
+load("//tools/bazel:unity.bzl", "unity_library")
+
+package(default_visibility = [
+    "//core:__pkg__",
+    "//core/engine/routing:__pkg__",
+])
+
+unity_library(
+    name = "rollover",
+    srcs = [
+        "drain.cc",
+        "phases.cc",
+        "triggers.cc",
+    ],
+    hdrs = [
+        "drain.h",
+        "phases.h",
+        "triggers.h",
+    ],
+    deps = [
+        "//core:vocabulary",
+        "//core/engine",
+        "//core/engine/recovery",
+    ],
+)

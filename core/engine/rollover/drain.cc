@@ -1,0 +1,76 @@
+#include "core/engine/rollover/drain.h"
+
+#include "core/engine/copies.h"
+
+namespace understudy {
+namespace {
+
+// Tests of the three kinds of work, for one worker and boundary.
+class Unfinished {
+ public:
+  Unfinished(const Engine& engine, const Worker& worker, Arrival boundary)
+      : engine_(engine),
+        worker_(worker),
+        boundary_(boundary),
+        stops_first_(StopsFirst(engine, worker)) {}
+
+  bool operator()(const RunningCall& running) const {
+    return running.worker == worker_.id && Counts(running.call.request, running.call.arrival);
+  }
+
+  bool operator()(const CancelledCall& cancelled) const {
+    // A cancelled listen or read leaves nothing behind, even when the next worker must be alone.
+    const Safety safety = engine_.SafetyOf(cancelled.request, worker_);
+    return (cancelled.may_write || !safety.contract().stateless()) &&
+           cancelled.arrival <= boundary_;
+  }
+
+  bool operator()(const OpenWork::Item& item) const {
+    return item.owner == worker_.id && item.origin <= boundary_ && (stops_first_ || !item.finished);
+  }
+
+ private:
+  bool Counts(const Frame& request, Arrival arrival) const {
+    return (arrival <= boundary_ || IsContinuation(request)) &&
+           (stops_first_ || !engine_.SafetyOf(request, worker_).can_finish_elsewhere());
+  }
+
+  const Engine& engine_;
+  const Worker& worker_;
+  Arrival boundary_;
+  bool stops_first_;
+};
+
+}  // namespace
+
+bool StopsFirst(const Engine& engine, const Worker& active) {
+  if (!engine.settings.allows_copies() || engine.rollover->proved) return true;
+  // No trial may start beside a worker that is loading, or beside a write that force will not
+  // await.
+  return (!engine.settings.stateless && !active.loaded) ||
+         (engine.rollover->force && IsAnyWriteRunning(engine, active) && HoldsData(engine, active));
+}
+
+bool HasUnfinishedWork(const Engine& engine, const Worker& active, Arrival boundary) {
+  const Unfinished unfinished(engine, active, boundary);
+  return engine.in_flight.Any(unfinished) || active.cancelled.FindIf(unfinished) != nullptr ||
+         engine.open_work.FindIf(unfinished) != nullptr;
+}
+
+std::optional<std::string> DescribeUnfinishedWork(const Engine& engine, const Worker& active) {
+  const Unfinished unfinished(engine, active, engine.last_arrival);
+  for (const RunningCall* running : engine.in_flight.List()) {
+    if (unfinished(*running)) return Cat(LabelOf(running->call.request), " is still running");
+  }
+  if (const CancelledCall* cancelled = active.cancelled.FindIf(unfinished)) {
+    return Cat(LabelOf(cancelled->request), " was cancelled, but may still be running");
+  }
+  if (const OpenWork::Item* item = engine.open_work.FindIf(unfinished)) {
+    if (item->kind == OpenWork::Kind::kSignIn) return "a sign-in in the browser is still open";
+    return item->kind == OpenWork::Kind::kTask ? "a task is still open"
+                                               : "a multi-round call awaits the client's input";
+  }
+  return std::nullopt;
+}
+
+}  // namespace understudy

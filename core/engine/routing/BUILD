@@ -1,0 +1,38 @@
+# Procedures that carry messages between the client and the workers.
+
+load("//tools/bazel:unity.bzl", "unity_library")
+
+package(default_visibility = ["//core:__pkg__"])
+
+unity_library(
+    name = "routing",
+    srcs = [
+        "agent_tools.cc",
+        "client_input.cc",
+        "closing.cc",
+        "dispatch.cc",
+        "idle_answers.cc",
+        "listens.cc",
+        "notices.cc",
+        "responses.cc",
+        "worker_output.cc",
+    ],
+    hdrs = [
+        "agent_tools.h",
+        "client_input.h",
+        "closing.h",
+        "dispatch.h",
+        "idle_answers.h",
+        "listens.h",
+        "notices.h",
+        "responses.h",
+        "worker_output.h",
+    ],
+    deps = [
+        "//core/engine",
+        "//core/engine/recovery",
+        "//core/engine/rollover",
+        "//core/json",
+        "//core/wire",
+    ],
+)

@@ -1,0 +1,27 @@
+// --agent-tools: three tools of our own, with which a model can develop its own server.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engine/step_context.h"
+
+namespace understudy {
+
+// Their definitions, to end the last page of a listing. None unless the option is on.
+std::vector<std::string> AgentToolDefinitions(const Settings& settings);
+
+// For when the option is on. Returns the call that the server is to get: `call` itself, or what an
+// understudy_call stands for. Empty if the call is ours to answer.
+std::optional<Call> InterceptAgentTool(StepContext& step, Call call);
+
+// Answers the calls whose rollover has come to its outcome.
+void AnswerAgentCalls(StepContext& step);
+
+Deadline AgentCallDeadline(const Engine& engine);
+
+// Returns false if `id` is no such call.
+bool CancelAgentCall(StepContext& step, const RequestId& id);
+
+}  // namespace understudy

@@ -1,0 +1,11 @@
+// Sorts what the client sends: calls, cancellations, other notifications, answers and mistakes.
+#pragma once
+
+#include "core/engine/step_context.h"
+#include "core/wire/line.h"
+
+namespace understudy {
+
+void OnClientLine(StepContext& step, const Line& line);
+
+}  // namespace understudy

@@ -1,0 +1,87 @@
+#include "core/engine/routing/closing.h"
+
+#include <algorithm>
+
+#include "core/engine/answers.h"
+#include "core/engine/departures.h"
+#include "core/engine/outcomes.h"
+#include "core/engine/routing/agent_tools.h"
+
+namespace understudy {
+namespace {
+
+void StopWorkers(StepContext& step, StopPlan::Cause cause) {
+  Engine& engine = step.engine;
+  engine.closing->phase = Closing::StoppingWorkers{};
+  if (engine.rollover) DropRollover(step, "the session is ending");
+  Worker* const active = engine.active();
+  engine.service = service::Stopped{.gave_up = false};
+  for (auto& [id, worker] : engine.workers) {
+    if (&worker != active) Dismiss(step, worker, cause);
+    if (worker.process.doomed()) worker.process.Doom(step.now + step.settings.stop_grace);
+  }
+  if (active == nullptr) return;
+  // It keeps its role, since its last answers are the session's.
+  CancelCallbacks(step, *active);
+  active->process.Stop(cause);
+}
+
+bool HasUndelivered(const Engine& engine) {
+  return engine.queue.requests() > 0 ||
+         (Is<service::AwaitingExit>(engine.service) && engine.in_flight.size() > 0);
+}
+
+void BeginClosing(StepContext& step, std::string_view cause) {
+  if (step.engine.closing) return;
+  step.Log(Occurrence::kClosing, Cat("closing: ", cause));
+  // Long enough for one worker to end, and for the next to start.
+  const Duration wait =
+      step.settings.stop_grace + step.settings.startup_timeout.value_or(kDefaultStartupTimeout);
+  step.engine.closing = Closing{Closing::Delivering{step.now + wait}};
+}
+
+}  // namespace
+
+void OnClientInputEnded(StepContext& step) { BeginClosing(step, "the client's input has ended"); }
+
+void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& request) {
+  BeginClosing(step, request.cause);
+  if (!request.signal) return;
+  if (!IsStopping(step.engine)) StopWorkers(step, StopPlan::Cause::kSignal);
+  for (auto& [id, worker] : step.engine.workers) {
+    worker.process.Pass(*request.signal);
+    if (worker.process.doomed() && worker.loaded) worker.process.Kill(step.now, step.actions);
+  }
+}
+
+void AdvanceClosing(StepContext& step) {
+  Engine& engine = step.engine;
+  if (!engine.closing) return;
+  if (const auto* delivering = std::get_if<Closing::Delivering>(&engine.closing->phase)) {
+    if (engine.rollover && engine.active() != nullptr) {
+      // Its held calls go to the active worker.
+      return DropRollover(step, "the session is ending");
+    }
+    if (HasUndelivered(engine) && step.now < delivering->until) return;
+    StopWorkers(step, StopPlan::Cause::kEndOfInput);
+  }
+  if (!engine.queue.empty())
+    FailQueue(step, Unavailable(step, "The session ended before a worker could take the call"));
+  if (Is<Closing::StoppingWorkers>(engine.closing->phase) && engine.workers.empty()) {
+    AnswerAgentCalls(step);
+    engine.closing->phase = Closing::Exited{};
+    step.actions.emplace_back(action::Exit{engine.closing->exit_status});
+  }
+}
+
+bool IsStopping(const Engine& engine) {
+  return engine.closing && !Is<Closing::Delivering>(engine.closing->phase);
+}
+
+Deadline ClosingDeadline(const Engine& engine) {
+  const auto* delivering =
+      engine.closing ? std::get_if<Closing::Delivering>(&engine.closing->phase) : nullptr;
+  return delivering == nullptr ? Deadline() : delivering->until;
+}
+
+}  // namespace understudy

@@ -1,0 +1,233 @@
+#include "core/engine/routing/dispatch.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/engine/answers.h"
+#include "core/engine/copies.h"
+#include "core/engine/departures.h"
+#include "core/engine/memory.h"
+#include "core/engine/recovery/hangs.h"
+#include "core/wire/compose.h"
+
+namespace understudy {
+namespace {
+
+using Reason = Failure::Reason;
+
+// A listen's acknowledgement depends on what the server declares, so it waits for our discovery;
+// but only this long, for a server that never answers one.
+constexpr Duration kLongestWaitForDiscovery = 5s;
+
+bool AwaitsDiscovery(const Engine& engine, const Call& call) {
+  return call.request->method == Method::kListen && engine.session.dialect().needs_discovery() &&
+         engine.now < call.arrived_at + kLongestWaitForDiscovery;
+}
+
+// Two requests under one id could not be told apart by their answers.
+bool IsIdTaken(const Worker& worker, const RequestId& id) {
+  const CancelledCall* cancelled = worker.cancelled.Find(id);
+  return worker.asked.Has(id) || (cancelled != nullptr && cancelled->timed_out);
+}
+
+bool IsHeldForRollover(const Engine& engine, const Frame& message) {
+  const std::optional<Rollover>& rollover = engine.rollover;
+  if (!rollover || !engine.session.live()) return false;
+  return rollover->save_hold || Is<Rollover::Holding, Rollover::Switching>(rollover->phase) ||
+         (Is<Rollover::AwaitingCatalogRefresh>(rollover->phase) &&
+          message->method == Method::kToolsList);
+}
+
+// These pass the queue: what they ask about is in the running worker, and a drain waits for it.
+bool IsUrgent(const Frame& message) {
+  return message->method == Method::kPing || FollowsUp(message);
+}
+
+// In a worker that turns out to be hung, a call would be one more whose outcome is unknown.
+bool IsHeldForProbe(const Engine& engine, const Worker& active) {
+  return active.cancelled.probing() && !engine.closing && CanBeFoundHung(engine, active);
+}
+
+bool IsHeldForCopies(const Engine& engine, const Call& call, const Worker& active) {
+  if (engine.workers.size() == 1 || !call.is_request()) return false;
+  const Access access = engine.SafetyOf(call.request, active).access();
+  // The write would outdate a candidate that is about to take over.
+  const bool switch_is_near = engine.rollover && !engine.settings.stateless &&
+                              Is<Rollover::AwaitingCatalogRefresh>(engine.rollover->phase);
+  return (switch_is_near && access == Access::kUndeclaredWrite) ||
+         MustWaitForCopies(engine, active, access);
+}
+
+// If the call that sets the lost context again fails, the calls behind it must not have run.
+bool AwaitsContext(const Engine& engine, const Call& call) {
+  return IsContextBeingSet(engine) && call.request->method == Method::kToolsCall &&
+         !IsUrgent(call.request);
+}
+
+// The one function that looks at all the machines. Returns null if the call must wait.
+Worker* Destination(Engine& engine, const Call& call) {
+  Worker* worker = engine.active();
+  if (const std::optional<WorkerId> owner = engine.open_work.OwnerOf(call.request)) {
+    if (engine.workers.at(*owner).process.running()) worker = &engine.workers.at(*owner);
+  }
+  if (worker == nullptr || IsIdTaken(*worker, call.request->id) || AwaitsDiscovery(engine, call)) {
+    return nullptr;
+  }
+  if (worker->active() && (IsHeldForCopies(engine, call, *worker) || AwaitsContext(engine, call)))
+    return nullptr;
+  const bool held = IsHeldForRollover(engine, call.request) || IsHeldForProbe(engine, *worker);
+  return held && !IsUrgent(call.request) ? nullptr : worker;
+}
+
+Failure Overload(std::string_view what, std::string_view limit) {
+  return Failure::NotStarted(Reason::kOverloaded,
+                             Cat("The server is overloaded: ", what, " (", limit, ")"));
+}
+
+bool HasRoomFor(const Engine& engine, const Frame& message) {
+  ByteCount retained = message.size() + engine.queue.bytes() + engine.in_flight.bytes();
+  for (const auto& [id, worker] : engine.workers) retained += worker.cancelled.bytes();
+  return retained <= engine.settings.max_retained;
+}
+
+std::optional<Failure> WhyNotSendable(const Engine& engine, const Call& call, const Worker& worker,
+                                      const Safety& safety) {
+  if (call.may_have_run() && !safety.MayRepeat(call.overlapped)) {
+    return Failure::Unknown(Reason::kWorkerLost,
+                            "The server was lost during this call, and its successor does not "
+                            "declare the call safe to repeat");
+  }
+  const size_t slots = engine.in_flight.size() + worker.cancelled.size();
+  if (slots >= engine.settings.max_in_flight) {
+    return Overload(Cat("it has ", Count(slots, "call"), " in flight"), "--max-in-flight");
+  }
+  if (worker.backlog > engine.settings.max_retained) {
+    return Overload("it is not reading its input", "--max-retained");
+  }
+  if (call.request->method == Method::kListen &&
+      !engine.memory.restore_log.HasRoom(RestoreLog::Kind::kListen, call.request)) {
+    return Overload("too many listens are open", "1,024, or 8MiB of them");
+  }
+  return std::nullopt;
+}
+
+// A spare goes at once. Any other copy learns that it must not take over, nor save as it exits.
+void OutdateOtherCopies(StepContext& step, const Worker& active, Access access) {
+  for (auto& [id, other] : step.engine.workers) {
+    if (&other == &active || !Outdates(step.engine, access, other)) continue;
+    other.outdated = true;
+    if (other.candidate() != nullptr && other.candidate()->spare) Dismiss(step, other);
+  }
+}
+
+void Send(StepContext& step, Call&& call, Worker& worker) {
+  Engine& engine = step.engine;
+  const Frame message = call.request;
+  if (!call.is_request()) {
+    engine.session.OnSent(message, call.arrival);
+    return step.OfferToWorker(worker, message.text());
+  }
+  if (engine.cursors.IsExpired(message)) {
+    return Answer(step, call,
+                  ComposeError(message->id_text.text(), kInvalidParams,
+                               "[understudy] Invalid cursor: the server was replaced, and its list "
+                               "has changed. List again from the start."));
+  }
+  const Safety safety = engine.SafetyOf(message, worker);
+  if (const auto failure = WhyNotSendable(engine, call, worker, safety))
+    return Fail(step, call, *failure);
+  if (worker.active()) {
+    if (!MayRunInContext(step, call, safety)) return FailForLostState(step, call);
+    worker.exposure.OnSent(message, worker.sent, safety, worker.tools);
+    OutdateOtherCopies(step, worker, safety.access());
+  }
+
+  engine.session.OnSent(message, call.arrival);
+  engine.open_work.OnSent(message, step.now);
+  ++worker.running_calls;
+  engine.in_flight.Add({
+      .call = std::move(call),
+      .worker = worker.id,
+      .offset = worker.sent,
+      .epoch = (message->method == Method::kPromptsList ? worker.prompts : worker.tools).epoch(),
+      .declared_unsafe = safety.listed() && safety.repeat() == Safety::Repeat::kNever,
+      .may_write = safety.may_write(),
+      .began_beside_write = IsAnyWriteRunning(engine, worker),
+      .patience = step.settings.request_timeout,
+      .times_out = After(step.attended_now(), step.settings.request_timeout),
+  });
+  step.SendToWorker(worker, message.text());
+  if (message->method == Method::kToolsCall) worker.tools.AllowAnother();
+  if (message->method == Method::kPromptsGet) worker.prompts.AllowAnother();
+}
+
+// The first worker may take as long as it likes, and holds and stops have their own deadlines.
+bool IsWaitTimed(const Engine& engine) {
+  if (engine.queue.requests() == 0 || Is<service::Unstarted>(engine.service)) return false;
+  const Worker* active = engine.active();
+  if (active == nullptr) {
+    return std::ranges::none_of(
+        engine.workers, [&](const auto& entry) { return DelaysSuccessor(engine, entry.second); });
+  }
+  const Call& next = engine.queue.front();
+  return IsIdTaken(*active, next.request->id) || AwaitsContext(engine, next);
+}
+
+}  // namespace
+
+void Submit(StepContext& step, Call&& call) {
+  Engine& engine = step.engine;
+  if (call.is_request() && call.request->method == Method::kToolsCall &&
+      engine.memory.untold_loss) {
+    return FailForLostState(step, call);
+  }
+  if (!HasRoomFor(engine, call.request)) {
+    return Fail(step, call,
+                Overload(Cat("unanswered calls would exceed ", Spell(step.settings.max_retained)),
+                         "--max-retained"));
+  }
+  if (engine.queue.empty() || (IsUrgent(call.request) && engine.session.live())) {
+    if (Worker* worker = Destination(engine, call)) return Send(step, std::move(call), *worker);
+  }
+  if (engine.queue.size() >= step.settings.max_queue) {
+    return Fail(
+        step, call,
+        Overload(Cat("its queue holds ", Count(engine.queue.size(), "message")), "--max-queue"));
+  }
+  engine.queue.Add(std::move(call), step.now);
+}
+
+void PumpQueue(StepContext& step) {
+  CallQueue& queue = step.engine.queue;
+  while (!queue.empty()) {
+    Worker* worker = Destination(step.engine, queue.front());
+    if (worker == nullptr) return;
+    Send(step, queue.TakeFront(), *worker);
+  }
+}
+
+void ExpireQueue(StepContext& step) {
+  const Timeout limit = step.settings.startup_timeout;
+  if (!IsWaitTimed(step.engine) ||
+      !IsDue(After(*step.engine.queue.longest_since(), limit), step.now))
+    return;
+  const Failure failure = Unavailable(
+      step, Cat("No worker could take the call within ", Spell(*limit), " (--startup-timeout)"));
+  const std::vector<Call> overdue = step.engine.queue.TakeIf([&](const Call& call, Instant since) {
+    return call.is_request() && since + *limit <= step.now;
+  });
+  for (const Call& call : overdue) Fail(step, call, failure);
+}
+
+Deadline QueueDeadline(const Engine& engine) {
+  if (engine.queue.requests() == 0) return std::nullopt;
+  Deadline deadline;
+  if (IsWaitTimed(engine))
+    deadline = After(*engine.queue.longest_since(), engine.settings.startup_timeout);
+  if (AwaitsDiscovery(engine, engine.queue.front())) {
+    KeepEarliest(deadline, Deadline(engine.queue.front().arrived_at + kLongestWaitForDiscovery));
+  }
+  return deadline;
+}
+
+}  // namespace understudy

@@ -1,0 +1,169 @@
+#include "core/engine/routing/worker_output.h"
+
+#include "core/engine/answers.h"
+#include "core/engine/callbacks.h"
+#include "core/engine/recovery/takeover.h"
+#include "core/engine/routing/listens.h"
+#include "core/engine/routing/responses.h"
+
+namespace understudy {
+namespace {
+
+using Kind = RestoreLog::Kind;
+
+constexpr size_t kLongestNoise = size_t{16} * 1024;
+
+SharedText AsLogLine(std::string_view text) {
+  return SharedText(Abridge(text, kLongestNoise) + "\n");
+}
+
+void OnNoise(StepContext& step, Worker& worker, std::string_view text, std::string_view unmasked) {
+  ++step.engine.counters.noise_lines;
+  OnWorkerStderr(step, worker, AsLogLine(text),
+                 unmasked.empty() ? SharedText() : AsLogLine(unmasked));
+}
+
+// Returns whether the client is to see it.
+bool OnProgress(StepContext& step, const Worker& worker, const Frame& progress) {
+  InFlight& in_flight = step.engine.in_flight;
+  RunningCall* running = in_flight.FindByToken(RequestId(progress->body["progressToken"]));
+  if (running == nullptr) return true;  // A task's progress outlives its call.
+  if (running->worker != worker.id) return false;
+  in_flight.SetTimeout(*running, After(step.attended_now(), running->patience));
+  const std::optional<double> value = progress->body["progress"].Number();
+  Call& call = running->call;
+  if (value > call.progress) {
+    call.progress = value;
+    return true;
+  }
+  return !call.may_have_run();  // A replay counts from the start again, and progress must rise.
+}
+
+// From here on the listen is session state, not a call.
+void OnListenAcknowledged(StepContext& step, Worker& worker, const Frame& acknowledgement) {
+  Engine& engine = step.engine;
+  const RequestId id(acknowledgement->subscription);
+  if (AwaitsListen(worker, id)) return OnRestoreAnswered(step, worker, acknowledgement);
+  const RunningCall* running = FindRunning(engine, worker, id);
+  if (running == nullptr || running->call.request->method != Method::kListen) return;
+  const Frame listen = running->call.request;
+  if (engine.memory.restore_log.Record(Kind::kListen, id.key(), listen))
+    Forget(step, TakeInFlight(step, worker, id).call);
+  step.SendToClient(engine.session.dialect().Acknowledge(listen, acknowledgement));
+}
+
+// Returns whether the client is to see it, as it is.
+bool OnNotification(StepContext& step, Worker& worker, const Frame& notification) {
+  Engine& engine = step.engine;
+  // A worker that is stopping is read even while the client takes nothing, so it must not flood.
+  const bool in_service = Is<Worker::Active, Worker::Retiring>(worker.role);
+  const bool serves = in_service ? !(worker.process.stopping() && engine.attended.paused())
+                                 : worker.running_calls > 0 && !engine.attended.paused();
+  const bool speaks_for_session = serves && worker.active();
+  switch (notification->method) {
+    case Method::kRequestFinished:
+      worker.cancelled.Free(RequestId(notification->body["requestId"]));
+      return false;
+    case Method::kCancelled:
+      if (!OnCallbackCancelled(step, worker, notification)) {
+        OnListenEnded(step, worker, RequestId(notification->body["requestId"]), notification);
+      }
+      return false;
+    case Method::kListenAcknowledged:
+      OnListenAcknowledged(step, worker, notification);
+      return false;
+    case Method::kProgress:
+      return serves && OnProgress(step, worker, notification);
+    case Method::kToolsChanged:
+      worker.tools.OnChangeAnnounced();
+      return speaks_for_session;
+    case Method::kPromptsChanged:
+      worker.prompts.OnChangeAnnounced();
+      return speaks_for_session;
+    case Method::kResourcesChanged:
+    case Method::kResourceUpdated:
+      return speaks_for_session;
+    case Method::kTaskStatus:
+      if (serves) engine.open_work.OnTaskStatus(notification, step.now);
+      return serves;
+    case Method::kElicitationComplete:
+      engine.open_work.OnElicitationComplete(notification);
+      return serves;
+    default:
+      return notification->subscription ? speaks_for_session : serves;
+  }
+}
+
+void OnFrame(StepContext& step, Worker& worker, const Frame& frame) {
+  if (frame.is_response()) {
+    OnWorkerResponse(step, worker, frame);
+  } else if (frame->kind == FrameKind::kRequest) {
+    OnWorkerRequest(step, worker, frame);
+  } else if (OnNotification(step, worker, frame)) {
+    step.SendToClient(frame.text());
+  }
+}
+
+// Returns whether all of its members are frames.
+bool OnBatch(StepContext& step, Worker& worker, const Batch& batch) {
+  const std::vector<Frame> frames = batch.Frames();
+  for (const Frame& frame : frames) OnFrame(step, worker, frame);
+  return frames.size() == batch.members.size();
+}
+
+void OnOutline(StepContext& step, Worker& worker, const Frame& outline) {
+  if (outline.is_response()) {
+    OnOversizeResponse(step, worker, outline);
+  } else if (outline->kind == FrameKind::kRequest) {
+    RefuseCallback(step, worker, outline->id_text.text(),
+                   "the request is too large or too deep (--max-frame)");
+  } else {
+    ++step.engine.counters.dropped_frames;
+  }
+}
+
+void OnOversize(StepContext& step, Worker& worker, const Oversize& oversize) {
+  step.Log(Occurrence::kWarning, worker,
+           Cat("wrote a line over ", Spell(step.settings.max_frame),
+               " (--max-frame) or nested over ", kMaxDepth, " deep"));
+  const std::vector<Frame> outlines = oversize.Outlines();
+  if (outlines.empty()) ++step.engine.counters.dropped_frames;
+  for (const Frame& outline : outlines) OnOutline(step, worker, outline);
+}
+
+}  // namespace
+
+void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& output) {
+  const std::string_view text = output.line.text.view();
+  const auto noise = [&] { OnNoise(step, worker, text, output.unmasked.view()); };
+  Match(
+      output.line.content, [&](const Frame& frame) { OnFrame(step, worker, frame); },
+      [&](const Batch& batch) {
+        if (OnBatch(step, worker, batch)) return;
+        if (batch.Frames().empty()) return noise();
+        OnNoise(step, worker, "(a batch of frames and other values)", text);  // Nothing masked it.
+      },
+      [&](const Glued& glued) {
+        noise();
+        if (!QuotesCallbackAnswer(worker, glued.response))
+          OnGarbledResponse(step, worker, glued.response);
+      },
+      [&](const Oversize& oversize) { OnOversize(step, worker, oversize); },
+      [&](const Malformed& malformed) {
+        // A response that was cut short, as by a crash, would put a result in our log.
+        if (malformed.is_json || !IsTornFrame(text)) return noise();
+        ++step.engine.counters.dropped_frames;
+        step.Log(Occurrence::kWarning, worker, "wrote a frame that is not whole");
+      },
+      [&](Blank) { noise(); });
+  worker.cancelled.OnOutput(step.attended_now(), step.settings);
+}
+
+void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,
+                    const SharedText& unmasked) {
+  if (!step.settings.forward_stderr) return;
+  worker.output.Append(lines.view());
+  step.actions.emplace_back(action::RelayOutput{worker.id, lines, unmasked});
+}
+
+}  // namespace understudy

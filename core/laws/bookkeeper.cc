@@ -1,0 +1,436 @@
+#include "core/laws/bookkeeper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/variants.h"
+#include "core/laws/agent_tools.h"
+#include "core/laws/messages.h"
+#include "core/wire/compose.h"
+
+namespace understudy::laws {
+namespace {
+
+using Role = LiveWorker::Role;
+
+// A worker need never answer a probe. The oldest, which have the highest ids, are forgotten.
+constexpr size_t kMaxPrivateRequests = 4096;
+
+// Whether a private request to an active worker could have the very same bytes.
+bool LooksLikeOurs(const Frame& request) {
+  return HasPrivateId(request) && (IsListing(request->method) || request->method == Method::kPing ||
+                                   request->method == Method::kDiscover);
+}
+
+// Of a batch's member. The batch may go out just before the acknowledgement of a listen in it.
+bool MustBeInResponse(const OpenCall& member) {
+  return member.owed() && member.method() != Method::kListen;
+}
+
+}  // namespace
+
+void Bookkeeper::Record(const Event& event, std::span<const Action> actions, Deadline deadline) {
+  Tell(&Law::OnEvent, event);
+  if (!ledger_.exited) RecordEvent(event);
+  for (const Action& action : actions) {
+    const auto* log = std::get_if<action::Log>(&action);
+    if (log == nullptr || log->occurrence != Occurrence::kWorkerActivated || !log->worker) continue;
+    if (LiveWorker* worker = FindWorker(*log->worker)) worker->ever_active = true;
+  }
+  for (const Action& action : actions) {
+    Tell(&Law::OnAction, action);
+    RecordAction(action);
+  }
+  CloseWhatIsNotOwed();
+  Tell(&Law::OnStepEnd, event, deadline);
+}
+
+void Bookkeeper::RecordEvent(const Event& event) {
+  const auto mark_failing = [&](WorkerId id) {
+    if (LiveWorker* worker = FindWorker(id)) worker->failing = true;
+  };
+  Match(
+      event.what,
+      [&](const event::WorkerSpawned& spawned) {
+        if (LiveWorker* worker = FindWorker(spawned.worker)) worker->spawned = true;
+      },
+      [&](const event::ClientLine& client) { RecordClientLine(client.line); },
+      [&](const event::ClientInputEnded&) { ledger_.closing = true; },
+      [&](const event::ShutdownRequested&) { ledger_.closing = ledger_.client_left = true; },
+      [&](const event::ClientBackpressure& client) { ledger_.client_blocked = client.blocked; },
+      [&](const event::WorkerLine& output) {
+        if (LiveWorker* worker = FindWorker(output.worker)) RecordWorkerLine(*worker, output.line);
+      },
+      [&](const event::WorkerBacklog& backlog) {
+        if (LiveWorker* worker = FindWorker(backlog.worker)) {
+          worker->backlogged = backlog.unwritten.value > 0;
+        }
+      },
+      [&](const event::WorkerInputBroken& broken) { mark_failing(broken.worker); },
+      [&](const event::WorkerOutputEnded& ended) { mark_failing(ended.worker); },
+      [&](const event::WorkerExited& exited) { mark_failing(exited.worker); },
+      [&](const event::SpawnFailed& failed) {
+        if (LiveWorker* worker = FindWorker(failed.worker)) RecordGone(*worker, worker->sent);
+      },
+      [&](const event::WorkerGone& gone) {
+        // Of a worker that has not even begun to end, it is an event that does not apply.
+        LiveWorker* const worker = FindWorker(gone.worker);
+        if (worker != nullptr && worker->spawned && (worker->stopping || worker->failing)) {
+          RecordGone(*worker, gone.unread);
+        }
+      },
+      [](const auto&) {});
+}
+
+void Bookkeeper::RecordClientLine(const Line& line) {
+  Match(
+      line.content, [](const Blank&) {}, [](const Glued&) {},
+      [&](const Frame& frame) { RecordClientFrame(frame, std::nullopt); },
+      [&](const Malformed& malformed) { RecordMalformed(malformed, std::nullopt); },
+      [&](const Batch& batch) { RecordBatch(batch, &Bookkeeper::RecordClientFrame); },
+      [&](const Oversize& oversize) {
+        Match(
+            oversize.outline, [&](const Frame& frame) { RecordOutline(frame, std::nullopt); },
+            [&](const Batch& batch) { RecordBatch(batch, &Bookkeeper::RecordOutline); },
+            [&](std::monostate) {
+              OpenCall call;
+              call.excused = true;
+              Open(std::move(call));
+            });
+      });
+}
+
+void Bookkeeper::RecordBatch(const Batch& batch, FrameRecorder record) {
+  const BatchId id = Increment(last_batch_);
+  for (const auto& member : batch.members) {
+    Match(
+        member, [&](const Frame& frame) { (this->*record)(frame, id); },
+        [&](const Malformed& malformed) { RecordMalformed(malformed, id); });
+  }
+}
+
+void Bookkeeper::RecordOutline(const Frame& outline, std::optional<BatchId> batch) {
+  if (outline->kind != FrameKind::kRequest) return;
+  OpenCall call;
+  call.id = outline->id;
+  call.batch = batch;
+  Open(std::move(call));
+}
+
+void Bookkeeper::RecordClientFrame(const Frame& frame, std::optional<BatchId> batch) {
+  if (frame->kind != FrameKind::kRequest) {
+    Tell(&Law::OnClientMessage, frame);
+    if (frame->method == Method::kCancelled) Cancel(RequestId(frame->body["requestId"]));
+    return;
+  }
+  OpenCall call;
+  call.id = frame->id;
+  const std::optional<Frame> meant = ledger_.settings.agent_tools ? MeantForWorker(frame) : frame;
+  call.request = meant.value_or(frame);
+  call.ours = !meant;
+  call.batch = batch;
+  call.ambiguous = LooksLikeOurs(frame);
+  Open(std::move(call));
+}
+
+void Bookkeeper::RecordMalformed(const Malformed& malformed, std::optional<BatchId> batch) {
+  OpenCall call;
+  call.id = RequestId(JsonView(malformed.id_text));
+  call.batch = batch;
+  if (call.id.valid() && ledger_.FindCall(call.id) != nullptr) {
+    // The error leaves out an id that is in flight, and we may not know whether this one is.
+    call.excused = true;
+    Open(call);
+    call.id = {};
+  }
+  Open(std::move(call));
+}
+
+void Bookkeeper::RecordWorkerLine(LiveWorker& worker, const Line& line) {
+  for (const Frame& frame : FramesOf(line)) {
+    Tell(&Law::OnWorkerFrame, worker, frame);
+    if (frame.is_response()) RecordAnswer(worker, frame);
+  }
+  // An oversize answer is the first all the same, though a batch may hide that it failed the call.
+  const auto* oversize = std::get_if<Oversize>(&line.content);
+  if (oversize == nullptr) return;
+  for (const Frame& outline : oversize->Outlines()) {
+    if (!outline.is_response()) continue;
+    for (OpenCall* call : CallsWithId(outline->id)) {
+      if (worker.calls.contains(call->arrival) && call->answers.empty()) {
+        Tell(&Law::OnAnswerOversize, *call);
+        call->answers.push_back(outline);
+      }
+    }
+  }
+}
+
+void Bookkeeper::RecordAnswer(LiveWorker& worker, const Frame& answer) {
+  if (const auto asked = worker.private_requests.extract(answer->id)) {
+    Tell(&Law::OnPrivateAnswer, worker, asked.mapped(), answer);
+  }
+  for (OpenCall* call : CallsWithId(answer->id)) {
+    // An open listen is with every worker that the session was restored in.
+    if (!call->acknowledged && !worker.calls.contains(call->arrival)) continue;
+    Tell(&Law::OnCallAnswered, *call, worker, answer);
+    if (call->answers.size() == 2) call->answers.pop_back();
+    call->answers.push_back(answer);
+  }
+}
+
+void Bookkeeper::RecordGone(LiveWorker& worker, std::optional<ByteCount> unread) {
+  const ByteCount taken = worker.sent - std::min(worker.sent, unread.value_or(ByteCount{}));
+  for (const Arrival arrival : worker.calls) {
+    OpenCall& call = ledger_.calls.at(arrival);
+    const bool read = call.delivery->offset < taken;
+    Tell(&Law::OnCallOrphaned, call, worker, read);
+    call.delivery.reset();
+    if (read) ++call.readers;
+  }
+  Tell(&Law::OnWorkerGone, worker);
+  ledger_.workers.erase(WorkerId{worker.id});
+}
+
+void Bookkeeper::RecordAction(const Action& action) {
+  Match(
+      action, [&](const action::SendToClient& send) { RecordToClient(send.line); },
+      [&](const action::SendToWorker& send) {
+        if (LiveWorker* worker = FindWorker(send.worker)) RecordToWorker(*worker, send.line);
+      },
+      [&](const action::StartWorker& start) {
+        ledger_.workers[start.worker].id = start.worker;
+        ledger_.had_worker = true;
+      },
+      [&](const action::CloseWorkerInput& close) {
+        if (LiveWorker* worker = FindWorker(close.worker)) worker->stopping = true;
+      },
+      [&](const action::SignalWorker& signal) {
+        if (LiveWorker* worker = FindWorker(signal.worker)) {
+          worker->stopping = true;
+          worker->killed |= signal.signal == Signal::kKill;
+        }
+      },
+      [&](const action::AbandonWorker& abandon) {
+        if (LiveWorker* worker = FindWorker(abandon.worker)) worker->abandoned = true;
+      },
+      [&](const action::Log& log) { RecordRole(log); },
+      [&](const action::Exit&) { ledger_.closing = ledger_.exited = true; }, [](const auto&) {});
+}
+
+void Bookkeeper::RecordRole(const action::Log& log) {
+  if (log.occurrence == Occurrence::kClosing || log.occurrence == Occurrence::kFatal) {
+    ledger_.closing = true;
+  }
+  LiveWorker* const worker = log.worker ? FindWorker(*log.worker) : nullptr;
+  if (worker == nullptr) return;
+  switch (log.occurrence) {
+    case Occurrence::kWorkerActivated:
+      for (auto& [id, other] : ledger_.workers) {
+        if (other.role == Role::kActive) other.role = Role::kRetiring;
+      }
+      worker->role = Role::kActive;
+      worker->ever_active = true;
+      break;
+    case Occurrence::kWorkerRetiring:
+      worker->role = Role::kRetiring;
+      break;
+    case Occurrence::kWorkerLost:
+    case Occurrence::kWorkerStopped:
+    case Occurrence::kCandidateFailed:
+      worker->role = Role::kDismissed;
+      break;
+    default:
+      break;
+  }
+}
+
+void Bookkeeper::RecordToWorker(LiveWorker& worker, const SharedText& text) {
+  const ByteCount offset = std::exchange(worker.sent, worker.sent + ByteCount{text.size() + 1});
+  const Line line = decoder_.Decode(text.view());
+  const auto* frame = std::get_if<Frame>(&line.content);
+  if (frame == nullptr || text.view().find('\n') != std::string_view::npos) {
+    return Tell(&Law::OnUnreadableOutput);
+  }
+  if ((*frame)->kind != FrameKind::kRequest) return Tell(&Law::OnMessageToWorker, worker, *frame);
+
+  OpenCall* const call = CallSpelled(worker, text.view(), (*frame)->id);
+  if (call == nullptr || call->acknowledged || call->ambiguous) {
+    Tell(&Law::OnPrivateRequest, worker, *frame);
+    auto& pending = worker.private_requests;
+    if (pending.size() == kMaxPrivateRequests) pending.erase(std::prev(pending.end()));
+    pending[(*frame)->id] = (*frame)->method;
+    return;
+  }
+  Tell(&Law::OnCallSent, *call, worker);
+  if (call->delivery) ledger_.workers.at(call->delivery->worker).calls.erase(call->arrival);
+  call->delivery = {worker.id, offset};
+  worker.calls.insert(call->arrival);
+}
+
+void Bookkeeper::RecordToClient(const SharedText& text) {
+  if (text.view().find('\n') != std::string_view::npos) return Tell(&Law::OnUnreadableOutput);
+  const JsonView root(text.view());
+  // A batch is taken apart first, since its brackets may make a member one level too deep.
+  std::vector<Frame> frames;
+  for (const JsonView part : root.is_array() ? root.Elements() : std::vector{root}) {
+    const Line line = decoder_.Decode(part.text());
+    const auto* frame = std::get_if<Frame>(&line.content);
+    if (frame == nullptr || (root.is_array() && !frame->is_response())) {
+      return Tell(&Law::OnUnreadableOutput);
+    }
+    frames.push_back(*frame);
+  }
+  if (frames.empty()) return Tell(&Law::OnUnreadableOutput);
+  if (root.is_array()) return RecordBatchResponse(frames);
+  if (frames[0].is_response()) return RecordResponse(frames[0]);
+  Tell(&Law::OnMessageToClient, frames[0]);
+  RecordListenNews(frames[0]);
+}
+
+void Bookkeeper::RecordResponse(const Frame& response) {
+  std::vector<OpenCall*> calls = CallsWithId(response->id);
+  // A listen outlives its batch, which cannot wait for it.
+  std::erase_if(calls, [](const OpenCall* call) { return call->batch && !call->acknowledged; });
+  if (calls.empty()) return Tell(&Law::OnStrayResponse, response);
+
+  // Two share an id only during the step in which the newer one is refused.
+  const bool refusal = (!calls.back()->request && !calls.back()->excused) ||
+                       HasErrorCode(response, ledger_.settings.failures.repeated_id_code);
+  const OpenCall& call = refusal ? *calls.back() : *calls.front();
+  Tell(&Law::OnResponse, call, response);
+  Close(call.arrival);
+}
+
+void Bookkeeper::RecordBatchResponse(const std::vector<Frame>& responses) {
+  std::optional<BatchId> best;
+  for (const OpenCall* call : CallsWithId(responses[0]->id)) {
+    if (!call->batch || !Pair(*call->batch, responses)) continue;
+    // Of batches that repeat each other's ids, the larger may yet explain a larger response.
+    if (!best || ledger_.batches[*call->batch].size() <= ledger_.batches[*best].size()) {
+      best = call->batch;
+    }
+  }
+  if (!best) return Tell(&Law::OnStrayResponse, responses[0]);
+  const std::vector<Arrival> answered = *Pair(*best, responses);
+  for (size_t at = 0; at < responses.size(); ++at) {
+    Tell(&Law::OnResponse, ledger_.calls.at(answered[at]), responses[at]);
+    Close(answered[at]);
+  }
+  CloseBatch(*best);
+}
+
+std::optional<std::vector<Arrival>> Bookkeeper::Pair(BatchId batch,
+                                                     const std::vector<Frame>& responses) {
+  std::vector<Arrival> paired;
+  std::set<Arrival> taken;
+  for (const Frame& response : responses) {
+    const OpenCall* choice = nullptr;
+    for (const OpenCall* call : CallsWithId(response->id)) {
+      if (call->batch != batch || taken.contains(call->arrival)) continue;
+      if (choice == nullptr || (call->owed() && !MustBeInResponse(*choice))) choice = call;
+    }
+    if (choice == nullptr) return std::nullopt;
+    paired.push_back(choice->arrival);
+    taken.insert(choice->arrival);
+  }
+  for (const Arrival member : ledger_.batches[batch]) {
+    if (MustBeInResponse(ledger_.calls.at(member)) && !taken.contains(member)) return std::nullopt;
+  }
+  return paired;
+}
+
+void Bookkeeper::RecordListenNews(const Frame& notification) {
+  const bool ends = notification->method == Method::kCancelled;
+  if (!ends && notification->method != Method::kListenAcknowledged) return;
+  const RequestId id(ends ? notification->body["requestId"] : notification->subscription);
+  for (OpenCall* call : CallsWithId(id)) {
+    if (call->method() != Method::kListen) continue;
+    (ends ? call->excused : call->acknowledged) = true;
+    released_.push_back(call->arrival);
+  }
+}
+
+void Bookkeeper::Open(OpenCall call) {
+  call.arrival = Increment(last_arrival_);
+  if (call.id.valid()) {
+    // A batch hides when a member is answered, and so whether its id is free again.
+    for (OpenCall* other : CallsWithId(call.id)) {
+      if (other->batch || call.batch) other->ambiguous = call.ambiguous = true;
+    }
+  }
+  if (call.batch) ledger_.batches[*call.batch].push_back(call.arrival);
+  if (call.excused) released_.push_back(call.arrival);
+  Tell(&Law::OnCallArrived, call);
+  ledger_.calls_by_id.emplace(call.id, call.arrival);
+  ledger_.calls.emplace(call.arrival, std::move(call));
+}
+
+void Bookkeeper::Cancel(const RequestId& id) {
+  for (OpenCall* call : CallsWithId(id)) {
+    if (!call->request || call->method() == Method::kInitialize) continue;
+    call->cancelled = true;
+    released_.push_back(call->arrival);
+  }
+}
+
+void Bookkeeper::Close(Arrival arrival) {
+  const OpenCall& call = ledger_.calls.at(arrival);
+  Tell(&Law::OnCallClosed, call);
+  if (call.delivery) ledger_.workers.at(call.delivery->worker).calls.erase(arrival);
+  if (call.batch) std::erase(ledger_.batches[*call.batch], arrival);
+  auto entry = ledger_.calls_by_id.lower_bound(call.id);
+  while (entry->second != arrival) ++entry;
+  ledger_.calls_by_id.erase(entry);
+  ledger_.calls.erase(arrival);
+}
+
+void Bookkeeper::CloseBatch(BatchId batch) {
+  for (const Arrival member : std::exchange(ledger_.batches[batch], {})) {
+    OpenCall& call = ledger_.calls.at(member);
+    call.batch.reset();
+    const bool lives_on = call.acknowledged || (call.owed() && call.method() == Method::kListen);
+    if (!lives_on || call.cancelled) Close(member);
+  }
+  ledger_.batches.erase(batch);
+}
+
+void Bookkeeper::CloseWhatIsNotOwed() {
+  for (const Arrival arrival : std::exchange(released_, {})) {
+    const auto found = ledger_.calls.find(arrival);
+    if (found == ledger_.calls.end()) continue;
+    const OpenCall& call = found->second;
+    if (!call.batch) {
+      if (call.cancelled || call.excused) Close(arrival);
+    } else if (std::ranges::none_of(ledger_.batches[*call.batch], [&](Arrival member) {
+                 return ledger_.calls.at(member).owed();
+               })) {
+      CloseBatch(*call.batch);
+    }
+  }
+}
+
+std::vector<OpenCall*> Bookkeeper::CallsWithId(const RequestId& id) {
+  std::vector<OpenCall*> calls;
+  for (auto [entry, end] = ledger_.calls_by_id.equal_range(id); entry != end; ++entry) {
+    calls.push_back(&ledger_.calls.at(entry->second));
+  }
+  return calls;
+}
+
+OpenCall* Bookkeeper::CallSpelled(const LiveWorker& worker, std::string_view text,
+                                  const RequestId& id) {
+  for (OpenCall* call : CallsWithId(id)) {
+    if (!call->request || call->ours || call->request->text().view() != text) continue;
+    // A restoring request is a client's old frame under a private id, which a held call may have.
+    if (!worker.ever_active && HasPrivateId(*call->request)) continue;
+    return call;
+  }
+  return nullptr;
+}
+
+LiveWorker* Bookkeeper::FindWorker(WorkerId id) {
+  const auto found = ledger_.workers.find(id);
+  return found == ledger_.workers.end() ? nullptr : &found->second;
+}
+
+}  // namespace understudy::laws

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <map>
+
+#include "core/base/text.h"
+#include "core/laws/contracts.h"
+#include "core/laws/laws.h"
+#include "core/laws/messages.h"
+
+namespace understudy::laws {
+namespace {
+
+class NoUnauthorisedRepeatLaw : public Law {
+ public:
+  using Law::Law;
+
+  void OnPrivateAnswer(const LiveWorker& worker, Method method, const Frame& answer) override {
+    if (method == Method::kToolsList) declared_[worker.id].Learn(answer->body);
+  }
+
+  void OnCallAnswered(const OpenCall& call, const LiveWorker& worker,
+                      const Frame& answer) override {
+    if (call.method() == Method::kToolsList) declared_[worker.id].Learn(answer->body);
+    if (!call.owed() || call.batch || !call.answers.empty() || answer->kind != FrameKind::kResult ||
+        !declared_[worker.id].SurelyWrites(*call.request, settings().overrides)) {
+      return;
+    }
+    // The write ended while these were with the same worker, whichever came first.
+    overlapped_.insert(worker.calls.begin(), worker.calls.end());
+  }
+
+  void OnCallOrphaned(const OpenCall& call, const LiveWorker& worker, bool read) override {
+    const bool overlapped = overlapped_.erase(call.arrival) > 0;
+    if (!read) return;
+    const Repeatable repeatable = Judge(call, worker);
+    if (repeatable == Repeatable::kNever) {
+      forbidden_[call.arrival] = Cat(Label(worker.id), " read it and never declared it safe");
+    } else if (repeatable == Repeatable::kUnlessOverlapped && overlapped) {
+      forbidden_[call.arrival] = "it could undo a write that ran beside it";
+    }
+  }
+
+  void OnCallSent(const OpenCall& call, const LiveWorker& worker) override {
+    if (const std::optional<std::string> objection = Objection(call, worker)) {
+      Report(LawName::kNoUnauthorisedRepeat,
+             Cat(Label(call), " was sent again, to ", Label(worker.id), ", though ", *objection));
+    }
+  }
+
+  void OnCallClosed(const OpenCall& call) override {
+    forbidden_.erase(call.arrival);
+    overlapped_.erase(call.arrival);
+  }
+  void OnWorkerGone(const LiveWorker& worker) override { declared_.erase(worker.id); }
+
+ private:
+  Repeatable Judge(const OpenCall& call, const LiveWorker& worker) {
+    return declared_[worker.id].Judge(*call.request, settings().overrides);
+  }
+
+  std::optional<std::string> Objection(const OpenCall& call, const LiveWorker& worker) {
+    if (call.delivery) return Cat(Label(call.delivery->worker), " may still read it");
+    if (call.readers == 0) return std::nullopt;
+    if (call.readers > settings().max_replays) return "its budget is spent";
+    if (forbidden_.contains(call.arrival)) return forbidden_[call.arrival];
+    if (Judge(call, worker) == Repeatable::kNever) return "that worker never declared it safe";
+    return std::nullopt;
+  }
+
+  std::map<WorkerId, Declarations> declared_;
+  std::map<Arrival, std::string> forbidden_;  // With the reason.
+  std::set<Arrival> overlapped_;
+};
+
+}  // namespace
+
+std::unique_ptr<Law> NoUnauthorisedRepeat(const Ledger& ledger,
+                                          std::vector<Violation>& violations) {
+  return std::make_unique<NoUnauthorisedRepeatLaw>(ledger, violations);
+}
+
+}  // namespace understudy::laws

@@ -1,0 +1,56 @@
+#include <set>
+
+#include "core/base/text.h"
+#include "core/laws/laws.h"
+#include "core/laws/messages.h"
+
+namespace understudy::laws {
+namespace {
+
+// The ledger pairs responses with calls, and forgets a call once it is answered or cancelled. A
+// second response, a late one and one to a notification are therefore all strays.
+class OneAnswerLaw : public Law {
+ public:
+  using Law::Law;
+
+  void OnStrayResponse(const Frame& response) override {
+    Report(LawName::kOneAnswer, Cat(Label(response), " answers no open call, or no whole batch"));
+  }
+
+  void OnEvent(const Event& event) override {
+    const auto* request = std::get_if<event::RolloverRequested>(&event.what);
+    if (request != nullptr && !ledger().exited) tickets_.insert(request->ticket);
+  }
+
+  void OnAction(const Action& action) override {
+    if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action)) {
+      const auto ticket = tickets_.find(outcome->ticket);
+      if (ticket == tickets_.end()) {
+        return Report(LawName::kOneAnswer,
+                      Cat("ticket ", NumberOf(outcome->ticket), " awaits no outcome"));
+      }
+      tickets_.erase(ticket);
+    }
+    if (std::holds_alternative<action::Exit>(action) && !ledger().client_left) {
+      for (const auto& [arrival, call] : ledger().calls) {
+        if (call.owed()) Report(LawName::kOneAnswer, Cat(Label(call), " is unanswered at exit"));
+      }
+    }
+  }
+
+  void OnRest() override {
+    if (tickets_.empty()) return;
+    Report(LawName::kProgress, Cat("ticket ", NumberOf(*tickets_.begin()), " has no outcome"));
+  }
+
+ private:
+  std::multiset<Ticket> tickets_;  // Operators are owed one answer too.
+};
+
+}  // namespace
+
+std::unique_ptr<Law> OneAnswer(const Ledger& ledger, std::vector<Violation>& violations) {
+  return std::make_unique<OneAnswerLaw>(ledger, violations);
+}
+
+}  // namespace understudy::laws

@@ -1,0 +1,172 @@
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/laws/laws.h"
+#include "core/laws/messages.h"
+
+namespace understudy::laws {
+namespace {
+
+// Follows the state that the protocol itself shows: handshake, log level, subscriptions and
+// listens. Whether the journal took effect is known only inside a worker, so the simulator checks
+// it.
+class WholeRestorationLaw : public Law {
+ public:
+  using Law::Law;
+
+  void OnEvent(const Event& event) override {
+    const auto* output = std::get_if<event::WorkerLine>(&event.what);
+    saw_garbled_ |= output != nullptr && std::holds_alternative<Glued>(output->line.content);
+  }
+
+  void OnCallArrived(const OpenCall& call) override { NoteUnsubscription(call); }
+  void OnAnswerOversize(const OpenCall& call) override { NoteUnsubscription(call); }
+
+  void OnCallAnswered(const OpenCall& call, const LiveWorker&, const Frame& answer) override {
+    NoteUnsubscription(call);
+    if (call.answers.empty() && !timed_out_.contains(call.arrival)) NoteEffects(call, answer);
+  }
+
+  // Until its batch is answered, only the cancellation that its worker gets shows that a member has
+  // timed out.
+  void OnMessageToWorker(const LiveWorker& worker, const Frame& message) override {
+    if (message->method != Method::kCancelled || !(settings().request_timeout || saw_garbled_))
+      return;
+    const RequestId id(message->body["requestId"]);
+    for (auto [entry, end] = ledger().calls_by_id.equal_range(id); entry != end; ++entry) {
+      // A member that is answered stays in the ledger, though its id is free for another call.
+      const OpenCall& call = ledger().calls.at(entry->second);
+      if (call.batch && call.answers.empty() && worker.calls.contains(call.arrival))
+        timed_out_.insert(call.arrival);
+    }
+  }
+
+  void OnPrivateRequest(const LiveWorker& worker, const Frame& request) override {
+    if (request->method == Method::kUnsubscribe) subscriptions_.erase(UriOf(request));
+    Restored& restored = restored_[worker.id];
+    if (restored.in_service) return;
+    if (request->method == Method::kSetLevel) restored.level = true;
+    if (request->method == Method::kSubscribe) restored.subscriptions.insert(UriOf(request));
+    if (request->method == Method::kListen) restored.listens.insert(request->id);
+  }
+
+  void OnPrivateAnswer(const LiveWorker& worker, Method method, const Frame& answer) override {
+    // A worker in service gets no handshake of ours, so this is a client's that the ledger cannot
+    // follow, and which may have changed the version.
+    if (method == Method::kInitialize && worker.ever_active) version_.reset();
+    if (method == Method::kInitialize && answer->kind == FrameKind::kResult) {
+      restored_[worker.id].version = VersionIn(answer);
+    }
+  }
+
+  void OnAction(const Action& action) override {
+    const auto* log = std::get_if<action::Log>(&action);
+    if (log == nullptr || log->occurrence != Occurrence::kStateLost) return;
+    client_must_be_told_ = true;
+    has_level_ = false;
+    subscriptions_.clear();
+  }
+
+  void OnResponse(const OpenCall& call, const Frame& response) override {
+    // If the client sees a success, the call had not timed out after all.
+    if (timed_out_.contains(call.arrival)) NoteEffects(call, response);
+    if (!client_must_be_told_) return;
+    const std::optional<Failure> failure = FailureIn(response);
+    if (failure && failure->reason == "state_lost") client_must_be_told_ = false;
+  }
+
+  void OnCallSent(const OpenCall& call, const LiveWorker& worker) override {
+    if (const std::optional<std::string> lack = Lack(call, worker)) {
+      Report(LawName::kWholeRestoration, Cat(Label(worker.id), " got ", Label(call), " ", *lack));
+    }
+    if (restored_[worker.id].in_service) return;
+    for (const std::string& uri : std::exchange(doubtful_, {})) subscriptions_.erase(uri);
+    restored_[worker.id] = {};
+    restored_[worker.id].in_service = true;
+  }
+
+  void OnCallClosed(const OpenCall& call) override {
+    timed_out_.erase(call.arrival);
+    if (call.method() == Method::kUnsubscribe && call.answers.empty()) {
+      doubtful_.insert(UriOf(*call.request));
+    }
+    // The news may have gone into this batch, and then been cancelled with it.
+    if (call.cancelled && call.method() == Method::kToolsCall && !ledger().batches.empty()) {
+      client_must_be_told_ = false;
+    }
+  }
+
+  void OnWorkerGone(const LiveWorker& worker) override { restored_.erase(worker.id); }
+
+ private:
+  struct Restored {
+    std::optional<std::string> version;
+    bool level = false;
+    std::set<std::string> subscriptions;
+    std::set<RequestId> listens;
+    bool in_service = false;  // It has had a call, so later changes reach it from the client.
+  };
+
+  static std::string UriOf(const Frame& request) { return request->body["uri"].String(); }
+  static std::string VersionIn(const Frame& answer) {
+    return answer->body["protocolVersion"].String();
+  }
+
+  void NoteUnsubscription(const OpenCall& call) {
+    if (call.method() == Method::kUnsubscribe) subscriptions_.erase(UriOf(*call.request));
+  }
+
+  void NoteEffects(const OpenCall& call, const Frame& answer) {
+    if (answer->kind != FrameKind::kResult || !call.owed()) return;
+    if (call.method() == Method::kInitialize) version_ = VersionIn(answer);
+    if (call.method() == Method::kSetLevel) has_level_ = true;
+    if (call.method() == Method::kSubscribe && (*call.request)->body["uri"].is_string()) {
+      subscriptions_.insert(UriOf(*call.request));
+    }
+  }
+
+  std::optional<std::string> Lack(const OpenCall& call, const LiveWorker& worker) {
+    if (!worker.ever_active) return "while it was a candidate";
+    // The news may be waiting in a batch for the other members.
+    if (client_must_be_told_ && call.method() == Method::kToolsCall && ledger().batches.empty() &&
+        worker.role == LiveWorker::Role::kActive && !IsFollowUp(*call.request)) {
+      return "before the client was told that state was lost";
+    }
+    const Restored& restored = restored_[worker.id];
+    if (restored.in_service) return std::nullopt;
+    if (version_ && restored.version != version_) return "without the agreed handshake";
+    if (has_level_ && !restored.level) return "without the log level";
+    for (const std::string& uri : subscriptions_) {
+      if (!restored.subscriptions.contains(uri) && !doubtful_.contains(uri)) {
+        return "without a resource subscription";
+      }
+    }
+    for (const auto& [arrival, open] : ledger().calls) {
+      if (open.acknowledged && !open.cancelled && !open.ambiguous &&
+          !restored.listens.contains(open.id)) {
+        return Cat("without ", Label(open));
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> version_;
+  bool has_level_ = false;
+  std::set<std::string> subscriptions_;
+  std::set<std::string> doubtful_;  // A cancelled unsubscription may yet take effect.
+  // The ledger cannot see when their slots are freed, so what these leave behind is not demanded.
+  std::set<Arrival> timed_out_;
+  bool saw_garbled_ = false;  // Then a call can time out even with no --request-timeout.
+  bool client_must_be_told_ = false;
+  std::map<WorkerId, Restored> restored_;
+};
+
+}  // namespace
+
+std::unique_ptr<Law> WholeRestoration(const Ledger& ledger, std::vector<Violation>& violations) {
+  return std::make_unique<WholeRestorationLaw>(ledger, violations);
+}
+
+}  // namespace understudy::laws

@@ -1,0 +1,64 @@
+// A server's tools or prompts, over all the pages of a listing.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/json/splice.h"
+#include "core/mcp/contract.h"
+#include "core/settings.h"
+
+namespace understudy {
+
+class Catalog {
+ public:
+  struct Entry {
+    std::string name;
+    SharedText definition;  // As the client sees it.
+    Contract contract;
+  };
+
+  struct Difference {
+    std::vector<std::string> added;
+    std::vector<std::string> changed;
+    std::vector<std::string> removed;
+
+    bool empty() const { return added.empty() && changed.empty() && removed.empty(); }
+  };
+
+  // Adds the definitions in the array `page`.
+  void AddPage(JsonView page, const ContractOverrides& overrides);
+
+  const Entry* Find(const std::string& name) const;
+
+  // In the server's order.
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  std::vector<std::string> Names() const;
+  std::vector<std::string> Definitions() const;
+
+  // Malformed contracts and repeated names.
+  const std::set<std::string>& faults() const { return faults_; }
+
+  // What a client would see as changed, whatever the order, paging or spacing.
+  Difference Since(const Catalog& earlier) const;
+
+ private:
+  std::vector<Entry> entries_;
+  std::unordered_map<std::string, size_t> index_;
+  std::set<std::string> faults_;
+};
+
+// Null where no listing has succeeded.
+using SharedCatalog = std::shared_ptr<const Catalog>;
+
+// A missing catalog counts as an empty one.
+Catalog::Difference Compare(const SharedCatalog& earlier, const SharedCatalog& later);
+
+// Removes a tool's private effect declaration, and its _meta if nothing else is in it.
+void HideEffect(JsonView definition, Splice& splice);
+
+}  // namespace understudy

@@ -1,0 +1,85 @@
+// What we know of one worker's tools, or of its prompts, and when to ask it again.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/mcp/catalog.h"
+#include "core/wire/frame.h"
+
+namespace understudy {
+
+class Listing {
+ public:
+  // Counts the changes that the worker has announced. A page is current only if no change was
+  // announced after it was asked for.
+  enum class Epoch : uint64_t {};
+
+  // `method` is kToolsList or kPromptsList.
+  explicit Listing(Method method) : method_(method) {}
+
+  Method method() const { return method_; }
+  Epoch epoch() const { return epoch_; }
+
+  // If a page should be asked for now: its cursor as JSON, empty for the first page. The answer
+  // must go to OnPage().
+  std::optional<std::string> TakeNextPage();
+
+  // Returns true if that ended the listing, well or badly.
+  bool OnPage(const Frame& response, const ContractOverrides& overrides);
+
+  // Learns from the answer to the client's own listing. Returns true if that was the whole list.
+  bool ObserveClientListing(const Frame& request, const Frame& response, Epoch asked_at,
+                            const ContractOverrides& overrides);
+
+  void OnChangeAnnounced();
+
+  // Some servers announce a change after every listing. So that we never list in a loop, only a
+  // few listings may follow one another; each call of a tool earns one more.
+  void AllowAnother();
+
+  // A listing has ended, and no other is due.
+  bool settled() const { return !fetch_ && (current() || allowance_ == 0); }
+
+  // A listing has ended, and no change was announced since it began.
+  bool current() const { return ended_at_ == epoch_; }
+
+  // The last listing, current or not; null if it failed.
+  const SharedCatalog& catalog() const { return catalog_; }
+
+  // The last listing that did not fail.
+  const SharedCatalog& last_whole() const { return last_whole_; }
+
+  // Why the last listing failed, if it did.
+  const std::optional<std::string>& failure() const { return failure_; }
+
+  // Null for a tool that has not been listed since the last announced change.
+  const Contract* CurrentContract(const std::string& tool) const;
+
+ private:
+  static constexpr int kMaxAllowance = 4;
+
+  struct Fetch {
+    Epoch began_at;
+    Catalog so_far;
+    size_t pages = 0;
+    ByteCount bytes;
+    std::optional<std::string> cursor_to_ask;  // Empty while a page is awaited.
+  };
+
+  JsonView EntriesOf(const Frame& response) const;
+  void End(Epoch began_at, SharedCatalog catalog, std::optional<std::string> failure);
+
+  Method method_;
+  Epoch epoch_{};
+  std::optional<Epoch> ended_at_;
+  int allowance_ = kMaxAllowance;
+  std::optional<Fetch> fetch_;
+  SharedCatalog catalog_;
+  SharedCatalog last_whole_;
+  std::optional<std::string> failure_;
+  std::map<std::string, Contract> observed_;  // From single pages, in this epoch.
+};
+
+}  // namespace understudy

@@ -1,0 +1,72 @@
+#include "core/restore/restore_log.h"
+
+#include <algorithm>
+
+#include "core/base/ids.h"
+
+namespace understudy {
+namespace {
+
+constexpr ByteCount kMaxBytes = Mebibytes(8);
+
+size_t MaxEntries(RestoreLog::Kind kind) {
+  return kind == RestoreLog::Kind::kSubscription ? 65'536 : 1024;
+}
+
+}  // namespace
+
+bool RestoreLog::Record(Kind kind, const std::string& key, const Frame& request) {
+  Erase(kind, key);
+  if (!HasRoom(kind, request)) return false;
+  Usage& usage = usage_[static_cast<size_t>(kind)];
+  ++usage.entries;
+  usage.bytes += request.size();
+  stamps_.emplace(Key(kind, key), Increment(latest_));
+  entries_.emplace(latest_, Entry{kind, latest_, request});
+  return true;
+}
+
+bool RestoreLog::Erase(Kind kind, const std::string& key) {
+  const auto stamp = stamps_.find({kind, key});
+  if (stamp == stamps_.end()) return false;
+  Usage& usage = usage_[static_cast<size_t>(kind)];
+  --usage.entries;
+  usage.bytes -= entries_.extract(stamp->second).mapped().request.size();
+  stamps_.erase(stamp);
+  return true;
+}
+
+void RestoreLog::CutJournal(Stamp first) {
+  std::vector<std::string> keys;
+  for (const auto& [key, stamp] : stamps_) {
+    if (key.first == Kind::kJournal && stamp >= first) keys.push_back(key.second);
+  }
+  for (const std::string& key : keys) Erase(Kind::kJournal, key);
+}
+
+bool RestoreLog::Has(Kind kind, const std::string& key) const {
+  return usage(kind).entries > 0 && stamps_.contains({kind, key});
+}
+
+bool RestoreLog::HasRoom(Kind kind, const Frame& request) const {
+  return usage(kind).entries < MaxEntries(kind) && usage(kind).bytes + request.size() <= kMaxBytes;
+}
+
+std::vector<RestoreLog::Entry> RestoreLog::After(Stamp stamp) const {
+  std::vector<Entry> later;
+  for (auto at = entries_.upper_bound(stamp); at != entries_.end(); ++at)
+    later.push_back(at->second);
+  std::stable_sort(later.begin(), later.end(),
+                   [](const Entry& left, const Entry& right) { return left.kind < right.kind; });
+  return later;
+}
+
+std::vector<Frame> RestoreLog::Requests(Kind kind) const {
+  std::vector<Frame> requests;
+  for (const auto& [stamp, entry] : entries_) {
+    if (entry.kind == kind) requests.push_back(entry.request);
+  }
+  return requests;
+}
+
+}  // namespace understudy

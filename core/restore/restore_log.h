@@ -1,0 +1,65 @@
+// The client's requests that a successor must be sent again to stand where its predecessor stood.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/wire/frame.h"
+
+namespace understudy {
+
+class RestoreLog {
+ public:
+  // In the order in which they are restored.
+  enum class Kind { kLogLevel, kSubscription, kListen, kJournal };
+
+  // Rises with each entry.
+  enum class Stamp : uint64_t {};
+
+  struct Entry {
+    Kind kind;
+    Stamp stamp;
+    Frame request;
+  };
+
+  struct Usage {
+    size_t entries = 0;
+    ByteCount bytes;
+  };
+
+  // Replaces the entry of that kind and key, and goes last. Returns false, having dropped the
+  // outdated entry, if the kind has no room.
+  [[nodiscard]] bool Record(Kind kind, const std::string& key, const Frame& request);
+
+  // Returns whether there was such an entry.
+  bool Erase(Kind kind, const std::string& key);
+
+  // Drops the journal's entries from `first` on.
+  void CutJournal(Stamp first);
+
+  bool Has(Kind kind, const std::string& key) const;
+  bool HasRoom(Kind kind, const Frame& request) const;
+  bool Holds(Stamp stamp) const { return entries_.contains(stamp); }
+
+  Usage usage(Kind kind) const { return usage_[static_cast<size_t>(kind)]; }
+  Stamp latest() const { return latest_; }
+
+  // The entries after `stamp`, in the order of restoring.
+  std::vector<Entry> After(Stamp stamp) const;
+
+  std::vector<Frame> Requests(Kind kind) const;
+
+ private:
+  using Key = std::pair<Kind, std::string>;
+
+  std::map<Stamp, Entry> entries_;
+  std::map<Key, Stamp> stamps_;
+  std::array<Usage, 4> usage_{};
+  Stamp latest_{};
+};
+
+}  // namespace understudy

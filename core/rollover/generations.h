@@ -1,0 +1,62 @@
+// The versions of the server's code that a session has met: which to start after a crash, which is
+// saved, and which have failed.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "core/rollover/release.h"
+
+namespace understudy {
+
+struct Generation {
+  // Rises with each change. 0 is whatever lay on disk after a first build that failed or was
+  // outdated.
+  enum class Number : uint64_t {};
+
+  Number number{};
+  std::optional<Release> release;
+
+  // The release's own name for it, or else the number.
+  std::string name() const;
+
+  // For the log: "generation 3", or "generation " and the start of the release's name.
+  std::string label() const;
+};
+
+struct Rejection {
+  std::string generation;
+  std::string reason;
+  std::string output;  // The end of what the build or the candidate printed. Never logged.
+};
+
+class Generations {
+ public:
+  // `saved` says that a watched file changed: code from before is then known to be stale.
+  Generation Next(bool saved);
+
+  // What a successor runs after a crash: the last good release, or whatever is on disk.
+  const Generation& fallback() const { return fallback_; }
+  void set_fallback(Generation generation) { fallback_ = std::move(generation); }
+
+  bool IsStale(const Generation& generation) const { return generation.number < saved_; }
+  bool IsLatestSaved() const { return latest_ == saved_; }
+
+  // `remember` keeps a release from being tried again.
+  void Reject(Rejection rejection, bool remember);
+  void Forgive(const std::string& generation);
+
+  const Rejection* FindRejection(const std::string& generation) const;
+  const std::optional<Rejection>& last_rejection() const { return last_rejection_; }
+
+ private:
+  Generation::Number latest_{};
+  Generation::Number saved_{};
+  Generation fallback_;
+  std::deque<Rejection> rejected_;
+  std::optional<Rejection> last_rejection_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,97 @@
+#include "core/rollover/loop_guard.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace understudy {
+namespace {
+
+// Shorter than the pauses, so that a save during one is seen not to be an echo.
+constexpr Duration kEcho = 300ms;
+constexpr Duration kFirstPause = 500ms;
+constexpr Duration kJitter = 300ms;
+constexpr int kEchoesToSuspect = 3;
+constexpr int kEchoesToConvict = 6;
+
+constexpr Duration kRest = 1500ms;
+constexpr Duration kRestlessAfter = 10s;
+constexpr size_t kMaxSuspects = 65'536;
+
+bool AreAlike(Duration one, Duration other) {
+  return std::chrono::abs(one - other) <= kJitter + std::min(one, other) / 4;
+}
+
+}  // namespace
+
+LoopGuard::Verdict LoopGuard::OnChange(const std::string& path, Instant now) {
+  if (suspects_.size() >= kMaxSuspects) suspects_.clear();
+  const auto [place, is_new] = suspects_.try_emplace(path);
+  Suspect& file = place->second;
+  if (is_new || now - file.changed_at >= kRest || file.answers != answers_) file.busy_since = now;
+  if (is_new) {
+    // It inherits its folder's record, so that all of its events get one verdict.
+    Suspect& folder = suspects_[path.substr(0, path.rfind('/') + 1)];
+    const Verdict verdict = Judge(folder, now);
+    if (verdict != Verdict::kReload) {
+      file = folder;
+      return verdict;
+    }
+  }
+  const Verdict verdict = Judge(file, now);
+  const bool is_restless = now - file.busy_since >= kRestlessAfter || restless_.contains(path);
+  if (verdict != Verdict::kReload || !is_restless) return verdict;
+  const bool newly_restless = restless_.insert_or_assign(path, now + kRest).second;
+  return newly_restless ? Verdict::kIgnoreFromNowOn : Verdict::kIgnore;
+}
+
+LoopGuard::Verdict LoopGuard::Judge(Suspect& suspect, Instant now) {
+  suspect.changed_at = now;
+  const bool was_used = std::exchange(suspect.answers, answers_) != answers_;
+  if (was_used && suspect.echoes < kEchoesToConvict) suspect.echoes = 0;
+  if (now < echo_until_) return OnEcho(suspect, now);
+  suspect.echoes = 0;
+  pause_ = {};
+  return Verdict::kReload;
+}
+
+LoopGuard::Verdict LoopGuard::OnEcho(Suspect& suspect, Instant now) {
+  const bool was_convicted = suspect.echoes == kEchoesToConvict;
+  if (suspect.last_echo != reloads_) {
+    const Duration offset = now - reload_began_at_;
+    const bool goes_on = suspect.last_echo + 1 == reloads_ &&
+                         (was_convicted || AreAlike(offset, suspect.echo_offset));
+    suspect.echoes = goes_on ? std::min(suspect.echoes + 1, kEchoesToConvict) : 1;
+    suspect.last_echo = reloads_;
+    suspect.echo_offset = offset;
+  }
+  if (suspect.echoes == kEchoesToConvict)
+    return was_convicted ? Verdict::kIgnore : Verdict::kIgnoreFromNowOn;
+  if (suspect.echoes >= kEchoesToSuspect) {
+    pause_ = std::max(pause_, kFirstPause * (1 << (suspect.echoes - kEchoesToSuspect)));
+  }
+  return Verdict::kReload;
+}
+
+void LoopGuard::OnReloadBegan(Instant now) {
+  ++reloads_;
+  reload_began_at_ = now;
+  echo_until_ = Instant::max();
+  pause_ = {};
+}
+
+void LoopGuard::OnReloadEnded(Instant now) { echo_until_ = std::min(echo_until_, now + kEcho); }
+
+std::optional<std::string> LoopGuard::TakeRested(Instant now) {
+  for (const auto& [path, rested_at] : restless_) {
+    if (rested_at <= now) return std::move(restless_.extract(path).key());
+  }
+  return std::nullopt;
+}
+
+Deadline LoopGuard::deadline() const {
+  Deadline earliest;
+  for (const auto& [path, rested_at] : restless_) KeepEarliest(earliest, Deadline(rested_at));
+  return earliest;
+}
+
+}  // namespace understudy

@@ -1,0 +1,51 @@
+// All that gRPC's threads may touch. They leave requests here for the loop's thread, which alone
+// sees the state, and they read the histories.
+#pragma once
+
+#include <functional>
+#include <future>
+#include <mutex>
+#include <variant>
+#include <vector>
+
+#include "proto/admin.pb.h"
+#include "shells/admin/history.h"
+#include "shells/platform/loop.h"
+
+namespace understudy {
+
+class AdminMailbox {
+ public:
+  struct StatusRequest {
+    std::promise<v1::Status> answer;
+  };
+  struct RolloverRequest {
+    bool force;
+    std::promise<v1::RolloverResponse> answer;
+  };
+  using Request = std::variant<StatusRequest, RolloverRequest>;
+
+  // `serve` runs on the loop's thread. Dropping a request unanswered breaks its promise.
+  AdminMailbox(Loop& loop, std::function<void(Request)> serve);
+
+  // For any thread.
+  void Leave(Request request);
+
+  // Drops every request from now on, and ends the histories.
+  void Close();
+
+  History& events() { return events_; }
+  History& logs() { return logs_; }
+
+ private:
+  std::vector<Request> TakeRequests();
+
+  std::mutex mutex_;
+  std::vector<Request> requests_;  // One for each of gRPC's threads at most, and those are limited.
+  bool closed_ = false;
+  LoopWakeup wakeup_;
+  History events_{1024, Mebibytes(1)};
+  History logs_{4096, Kibibytes(256)};
+};
+
+}  // namespace understudy

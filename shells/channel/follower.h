@@ -1,0 +1,32 @@
+// Tells a session when its channel changes, and reads the release that the channel names.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "shells/platform/background.h"
+#include "shells/supervisor/event_sink.h"
+#include "shells/watch/live_watch.h"
+
+namespace understudy {
+
+class ChannelFollower {
+ public:
+  ChannelFollower(Loop& loop, const EventSink& sink)
+      : loop_(loop), sink_(sink), background_(loop) {}
+
+  absl::Status Follow(const std::string& pointer, LogSink& log);
+
+  // Reads and hashes off the loop, then reports ChannelRead.
+  void Read();
+
+ private:
+  Loop& loop_;
+  const EventSink& sink_;
+  std::string pointer_;
+  std::optional<LiveWatch> watch_;
+  Background background_;
+};
+
+}  // namespace understudy

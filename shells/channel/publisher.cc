@@ -1,0 +1,282 @@
+#include "shells/channel/publisher.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "shells/channel/channel.h"
+#include "shells/channel/manifest.h"
+#include "shells/platform/files.h"
+
+namespace understudy {
+namespace {
+
+constexpr const char* kManifestName = "manifest.json";
+constexpr const char* kPreviousName = "previous.json";
+constexpr mode_t kFolderMode = 0700;
+constexpr mode_t kDocumentMode = 0600;
+constexpr mode_t kExecutableMode = 0500;
+constexpr size_t kGenerationBytes = 32;
+
+absl::Status Explain(const std::string& context, const absl::Status& cause) {
+  return {cause.code(), absl::StrCat(context, ": ", cause.message())};
+}
+
+absl::Status SyncFolder(const std::string& path) {
+  const absl::StatusOr<OpenFile> folder = OpenFile::Open(path, O_RDONLY | O_DIRECTORY);
+  return folder.ok() ? folder->Sync() : folder.status();
+}
+
+absl::Status MakeFolders(const std::string& path) {
+  if (access(path.c_str(), F_OK) == 0 || path == FolderOf(path)) return absl::OkStatus();
+  absl::Status parent = MakeFolders(FolderOf(path));
+  if (!parent.ok()) return parent;
+  if (mkdir(path.c_str(), kFolderMode) != 0) {
+    return errno == EEXIST ? absl::OkStatus() : FileError("make the folder", path);
+  }
+  if (chmod(path.c_str(), kFolderMode) != 0) return FileError("set the mode of", path);
+  return SyncFolder(FolderOf(path));
+}
+
+absl::Status WriteDocument(const std::string& path, const absl::StatusOr<std::string>& text) {
+  if (!text.ok()) return Explain("cannot write " + path, text.status());
+  const absl::StatusOr<OpenFile> file = OpenFile::Create(path, kDocumentMode);
+  if (!file.ok()) return file.status();
+  const absl::Status written = file->Write(*text);
+  return written.ok() ? file->Sync() : written;
+}
+
+// Held until the result is destroyed or the process dies, so it is never stale.
+absl::StatusOr<OpenFile> LockFolder(const std::string& path) {
+  absl::StatusOr<OpenFile> folder = OpenFile::Open(path, O_RDONLY | O_DIRECTORY);
+  while (folder.ok() && flock(folder->descriptor(), LOCK_EX) != 0) {
+    if (errno != EINTR) return FileError("lock", path);
+  }
+  return folder;
+}
+
+absl::Status SwapPointer(const std::string& channel, const std::string& manifest_path) {
+  const std::string draft = JoinPath(FolderOf(channel), "." + NameOf(channel) + ".tmp");
+  unlink(draft.c_str());  // A publisher that was killed may have left one.
+  absl::Status written = WriteDocument(draft, FormatPointer(manifest_path));
+  if (!written.ok()) return written;
+  if (rename(draft.c_str(), channel.c_str()) != 0) return FileError("replace", channel);
+  return SyncFolder(FolderOf(channel));
+}
+
+// The next two skip the checks of ReadChannel: a damaged release is a reason to leave it.
+absl::StatusOr<std::string> PeekPointer(const std::string& path) {
+  const absl::StatusOr<std::string> text = ReadSmallFile(path, kMaxPointerBytes);
+  if (!text.ok()) return text.status();
+  absl::StatusOr<std::string> manifest_path = ParsePointer(*text);
+  if (!manifest_path.ok()) return Explain(path + " is not a valid channel", manifest_path.status());
+  return manifest_path;
+}
+
+absl::StatusOr<Release> PeekManifest(const std::string& path) {
+  const absl::StatusOr<std::string> text = ReadSmallFile(path, kMaxManifestBytes);
+  if (!text.ok()) return text.status();
+  absl::StatusOr<Release> release = ParseManifest(*text);
+  if (!release.ok()) return Explain(path + " is not a valid manifest", release.status());
+  return release;
+}
+
+struct CurrentRelease {
+  std::string manifest_path;
+  Release release;
+};
+
+// Nothing, for a channel that does not exist yet.
+absl::StatusOr<std::optional<CurrentRelease>> FindCurrentRelease(const std::string& channel) {
+  const absl::StatusOr<std::string> manifest_path = PeekPointer(channel);
+  if (absl::IsNotFound(manifest_path.status())) return std::optional<CurrentRelease>();
+  const absl::StatusOr<Release> release =
+      manifest_path.ok() ? PeekManifest(*manifest_path) : manifest_path.status();
+  if (!release.ok()) {
+    return absl::FailedPreconditionError(absl::StrCat(release.status().message(), "; remove ",
+                                                      channel, " to start the channel afresh"));
+  }
+  return std::optional<CurrentRelease>({*manifest_path, *release});
+}
+
+bool IsProgram(const std::string& path) {
+  struct stat metadata = {};
+  return stat(path.c_str(), &metadata) == 0 && S_ISREG(metadata.st_mode) &&
+         access(path.c_str(), X_OK) == 0;
+}
+
+absl::StatusOr<std::string> FindProgram(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    if (access(name.c_str(), F_OK) != 0) return FileError("find", name);
+    if (IsProgram(name)) return name;
+    return absl::FailedPreconditionError(name + " is not an executable file; check its mode");
+  }
+  const char* const variable = std::getenv("PATH");
+  const std::string search_path = variable != nullptr ? variable : "/bin:/usr/bin";
+  const std::vector<std::string> folders = absl::StrSplit(search_path, ':');
+  for (const std::string& folder : folders) {
+    if (IsProgram(JoinPath(folder, name))) return JoinPath(folder, name);
+  }
+  return absl::NotFoundError(absl::StrCat("cannot find ", name, " on PATH (", search_path,
+                                          "); for a file in this folder, write ./", name));
+}
+
+std::string ServerNameFor(const std::string& program) {
+  std::string name = NameOf(program).substr(0, kMaxServerNameBytes);
+  std::replace_if(name.begin(), name.end(), std::not_fn(IsServerNameCharacter), '-');
+  return name;
+}
+
+// The copy keeps its name, which interpreters and multi-call programs go by.
+std::string FileNameFor(const std::string& program) {
+  const std::string name = NameOf(program);
+  return name == kManifestName || name == kPreviousName ? "server-" + name : name;
+}
+
+// Random rather than derived from the contents: publishing the same file again is how an operator
+// asks sessions to try it again, and each generation has its own predecessor.
+absl::StatusOr<std::string> NewGeneration() {
+  std::string bytes(kGenerationBytes, '\0');
+  if (getentropy(bytes.data(), bytes.size()) != 0) return FileError("draw", "a random name");
+  return absl::BytesToHexString(bytes);
+}
+
+// Returns the digest of the copy; the original may be changing.
+absl::StatusOr<std::string> CopyProgram(const std::string& from, const std::string& to) {
+  const absl::StatusOr<OpenFile> original = OpenFile::Open(from, O_RDONLY);
+  if (!original.ok()) return original.status();
+  const absl::StatusOr<OpenFile> copy = OpenFile::Create(to, kExecutableMode);
+  if (!copy.ok()) return copy.status();
+  absl::Status copied = original->CopyTo(*copy);
+  if (copied.ok()) copied = copy->Sync();
+  if (!copied.ok()) return copied;
+  const absl::StatusOr<OpenFile> written = OpenFile::Open(to, O_RDONLY);
+  return written.ok() ? written->Sha256() : written.status();
+}
+
+// Fills the generation's folder, durably, and returns the manifest's path.
+absl::StatusOr<std::string> WriteGeneration(Release release, const std::string& program,
+                                            const std::optional<CurrentRelease>& current) {
+  const std::string folder = FolderOf(release.executable);
+  absl::Status status = MakeFolders(folder);
+  if (!status.ok()) return status;
+  const absl::StatusOr<std::string> digest = CopyProgram(program, release.executable);
+  if (!digest.ok()) return digest.status();
+  release.binary_sha256 = *digest;
+  const std::string manifest_path = JoinPath(folder, kManifestName);
+  status = WriteDocument(manifest_path, FormatManifest(release));
+  if (status.ok() && current.has_value()) {
+    status = WriteDocument(JoinPath(folder, kPreviousName), FormatPointer(current->manifest_path));
+  }
+  if (status.ok()) status = SyncFolder(folder);
+  if (!status.ok()) return status;
+  return manifest_path;
+}
+
+// All of the new release but its digest, if it may be published.
+absl::StatusOr<Release> PlanRelease(const PublishRequest& request, const std::string& releases,
+                                    const std::optional<CurrentRelease>& current) {
+  const absl::StatusOr<std::string> real_releases = ResolveLinks(releases);
+  if (!real_releases.ok()) return real_releases.status();
+  const absl::StatusOr<std::string> generation = NewGeneration();
+  if (!generation.ok()) return generation.status();
+  Release release;
+  release.generation = *generation;
+  release.server = request.name;
+  if (release.server.empty()) {
+    release.server = current ? current->release.server : ServerNameFor(request.executable);
+  }
+  release.executable =
+      JoinPath(JoinPath(*real_releases, *generation), FileNameFor(request.executable));
+  release.arguments = request.arguments;
+  release.epochs = request.epochs;
+  // Else no second session could open the state that the first one wrote.
+  if (release.epochs && std::count(release.epochs->readable.begin(), release.epochs->readable.end(),
+                                   release.epochs->writable) == 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a release must read the epoch that it writes; add ", release.epochs->writable,
+                     " to --reads"));
+  }
+  if (!current.has_value()) return release;
+  if (const std::optional<std::string> why = WhyCannotFollow(current->release, release)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the release cannot follow the one in ", request.channel, ": ", *why,
+                     "; check --name, --reads and --writes, or use a new channel"));
+  }
+  return release;
+}
+
+}  // namespace
+
+absl::StatusOr<Release> Publish(const PublishRequest& request,
+                                const std::function<absl::Status(const Release&)>& prove) {
+  if (NameOf(request.channel).empty() || NameOf(request.channel) == kReleasesFolder) {
+    return absl::InvalidArgumentError("\"" + request.channel +
+                                      "\" cannot be a channel; name a file such as stable.json");
+  }
+  const absl::StatusOr<std::string> program = FindProgram(request.executable);
+  if (!program.ok()) return program.status();
+  const std::string releases = JoinPath(FolderOf(request.channel), kReleasesFolder);
+  absl::Status status = MakeFolders(releases);
+  if (!status.ok()) return status;
+  const absl::StatusOr<OpenFile> lock = LockFolder(releases);
+  if (!lock.ok()) return lock.status();
+  const absl::StatusOr<std::optional<CurrentRelease>> current = FindCurrentRelease(request.channel);
+  if (!current.ok()) return current.status();
+  const absl::StatusOr<Release> plan = PlanRelease(request, releases, *current);
+  if (!plan.ok()) return plan.status();
+
+  const absl::StatusOr<std::string> manifest = WriteGeneration(*plan, *program, *current);
+  absl::StatusOr<Release> release =
+      manifest.ok() ? ReadRelease(request.channel, *manifest) : manifest.status();
+  status = release.ok() ? prove(*release) : release.status();
+  // A program that rewrites itself when it runs would be refused by every session.
+  if (status.ok()) status = VerifyExecutable(*release);
+  if (!status.ok()) {
+    std::error_code ignored;
+    std::filesystem::remove_all(FolderOf(plan->executable), ignored);
+    return status;
+  }
+  status = SwapPointer(request.channel, *manifest);
+  if (!status.ok()) return status;
+  return release;
+}
+
+absl::StatusOr<Release> Rollback(const std::string& channel) {
+  const absl::StatusOr<OpenFile> lock = LockFolder(JoinPath(FolderOf(channel), kReleasesFolder));
+  if (!lock.ok()) return Explain("nothing was published to " + channel, lock.status());
+  const absl::StatusOr<std::string> current_manifest = PeekPointer(channel);
+  if (!current_manifest.ok()) return current_manifest.status();
+  const absl::StatusOr<std::string> manifest =
+      PeekPointer(JoinPath(FolderOf(*current_manifest), kPreviousName));
+  if (absl::IsNotFound(manifest.status())) {
+    return absl::FailedPreconditionError(
+        channel + " records no release before its current one; publish the one that you want");
+  }
+  if (!manifest.ok()) return manifest.status();
+  absl::StatusOr<Release> release = ReadRelease(channel, *manifest);
+  if (!release.ok()) return Explain("cannot roll " + channel + " back", release.status());
+
+  // No session can have started on a manifest that is unreadable.
+  if (const absl::StatusOr<Release> current = PeekManifest(*current_manifest); current.ok()) {
+    if (const std::optional<std::string> why = WhyCannotFollow(*current, *release)) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("cannot roll ", channel, " back: ", *why, "; publish a mended release"));
+    }
+  }
+  const absl::Status swapped = SwapPointer(channel, *manifest);
+  if (!swapped.ok()) return swapped;
+  return release;
+}
+
+}  // namespace understudy

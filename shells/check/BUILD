@@ -1,0 +1,29 @@
+# Looks at a server, for `check` and `publish`.
+
+load("//tools/bazel:unity.bzl", "unity_library")
+
+package(default_visibility = ["//shells/cli:__pkg__"])
+
+unity_library(
+    name = "check",
+    srcs = [
+        "checkup.cc",
+        "conversation.cc",
+        "probe.cc",
+    ],
+    hdrs = [
+        "checkup.h",
+        "conversation.h",
+        "probe.h",
+    ],
+    deps = [
+        "//core:settings",
+        "//core/base",
+        "//core/mcp",
+        "//core/wire",
+        "//shells/config",
+        "//shells/platform",
+        "//shells/process",
+        "//shells/secrets",
+    ],
+)

@@ -1,0 +1,161 @@
+#include "shells/check/checkup.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/base/variants.h"
+#include "core/base/words.h"
+#include "shells/config/command_line.h"
+
+namespace understudy {
+namespace {
+
+void CheckContainer(const std::vector<std::string>& arguments, std::vector<Problem>& problems) {
+  const std::optional<std::vector<std::string>> run = ContainerRun(arguments);
+  const auto names_compose = [](const std::string& word) {
+    return word.find("compose") != std::string::npos;
+  };
+  if (!run || std::ranges::any_of(arguments, names_compose)) return;
+  std::string missing;
+  for (const std::string_view option : {"--init", "--rm"}) {
+    const auto is_given = [&](std::string_view word) {
+      return word == option || word == Cat(option, "=true");
+    };
+    if (std::ranges::none_of(*run, is_given)) missing += Cat(missing.empty() ? "" : " ", option);
+  }
+  if (missing.empty()) return;
+  problems.push_back({"container",
+                      Cat("the container is run without ", missing,
+                          ", so it can outlive its worker: it is in no process group of ours"),
+                      "write: run -i --init --rm"});
+}
+
+void CheckPatterns(const SharedCatalog& tools, const Settings& settings,
+                   std::vector<Problem>& problems) {
+  const std::vector<std::string> names = tools ? tools->Names() : std::vector<std::string>();
+  for (std::string& what : UnmatchedPatterns(settings.overrides, names))
+    problems.push_back({"pattern", std::move(what),
+                        "write a name from the list of tools, or a glob that matches one"});
+}
+
+std::optional<Problem> Build(const std::string& build, const Settings& settings,
+                             const Reaper& reaper) {
+  const Program program{{"/bin/sh", "-c", R"(exec /bin/sh -c "$1" >&2 </dev/null)", "sh", build},
+                        ChildEnvironment({})};
+  absl::StatusOr<Child> child = Child::Spawn(program, reaper);
+  if (!child.ok())
+    return Problem{"build", std::string(child.status().message()), "mend the --build command"};
+  Conversation building(*std::move(child), settings, Secrets(program.command, program.environment));
+  building.Await(Conversation::Clock::time_point::max());
+  if (building.succeeded()) return std::nullopt;
+  return Problem{"build", Cat("the build ", *building.ExitReason()), "mend the build",
+                 building.errors()};
+}
+
+std::string RemedyForProgram(const std::string& name) {
+  if (access(name.c_str(), F_OK) == 0) {
+    return name.find('/') == std::string::npos
+               ? Cat("write ./", name, ", or put its interpreter before it")
+               : "make it executable, with a #! line that names an installed program, or put its "
+                 "interpreter before it";
+  }
+  if (name.find(' ') != std::string::npos)
+    return "give the program and each argument as a word of its own; no shell splits them";
+  return "use an absolute path: clients often start their servers in another folder, and with a "
+         "shorter PATH than a shell's";
+}
+
+void Diagnose(const Program& program, const Findings& findings, std::vector<Problem>& problems) {
+  if (!findings.started) {
+    const bool was_searched_for = program.command[0].find('/') == std::string::npos;
+    problems.push_back(
+        {"cannot_run",
+         *findings.failure + (was_searched_for ? Cat(" (searched ", SearchedPath(), ")") : ""),
+         RemedyForProgram(program.command[0])});
+  } else if (findings.failure) {
+    problems.push_back({"unusable", *findings.failure,
+                        "run the command by hand; it must speak MCP on stdin and stdout, and may "
+                        "need variables or a --stdio option",
+                        findings.output});
+  }
+  if (!findings.noise.empty()) {
+    problems.push_back(
+        {"noise", Cat("it prints on stdout what is not JSON-RPC, such as: ", findings.noise[0]),
+         "log to stderr; understudy moves such lines there, but other clients may fail on them"});
+  }
+  if (findings.died_of_discovery) {
+    problems.push_back({"discovery",
+                        "it exits when asked server/discover, with which Claude Code opens",
+                        "answer unknown methods with error -32601"});
+  }
+  if (!findings.tools) return;
+  for (const std::string& fault : findings.tools->faults()) {
+    problems.push_back(
+        {"contract", fault, "mend the listing; until then that tool is never repeated"});
+  }
+}
+
+}  // namespace
+
+Checkup CheckServer(const Program& program, const std::string& build, const Settings& settings,
+                    const Reaper& reaper) {
+  Checkup checkup;
+  if (std::optional<Problem> problem =
+          build.empty() ? std::nullopt : Build(build, settings, reaper)) {
+    checkup.findings.failure = problem->what;
+    checkup.problems.push_back(std::move(*problem));
+    return checkup;
+  }
+  const Probe first(program, settings, reaper);
+  checkup.findings = first.findings();
+  Diagnose(program, checkup.findings, checkup.problems);
+  CheckContainer(program.command, checkup.problems);
+  if (checkup.usable()) CheckPatterns(checkup.findings.tools, settings, checkup.problems);
+  if (!checkup.usable() || !settings.allows_copies()) return checkup;
+  if (const Probe second(program, settings, reaper); second.findings().failure) {
+    checkup.problems.push_back(
+        {"second_copy",
+         Cat("a second copy cannot start beside the first: ", *second.findings().failure),
+         "add --exclusive, or every rollover will be rejected", second.findings().output});
+  }
+  return checkup;
+}
+
+std::string FateInCrash(const Contract& contract, const Settings& settings) {
+  const char* const reported = "fails as unknown";
+  const std::string fate = Match(
+      contract.recovery, [&](Contract::AtMostOnce) -> std::string { return reported; },
+      [](Contract::Repeatable) -> std::string { return "replayed"; },
+      [](Contract::Idempotent) -> std::string {
+        return "replayed, unless another write ran beside it";
+      },
+      [](const Contract::Deduplicated& rule) {
+        return Cat("replayed, if it has ", rule.key_pointer);
+      });
+  return Cat(settings.max_replays == 0 ? reported : fate,
+             Match(
+                 contract.state, [](Contract::Stateless) { return ""; },
+                 [](const Contract::Journaled&) { return "; its state is restored"; },
+                 [](Contract::Pinning) { return "; its state is lost"; }));
+}
+
+std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
+                                   const Settings& settings) {
+  if (settings.stateless || !contract.state_is_unknown()) return {};
+  if (contract.name.sets != ToolName::Sets::kNothing) return "always";
+  const std::vector<JsonMember> arguments = definition["inputSchema"]["properties"].Members();
+  const auto is_sql = [&](const JsonMember& argument) {
+    return contract.name.TakesSqlIn(argument.name.String());
+  };
+  const bool takes_sql =
+      arguments.empty() ? contract.name.runs_sql : std::ranges::any_of(arguments, is_sql);
+  return takes_sql ? "by its SQL" : "";
+}
+
+std::string ReasonForFate(const Contract& contract, const Settings& settings) {
+  if (settings.max_replays == 0) return "--max-replays 0";
+  return contract.source.empty() ? "not declared safe to repeat" : std::string(contract.source);
+}
+
+}  // namespace understudy

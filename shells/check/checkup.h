@@ -1,0 +1,40 @@
+// What `check` finds out about a server: how it would fare under understudy, and what to mend.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shells/check/probe.h"
+
+namespace understudy {
+
+struct Problem {
+  std::string kind;  // For programs, such as "noise".
+  std::string what;
+  std::string remedy;
+  std::string output = {};  // The end of the server's stderr, where that helps.
+};
+
+struct Checkup {
+  bool usable() const { return !findings.failure; }
+
+  Findings findings;
+  std::vector<Problem> problems;
+};
+
+// Runs `build` unless it is empty, starts the server, and then a second copy beside it unless the
+// settings forbid that. Calls no tool.
+Checkup CheckServer(const Program& program, const std::string& build, const Settings& settings,
+                    const Reaper& reaper);
+
+// What becomes of a call that is running when the worker crashes, such as "replayed".
+std::string FateInCrash(const Contract& contract, const Settings& settings);
+
+// Whether a tool's calls count as setting the session up: "always", "by its SQL", or empty.
+std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
+                                   const Settings& settings);
+
+// Which declaration or option that follows from.
+std::string ReasonForFate(const Contract& contract, const Settings& settings);
+
+}  // namespace understudy

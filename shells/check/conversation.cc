@@ -1,0 +1,90 @@
+#include "shells/check/conversation.h"
+
+#include <poll.h>
+
+#include <array>
+#include <csignal>
+
+#include "core/base/variants.h"
+#include "core/wire/compose.h"
+
+namespace understudy {
+namespace {
+
+constexpr int kLookIntervalMs = 10;  // For the exit, which has no descriptor to wait on.
+constexpr size_t kMostNoise = 3;
+constexpr int kMethodNotFound = -32601;
+
+}  // namespace
+
+Conversation::Conversation(Child child, const Settings& settings, Secrets secrets)
+    : child_(std::move(child)),
+      secrets_(std::move(secrets)),
+      stop_grace_(settings.container || settings.stateless ? Timeout(settings.stop_grace)
+                                                           : std::nullopt),
+      reader_(Decoder::Source::kWorker, settings.max_frame) {
+  signal(SIGPIPE, SIG_IGN);
+}
+
+Conversation::~Conversation() {
+  if (!stop_grace_) return;
+  writer_ = LineWriter();
+  child_.pipes().input = {};
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    const Clock::time_point deadline = Clock::now() + *stop_grace_ / 2;
+    while (!over_ && Clock::now() < deadline) Await(deadline);
+    child_.SignalGroup(signal);
+  }
+}
+
+std::optional<Frame> Conversation::Await(Clock::time_point deadline) {
+  while (true) {
+    if (std::optional<Frame> response = TakeResponse()) return response;
+    if (over_ || Clock::now() >= deadline) return std::nullopt;
+    Exchange();
+  }
+}
+
+std::optional<std::string> Conversation::ExitReason() const {
+  const std::optional<Child::Exit> exit = child_.FindExit();
+  if (!exit) return std::nullopt;
+  return exit->signal != 0 ? Cat("was killed by signal ", exit->signal)
+                           : Cat("exited with status ", exit->code);
+}
+
+std::optional<Frame> Conversation::TakeResponse() {
+  while (std::optional<RawLine> raw = reader_.Next()) Sort(reader_.Decode(*std::move(raw)));
+  while (!frames_.empty()) {
+    const Frame frame = std::move(frames_.front());
+    frames_.pop_front();
+    if (frame.is_response()) return frame;
+    if (frame->kind != FrameKind::kRequest) continue;
+    const std::string_view id = frame->id_text.text();
+    Send(frame->method == Method::kPing ? ComposeResult(id, "{}")
+                                        : ComposeError(id, kMethodNotFound, "Method not found"));
+  }
+  return std::nullopt;
+}
+
+void Conversation::Sort(const Line& line) {
+  if (const auto* frame = std::get_if<Frame>(&line.content)) return frames_.push_back(*frame);
+  if (noise_.size() < kMostNoise) noise_.push_back(Abridge(secrets_.Mask(line.text.view()), 80));
+  if (const auto* batch = std::get_if<Batch>(&line.content)) {
+    for (const Frame& frame : batch->Frames()) frames_.push_back(frame);
+  }
+}
+
+void Conversation::Exchange() {
+  Child::Pipes& pipes = child_.pipes();
+  const bool had_exited = child_.FindExit().has_value();
+  writer_.Flush(pipes.input.get());
+  std::array<pollfd, 2> watched{{{output_ended_ ? -1 : pipes.output.get(), POLLIN, 0},
+                                 {errors_ended_ ? -1 : pipes.errors.get(), POLLIN, 0}}};
+  over_ = poll(watched.data(), watched.size(), had_exited ? 0 : kLookIntervalMs) == 0 && had_exited;
+  if (watched[0].revents != 0) output_ended_ = reader_.Read(pipes.output.get()) == ReadResult::kEnd;
+  if (watched[1].revents != 0)
+    errors_ended_ = error_reader_.Read(pipes.errors.get()) == ReadResult::kEnd;
+  errors_.Append(secrets_.Mask(error_reader_.Take(/*all=*/over_)));
+}
+
+}  // namespace understudy

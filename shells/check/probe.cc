@@ -1,0 +1,145 @@
+#include "shells/check/probe.h"
+
+#include "core/mcp/listing.h"
+#include "core/wire/compose.h"
+
+namespace understudy {
+namespace {
+
+using Clock = Conversation::Clock;
+
+constexpr std::string_view kModernRevision = "2026-07-28";
+constexpr std::string_view kHandshakeRevision = "2025-11-25";
+constexpr std::string_view kClient = R"({"name":"understudy","version":"1"})";
+
+// A server of the older era may ignore a method that it does not know.
+constexpr Duration kPatienceForDiscovery = 2s;
+
+std::string NameIn(JsonView info) {
+  return std::string(Trim(Cat(info["name"].String(), " ", info["version"].String())));
+}
+
+}  // namespace
+
+Probe::Probe(const Program& program, const Settings& settings, const Reaper& reaper)
+    : program_(program),
+      settings_(settings),
+      secrets_(program.command, program.environment),
+      reaper_(reaper) {
+  Start();
+  if (!conversation_) return;
+  if (Discover() || Initialize()) ListTools();
+  if (!conversation_) return;
+  findings_.noise = conversation_->noise();
+  findings_.output = conversation_->errors();
+  findings_.died_of_discovery = findings_.died_of_discovery && !findings_.failure;
+}
+
+void Probe::Start() {
+  conversation_.reset();
+  started_at_ = Clock::now();
+  deadline_ = After(started_at_, settings_.startup_timeout).value_or(Clock::time_point::max());
+  absl::StatusOr<Child> child = Child::Spawn(program_, reaper_);
+  findings_.started = child.ok();
+  if (child.ok()) {
+    conversation_.emplace(*std::move(child), settings_, secrets_);
+  } else {
+    findings_.failure = std::string(child.status().message());
+  }
+}
+
+bool Probe::Discover() {
+  dialect_.set_era(Dialect::Modern{JsonObject()
+                                       .Text(kVersionKey, kModernRevision)
+                                       .Json("io.modelcontextprotocol/clientCapabilities", "{}")
+                                       .Json("io.modelcontextprotocol/clientInfo", kClient)
+                                       .Build(),
+                                   std::string(kModernRevision)});
+  const Clock::time_point halfway = started_at_ + (deadline_ - started_at_) / 2;
+  const std::optional<Frame> answer = Ask(Method::kDiscover, dialect_.Params(),
+                                          std::min(halfway, started_at_ + kPatienceForDiscovery));
+  return answer && Accept(*answer);
+}
+
+bool Probe::Accept(const Frame& discovery) {
+  if (dialect_.WhyUnfit(Method::kDiscover, discovery)) return false;
+  dialect_.LearnCapabilities(Method::kDiscover, discovery);
+  findings_.revision = kModernRevision;
+  findings_.server = NameIn(discovery->meta["io.modelcontextprotocol/serverInfo"]);
+  return true;
+}
+
+bool Probe::Initialize() {
+  const std::string params = JsonObject()
+                                 .Text("protocolVersion", kHandshakeRevision)
+                                 .Json("capabilities", "{}")
+                                 .Json("clientInfo", kClient)
+                                 .Build();
+  const bool was_silent = findings_.start_time == Duration::zero();
+  std::optional<Frame> answer = Ask(Method::kInitialize, params, deadline_);
+  const bool refused = !answer || (*answer)->kind == FrameKind::kError;
+  // A slow server answers the discovery after all, and by now we have asked it for both eras.
+  if (late_discovery_ && Accept(*late_discovery_)) {
+    if (!refused) Start();
+    return conversation_.has_value();
+  }
+  findings_.died_of_discovery = !answer && conversation_->ExitReason();
+  // Our wait for a server that ignores the discovery is no part of its start, so time it afresh.
+  const bool ignored_discovery = was_silent && !refused && !late_discovery_;
+  if (findings_.died_of_discovery || ignored_discovery) {
+    findings_.start_time = Duration::zero();
+    Start();
+    if (!conversation_) return false;
+    answer = Ask(Method::kInitialize, params, deadline_);
+  }
+  if (!answer) {
+    FailForSilence(Method::kInitialize);
+  } else if ((*answer)->kind == FrameKind::kError) {
+    findings_.failure = Cat("the server refused initialize: ",
+                            Abridge(secrets_.Mask((*answer)->body["message"].String()), 200));
+  } else {
+    findings_.revision = (*answer)->body["protocolVersion"].String();
+    findings_.server = NameIn((*answer)->body["serverInfo"]);
+    dialect_.set_era(Dialect::Handshake{params, findings_.revision, std::nullopt});
+    dialect_.LearnCapabilities(Method::kInitialize, *answer);
+    conversation_->Send(ComposeNotification(Method::kInitialized, {}));
+  }
+  return !findings_.failure;
+}
+
+void Probe::ListTools() {
+  Listing listing(Method::kToolsList);
+  while (const std::optional<std::string> cursor = listing.TakeNextPage()) {
+    const std::optional<Frame> page = Ask(Method::kToolsList, dialect_.Params(*cursor), deadline_);
+    if (!page) return FailForSilence(Method::kToolsList);
+    listing.OnPage(*page, settings_.overrides);
+  }
+  findings_.tools = listing.catalog();
+  if (listing.failure() && dialect_.Declares(kTools)) {
+    findings_.failure = Cat("the server declares tools, but ", *listing.failure());
+  }
+}
+
+std::optional<Frame> Probe::Ask(Method method, std::string_view params,
+                                Clock::time_point deadline) {
+  const std::string id = std::to_string(++last_id_);
+  conversation_->Send(ComposeRequest(id, method, params));
+  while (std::optional<Frame> response = conversation_->Await(deadline)) {
+    if (findings_.start_time == Duration::zero()) {
+      findings_.start_time = std::chrono::ceil<Duration>(Clock::now() - started_at_);
+    }
+    if ((*response)->id.key() == id) return response;
+    if ((*response)->id.key() == "1") late_discovery_ = response;
+  }
+  return std::nullopt;
+}
+
+void Probe::FailForSilence(Method asked) {
+  const std::optional<std::string> fate = conversation_->ExitReason();
+  findings_.failure =
+      fate ? Cat("the server ", *fate, " before it answered ", NameOf(asked))
+           : Cat("the server did not answer ", NameOf(asked), " within ",
+                 Spell(settings_.startup_timeout.value_or(0s)), " (--startup-timeout)");
+}
+
+}  // namespace understudy

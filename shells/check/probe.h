@@ -1,0 +1,60 @@
+// Starts a server as a client would, in whichever era it speaks, and lists its tools. It calls
+// none.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/mcp/catalog.h"
+#include "core/mcp/dialect.h"
+#include "shells/check/conversation.h"
+
+namespace understudy {
+
+struct Findings {
+  // Why the server is unusable, if it is.
+  std::optional<std::string> failure;
+  bool started = false;
+
+  Duration start_time{};  // Until its first answer.
+  std::string revision;
+  std::string server;   // The name and version that it gives itself.
+  SharedCatalog tools;  // Null if it offers none.
+  bool died_of_discovery = false;
+  std::vector<std::string> noise;
+  std::string output;  // The end of its stderr.
+};
+
+// The server runs for as long as the probe lives.
+class Probe {
+ public:
+  // Blocks for up to the startup timeout.
+  Probe(const Program& program, const Settings& settings, const Reaper& reaper);
+
+  const Findings& findings() const { return findings_; }
+
+ private:
+  void Start();
+  bool Discover();
+  bool Accept(const Frame& discovery);
+  bool Initialize();
+  void ListTools();
+  std::optional<Frame> Ask(Method method, std::string_view params,
+                           Conversation::Clock::time_point deadline);
+  void FailForSilence(Method asked);
+
+  const Program program_;
+  const Settings settings_;
+  const Secrets secrets_;
+  const Reaper& reaper_;
+  std::optional<Conversation> conversation_;
+  Conversation::Clock::time_point started_at_;
+  Conversation::Clock::time_point deadline_;
+  int last_id_ = 0;
+  std::optional<Frame> late_discovery_;
+  Dialect dialect_;
+  Findings findings_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,37 @@
+# libuv's handles, files, and the calls that only Linux has.
+
+load("//tools/bazel:unity.bzl", "unity_library")
+
+package(default_visibility = ["//shells:__subpackages__"])
+
+unity_library(
+    name = "platform",
+    srcs = [
+        "background.cc",
+        "files.cc",
+        "line_reader.cc",
+        "line_writer.cc",
+        "linux.cc",
+        "loop.cc",
+        "standard_stream.cc",
+    ],
+    hdrs = [
+        "background.h",
+        "descriptor.h",
+        "files.h",
+        "line_reader.h",
+        "line_writer.h",
+        "linux.h",
+        "loop.h",
+        "standard_stream.h",
+    ],
+    deps = [
+        "//core/base",
+        "//core/json",
+        "//core/wire",
+        "@abseil//:status",
+        "@abseil//:strings",
+        "@libuv",
+        "@openssl//:crypto",
+    ],
+)

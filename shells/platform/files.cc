@@ -1,0 +1,142 @@
+#include "shells/platform/files.h"
+
+#include <fcntl.h>
+#include <openssl/evp.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <system_error>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+
+namespace understudy {
+namespace {
+
+constexpr size_t kChunkBytes = size_t{64} << 10;
+
+absl::Status ForEachChunk(const OpenFile& file,
+                          const std::function<absl::Status(std::string_view)>& consume) {
+  std::string chunk(kChunkBytes, '\0');
+  while (true) {
+    const ssize_t count = read(file.descriptor(), chunk.data(), chunk.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return FileError("read", file.path());
+    if (count == 0) return absl::OkStatus();
+    absl::Status consumed = consume({chunk.data(), static_cast<size_t>(count)});
+    if (!consumed.ok()) return consumed;
+  }
+}
+
+}  // namespace
+
+absl::Status FileError(const char* action, const std::string& path) {
+  const int cause = errno;
+  return {cause == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kFailedPrecondition,
+          absl::StrCat("cannot ", action, " ", path, ": ", std::generic_category().message(cause))};
+}
+
+absl::StatusOr<OpenFile> OpenFile::Open(const std::string& path, int flags) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600);
+  if (descriptor < 0 && errno == ELOOP && (flags & O_NOFOLLOW) != 0) {
+    return absl::FailedPreconditionError(path + " is a symbolic link; use the file itself");
+  }
+  if (descriptor < 0) return FileError("open", path);
+  OpenFile file(path, descriptor);
+  if (fstat(descriptor, &file.metadata_) != 0) return FileError("inspect", path);
+  return file;
+}
+
+absl::StatusOr<OpenFile> OpenFile::Create(const std::string& path, mode_t mode) {
+  absl::StatusOr<OpenFile> file = Open(path, O_WRONLY | O_CREAT | O_EXCL);
+  if (file.ok() && fchmod(file->descriptor(), mode) != 0) return FileError("set the mode of", path);
+  return file;
+}
+
+OpenFile::~OpenFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+absl::StatusOr<std::string> OpenFile::ReadAtMost(size_t limit) const {
+  std::string text;
+  absl::Status status = ForEachChunk(*this, [&](std::string_view chunk) {
+    text += chunk;
+    if (text.size() <= limit) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        absl::StrCat(path_, " is larger than the limit of ", limit, " bytes"));
+  });
+  if (!status.ok()) return status;
+  return text;
+}
+
+absl::StatusOr<std::string> OpenFile::Sha256() const {
+  const absl::Status failed = absl::InternalError("OpenSSL cannot compute the SHA-256 of " + path_);
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free);
+  if (!context || EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) != 1) return failed;
+  absl::Status status = ForEachChunk(*this, [&](std::string_view chunk) {
+    return EVP_DigestUpdate(context.get(), chunk.data(), chunk.size()) == 1 ? absl::OkStatus()
+                                                                            : failed;
+  });
+  if (!status.ok()) return status;
+  std::array<unsigned char, 32> digest = {};
+  if (EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1) return failed;
+  return absl::BytesToHexString(std::string(digest.begin(), digest.end()));
+}
+
+absl::Status OpenFile::CopyTo(const OpenFile& destination) const {
+  return ForEachChunk(*this, [&](std::string_view chunk) { return destination.Write(chunk); });
+}
+
+absl::Status OpenFile::Write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return FileError("write", path_);
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OpenFile::Sync() const {
+  return fsync(descriptor_) == 0 ? absl::OkStatus() : FileError("flush", path_);
+}
+
+absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit) {
+  const absl::StatusOr<OpenFile> file = OpenFile::Open(path, O_RDONLY);
+  if (!file.ok()) return file.status();
+  if (!S_ISREG(file->metadata().st_mode)) {
+    return absl::FailedPreconditionError(path + " is not a regular file");
+  }
+  return file->ReadAtMost(limit);
+}
+
+absl::StatusOr<std::string> ResolveLinks(const std::string& path) {
+  std::array<char, PATH_MAX> resolved = {};
+  if (realpath(path.c_str(), resolved.data()) == nullptr) return FileError("find", path);
+  return std::string(resolved.data());
+}
+
+std::string JoinPath(const std::string& folder, const std::string& name) {
+  if (folder.empty() || folder == ".") return name;
+  return folder.back() == '/' ? folder + name : folder + "/" + name;
+}
+
+std::string FolderOf(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  if (slash == std::string::npos) return ".";
+  return slash == 0 ? "/" : path.substr(0, slash);
+}
+
+std::string NameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+bool IsBelow(const std::string& path, const std::string& folder) {
+  return path != folder && path.starts_with(JoinPath(folder, ""));
+}
+
+}  // namespace understudy

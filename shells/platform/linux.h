@@ -1,0 +1,69 @@
+// The calls that only Linux has. A port needs another implementation of this file, and of the
+// watcher.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "core/base/units.h"
+#include "shells/platform/descriptor.h"
+
+namespace understudy {
+
+struct Pipe {
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+// Both ends block, and are closed on exec. Empty, with errno set, on failure.
+std::optional<Pipe> MakePipe();
+
+// Lets a pipe hold 256 KiB. Not more, and not up front: a user's pipes share a budget of 64 MiB,
+// past which all their new pipes shrink. Harmless on anything else.
+void EnlargePipe(int descriptor);
+
+// How many bytes lie in a pipe, asked of either end.
+std::optional<ByteCount> BytesInPipe(int end);
+
+bool PipeHasReader(int write_end);
+
+// The same pipe or terminal, opened again, for reading or writing, with flags that no other process
+// shares.
+Descriptor ReopenNonBlocking(int descriptor, int access);
+
+// Whether a process has begun to exit. Its pipes close a moment before its status can be had.
+bool IsExiting(pid_t pid);
+
+// What the processes in the session of `leader`, and their descendants, have written so far. Those
+// that may not be inspected count for nothing.
+struct Written {
+  int64_t by_calls = 0;    // To any descriptor.
+  int64_t to_storage = 0;  // Also through mappings, but a page counts only when it turns dirty.
+};
+Written WrittenByTree(pid_t leader);
+
+// The absolute path of this program.
+std::string OwnPath();
+
+// Whether a process is stopped by a signal.
+bool IsSuspended(pid_t pid);
+
+// Who is at the other end of a Unix socket.
+struct Peer {
+  uid_t user;
+  pid_t pid;
+};
+std::optional<Peer> PeerOf(int socket);
+
+// From the first call on, freed memory stays with the process until the second is made.
+void KeepFreedMemory();
+void ReleaseFreedMemory();
+
+// The rest may be called between fork and exec.
+void CloseFrom(int lowest);
+void CloseOnExecFrom(int lowest);
+void SignalOnParentDeath(int signal);
+void NameThisProcess(const char* name);
+
+}  // namespace understudy

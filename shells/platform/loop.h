@@ -1,0 +1,120 @@
+// libuv's loop and handles, with the lifetimes of C++ objects. All are for the loop's thread alone,
+// unless they say otherwise, and none may be destroyed from inside its own callback.
+#pragma once
+
+#include <uv.h>
+
+#include <functional>
+#include <optional>
+
+#include "core/base/units.h"
+
+namespace understudy {
+
+// Must outlive its handles.
+class Loop {
+ public:
+  Loop();
+  Loop(const Loop&) = delete;
+  ~Loop();
+
+  void Run() { uv_run(&loop_, UV_RUN_DEFAULT); }
+  void Stop() { uv_stop(&loop_); }
+
+  // The monotonic time since the loop was made.
+  Instant Now() const;
+
+  uv_loop_t* get() { return &loop_; }
+
+ private:
+  uv_loop_t loop_{};
+  uint64_t began_;
+};
+
+// libuv frees a handle only in a later turn of the loop, so it lives apart from its owner.
+class Handle {
+ public:
+  explicit Handle(std::function<void()> callback);
+  Handle(const Handle&) = delete;
+  ~Handle();
+
+  template <typename UvHandle>
+  UvHandle* as() const {
+    return reinterpret_cast<UvHandle*>(handle_);
+  }
+
+  template <typename UvHandle, typename... Ignored>
+  static void Call(UvHandle* handle, Ignored...) {
+    static_cast<Handle*>(handle->data)->callback_();
+  }
+
+ private:
+  uv_any_handle* handle_;
+  std::function<void()> callback_;
+};
+
+// Calls back while a descriptor is ready, or has failed; the caller's read or write finds out
+// which. The descriptor must outlive it, and keeps its flags.
+class Readiness {
+ public:
+  enum class For { kNothing, kReading, kWriting, kHangUp };
+
+  Readiness(Loop& loop, int descriptor, std::function<void()> callback);
+
+  // Asked at every turn of the loop, and so cheap where nothing changes.
+  void Wait(For what) {
+    // libuv stops a handle by itself when its descriptor fails.
+    if (what != waiting_for_ || (what != For::kNothing && !uv_is_active(handle_.as<uv_handle_t>())))
+      Change(what);
+  }
+
+ private:
+  void Change(For what);
+
+  Handle handle_;
+  bool pollable_;  // Files are not: they are always ready.
+  For waiting_for_ = For::kNothing;
+};
+
+class Timer {
+ public:
+  Timer(Loop& loop, std::function<void()> callback);
+
+  // Fires once. Empty stops it.
+  void Set(Deadline deadline);
+
+ private:
+  Loop& loop_;
+  Handle handle_;
+  Deadline deadline_;
+};
+
+class SignalWatch {
+ public:
+  SignalWatch(Loop& loop, int signal, std::function<void()> callback);
+
+ private:
+  Handle handle_;
+};
+
+// Calls back each time that the loop is about to wait.
+class BeforeWaiting {
+ public:
+  BeforeWaiting(Loop& loop, std::function<void()> callback);
+
+ private:
+  Handle handle_;
+};
+
+// Calls back on the loop's thread, at least once after each Wake() from any thread.
+class LoopWakeup {
+ public:
+  LoopWakeup(Loop& loop, std::function<void()> callback);
+
+  void Wake() { uv_async_send(handle_.as<uv_async_t>()); }
+
+ private:
+  Handle handle_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,44 @@
+// Every process that a session starts: its workers and its build.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "shells/platform/background.h"
+#include "shells/process/build_process.h"
+#include "shells/process/worker_process.h"
+
+namespace understudy {
+
+class Fleet final : public WorkerPort {
+ public:
+  // With a release, `server`'s command is the arguments that follow the release's own.
+  Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, ByteCount max_frame,
+        const EventSink& sink);
+
+  void Start(const action::StartWorker& start) override;
+  WorkerProcess& worker(WorkerId id) override { return workers_.at(id); }
+
+  void StartBuild(const std::string& command, BuildProcess::Relay relay);
+
+  void Look() override;
+  void Flush() override;
+
+ private:
+  void OnChildSignal();
+
+  Loop& loop_;
+  const Reaper& reaper_;
+  Program server_;
+  Secrets secrets_;
+  ByteCount max_frame_;
+  const EventSink& sink_;
+  std::map<WorkerId, WorkerProcess> workers_;
+  std::optional<BuildProcess> build_;
+  SignalWatch child_signal_;
+  Background background_;
+};
+
+}  // namespace understudy

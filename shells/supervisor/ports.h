@@ -1,0 +1,58 @@
+// What the supervisor needs of the world. Each port reports what happens through the EventSink.
+//
+// Actions may arrive from inside any call of the sink. So a port only takes note of them, and the
+// events that follow from them come from Flush(), or later.
+#pragma once
+
+#include <functional>
+
+#include "core/action.h"
+
+namespace understudy {
+
+class ClientPort {
+ public:
+  virtual ~ClientPort() = default;
+
+  virtual void Send(const SharedText& line) = 0;
+  // Called before the loop waits.
+  virtual void Flush() = 0;
+  // Whether answers still wait for a client that may yet take them.
+  virtual bool has_output() const = 0;
+};
+
+// One worker. core/action.h says what each of these means.
+class WorkerLink {
+ public:
+  virtual ~WorkerLink() = default;
+
+  virtual void Send(const SharedText& line) = 0;
+  virtual void CloseInput() = 0;
+  virtual void SendSignal(Signal signal) = 0;
+  virtual void Abandon() = 0;
+  virtual void Pause(bool paused) = 0;
+  virtual void Observe(bool observed) = 0;
+};
+
+class WorkerPort {
+ public:
+  virtual ~WorkerPort() = default;
+
+  virtual void Start(const action::StartWorker& start) = 0;
+  // Of a worker that was started, and is not gone.
+  virtual WorkerLink& worker(WorkerId id) = 0;
+  // Called before a Tick: reports on the workers that are observed.
+  virtual void Look() = 0;
+  // Called before the loop waits.
+  virtual void Flush() = 0;
+};
+
+struct Ports {
+  ClientPort& client;
+  WorkerPort& workers;
+  // Needed only where the settings have a build, or a channel.
+  std::function<void()> run_build;
+  std::function<void()> read_channel;
+};
+
+}  // namespace understudy

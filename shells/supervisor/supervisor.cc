@@ -1,0 +1,107 @@
+#include "shells/supervisor/supervisor.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/base/text.h"
+#include "core/base/variants.h"
+
+namespace understudy {
+
+Supervisor::Supervisor(Loop& loop, LogSink& log, Settings settings)
+    : loop_(loop),
+      log_(log),
+      state_(std::move(settings)),
+      sink_(loop, [this](Event&& event) { Receive(std::move(event)); }),
+      timer_(loop, [this] { Tick(); }),
+      before_waiting_(loop, [this] { Flush(); }) {}
+
+int Supervisor::Run(Ports ports) {
+  ports_.emplace(std::move(ports));
+  Post(event::Started{});
+  loop_.Run();
+  ports_.reset();
+  return exit_status_.value_or(EXIT_FAILURE);
+}
+
+void Supervisor::RelayBuildOutput(std::string_view unmasked, std::string_view masked) {
+  log_.Relay(unmasked);
+  for (Observer* observer : observers_) observer->OnBuildOutput(masked);
+}
+
+void Supervisor::Receive(Event&& event) {
+  if (exit_status_) return;
+  // What one line of a read causes comes before the next line, and has a later time.
+  latest_ = event.at = std::max(event.at, latest_);
+  if (std::exchange(stepping_, true)) return waiting_.push_back(std::move(event));
+  Apply(event);
+  for (; !waiting_.empty(); waiting_.pop_front()) Apply(waiting_.front());
+  stepping_ = false;
+  stepped_ = true;
+}
+
+void Supervisor::Apply(const Event& event) {
+  const std::vector<Action> actions = TakeStep(event);
+  for (Observer* observer : observers_) observer->OnStep(event, actions);
+  for (const Action& action : actions) Perform(action);
+}
+
+std::vector<Action> Supervisor::TakeStep(const Event& event) {
+  try {
+    Transition transition = Step(std::move(state_), event);
+    state_ = std::move(transition.state);
+    return std::move(transition.actions);
+  } catch (const std::logic_error& bug) {
+    // A trace is worth most when it ends with the event that broke the core.
+    for (Observer* observer : observers_) {
+      observer->OnStep(event, {});
+      observer->OnFlush();
+    }
+    log_.Log(Cat("internal error, please report it: ", bug.what()));
+    log_.Flush();
+    std::abort();  // The reaper ends the workers.
+  }
+}
+
+void Supervisor::Perform(const Action& action) {
+  WorkerPort& workers = ports_->workers;
+  Match(
+      action, [&](const action::SendToClient& send) { ports_->client.Send(send.line); },
+      [&](const action::SendToWorker& send) { workers.worker(send.worker).Send(send.line); },
+      [&](const action::StartWorker& start) { workers.Start(start); },
+      [&](action::CloseWorkerInput close) { workers.worker(close.worker).CloseInput(); },
+      [&](action::SignalWorker signal) { workers.worker(signal.worker).SendSignal(signal.signal); },
+      [&](action::AbandonWorker abandon) { workers.worker(abandon.worker).Abandon(); },
+      [&](action::PauseWorker pause) { workers.worker(pause.worker).Pause(pause.paused); },
+      [&](action::ObserveWorker observe) {
+        workers.worker(observe.worker).Observe(observe.observed);
+      },
+      [&](const action::RelayOutput& relay) {
+        log_.Relay((relay.unmasked.size() > 0 ? relay.unmasked : relay.lines).view());
+      },
+      [&](const action::Log& line) { log_.Log(line.message); },
+      [&](action::RunBuild) { ports_->run_build(); },
+      [&](action::ReadChannel) { ports_->read_channel(); },
+      [](const action::RolloverOutcome&) {},  // It is for the observer that holds the ticket.
+      [&](action::Exit exit) { exit_status_ = exit.status; });
+}
+
+// Writes wait until here, so that all the lines from one turn of the loop share a system call.
+void Supervisor::Flush() {
+  do {
+    stepped_ = false;
+    for (Observer* observer : observers_) observer->OnFlush();
+    log_.Flush();
+    ports_->client.Flush();
+    ports_->workers.Flush();
+  } while (stepped_);
+  timer_.Set(state_.deadline());
+  if (exit_status_ && !ports_->client.has_output()) loop_.Stop();
+}
+
+void Supervisor::Tick() {
+  ports_->workers.Look();
+  Post(event::Tick{});
+}
+
+}  // namespace understudy

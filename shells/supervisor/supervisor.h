@@ -1,0 +1,69 @@
+// Runs one session on one thread that never blocks: feeds the world's events to Step, and performs
+// its actions. It decides nothing, and knows the client and the workers only as ports.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "core/step.h"
+#include "shells/supervisor/event_sink.h"
+#include "shells/supervisor/log_sink.h"
+#include "shells/supervisor/observer.h"
+#include "shells/supervisor/ports.h"
+
+namespace understudy {
+
+class Supervisor {
+ public:
+  Supervisor(Loop& loop, LogSink& log, Settings settings);
+
+  // For the ports to report to.
+  const EventSink& sink() const { return sink_; }
+
+  // `observer` must outlive the run.
+  void AddObserver(Observer& observer) { observers_.push_back(&observer); }
+
+  // Returns the exit status, once every worker is gone and the client has its answers.
+  int Run(Ports ports);
+
+  // Whole lines from the build, as they came and with their secrets masked.
+  void RelayBuildOutput(std::string_view unmasked, std::string_view masked);
+
+  // Gives the core an event. One that comes during a step waits for the end of that step.
+  template <typename What>
+  void Post(What&& what) {
+    sink_(std::forward<What>(what));
+  }
+
+  const State& state() const { return state_; }
+
+  // The core has exited, and takes no more events.
+  bool has_ended() const { return exit_status_.has_value(); }
+
+ private:
+  void Receive(Event&& event);
+  void Apply(const Event& event);
+  std::vector<Action> TakeStep(const Event& event);
+  void Perform(const Action& action);
+  void Flush();
+  void Tick();
+
+  Loop& loop_;
+  LogSink& log_;
+  std::optional<Ports> ports_;  // While it runs.
+  State state_;
+  const EventSink sink_;
+  std::vector<Observer*> observers_;
+
+  std::deque<Event> waiting_;
+  Instant latest_{};
+  bool stepping_ = false;
+  bool stepped_ = false;
+  std::optional<int> exit_status_;
+
+  Timer timer_;
+  BeforeWaiting before_waiting_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,177 @@
+#include "shells/testing/sim/simulator.h"
+
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/base/variants.h"
+#include "core/step.h"
+#include "shells/testing/sim/verdicts.h"
+#include "shells/testing/sim/world/client.h"
+#include "shells/testing/sim/world/process.h"
+#include "shells/testing/sim/world/publisher.h"
+#include "shells/testing/sim/world/witness.h"
+
+namespace understudy::sim {
+namespace {
+
+// Far more than any session needs; one that gets here is going round in circles.
+constexpr size_t kMaxSteps = 100'000;
+
+// The first may be the one that is told of lost state, or the one that wakes a stopped service.
+constexpr int kMaxProbes = 3;
+
+// The shell of a simulated session.
+class Simulation {
+ public:
+  explicit Simulation(uint64_t seed) : world_(seed) { run_.settings = world_.scenario().settings; }
+
+  Run Play() && {
+    Begin();
+    RunToRest();
+    Note(checker_.CheckAtRest());
+    ProbeService();
+    client_.EndInput();
+    RunToRest();
+    Note(checker_.CheckAtRest());
+    run_.tally = std::move(world_.tally());
+    return std::move(run_);
+  }
+
+ private:
+  bool over() const { return exited_ || run_.violation; }
+
+  void Begin() {
+    const Scenario& scenario = world_.scenario();
+    world_.Emit(event::Started{});
+    // Until a worker has served, a flawed generation cannot be told from a sound one.
+    const bool waits = scenario.gentle || world_.random().Percent(70);
+    client_.Start([this, waits] {
+      if (waits) publisher_.Start();
+    });
+    if (!waits) publisher_.Start();
+    world_.After(scenario.length, [] {});  // There is no rest before the faults stop.
+
+    if (scenario.ending == Scenario::Ending::kAtRest) return;
+    const Duration end = world_.random().UpTo(scenario.length);
+    if (scenario.ending == Scenario::Ending::kInputEnds) {
+      world_.After(end, [this] { client_.EndInput(); });
+      if (world_.random().Percent(70)) return;
+    }
+    world_.After(end + world_.Latency(), [this] {
+      world_.Emit(event::ShutdownRequested{
+          "a signal", world_.random().OneOf<std::optional<Signal>>(
+                          {Signal::kTerminate, Signal::kInterrupt, std::nullopt})});
+    });
+  }
+
+  void ProbeService() {
+    for (int count = 0; count < kMaxProbes && !over() && !client_.probe_succeeded(); ++count) {
+      client_.Probe();
+      RunToRest();
+    }
+    if (over() || client_.probe_succeeded()) return;
+    Note({{LawName::kProgress, "calls still fail after the faults have stopped"}});
+  }
+
+  void RunToRest() {
+    while (!over()) {
+      if (std::optional<Event> event = world_.TakeEvent()) {
+        Feed(*event);
+        continue;
+      }
+      const Deadline deadline = state_.deadline();
+      const Deadline chore = world_.NextChore();
+      if (!deadline && !chore) return;
+      // A real timer is a little late, so what is due at about the same time may come first.
+      if (chore && (!deadline || *chore < *deadline ||
+                    (*chore < *deadline + 1ms && world_.random().Percent(50)))) {
+        world_.DoNextChore();
+      } else {
+        world_.AdvanceTo(*deadline);
+        for (const auto& [id, process] : processes_) process->Look();
+        world_.Emit(event::Tick{});
+      }
+    }
+  }
+
+  void Feed(const Event& event) {
+    run_.events.push_back(event);
+    if (const auto* output = std::get_if<event::WorkerLine>(&event.what)) {
+      witness_.OnWorkerLine(output->worker, output->line);
+    }
+    std::vector<Action> actions;
+    try {
+      Transition transition = Step(std::move(state_), event);
+      state_ = std::move(transition.state);
+      actions = std::move(transition.actions);
+    } catch (const std::logic_error& error) {
+      return Note({{LawName::kCoreAssertion, error.what()}});
+    }
+    Note(checker_.Check(run_.events.back(), actions, state_.deadline()));
+    for (const Action& action : actions) Perform(action);
+    Note(witness_.TakeViolations());
+    Note(disk_.TakeViolations());
+    if (run_.events.size() == kMaxSteps) Note({{LawName::kProgress, "the session never rests"}});
+  }
+
+  void Perform(const Action& action) {
+    Match(
+        action,
+        [&](const action::SendToClient& send) {
+          witness_.OnSentToClient(world_.Parse(send.line.view()));
+          client_.Receive(send.line);
+        },
+        [&](const action::SendToWorker& send) { processes_.at(send.worker)->Send(send.line); },
+        [&](const action::StartWorker& start) {
+          const Generation generation = publisher_.GenerationFor(start.release);
+          if (generation.flaw != Flaw::kNone) witness_.OnBrokenCodeStarted();
+          processes_[start.worker] =
+              std::make_unique<Process>(world_, witness_, disk_, start.worker, generation);
+        },
+        [&](const action::CloseWorkerInput& close) { processes_.at(close.worker)->CloseInput(); },
+        [&](const action::SignalWorker& kill) {
+          processes_.at(kill.worker)->SendSignal(kill.signal);
+        },
+        [&](const action::AbandonWorker& abandon) { processes_.at(abandon.worker)->Abandon(); },
+        [&](const action::PauseWorker& pause) { processes_.at(pause.worker)->Pause(pause.paused); },
+        [&](const action::ObserveWorker& observe) {
+          processes_.at(observe.worker)->Observe(observe.observed);
+        },
+        [](const action::RelayOutput&) {},
+        [&](const action::Log& log) {
+          ++world_.tally()[std::string(NameOf(log.occurrence))];
+          witness_.OnLog(log);
+        },
+        [&](const action::RunBuild&) { publisher_.RunBuild(); },
+        [&](const action::ReadChannel&) { publisher_.ReadChannel(); },
+        [](const action::RolloverOutcome&) {},
+        [&](const action::Exit& exit) {
+          ++world_.tally()[Cat("exit ", exit.status)];
+          exited_ = true;
+        });
+  }
+
+  void Note(std::vector<Violation> violations) {
+    if (!run_.violation && !violations.empty()) run_.violation = std::move(violations.front());
+  }
+
+  World world_;
+  Witness witness_{world_};
+  Disk disk_{world_};
+  Client client_{world_, witness_};
+  Publisher publisher_{world_};
+  std::map<WorkerId, std::unique_ptr<Process>> processes_;
+  State state_{world_.scenario().settings};
+  LawChecker checker_{world_.scenario().settings};
+  Run run_;
+  bool exited_ = false;
+};
+
+}  // namespace
+
+Run Simulate(uint64_t seed) { return Simulation(seed).Play(); }
+
+}  // namespace understudy::sim

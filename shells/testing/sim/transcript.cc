@@ -1,0 +1,170 @@
+#include "shells/testing/sim/transcript.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "core/base/text.h"
+#include "core/base/variants.h"
+#include "core/step.h"
+#include "shells/testing/sim/shrink.h"
+#include "shells/testing/sim/verdicts.h"
+#include "shells/trace/writer.h"
+
+namespace understudy::sim {
+namespace {
+
+constexpr size_t kLongestLine = 220;
+constexpr size_t kStepsShownOnFailure = 40;
+
+std::string Show(const SharedText& text) { return Printable(Abridge(text.view(), kLongestLine)); }
+
+std::string Show(const Line& line) {
+  return Cat(Is<Oversize>(line.content) ? "(oversize) " : "", Show(line.text));
+}
+
+std::string Show(const Timeout& timeout) { return timeout ? Spell(*timeout) : "off"; }
+
+std::string Show(const Settings& settings) {
+  const auto flag = [](bool on, std::string_view name) { return on ? Cat(" ", name) : ""; };
+  return Cat("replays=", settings.max_replays, " in-flight=", settings.max_in_flight,
+             " queue=", settings.max_queue, " frame=", Spell(settings.max_frame),
+             " retained=", Spell(settings.max_retained),
+             " request=", Show(settings.request_timeout),
+             " startup=", Show(settings.startup_timeout), " cancel=", Show(settings.cancel_grace),
+             " hang=", Show(settings.hang_timeout), " write=", Show(settings.write_timeout),
+             " drain=", Show(settings.drain_timeout), " idle=", Show(settings.idle_stop),
+             " stop=", Spell(settings.stop_grace), flag(settings.strict_cancellation, "strict"),
+             flag(settings.watches, "watch"), flag(settings.builds, "build"),
+             flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
+             flag(settings.stateless, "stateless"), flag(settings.container, "container"),
+             flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"));
+}
+
+std::string Show(const Event& event) {
+  return Match(
+      event.what, [](const event::Started&) { return Cat("started"); },
+      [](const event::Tick&) { return Cat("tick"); },
+      [](const event::ClientLine& client) { return Cat("client: ", Show(client.line)); },
+      [](const event::ClientInputEnded&) { return Cat("client's input ended"); },
+      [](const event::ClientBackpressure& client) {
+        return Cat("client ", client.blocked ? "blocked" : "unblocked");
+      },
+      [](const event::ShutdownRequested& shutdown) { return Cat("shutdown: ", shutdown.cause); },
+      [](const event::WorkerSpawned& news) { return Cat(Label(news.worker), " spawned"); },
+      [](const event::SpawnFailed& news) { return Cat(Label(news.worker), " failed to spawn"); },
+      [](const event::WorkerLine& news) { return Cat(Label(news.worker), ": ", Show(news.line)); },
+      [](const event::WorkerStderr& news) { return Cat(Label(news.worker), " wrote to stderr"); },
+      [](const event::WorkerBacklog& news) {
+        return Cat(Label(news.worker), " backlog ", news.unwritten.value);
+      },
+      [](const event::WorkerObserved& news) {
+        return Cat(Label(news.worker), news.wrote_file ? " wrote a file," : "", " has unread ",
+                   news.unread.value);
+      },
+      [](const event::WorkerInputBroken& news) { return Cat(Label(news.worker), " input broken"); },
+      [](const event::WorkerOutputEnded& news) { return Cat(Label(news.worker), " output ended"); },
+      [](const event::WorkerExited& news) {
+        return Cat(Label(news.worker), " exited, code ", news.code, ", signal ", news.signal);
+      },
+      [](const event::WorkerGone& news) {
+        return Cat(Label(news.worker), " gone, unread ",
+                   news.unread ? Cat(news.unread->value) : "?");
+      },
+      [](const event::FileChanged& file) {
+        return Cat(file.path, " changed", file.still_open ? ", still open" : "");
+      },
+      [](const event::BuildFinished& build) {
+        return Cat("build: ", build.failure.value_or("ok"));
+      },
+      [](const event::ChannelChanged&) { return Cat("channel changed"); },
+      [](const event::ChannelRead& read) {
+        const auto* release = std::get_if<Release>(&read.release);
+        return Cat("channel read: ", release != nullptr ? release->generation : "refused");
+      },
+      [](const event::RolloverRequested& request) {
+        return Cat("ticket ", NumberOf(request.ticket), request.force ? " forces" : " asks for",
+                   " a rollover");
+      });
+}
+
+std::string Show(const Action& action) {
+  return Match(
+      action, [](const action::SendToClient& send) { return Cat("to client: ", Show(send.line)); },
+      [](const action::SendToWorker& send) {
+        return Cat("to ", Label(send.worker), ": ", Show(send.line));
+      },
+      [](const action::StartWorker& start) { return Cat("start ", Label(start.worker)); },
+      [](const action::CloseWorkerInput& close) { return Cat("close ", Label(close.worker)); },
+      [](const action::SignalWorker& signal) {
+        return Cat("signal ", static_cast<int>(signal.signal), " to ", Label(signal.worker));
+      },
+      [](const action::AbandonWorker& abandon) { return Cat("abandon ", Label(abandon.worker)); },
+      [](const action::PauseWorker& pause) {
+        return Cat(pause.paused ? "pause " : "resume ", Label(pause.worker));
+      },
+      [](const action::ObserveWorker& observe) {
+        return Cat(observe.observed ? "observe " : "stop observing ", Label(observe.worker));
+      },
+      [](const action::RelayOutput& relay) { return Cat("relay output of ", Label(relay.worker)); },
+      [](const action::Log& log) {
+        return Cat("log ", NameOf(log.occurrence), ": ", Printable(log.message));
+      },
+      [](const action::RunBuild&) { return Cat("run the build"); },
+      [](const action::ReadChannel&) { return Cat("read the channel"); },
+      [](const action::RolloverOutcome& outcome) {
+        return Cat("outcome of ticket ", NumberOf(outcome.ticket), ": ", Printable(outcome.detail));
+      },
+      [](const action::Exit& exit) { return Cat("exit ", exit.status); });
+}
+
+// Returns a sentence that says where the trace is.
+std::string SaveTrace(uint64_t seed, const Settings& settings, std::span<const Event> events) {
+  // Bazel keeps only what a test writes to this folder.
+  const char* const test_outputs = std::getenv("TEST_UNDECLARED_OUTPUTS_DIR");
+  const std::string path =
+      Cat(test_outputs != nullptr ? test_outputs : "/tmp", "/seed-", seed, "-", getpid(), ".trace");
+  const absl::Status written = WriteTrace(path, settings, events);
+  if (!written.ok()) return Cat("No trace was written: ", std::string(written.message()), "\n");
+  return Cat("The shrunk trace is ", path,
+             test_outputs != nullptr
+                 ? " (afterwards, in this test's test.outputs under bazel-testlogs)"
+                 : "",
+             "\n");
+}
+
+}  // namespace
+
+std::string Transcript(const Settings& settings, std::span<const Event> events, size_t steps) {
+  std::string text = Cat(Show(settings), "\n");
+  State state(settings);
+  for (size_t at = 0; at < events.size(); ++at) {
+    const bool shown = events.size() - at <= steps;
+    if (shown) {
+      text += Cat("#", at, " ", events[at].at.time_since_epoch().count(), "us ", Show(events[at]),
+                  "\n");
+    }
+    try {
+      Transition transition = Step(std::move(state), events[at]);
+      state = std::move(transition.state);
+      if (!shown) continue;
+      for (const Action& action : transition.actions) text += Cat("    ", Show(action), "\n");
+    } catch (const std::logic_error& error) {
+      return Cat(text, "    threw ", error.what(), "\n");
+    }
+  }
+  return text;
+}
+
+std::string DescribeFailure(uint64_t seed, const Run& run) {
+  const std::vector<Event> shrunk = Shrink(run.settings, run.events, run.violation->law);
+  return Cat("seed ", seed, ": ", Describe(*run.violation), "\nShrunk from ", run.events.size(),
+             " steps to ", shrunk.size(), "; see them all with: simulate --seed ", seed,
+             " --verbose\n", Transcript(run.settings, shrunk, kStepsShownOnFailure),
+             SaveTrace(seed, run.settings, shrunk));
+}
+
+}  // namespace understudy::sim

@@ -1,0 +1,45 @@
+#include "shells/testing/sim/world/generation.h"
+
+#include <string_view>
+
+#include "core/base/text.h"
+
+namespace understudy::sim {
+namespace {
+
+std::string Annotated(std::string_view name, std::string_view annotations) {
+  return Cat(R"({"name":")", name, R"(","inputSchema":{},"annotations":{)", annotations, "}}");
+}
+
+std::string WithEffect(std::string_view name, std::string_view recovery,
+                       std::string_view state = R"("stateless")") {
+  return Cat(R"({"name":")", name, R"(","_meta":{"io.libmcp/effect":{"recovery":{"kind":)",
+             recovery, R"(},"state":{"kind":)", state, R"(}}},"inputSchema":{}})");
+}
+
+}  // namespace
+
+std::vector<std::string> DeclareTools(const Generation& generation) {
+  const bool odd = generation.catalog % 2 == 1;
+  std::vector<std::string> tools = {
+      Annotated("read", R"("readOnlyHint":true)"),
+      Annotated("put", R"("idempotentHint":true)"),
+      Annotated("write", ""),
+      Annotated("use", odd ? "" : R"("readOnlyHint":true)"),
+      Annotated("send", R"("readOnlyHint":false)"),
+      Annotated("flip", odd ? "" : R"("readOnlyHint":true)"),
+      Annotated("converge", R"("vendor":{"replayContract":"convergent"})"),
+      Annotated("never", R"("idempotentHint":true,"replayContract":"never_replay")"),
+      WithEffect("safe", R"("replay_safe")"),
+      WithEffect("order", R"("deduplicated","key":"/params/arguments/key")"),
+      WithEffect("probe", R"("probe_required")"),
+      WithEffect("open", R"("replay_safe")", R"("journaled","key":"/params/arguments/key")"),
+      WithEffect("pin", R"("at_most_once")",
+                 odd ? R"("checkpointed","version":1)" : R"("generation_pinned")"),
+  };
+  if (odd) tools.push_back(Annotated("extra", R"("readOnlyHint":true)"));
+  if (generation.flaw == Flaw::kBrokenContract) tools.push_back(WithEffect("bad", R"("maybe")"));
+  return tools;
+}
+
+}  // namespace understudy::sim

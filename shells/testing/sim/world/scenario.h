@@ -1,0 +1,76 @@
+// What is fixed for a whole simulated session: the settings, the peers' habits and the faults.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "core/settings.h"
+#include "shells/testing/sim/world/random.h"
+
+namespace understudy::sim {
+
+// Takes a frame over the small --max-frame that most sessions have.
+constexpr size_t kOversizePadding = 5000;
+
+enum class Fault {
+  kSpawnFails,
+  kSlowStart,
+  kCrash,
+  kHang,
+  kSlowAnswer,
+  kSlowReader,
+  kClosesPipe,
+  kLeavesChild,
+  kIgnoresStop,
+  kIgnoresCancellation,
+  kGarbage,
+  kStrayAnswer,
+  kOversize,
+  kCatalogChanges,
+  kErrorAnswer,
+  kClientBlocks,
+  kClientGarbage,
+  kClientOddIds,
+  kCount,
+};
+
+struct Scenario {
+  enum class Opening { kHandshake, kDiscoverThenHandshake, kHasty, kNone, kModern };
+  enum class Ending { kAtRest, kInputEnds, kSignal };
+
+  // Where the server keeps what its undeclared writes add. All but the first load it at the start.
+  enum class Store { kNone, kSavedOnWrite, kSavedAtExit, kSavedAlways };
+
+  bool modern() const { return opening == Opening::kModern; }
+
+  Settings settings;
+  Opening opening = Opening::kHandshake;
+  Ending ending = Ending::kAtRest;
+  Store store = Store::kNone;
+  std::string version;
+
+  // No fault, limit or force is in play, so understudy has no excuse for failing any call, but
+  // for a lost context, and broken code that is saved once the old worker has stopped.
+  bool gentle = false;
+
+  Duration length{};  // Faults stop after this long.
+  size_t client_moves = 0;
+  size_t rollovers = 0;
+  std::array<uint64_t, static_cast<size_t>(Fault::kCount)> faults_per_mille{};
+
+  size_t page_size = 0;
+  uint64_t pipe_capacity = 0;
+  bool asks_for_roots = false;
+  bool single_threaded = false;
+  bool uses_batches = false;
+  bool uses_pins = false;
+  bool uses_context = false;
+  bool uses_tasks = false;  // And multi-round calls.
+};
+
+// Each fault is absent from many scenarios, since a common one would mask the rarer.
+Scenario DrawScenario(Random& random);
+
+}  // namespace understudy::sim
