@@ -59,6 +59,8 @@ struct SendToWorker {
 struct StartWorker {
   WorkerId worker;
   std::optional<Release> release;
+  bool trial =
+      false;  // It will never serve, and must not get to save even if understudy is killed.
   bool operator==(const StartWorker&) const = default;
 };
 
@@ -68,7 +70,9 @@ struct CloseWorkerInput {
   bool operator==(const CloseWorkerInput&) const = default;
 };
 
-// Signals the worker's whole process group.
+// SIGKILL goes to the worker's whole process group. Any other signal goes to its first process,
+// which may be a launcher that passes it on, and to the rest of the group only when that process
+// ends.
 struct SignalWorker {
   WorkerId worker;
   Signal signal;

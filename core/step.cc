@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "core/engine/catalogs.h"
+#include "core/engine/copies.h"
 #include "core/engine/departures.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/hangs.h"
@@ -80,7 +81,7 @@ class Router {
     NoticeEnding(step_, worker);
   }
   void On(Worker& worker, event::WorkerOutputEnded) {
-    worker.process.OnOutputEnded(step_.now, step_.actions);
+    worker.process.OnOutputEnded(HoldsData(step_.engine, worker), step_.now, step_.actions);
     NoticeEnding(step_, worker);
   }
   void On(Worker& worker, const event::WorkerExited& exit) {

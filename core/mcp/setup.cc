@@ -17,7 +17,7 @@ constexpr size_t kWordsThatTell = 5;  // Of a statement.
 
 constexpr auto kSetupVerbs = std::to_array<std::string_view>(
     {"use", "select", "switch", "set", "activate", "connect", "reconnect", "login", "logon",
-     "signin", "authenticate", "begin", "navigate", "goto", "choose", "cd", "chdir", "attach"});
+     "signin", "authenticate", "begin", "navigate", "goto", "choose", "cd", "chdir"});
 
 // After one of these, the words above are nouns: get_login_history, create_change_set.
 constexpr auto kOrdinaryVerbs = std::to_array<std::string_view>(
@@ -35,16 +35,17 @@ bool NamesSql(std::string_view name) {
 }
 
 bool IsSetupVerb(std::string_view word, std::string_view next) {
-  // These act on a page, a form or a message, and not on the session.
-  if (IsAmong(next, {"option", "back", "forward", "file"})) return false;
+  // These act on a page, a form or a table, and not on the session.
+  if (IsAmong(next, {"option", "back", "forward", "file", "query", "rows"})) return false;
   return IsAmong(word, kSetupVerbs) || (IsAmong(word, {"log", "sign"}) && next == "in") ||
-         (IsAmong(word, {"open", "change", "start", "new"}) && IsAmong(next, kPlaces));
+         (IsAmong(word, {"open", "change", "start", "new", "attach"}) && IsAmong(next, kPlaces));
 }
 
 std::string_view SkipComments(std::string_view sql) {
-  for (sql = Trim(sql); sql.starts_with("--") || sql.starts_with("/*"); sql = Trim(sql)) {
-    const std::string_view closer = sql.starts_with("--") ? "\n" : "*/";
-    const size_t end = sql.find(closer, 2);
+  for (sql = Trim(sql); sql.starts_with("--") || sql.starts_with('#') || sql.starts_with("/*");
+       sql = Trim(sql)) {
+    const std::string_view closer = sql.starts_with("/*") ? "*/" : "\n";
+    const size_t end = sql.find(closer, closer.size());
     sql.remove_prefix(end == std::string_view::npos ? sql.size() : end + closer.size());
   }
   return sql;
@@ -64,7 +65,8 @@ std::string_view TakeStatement(std::string_view& sql) {
 Words FirstWords(std::string_view statement) {
   Words words;
   for (statement = Trim(statement); !statement.empty() && words.size() < kWordsThatTell;) {
-    const size_t end = std::clamp<size_t>(statement.find_first_of(" \t\r\n="), 1, kLongestName);
+    const size_t end = std::clamp<size_t>(
+        statement.find_first_of(words.empty() ? " \t\r\n`\"[@/" : " \t\r\n="), 1, kLongestName);
     words.push_back(Lower(statement.substr(0, end)));
     statement = Trim(statement.substr(words.back().size()));
   }
@@ -110,10 +112,10 @@ std::vector<Setting> SettingsByArguments(const std::string& tool,
 ToolName ToolName::Read(std::string_view name) {
   const Words words = WordsOf(name.substr(0, kLongestName));
   ToolName read;
-  read.runs_sql =
-      !HasAnyOf(words, {"search", "find"}) &&
-      (HasAnyOf(words, {"query", "exec", "execute", "statement", "db", "database", "postgres"}) ||
-       std::ranges::any_of(words, NamesSql));
+  read.runs_sql = !HasAnyOf(words, {"search", "find"}) &&
+                  (HasAnyOf(words, {"query", "run", "exec", "execute", "statement", "db",
+                                    "database", "postgres"}) ||
+                   std::ranges::any_of(words, NamesSql));
   for (size_t at = 0; at < words.size() && !IsAmong(words[at], kOrdinaryVerbs); ++at) {
     if (!IsSetupVerb(words[at], at + 1 < words.size() ? words[at + 1] : "")) continue;
     read.sets = words[at] == "set" ? Sets::kItsArguments : Sets::kOneThing;
@@ -123,8 +125,8 @@ ToolName ToolName::Read(std::string_view name) {
 }
 
 bool ToolName::TakesSqlIn(std::string_view argument) const {
-  return NamesSql(argument) ||
-         (runs_sql && IsAmong(argument, {"query", "statement", "stmt", "q", "script", "command"}));
+  return NamesSql(argument) || (runs_sql && IsAmong(argument, {"query", "queries", "statement",
+                                                               "statements", "stmt", "q"}));
 }
 
 Setup SetupOfSql(std::string_view sql) {
@@ -168,8 +170,10 @@ Setup SetupOf(const Frame& call, ToolName name) {
     return setup;
   }
   for (const JsonMember& argument : arguments) {
-    if (!argument.value.is_string() || !name.TakesSqlIn(argument.name.String())) continue;
-    Setup setup = SetupOfSql(argument.value.String());
+    if (!name.TakesSqlIn(argument.name.String())) continue;
+    std::string sql = argument.value.String();
+    for (const JsonView statement : argument.value.Elements()) sql += statement.String() + "\n;";
+    Setup setup = SetupOfSql(sql);
     for (Setting& setting : setup.settings) setting.tool = tool();
     if (!setup.empty()) return setup;
   }

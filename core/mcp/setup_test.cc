@@ -31,10 +31,10 @@ TEST(SetupTest, KnowsToolsThatSetASessionUpByTheirNames) {
 }
 
 TEST(SetupTest, OrdinaryToolsSetNothing) {
-  for (const char* name :
-       {"create_issue", "write_file", "open_nodes", "git_reset", "git_checkout",
-        "get_login_history", "create_change_set", "list_users", "settings", "disconnect",
-        "browser_select_option", "browser_navigate_back", "attach_file", "change_title", ""}) {
+  for (const char* name : {"create_issue", "write_file", "open_nodes", "git_reset", "git_checkout",
+                           "get_login_history", "create_change_set", "list_users", "settings",
+                           "disconnect", "browser_select_option", "browser_navigate_back",
+                           "attach_document", "select_query", "change_title", ""}) {
     EXPECT_EQ(ToolName::Read(name).sets, ToolName::Sets::kNothing) << name;
   }
 }
@@ -49,6 +49,8 @@ TEST(SetupTest, ReadsSql) {
   EXPECT_EQ(Sets("query", R"({"sql":" use test"})"), "<USE>|");
   EXPECT_EQ(Sets("anything", R"({"rawSQL":"-- x\n/* y */ SET SESSION a=1"})"), "<SET a>|");
   EXPECT_EQ(Sets("mysql_query", R"({"query":"START TRANSACTION; INSERT 1"})"), "<BEGIN>|");
+  EXPECT_EQ(Sets("run", R"({"query":"# why\nUSE`test`"})"), "<USE>|");
+  EXPECT_EQ(Sets("execute_batch", R"({"statements":["USE a", "SET@b=1"]})"), "<USE><SET @b>|");
   EXPECT_EQ(Sets("query", R"({"sql":"INSERT 1; USE test"})"), "<USE>");
   EXPECT_EQ(Sets("query", R"({"sql":"BEGIN; INSERT 1; COMMIT"})"), "");
   EXPECT_EQ(Sets("query", R"({"sql":"BEGIN; ROLLBACK TO a"})"), "<BEGIN>|");
@@ -58,6 +60,7 @@ TEST(SetupTest, ReadsSql) {
 TEST(SetupTest, ProseAndScriptsAreNotSql) {
   EXPECT_EQ(Sets("create_issue", R"({"title":"Use the SQL driver"})"), "");
   EXPECT_EQ(Sets("write_file", R"({"path":"a.sql","content":"USE test;"})"), "");
+  EXPECT_EQ(Sets("execute_command", R"({"command":"set -e; make"})"), "");
   EXPECT_EQ(Sets("search_nodes", R"({"query":"use cases"})"), "");
 }
 

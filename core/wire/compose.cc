@@ -13,7 +13,8 @@ JsonObject JsonRpcObject(std::string_view id) {
 }  // namespace
 
 SharedText ComposeRequest(std::string_view id, Method method, std::string_view params) {
-  return SharedText(JsonRpcObject(id).Text("method", NameOf(method)).Json("params", params).Build());
+  return SharedText(
+      JsonRpcObject(id).Text("method", NameOf(method)).Json("params", params).Build());
 }
 
 SharedText ComposeNotification(Method method, std::string_view params) {

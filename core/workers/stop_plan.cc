@@ -5,8 +5,7 @@
 namespace understudy {
 
 void StopPlan::Pass(Signal signal) {
-  if (cause_ != Cause::kReplacement && std::ranges::count(signals_, signal) == 0)
-    signals_.push_back(signal);
+  if (std::ranges::count(signals_, signal) == 0) signals_.push_back(signal);
 }
 
 std::vector<StopPlan::Move> StopPlan::Proceed(Obstacles obstacles, Instant now) {
@@ -42,8 +41,11 @@ Deadline StopPlan::deadline() const {
   const Instant grace_from = writing_ ? *began_at_ + times_.longest_write : grace_from_;
   const Instant grace_ends = grace_from + times_.grace;
   if (!input_closed_) return grace_from + times_.grace / 2;
-  if (terminated_at_) return std::max(grace_ends, *terminated_at_ + times_.patience());
-  if (cause_ != Cause::kReplacement) return grace_ends;
+  const bool replaces = cause_ == Cause::kReplacement;
+  if (terminated_at_)
+    return std::max(grace_ends, *terminated_at_ + (replaces ? times_.grace - times_.patience()
+                                                            : times_.patience()));
+  if (!replaces || signals_passed_ > 0) return grace_ends;
   return std::min(grace_ends, wrote_at_ + times_.patience());
 }
 

@@ -1,8 +1,8 @@
 // The steps of stopping a worker in order, so that it has the time to save what it holds.
 //
 //   To replace it:         close stdin; SIGTERM once it has written no file for 2 s, or after the
-//                          grace; SIGKILL after the grace, and at least 2 s after SIGTERM.
-//   At the end of input:   the same, but SIGTERM only after the grace.
+//                          grace; SIGKILL after the rest of a grace.
+//   At the end of input:   close stdin; SIGTERM after the grace; SIGKILL 2 s later.
 //   On a client's signal:  pass it on; close stdin after half the grace; SIGKILL after the grace.
 #pragma once
 
@@ -39,8 +39,7 @@ class StopPlan {
 
   StopPlan(Cause cause, StopTimes times) : cause_(cause), times_(times) {}
 
-  // Each kind of signal is passed on once. A worker that is being replaced gets none, since it may
-  // be saving, and is on its way out regardless.
+  // Each kind of signal is passed on once.
   void Pass(Signal signal);
   void OnWroteFile(Instant now) { wrote_at_ = now; }
 

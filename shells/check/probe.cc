@@ -39,7 +39,8 @@ void Probe::Start() {
   conversation_.reset();
   started_at_ = Clock::now();
   deadline_ = After(started_at_, settings_.startup_timeout).value_or(Clock::time_point::max());
-  absl::StatusOr<Child> child = Child::Spawn(program_, reaper_);
+  absl::StatusOr<Child> child =
+      Child::Spawn(program_, reaper_, settings_.container ? SIGTERM : SIGKILL);
   findings_.started = child.ok();
   if (child.ok()) {
     conversation_.emplace(*std::move(child), settings_, secrets_);

@@ -86,7 +86,8 @@ int RunManual(const Arguments&) {
 }  // namespace
 
 Command ManualCommand() {
-  return {.name = "manual", .usage = "", .summary = "Print the manual page, in roff", .run = RunManual};
+  return {
+      .name = "manual", .usage = "", .summary = "Print the manual page, in roff", .run = RunManual};
 }
 
 }  // namespace understudy

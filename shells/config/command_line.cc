@@ -11,7 +11,10 @@
 namespace understudy {
 namespace {
 
-constexpr auto kShells = std::to_array<std::string_view>({"sh", "bash", "dash", "zsh", "env"});
+// They run whatever command they are given.
+constexpr auto kShells =
+    std::to_array<std::string_view>({"sh", "bash", "dash", "zsh", "env", "nice", "ionice", "nohup",
+                                     "setsid", "stdbuf", "sudo", "taskset", "timeout", "xvfb-run"});
 constexpr auto kInterpreters = std::to_array<std::string_view>(
     {"node", "nodejs",  "npx",    "npm",  "pnpm", "yarn",  "bun",   "bunx",   "deno",
      "tsx",  "ts-node", "python", "pypy", "uv",   "uvx",   "pipx",  "poetry", "ruby",
@@ -71,6 +74,7 @@ std::string InstanceName(const v1::Config& config) {
   const bool names_no_code = IsAmong(program, {"cargo", "dotnet"}) && config.command_size() > 1 &&
                              config.command(1) == "run";
   bool after_option = false;
+  bool may_be_past_server = false;
   for (const std::string& word : config.command()) {
     // An option or an assignment may hold a secret, and a name is shown everywhere.
     if (names_no_code || word.find_first_of("= :") != std::string::npos || word == "-e" ||
@@ -78,8 +82,10 @@ std::string InstanceName(const v1::Config& config) {
       break;
     const bool may_be_a_value = std::exchange(after_option, word.starts_with('-') && !IsFlag(word));
     if (word.starts_with('-') || IsLauncher(word)) continue;
-    // After an option that we do not know, only a script can be told from that option's value.
-    if (may_be_a_value && !IsScript(word)) continue;
+    // What follows an option that we do not know may be its value, or the server itself. From
+    // there on, only a script can be told from the server's arguments.
+    may_be_past_server = may_be_past_server || may_be_a_value;
+    if (may_be_past_server && !IsScript(word)) continue;
     // This is the server itself, so all that follows is its arguments.
     const std::string_view name = TellingPart(&word == &config.command(0) ? program : word);
     if (name.empty() || !FindSecrets(word).empty()) break;

@@ -60,6 +60,7 @@ TEST(Config, AServersArgumentsNeverNameIt) {
   EXPECT_EQ(NameFor({"python3", "main.py", "hunter2"}), "python3");
   EXPECT_EQ(NameFor({"./main.py", "hunter2"}), "main.py");
   EXPECT_EQ(NameFor({"node", "--inspect", "dist/index.js", "hunter2"}), "node");
+  EXPECT_EQ(NameFor({"uvx", "--quiet", "mcp-foo", "hunter2"}), "uvx");
   EXPECT_EQ(NameFor({"go", "run", ".", "hunter2"}), "go");
   EXPECT_EQ(NameFor({"cargo", "run", "--", "hunter2"}), "cargo");
   EXPECT_EQ(NameFor({"npx", "sk-live-0123456789"}), "npx");
@@ -75,6 +76,7 @@ TEST(CommandLine, RecognisesInterpreters) {
   EXPECT_EQ(InterpretedCode({"node", "--inspect", "/abs/server.js"}), "/abs/server.js");
   EXPECT_EQ(InterpretedCode({"/usr/bin/python3.12", "-m", "notes"}), "notes");
   EXPECT_EQ(InterpretedCode({"sh", "-c", "node server.js"}), "node server.js");
+  EXPECT_EQ(InterpretedCode({"/usr/bin/nice", "python3", "s.py"}), "python3");
   EXPECT_EQ(InterpretedCode({"./runtime", "server.mjs"}), "server.mjs");
   EXPECT_EQ(InterpretedCode({"node", "-e", "serve()"}), std::nullopt);
   EXPECT_EQ(InterpretedCode({"./server.js", "--plugin", "extra.js"}), std::nullopt);

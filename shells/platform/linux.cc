@@ -102,6 +102,7 @@ Written WrittenByTree(pid_t leader) {
     std::ifstream figures(Cat("/proc/", pid, "/io"));
     std::string name;
     for (int64_t value = 0; figures >> name >> value;) {
+      if (name == "syscw:") written.calls += value;
       if (name == "wchar:") written.by_calls += value;
       if (name == "write_bytes:") written.to_storage += value;
     }

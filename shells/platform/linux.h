@@ -38,7 +38,8 @@ bool IsExiting(pid_t pid);
 // What the processes in the session of `leader`, and their descendants, have written so far. Those
 // that may not be inspected count for nothing.
 struct Written {
-  int64_t by_calls = 0;    // To any descriptor.
+  int64_t calls = 0;
+  int64_t by_calls = 0;    // Bytes, to any descriptor.
   int64_t to_storage = 0;  // Also through mappings, but a page counts only when it turns dirty.
 };
 Written WrittenByTree(pid_t leader);

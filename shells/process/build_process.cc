@@ -25,7 +25,8 @@ Program BuildProcess::ProgramFor(const std::string& command) {
 std::optional<event::BuildFinished> BuildProcess::FindOutcome() {
   const std::optional<Child::Exit> exit = child_.FindExit();
   if (!exit) return std::nullopt;
-  for (int reads = 0; reads < kMostReadsAfterTheBuild && Read(/*is_over=*/false) == ReadResult::kSome;)
+  for (int reads = 0;
+       reads < kMostReadsAfterTheBuild && Read(/*is_over=*/false) == ReadResult::kSome;)
     ++reads;
   Read(/*is_over=*/true);
   event::BuildFinished outcome{std::nullopt, tail_.Text()};

@@ -32,12 +32,12 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
 // Other threads may hold locks, so nothing here may allocate.
 [[noreturn]] void BecomeProgram(char* const* arguments, char* const* environment,
                                 const std::array<int, 3>& standard, int report,
-                                const Reaper& reaper) {
+                                const Reaper& reaper, int if_orphaned) {
   // A group alone would be in the terminal's background, where a prompt for a password stops the
   // process for good. With no terminal, the prompt fails and says so.
   setsid();
-  reaper.Watch(getpid());
-  SignalOnParentDeath(SIGTERM);  // In case the reaper is killed along with us.
+  reaper.Watch(getpid(), if_orphaned);
+  SignalOnParentDeath(if_orphaned);
   for (int target = 0; target < 3; ++target) dup2(standard[target], target);
   CloseOnExecFrom(3);
   // Twice, since ignoring a signal is what discards a pending one, such as the reaper's SIGPIPE.
@@ -92,7 +92,7 @@ std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additi
   return environment;
 }
 
-absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper) {
+absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper, int if_orphaned) {
   std::optional<Pipe> input = MakePipe();
   std::optional<Pipe> output = MakePipe();
   std::optional<Pipe> errors = MakePipe();
@@ -111,7 +111,7 @@ absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper)
   if (pid == 0) {
     BecomeProgram(arguments.data(), environment.data(),
                   {input->read_end.get(), output->write_end.get(), errors->write_end.get()},
-                  report->write_end.get(), reaper);
+                  report->write_end.get(), reaper, if_orphaned);
   }
   int error = errno;
   report->write_end = {};
@@ -148,5 +148,7 @@ std::optional<Child::Exit> Child::FindExit() const {
 }
 
 void Child::SignalGroup(int signal) const { kill(-pid_, signal); }
+
+void Child::SignalLeader(int signal) const { kill(pid_, signal); }
 
 }  // namespace understudy

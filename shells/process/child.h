@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,7 +52,9 @@ class Child {
 
   // The child inherits no other descriptor, and default handling of every signal. The error of a
   // program that cannot be executed names it, and holds no value from the environment.
-  static absl::StatusOr<Child> Spawn(const Program& program, const Reaper& reaper);
+  // `if_orphaned` is the signal that it gets if we are killed: SIGTERM or SIGKILL.
+  static absl::StatusOr<Child> Spawn(const Program& program, const Reaper& reaper,
+                                     int if_orphaned = SIGTERM);
 
   Child(Child&& other) noexcept;
 
@@ -65,6 +68,7 @@ class Child {
   std::optional<Exit> FindExit() const;
 
   void SignalGroup(int signal) const;
+  void SignalLeader(int signal) const;
 
  private:
   Child(pid_t pid, const Reaper& reaper, Pipes pipes)

@@ -2,6 +2,13 @@
 
 namespace understudy {
 
+namespace {
+
+// An event loop wakes itself through an eventfd, which takes exactly 8 bytes at a time.
+bool AreWakeUps(int64_t bytes, int64_t calls) { return bytes % 8 == 0 && bytes <= 8 * calls; }
+
+}  // namespace
+
 bool FileActivity::WroteFile(Child& child, ByteCount taken) {
   const auto printed = [&] {
     const auto waiting = [](const Descriptor& end) {
@@ -13,9 +20,10 @@ bool FileActivity::WroteFile(Child& child, ByteCount taken) {
   // It may print while we look, so the least that it wrote by now is set against the most by then.
   const int64_t printed_before = printed();
   const Written written = WrittenByTree(child.pid());
+  const int64_t bytes = last_ ? written.by_calls - printed() - last_->by_calls : 0;
   const bool wrote = !last_ || written.to_storage > last_->to_storage ||
-                     written.by_calls - printed() > last_->by_calls;
-  last_ = {written.by_calls - printed_before, written.to_storage};
+                     (bytes > 0 && !AreWakeUps(bytes, written.calls - last_->calls));
+  last_ = {written.calls, written.by_calls - printed_before, written.to_storage};
   return wrote;
 }
 

@@ -1,7 +1,7 @@
 // Tells whether a worker's process tree is writing files.
 //
-// The kernel does not count files apart, so whatever the tree writes anywhere but to us counts. The
-// error is on the side of giving a worker more time.
+// The kernel does not count files apart, so whatever the tree writes counts, but for its output to
+// us and its event loop's wake-ups. The error is on the side of giving a worker more time.
 #pragma once
 
 #include <optional>

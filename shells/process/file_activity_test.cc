@@ -36,6 +36,10 @@ class FileActivityTest : public testing::Test {
 
 TEST_F(FileActivityTest, PrintingIsNotWriting) { EXPECT_FALSE(WritesFile("echo busy, busy >&2")); }
 
+TEST_F(FileActivityTest, NorAreWritesOfTheSizeOfAWakeUp) {
+  EXPECT_FALSE(WritesFile("echo 1234567 >/dev/null; echo 1234567 >/dev/null"));
+}
+
 TEST_F(FileActivityTest, AFileCountsThoughItWasClosedAgain) {
   EXPECT_TRUE(WritesFile("echo saved >" + folder_.Path("file")));
 }

@@ -22,14 +22,16 @@ void Fleet::Start(const action::StartWorker& start) {
       workers_.try_emplace(start.worker, loop_, start.worker, max_frame_, secrets_, sink_)
           .first->second;
   if (start.release) secrets_.LearnFrom(start.release->arguments);
-  if (!start.release) return worker.Adopt(Child::Spawn(server_, reaper_));
+  const int if_orphaned = start.trial ? SIGKILL : SIGTERM;
+  if (!start.release) return worker.Adopt(Child::Spawn(server_, reaper_, if_orphaned));
 
-  background_.Run([this, &worker, release = *start.release]() -> Background::Conclusion {
-    return [this, &worker, release, verdict = VerifyExecutable(release)] {
-      if (!verdict.ok()) return worker.Adopt(verdict);
-      worker.Adopt(Child::Spawn(ProgramOf(release, server_), reaper_));
-    };
-  });
+  background_.Run(
+      [this, &worker, if_orphaned, release = *start.release]() -> Background::Conclusion {
+        return [this, &worker, if_orphaned, release, verdict = VerifyExecutable(release)] {
+          if (!verdict.ok()) return worker.Adopt(verdict);
+          worker.Adopt(Child::Spawn(ProgramOf(release, server_), reaper_, if_orphaned));
+        };
+      });
 }
 
 void Fleet::StartBuild(const std::string& command, BuildProcess::Relay relay) {

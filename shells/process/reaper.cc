@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "shells/platform/linux.h"
@@ -16,9 +17,13 @@ namespace {
 constexpr Duration kLongestGrace = 500ms;
 constexpr Duration kLookInterval = 5ms;
 
-// Signals every group, and drops those that are gone.
-void SignalAll(std::vector<pid_t>& groups, int signal) {
-  std::erase_if(groups, [&](pid_t group) { return kill(-group, signal) != 0; });
+// A leader that still runs has had its signal, and may be passing it on.
+void SignalWhereDue(std::vector<Reaper::Order>& orders) {
+  for (auto& [group, signal] : orders) {
+    if (signal == SIGKILL || kill(group, 0) != 0 || IsExiting(group))
+      kill(-group, std::exchange(signal, 0));
+  }
+  std::erase_if(orders, [](Reaper::Order order) { return kill(-order.group, 0) != 0; });
 }
 
 [[noreturn]] void Reap(int pipe, Duration grace) {
@@ -31,17 +36,17 @@ void SignalAll(std::vector<pid_t>& groups, int signal) {
   dup2(pipe, STDIN_FILENO);
   CloseFrom(STDOUT_FILENO);  // The client must see the end of our output when we die.
 
-  std::vector<pid_t> groups;
-  for (pid_t message = 0; read(STDIN_FILENO, &message, sizeof message) == sizeof message;) {
-    if (message > 0) groups.push_back(message);
-    std::erase(groups, -message);
+  std::vector<Reaper::Order> orders;
+  for (Reaper::Order order{}; read(STDIN_FILENO, &order, sizeof order) == sizeof order;) {
+    std::erase_if(orders, [&](Reaper::Order earlier) { return earlier.group == order.group; });
+    if (order.signal != 0) orders.push_back(order);
   }
-  SignalAll(groups, SIGTERM);
-  for (Duration waited{}; !groups.empty() && waited < grace; waited += kLookInterval) {
+  SignalWhereDue(orders);
+  for (Duration waited{}; !orders.empty() && waited < grace; waited += kLookInterval) {
     std::this_thread::sleep_for(kLookInterval);
-    SignalAll(groups, 0);
+    SignalWhereDue(orders);
   }
-  SignalAll(groups, SIGKILL);
+  for (const Reaper::Order order : orders) kill(-order.group, SIGKILL);
   _exit(0);
 }
 
@@ -63,9 +68,9 @@ Reaper::~Reaper() {
   waitpid(pid_, nullptr, 0);
 }
 
-void Reaper::Tell(pid_t message) const {
+void Reaper::Tell(Order order) const {
   // If the reaper has been killed, there is nobody to tell and nothing to be done.
-  [[maybe_unused]] const ssize_t written = write(pipe_.get(), &message, sizeof message);
+  [[maybe_unused]] const ssize_t written = write(pipe_.get(), &order, sizeof order);
 }
 
 }  // namespace understudy

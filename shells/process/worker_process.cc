@@ -74,7 +74,10 @@ void WorkerProcess::CloseInput() { close_input_ = true; }
 
 void WorkerProcess::SendSignal(Signal signal) {
   killed_ = killed_ || signal == Signal::kKill;
-  child_ ? child_->SignalGroup(static_cast<int>(signal)) : early_signals_.push_back(signal);
+  if (!child_) return early_signals_.push_back(signal);
+  if (killed_ || exited_) return child_->SignalGroup(static_cast<int>(signal));
+  child_->SignalLeader(static_cast<int>(signal));
+  signal_for_group_ = signal;
 }
 
 void WorkerProcess::Abandon() { abandoned_ = true; }
@@ -105,6 +108,7 @@ void WorkerProcess::CheckForExit() {
   const std::optional<Child::Exit> exit = child_->FindExit();
   if (!exit) return;
   exited_ = true;
+  if (signal_for_group_) SendSignal(*signal_for_group_);
   sink_(event::WorkerExited{id_, exit->code, exit->signal});
   if (output_ended_) sink_(event::WorkerOutputEnded{id_});
 }

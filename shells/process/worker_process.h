@@ -85,7 +85,8 @@ class WorkerProcess final : public WorkerLink {
   Descriptor closed_input_;  // The read end of its stdin, once we have closed the other.
   std::optional<Observation> observation_;
   Timer next_look_;
-  std::vector<Signal> early_signals_;  // From before it was spawned.
+  std::vector<Signal> early_signals_;       // From before it was spawned.
+  std::optional<Signal> signal_for_group_;  // Once its first process has ended.
 
   // What the core has ordered.
   bool close_input_ = false;

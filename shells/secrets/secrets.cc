@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -18,6 +19,20 @@ bool IsExistingPath(const std::string& value) {
   return value.starts_with('/') && access(value.c_str(), F_OK) == 0;
 }
 
+// A server that takes a password out of a URL may print it so.
+std::string PercentDecoded(std::string_view text) {
+  std::string decoded;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char* const digits = text.data() + at + 1;
+    uint8_t byte = 0;
+    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
+                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    decoded += is_escape ? static_cast<char>(byte) : text[at];
+    at += is_escape ? 2 : 0;
+  }
+  return decoded;
+}
+
 }  // namespace
 
 Secrets::Secrets(const std::vector<std::string>& command,
@@ -28,7 +43,10 @@ Secrets::Secrets(const std::vector<std::string>& command,
 
 void Secrets::LearnFrom(const std::vector<std::string>& command) {
   for (const std::string_view word : command) {
-    for (const std::string_view secret : FindSecrets(word)) Learn(secret);
+    for (const std::string_view secret : FindSecrets(word)) {
+      Learn(secret);
+      Learn(PercentDecoded(secret));
+    }
     const size_t equals = word.find('=');
     if (equals != std::string_view::npos && NamesASecret(word.substr(0, equals)))
       Learn(word.substr(equals + 1));

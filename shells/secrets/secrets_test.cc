@@ -14,6 +14,9 @@ TEST(SecretsTest, MasksPasswordsInUrls) {
   EXPECT_EQ(Mask("at postgres://admin:hunter2@db/x"), "at postgres://admin:[masked]@db/x");
   EXPECT_EQ(Mask("redis://:p@s/s@db:6379"), "redis://:[masked]@db:6379");
   EXPECT_EQ(Mask("a://u:one@h,b://u:two@h"), "a://u:[masked]@h,b://u:[masked]@h");
+  EXPECT_EQ(Mask(R"(postgres:\/\/admin:it's@db)"), R"(postgres:\/\/admin:[masked]@db)");
+  EXPECT_EQ(Mask("https://0123456789abcdef0123@host"), "https://[masked]@host");
+  EXPECT_EQ(Mask("admin:abc@tcp(db)/x"), "admin:[masked]@tcp(db)/x");
   EXPECT_EQ(Mask("https://host/x?key=abc123"), "https://host/x?key=[masked]");
 }
 
@@ -27,6 +30,9 @@ TEST(SecretsTest, MasksTokensByTheirShape) {
 
 TEST(SecretsTest, MasksTheValuesOfSecretNames) {
   EXPECT_EQ(Mask("NPM_TOKEN=abc next"), "NPM_TOKEN=[masked] next");
+  EXPECT_EQ(Mask("password: \x1b[32m'abc'\x1b[39m"), "password: \x1b[32m'[masked]'\x1b[39m");
+  EXPECT_EQ(Mask("\x1b[1mpassword\x1b[0m\t= abc"), "\x1b[1mpassword\x1b[0m\t= [masked]");
+  EXPECT_EQ(Mask("UID=me;PWD=abc"), "UID=me;PWD=[masked]");
   EXPECT_EQ(Mask("PGPASSWORD=abc"), "PGPASSWORD=[masked]");
   EXPECT_EQ(Mask(R"({"apiKey": "a \" b", "n": 1})"), R"({"apiKey": "[masked]", "n": 1})");
   EXPECT_EQ(Mask(R"("{\"password\":\"abc\"}")"), R"("{\"password\":\"[masked]\"}")");
@@ -39,8 +45,8 @@ TEST(SecretsTest, LeavesErrorsAndSourceCodeReadable) {
   for (const char* text :
        {"SyntaxError: Unexpected token '}'", "unexpected token: }", "KeyError: 'name'",
         "  token = read_token(path)", "unknown key: colour", "TOKEN_FILE=/run/token",
-        "http://localhost:8080/@scope/package", "npm_config_cache is set", "PWD=/srv/app",
-        "if (token == other)", "Token::Parse failed", "max_tokens=100"}) {
+        "http://localhost:8080/@scope/package", "npm_config_cache is set", "ssh://git@host/x",
+        "PWD=/srv/app", "if (token == other)", "Token::Parse failed", "max_tokens=100"}) {
     EXPECT_EQ(Mask(text), text);
   }
 }
@@ -48,7 +54,7 @@ TEST(SecretsTest, LeavesErrorsAndSourceCodeReadable) {
 TEST(SecretsTest, MasksKnownValuesWhereverTheyTurnUp) {
   const Secrets secrets(
       {"server", "--password", "open sesame", "--header", "Authorization: Bearer zz99zz"},
-      {"DB_PASS=tr0ub4dor", "URL=mysql://me:swordfish@db", "HOME=/nowhere",
+      {"DB_PASS=tr0ub4dor", "URL=mysql://me:sword%66ish@db", "HOME=/nowhere",
        "SIGNING_KEY=first line\nsecond line", "USE_AUTH=false", "CERT_KEY=/"});
   EXPECT_EQ(secrets.Mask("tr0ub4dor, swordfish, open sesame, zz99zz, second line"),
             "[masked], [masked], [masked], [masked], [masked]");

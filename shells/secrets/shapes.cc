@@ -14,6 +14,7 @@ using Found = std::vector<std::string_view>;
 
 constexpr size_t kLongestName = 100;
 constexpr size_t kShortestTokenBody = 8;
+constexpr size_t kShortestTokenAsUser = 20;
 constexpr size_t kLongestUserInfo = 512;
 constexpr size_t kShortestKeyLine = 60;
 
@@ -35,8 +36,14 @@ std::string_view Prefix(std::string_view text, const Predicate& holds) {
   return text.substr(0, std::find_if_not(text.begin(), text.end(), holds) - text.begin());
 }
 
+// Skips colour codes too.
 std::string_view Skip(std::string_view text, std::string_view bytes) {
-  return text.substr(std::min(text.find_first_not_of(bytes), text.size()));
+  while (!text.empty()) {
+    const size_t length = bytes.find(text[0]) == std::string_view::npos ? EscapeLength(text) : 1;
+    if (length == 0) break;
+    text.remove_prefix(length);
+  }
+  return text;
 }
 
 bool IsToken(std::string_view word) {
@@ -54,14 +61,24 @@ bool IsToken(std::string_view word) {
 // `rest` follows "://". A password may hold an unescaped @ or /, so the last @ ends it.
 void FindUrlPassword(std::string_view rest, Found& found) {
   rest = rest.substr(0, kLongestUserInfo);
-  rest = rest.substr(0, std::min(rest.find_first_of(" \t\r\n\"'"), rest.find("://")));
+  rest = rest.substr(0, std::min(rest.find_first_of(" \t\r\n\""), rest.find("://")));
   const size_t colon = rest.find_first_of(":/");
   const size_t at = rest.rfind('@');
-  if (at == std::string_view::npos || colon > at || rest[colon] != ':') return;
+  if (at == std::string_view::npos) return;
+  if (colon > at && at >= kShortestTokenAsUser) found.push_back(rest.substr(0, at));
+  if (colon > at || rest[colon] != ':') return;
   const std::string_view password = rest.substr(colon + 1, at - colon - 1);
   const size_t digits = Prefix(password, IsDigit).size();
   const bool is_port_and_path = digits > 0 && password.substr(digits).starts_with('/');
   if (!is_port_and_path) found.push_back(password);
+}
+
+// Go's drivers write user:password@tcp(host).
+void FindDsnPassword(std::string_view rest, Found& found) {
+  const std::string_view word =
+      rest.substr(0, rest.substr(0, kLongestName).find_first_of(" \t\r\n:("));
+  if (word.ends_with("@tcp") && word.size() < rest.size() && rest[word.size()] == '(')
+    found.push_back(word.substr(0, word.rfind('@')));
 }
 
 // `text` starts with the opening quote, which is escaped in JSON that is quoted in JSON.
@@ -76,9 +93,9 @@ std::string_view Quoted(std::string_view text) {
 
 // The value that follows `name`, at the start of `rest`; empty if none does.
 std::string_view ValueOf(std::string_view name, std::string_view rest) {
-  rest = Skip(Skip(rest, "\\\"'"), " ");
+  rest = Skip(Skip(rest, "\\\"'"), " \t");
   if (rest.starts_with('=') || rest.starts_with(':')) {
-    rest = Skip(rest.substr(rest.starts_with("=>") ? 2 : 1), " ");
+    rest = Skip(rest.substr(rest.starts_with("=>") ? 2 : 1), " \t");
   } else if (!name.starts_with("--") || rest.starts_with('-')) {
     return {};
   }
@@ -103,10 +120,10 @@ bool IsCode(std::string_view value) {
 
 // In prose and in logs a bare "key" is seldom a secret, unlike in a variable's name or a URL.
 bool AnnouncesSecret(std::string_view name, char before, std::string_view rest) {
-  const std::string_view next = Skip(rest, "\\\"' ");
+  const std::string_view next = Skip(rest, "\\\"' \t");
   if (!name.starts_with("--") && !next.starts_with('=') && !next.starts_with(':')) return false;
   if (Lower(name) == "key") return before == '?' || before == '&';
-  return NamesASecret(name);
+  return name == "PWD" ? before == ';' : NamesASecret(name);  // As in ODBC's connection strings.
 }
 
 // A key is printed line by line, and its first line may have come in an earlier read.
@@ -167,7 +184,10 @@ std::vector<std::string_view> FindSecrets(std::string_view text) {
     const std::string_view rest = text.substr(at + word.size());
     std::string_view value;
     if (word.empty()) {
-      if (rest.starts_with("://")) FindUrlPassword(rest.substr(3), found);
+      for (const std::string_view separator : {"://", R"(:\/\/)"}) {
+        if (rest.starts_with(separator)) FindUrlPassword(rest.substr(separator.size()), found);
+      }
+      if (rest.starts_with(':')) FindDsnPassword(rest.substr(1), found);
     } else if (IsToken(word)) {
       value = word;
     } else if (word == "Bearer" && rest.starts_with(' ')) {

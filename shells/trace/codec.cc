@@ -180,7 +180,7 @@ void StepEncoder::EncodeAction(const Action& action, v1::TraceAction& out) const
         EncodeText(send.line, *out.mutable_send_to_worker());
       },
       [&](const action::StartWorker& start) {
-        out.mutable_start_worker();
+        out.mutable_start_worker()->set_trial(start.trial);
         if (start.release)
           EncodeRelease(*start.release, *out.mutable_start_worker()->mutable_release());
       },

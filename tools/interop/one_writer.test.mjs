@@ -10,7 +10,7 @@ import { RawClient } from "./harness/raw_client.mjs";
 import { failureOf, texts } from "./harness/results.mjs";
 import { sdk1Session } from "./harness/sdk1.mjs";
 import { until } from "./harness/waiting.mjs";
-import { workersOf } from "./harness/workers.mjs";
+import { isRunningNode, workersOf } from "./harness/workers.mjs";
 
 const run = promisify(execFile);
 
@@ -78,16 +78,24 @@ sessionTest("a slow save is waited for in a rollover and at the end of input", a
   assert.deepEqual(stored(), ["default/1", "default/2"]);
 });
 
-sessionTest("a client's signal reaches the server as it is, and once", async (open) => {
-  const { file, command, stored } = keeper(["at-exit", "1500"]);
-  const client = await open(new RawClient(command));
-  await client.handshake("2025-11-25");
-  await client.request("tools/call", { name: "add", arguments: { item: "1" } });
-  process.kill(client.pid, "SIGINT");
-  await until("the worker's end", () => workersOf(client.pid).length === 0);
-  assert.deepEqual(stored(), ["default/1"]);
-  assert.equal(readFileSync(`${file}.signals`, "utf8"), "SIGINT\n");
-});
+for (const [name, script] of [
+  ["directly", 'exec "$@"'],
+  ["behind a launcher that ends", '"$@"; exit'],
+  ["behind one that passes it on", 'exec 3<&0; "$@" <&3 & trap "kill $!" TERM; wait; wait'],
+]) {
+  sessionTest(`a client's signal reaches a server once, ${name}`, async (open) => {
+    const { file, command, stored } = keeper(["at-exit", "1500"]);
+    command.args.splice(command.args.indexOf("--") + 1, 0, "/bin/sh", "-c", script, "sh");
+    const client = await open(new RawClient(command));
+    await client.handshake("2025-11-25");
+    await client.request("tools/call", { name: "add", arguments: { item: "1" } });
+    const [worker] = workersOf(client.pid);
+    process.kill(client.pid, "SIGTERM");
+    await until("the worker's end", () => !isRunningNode(worker));
+    assert.deepEqual(stored(), ["default/1"]);
+    assert.equal(readFileSync(`${file}.signals`, "utf8"), "SIGTERM\n");
+  });
+}
 
 for (const [name, options, replace] of [
   ["a crash", [], (session) => session.killWorker()],

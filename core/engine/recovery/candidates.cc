@@ -18,7 +18,8 @@ Worker& StartWorker(StepContext& step, const Generation& generation, Worker::Rol
   Engine& engine = step.engine;
   const WorkerId id = Increment(engine.last_worker);
   ++engine.counters.workers_started;
-  step.actions.emplace_back(action::StartWorker{id, generation.release});
+  const bool trial = engine.active() != nullptr && HoldsData(engine, *engine.active());
+  step.actions.emplace_back(action::StartWorker{id, generation.release, trial});
   const StopTimes times{step.settings.stop_grace,
                         step.settings.hang_timeout.value_or(kDefaultHangTimeout)};
   return engine.workers.try_emplace(id, id, generation, std::move(role), step.now, times)

@@ -10,6 +10,18 @@
 namespace understudy {
 namespace {
 
+// The serving worker cannot save while a copy loads, and clients kill us 4 s after the end of
+// input, or half a second after a signal. So such a copy times out early.
+constexpr Duration kLongestLoadAtEndOfInput = 1s;
+constexpr Duration kLongestLoadAfterSignal = 100ms;
+
+void HurryCopies(StepContext& step, Duration longest_load) {
+  for (auto& [id, worker] : step.engine.workers) {
+    if (worker.process.doomed())
+      worker.process.Doom(step.now + (worker.loaded ? step.settings.stop_grace : longest_load));
+  }
+}
+
 void StopWorkers(StepContext& step, StopPlan::Cause cause) {
   Engine& engine = step.engine;
   engine.closing->phase = Closing::StoppingWorkers{};
@@ -18,7 +30,6 @@ void StopWorkers(StepContext& step, StopPlan::Cause cause) {
   engine.service = service::Stopped{.gave_up = false};
   for (auto& [id, worker] : engine.workers) {
     if (&worker != active) Dismiss(step, worker, cause);
-    if (worker.process.doomed()) worker.process.Doom(step.now + step.settings.stop_grace);
   }
   if (active == nullptr) return;
   // It keeps its role, since its last answers are the session's.
@@ -48,6 +59,7 @@ void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& requ
   BeginClosing(step, request.cause);
   if (!request.signal) return;
   if (!IsStopping(step.engine)) StopWorkers(step, StopPlan::Cause::kSignal);
+  HurryCopies(step, kLongestLoadAfterSignal);
   for (auto& [id, worker] : step.engine.workers) {
     worker.process.Pass(*request.signal);
     if (worker.process.doomed() && worker.loaded) worker.process.Kill(step.now, step.actions);
@@ -57,6 +69,7 @@ void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& requ
 void AdvanceClosing(StepContext& step) {
   Engine& engine = step.engine;
   if (!engine.closing) return;
+  HurryCopies(step, kLongestLoadAtEndOfInput);
   if (const auto* delivering = std::get_if<Closing::Delivering>(&engine.closing->phase)) {
     if (engine.rollover && engine.active() != nullptr) {
       // Its held calls go to the active worker.

@@ -69,7 +69,8 @@ std::string SpellAction(const Action& action) {
       },
       [](const action::StartWorker& start) {
         return Cat("start ", NumberOf(start.worker),
-                   start.release ? Cat(" release=", start.release->generation) : "");
+                   start.release ? Cat(" release=", start.release->generation) : "",
+                   start.trial ? " as a trial" : "");
       },
       [](action::CloseWorkerInput close) { return Cat("close-stdin ", NumberOf(close.worker)); },
       [](action::SignalWorker signal) {

@@ -78,7 +78,6 @@ void Process::Look() {
 
 bool Process::IsTooSoonToKill() const {
   const Settings& settings = world_.scenario().settings;
-  if (output_closed_) return false;
   if (asked_to_stop_at_) return world_.now() < *asked_to_stop_at_ + settings.stop_grace;
   // One that the client opens itself has no time limit, and is killed only as an option says.
   if (loaded_ || witness_.WasActivated(id_) || witness_.is_closing()) return loaded_;
