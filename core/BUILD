@@ -35,7 +35,6 @@ unity_library(
     deps = [
         "//core/base",
         "//core/json",
-        "//core/rollover:release",
         "//core/wire",
     ],
 )
@@ -69,11 +68,18 @@ unity_library(
 
 unity_test(
     name = "core_test",
-    srcs = ["status_test.cc"],
+    srcs = [
+        "diagrams_test.cc",
+        "status_test.cc",
+    ],
+    data = ["//:docs/architecture.md"],
     deps = [
         ":status",
         "//core/base",
+        "//core/rollover",
+        "//core/session",
         "//core/wire",
+        "//core/workers",
         "@googletest//:gtest_main",
     ],
 )

@@ -7,9 +7,9 @@
 #include <variant>
 
 #include "core/base/ids.h"
+#include "core/base/release.h"
 #include "core/base/signal.h"
 #include "core/json/bytes.h"
-#include "core/rollover/release.h"
 
 namespace understudy {
 

@@ -6,9 +6,9 @@
 #include <variant>
 
 #include "core/base/ids.h"
+#include "core/base/release.h"
 #include "core/base/signal.h"
 #include "core/base/units.h"
-#include "core/rollover/release.h"
 #include "core/wire/line.h"
 
 namespace understudy {

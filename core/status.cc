@@ -22,7 +22,7 @@ v1::Era EraOf(const Dialect& dialect) {
 }
 
 v1::SessionPhase SessionPhaseOf(const Engine& engine) {
-  if (engine.closing) return v1::SESSION_PHASE_CLOSING;
+  if (engine.closing.begun()) return v1::SESSION_PHASE_CLOSING;
   return Match(
       engine.session.phase(), [](Session::Cold) { return v1::SESSION_PHASE_COLD; },
       [](const Session::Initializing&) { return v1::SESSION_PHASE_INITIALIZING; },
@@ -30,7 +30,7 @@ v1::SessionPhase SessionPhaseOf(const Engine& engine) {
       [](Session::Live) { return v1::SESSION_PHASE_LIVE; });
 }
 
-v1::ServicePhase ServicePhaseOf(const Service& service) {
+v1::ServicePhase ServicePhaseOf(const service::Phases::Phase& service) {
   return Match(
       service, [](service::Serving) { return v1::SERVICE_PHASE_SERVING; },
       [](service::Unstarted) { return v1::SERVICE_PHASE_RECOVERING; },
@@ -42,8 +42,8 @@ v1::ServicePhase ServicePhaseOf(const Service& service) {
 
 void DescribeRollover(const Engine& engine, v1::Status& status) {
   status.set_rollover(v1::ROLLOVER_PHASE_NONE);
-  if (!engine.rollover) return;
-  const Rollover& rollover = *engine.rollover;
+  if (!engine.rollover.under_way()) return;
+  const Rollover& rollover = engine.rollover;
   const auto describe = [&](v1::RolloverPhase phase, const std::string& blocker) {
     status.set_rollover(phase);
     status.set_blocker(RepairUtf8(blocker));
@@ -52,37 +52,38 @@ void DescribeRollover(const Engine& engine, v1::Status& status) {
     describe(v1::ROLLOVER_PHASE_PREPARING, blocker);
   };
   const auto draining = [&] {
-    const Worker* active = engine.active();
+    const Worker* active = engine.workers.active();
     describe(v1::ROLLOVER_PHASE_DRAINING,
              active ? DescribeUnfinishedWork(engine, *active).value_or("") : "");
   };
   Match(
-      rollover.phase, [&](Rollover::Debouncing) { preparing("files are still changing"); },
-      [&](Rollover::Building) { preparing("the build is running"); },
-      [&](Rollover::ReadingChannel) { preparing("the release is being verified"); },
-      [&](Rollover::Waiting) {
-        preparing(rollover.blocker.empty() ? "another copy is starting or stopping"
-                                           : rollover.blocker);
+      rollover.phase(), [](rollover::None) {},
+      [&](rollover::Debouncing) { preparing("files are still changing"); },
+      [&](rollover::Building) { preparing("the build is running"); },
+      [&](rollover::ReadingChannel) { preparing("the release is being verified"); },
+      [&](rollover::Waiting) {
+        preparing(rollover.blocker().empty() ? "another copy is starting or stopping"
+                                             : rollover.blocker());
       },
-      [&](Rollover::Starting) { preparing("the candidate is starting"); },
-      [&](Rollover::AwaitingCatalogRefresh) {
+      [&](rollover::Starting) { preparing("the candidate is starting"); },
+      [&](rollover::AwaitingCatalogRefresh) {
         describe(v1::ROLLOVER_PHASE_AWAITING_CATALOG_REFRESH,
                  "the client has yet to list the new tools");
       },
-      [&](Rollover::Holding) { draining(); }, [&](Rollover::Overdue) { draining(); },
-      [&](Rollover::Switching) {
+      [&](rollover::Holding) { draining(); }, [&](rollover::Overdue) { draining(); },
+      [&](rollover::Switching) {
         describe(v1::ROLLOVER_PHASE_DRAINING, "the session is being restored");
       });
-  if (rollover.wanted.release || !engine.settings.follows_channel)
-    status.set_wanted_generation(rollover.wanted.name());
+  if (rollover.wanted().release || !engine.settings.follows_channel)
+    status.set_wanted_generation(rollover.wanted().name());
 }
 
 WorkerStatus::Role RoleOf(const Worker& worker) {
   if (!worker.process.running()) return WorkerStatus::ROLE_STOPPING;
   return Match(
-      worker.role,
+      worker.role(),
       [](const Candidate& candidate) {
-        return candidate.spare ? WorkerStatus::ROLE_STANDBY : WorkerStatus::ROLE_CANDIDATE;
+        return candidate.spare() ? WorkerStatus::ROLE_STANDBY : WorkerStatus::ROLE_CANDIDATE;
       },
       [](Worker::Active) { return WorkerStatus::ROLE_ACTIVE; },
       [](Worker::Retiring) { return WorkerStatus::ROLE_RETIRING; },
@@ -91,11 +92,11 @@ WorkerStatus::Role RoleOf(const Worker& worker) {
 
 WorkerStatus::Stage StageOf(const Candidate& candidate) {
   return Match(
-      candidate.stage, [](Candidate::Starting) { return WorkerStatus::STAGE_INITIALIZING; },
-      [](Candidate::Initializing) { return WorkerStatus::STAGE_INITIALIZING; },
-      [](Candidate::Cataloguing) { return WorkerStatus::STAGE_CATALOG; },
-      [](Candidate::Ready) { return WorkerStatus::STAGE_READY; },
-      [](const Candidate::Restoring&) { return WorkerStatus::STAGE_RESTORING; });
+      candidate.stage(), [](stage::Starting) { return WorkerStatus::STAGE_INITIALIZING; },
+      [](stage::Initializing) { return WorkerStatus::STAGE_INITIALIZING; },
+      [](stage::Cataloguing) { return WorkerStatus::STAGE_CATALOG; },
+      [](stage::Ready) { return WorkerStatus::STAGE_READY; },
+      [](const stage::Restoring&) { return WorkerStatus::STAGE_RESTORING; });
 }
 
 void DescribeWorker(const Worker& worker, Instant now, WorkerStatus& status) {
@@ -120,7 +121,7 @@ void DescribeCall(const Engine& engine, const Call& call, const Worker* worker, 
   status.set_age_seconds(Seconds(now - call.arrived_at));
   status.set_replays_spent(call.replays);
   const Catalog::Entry* offered =
-      engine.published.tools ? engine.published.tools->Find(request->tool) : nullptr;
+      engine.published.tools() ? engine.published.tools()->Find(request->tool) : nullptr;
   const Listing nothing_listed(Method::kToolsList);
   status.set_contract(
       worker == nullptr && offered != nullptr
@@ -130,14 +131,14 @@ void DescribeCall(const Engine& engine, const Call& call, const Worker* worker, 
 }
 
 void DescribeState(const Engine& engine, v1::SessionState& state) {
-  const RestoreLog& restore_log = engine.memory.restore_log;
+  const RestoreLog& restore_log = engine.restore_log;
   state.set_journal_entries(restore_log.usage(RestoreLog::Kind::kJournal).entries);
   state.set_journal_bytes(restore_log.usage(RestoreLog::Kind::kJournal).bytes.value);
   state.set_subscriptions(restore_log.usage(RestoreLog::Kind::kSubscription).entries);
   state.set_listens(restore_log.usage(RestoreLog::Kind::kListen).entries);
   state.set_open_work(engine.open_work.size());
   state.set_callbacks(engine.callbacks.size());
-  if (engine.memory.pin) state.add_pins(engine.memory.pin->cause);
+  if (engine.pinned.pin()) state.add_pins(engine.pinned.pin()->cause);
 }
 
 void DescribeCounters(const Counters& counted, v1::Counters& counters) {
@@ -183,14 +184,15 @@ v1::Status StatusOf(const State& state, Instant now) {
   status.set_protocol_version(Abridge(dialect.version(), kLongestName));
   status.set_client(dialect.client());
   status.set_session(SessionPhaseOf(engine));
-  status.set_service(ServicePhaseOf(engine.service));
-  const auto* stopped = std::get_if<service::Stopped>(&engine.service);
+  status.set_service(ServicePhaseOf(engine.workers.service()));
+  const auto* stopped = std::get_if<service::Stopped>(&engine.workers.service());
   status.set_gave_up(stopped != nullptr && stopped->gave_up);
   DescribeRollover(engine, status);
   for (const auto& [id, worker] : engine.workers)
     DescribeWorker(worker, now, *status.add_workers());
   for (const Call* call : engine.queue.List()) {
-    if (call->is_request()) DescribeCall(engine, *call, engine.active(), now, *status.add_queued());
+    if (call->is_request())
+      DescribeCall(engine, *call, engine.workers.active(), now, *status.add_queued());
   }
   for (const RunningCall* running : engine.in_flight.List()) {
     v1::CallStatus& call = *status.add_in_flight();
@@ -198,9 +200,9 @@ v1::Status StatusOf(const State& state, Instant now) {
     call.set_worker(NumberOf(running->worker));
   }
   DescribeState(engine, *status.mutable_state());
-  if (!Is<service::Unstarted>(engine.service))
-    status.set_generation(engine.published.generation.name());
-  status.set_last_exit(RepairUtf8(engine.last_exit));
+  if (!engine.workers.in<service::Unstarted>())
+    status.set_generation(engine.generations.serving().name());
+  status.set_last_exit(RepairUtf8(engine.failures.last_exit()));
   if (const std::optional<Rejection>& rejection = engine.generations.last_rejection()) {
     status.mutable_last_rejection()->set_generation(rejection->generation);
     status.mutable_last_rejection()->set_reason(RepairUtf8(rejection->reason));

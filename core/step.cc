@@ -1,7 +1,6 @@
 #include "core/step.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "core/engine/catalogs.h"
 #include "core/engine/copies.h"
@@ -54,7 +53,7 @@ class Router {
   template <typename WorkerEvent>
   requires requires(WorkerEvent event) { event.worker; }
   void operator()(const WorkerEvent& event) {
-    if (Worker* worker = step_.engine.Find(event.worker)) On(*worker, event);
+    if (Worker* worker = step_.engine.workers.Find(event.worker)) On(*worker, event);
   }
 
  private:
@@ -92,65 +91,70 @@ class Router {
   StepContext& step_;
 };
 
-// Changes with every move of any machine.
-auto Progress(const StepContext& step) {
-  const Engine& engine = step.engine;
-  return std::tuple(step.actions.size(), engine.service.index(), engine.queue.size(),
-                    engine.rollover ? engine.rollover->phase.index() : std::variant_npos);
-}
-
 // One worker serves, and nothing waits or is changing: how most calls find the session.
 bool IsSteady(const Engine& engine) {
-  return Is<service::Serving>(engine.service) && engine.workers.size() == 1 && !engine.rollover &&
-         !engine.closing && engine.queue.empty() && engine.agent_calls.empty() &&
-         !engine.settings.standby && !engine.active()->observed;
+  return engine.workers.in<service::Serving>() && engine.workers.size() == 1 &&
+         !engine.rollover.under_way() && !engine.closing.begun() && engine.queue.empty() &&
+         engine.agent_calls.waiting().empty() && !engine.settings.standby &&
+         !engine.settings.idle_stop && !engine.loop_guard.deadline() &&
+         !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing();
 }
 
-// Lets each machine do what the books now allow, until none can. They look at how things stand,
+// Lets each machine do what the state now allows, until none can. They look at how things stand,
 // not at what just happened, so no crossing of events needs code of its own.
 void RunToFixpoint(StepContext& step) {
   for (bool moved = true; moved;) {
-    const auto before = Progress(step);
+    const uint64_t before = step.moves();
     AdvanceClosing(step);
-    if (!IsStopping(step.engine)) {
+    if (!step.engine.closing.stopping()) {
       AdvancePreparation(step);
       AdvanceCandidates(step);
       AdvanceRollover(step);
       AdvanceService(step);
       PumpQueue(step);
-      if (Worker* active = step.engine.active()) RefreshCatalogs(step, *active);
+      if (Worker* active = step.engine.workers.active()) RefreshCatalogs(step, *active);
       DismissRetired(step);
     }
     AdvanceDepartures(step);
     AnswerAgentCalls(step);
-    moved = Progress(step) != before;
+    moved = step.moves() != before;
   }
   ApplyBackpressure(step);
   ObserveWorkers(step);
-}
-
-bool HasExited(const Engine& engine) {
-  return engine.closing && Is<Closing::Exited>(engine.closing->phase);
 }
 
 }  // namespace
 
 Transition Step(State state, const Event& event) {
   Engine& engine = state.engine();
-  if (HasExited(engine)) return {std::move(state), {}};
-  engine.now = std::max(engine.now, event.at);
+  if (engine.closing.exited()) return {std::move(state), {}};
+  engine.AdvanceTo(event.at);
   StepContext step(engine);
   std::visit(Router(step), event.what);
   // Of a steady session, a frame can only have made a listing due.
   if (Is<event::ClientLine, event::WorkerLine>(event.what) && IsSteady(engine)) {
-    RefreshCatalogs(step, *engine.active());
+    RefreshCatalogs(step, *engine.workers.active());
   } else {
     RunToFixpoint(step);
   }
   return {std::move(state), std::move(step.actions)};
 }
 
-State::State(Settings settings) : engine_(new Engine()) { engine_->settings = std::move(settings); }
+Transition CheckedStep(State state, const Event& event) {
+  Transition transition = Step(std::move(state), event);
+  Engine& engine = transition.state.engine();
+  engine.CheckInvariants();
+  if (engine.closing.exited()) return transition;
+  // Neither the short cut for a steady session nor the count of moves may have left anything
+  // undone.
+  StepContext again(engine);
+  const uint64_t before = again.moves();
+  RunToFixpoint(again);
+  UNDERSTUDY_CHECK(again.moves() == before);
+  return transition;
+}
+
+State::State(Settings settings) : engine_(new Engine(std::move(settings))) {}
 
 State::State(const State& other) : engine_(new Engine(*other.engine_)) {}
 
@@ -162,13 +166,14 @@ Deadline State::deadline() const {
   for (const auto& [id, worker] : engine.workers) {
     KeepEarliest(earliest, worker.process.deadline());
     KeepEarliest(earliest, CandidateDeadline(worker));
-    KeepEarliest(earliest, GarbledDeadline(worker));
+    KeepEarliest(earliest, worker.asked.deadline());
   }
-  if (IsStopping(engine)) return earliest;
+  if (engine.closing.stopping()) return earliest;
   for (const Deadline& deadline :
-       {QueueDeadline(engine), TimeoutDeadline(engine), RolloverDeadline(engine),
-        ServiceDeadline(engine), ClosingDeadline(engine), ListenDeadline(engine),
-        AgentCallDeadline(engine), engine.open_work.deadline(), engine.loop_guard.deadline()}) {
+       {QueueDeadline(engine), TimeoutDeadline(engine),
+        engine.rollover.deadline(engine.workers.active() != nullptr), ServiceDeadline(engine),
+        engine.closing.deadline(), ListenDeadline(engine.workers), AgentCallDeadline(engine),
+        engine.open_work.deadline(), engine.loop_guard.deadline()}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

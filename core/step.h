@@ -13,9 +13,9 @@
 
 namespace understudy {
 
-struct Engine;
+class Engine;
 
-// A plain value: a copy goes its own way. The books are behind a pointer so that moving a state
+// A plain value: a copy goes its own way. The engine is behind a pointer so that moving a state
 // through Step costs nothing, and so that shells cannot look inside.
 class State {
  public:
@@ -36,7 +36,7 @@ class State {
   const Engine& engine() const { return *engine_; }
 
  private:
-  // Unlike the default one, it lets a state move without a call, though Books is unknown here.
+  // Unlike the default one, it lets a state move without a call, though Engine is unknown here.
   struct Delete {
     void operator()(Engine* engine) const;
   };
@@ -50,5 +50,9 @@ struct Transition {
 };
 
 [[nodiscard]] Transition Step(State state, const Event& event);
+
+// The same, and then checks the state's invariants and that the step has left nothing undone.
+// Throws std::logic_error if not. It takes time in proportion to the state, so it is for tests.
+[[nodiscard]] Transition CheckedStep(State state, const Event& event);
 
 }  // namespace understudy

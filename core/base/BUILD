@@ -1,4 +1,4 @@
-# Ids, units, text and state machines. They know nothing of JSON or MCP.
+# Ids, units, text, releases and state machines. They know nothing of JSON or MCP.
 
 load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
@@ -7,6 +7,7 @@ package(default_visibility = ["//visibility:public"])
 unity_library(
     name = "base",
     srcs = [
+        "release.cc",
         "text.cc",
         "units.cc",
         "words.cc",
@@ -14,6 +15,8 @@ unity_library(
     hdrs = [
         "check.h",
         "ids.h",
+        "machine.h",
+        "release.h",
         "signal.h",
         "text.h",
         "units.h",
@@ -25,6 +28,7 @@ unity_library(
 unity_test(
     name = "base_test",
     srcs = [
+        "machine_test.cc",
         "text_test.cc",
         "units_test.cc",
     ],

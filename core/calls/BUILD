@@ -1,11 +1,8 @@
 # Owners of calls, from their arrival to their end.
 
-load("//tools/bazel:unity.bzl", "unity_library")
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
-package(default_visibility = [
-    "//core:owner_users",
-    "//shells/testing/fuzz:__pkg__",
-])
+package(default_visibility = ["//core:owner_users"])
 
 unity_library(
     name = "calls",
@@ -18,7 +15,7 @@ unity_library(
         "safety.cc",
     ],
     hdrs = [
-        "agent_call.h",
+        "agent_calls.h",
         "attended_clock.h",
         "call.h",
         "counters.h",
@@ -35,5 +32,16 @@ unity_library(
         "//core/json",
         "//core/mcp",
         "//core/wire",
+    ],
+)
+
+unity_test(
+    name = "calls_test",
+    srcs = ["tables_test.cc"],
+    deps = [
+        ":calls",
+        "//core/base",
+        "//core/wire",
+        "@googletest//:gtest_main",
     ],
 )

@@ -7,6 +7,7 @@ namespace understudy {
 void InFlight::Add(RunningCall&& running) {
   const Envelope& request = *running.call.request.operator->();
   bytes_ += running.call.request.size();
+  ++counts_[running.worker];
   writes_ += running.may_write ? 1 : 0;
   running.writes_sent = writes_sent_ += running.may_write ? 1 : 0;
   if (request.progress_token) ids_by_token_[RequestId(request.progress_token)] = request.id;
@@ -22,6 +23,7 @@ RunningCall InFlight::Take(const RequestId& id) {
   RunningCall& running = node.mapped();
   SetTimeout(running, std::nullopt);
   bytes_ -= running.call.request.size();
+  --counts_[running.worker];
   writes_ -= running.may_write ? 1 : 0;
   if (const JsonView token = running.call.request->progress_token) {
     const auto owner = ids_by_token_.find(RequestId(token));
@@ -76,7 +78,28 @@ std::vector<RunningCall> InFlight::TakeAll(WorkerId worker) {
   for (const RunningCall* running : List()) {
     if (running->worker == worker) taken.push_back(Take(running->call.request->id));
   }
+  counts_.erase(worker);
   return taken;
+}
+
+size_t InFlight::CountIn(WorkerId worker) const {
+  const auto count = counts_.find(worker);
+  return count == counts_.end() ? 0 : count->second;
+}
+
+void InFlight::CheckInvariants() const {
+  ByteCount bytes;
+  size_t writes = 0;
+  size_t timed = 0;
+  std::map<WorkerId, size_t> counts = counts_;
+  for (const auto& [id, running] : calls_) {
+    bytes += running.call.request.size();
+    writes += running.may_write ? 1 : 0;
+    timed += running.times_out ? 1 : 0;
+    --counts[running.worker];
+  }
+  UNDERSTUDY_CHECK(bytes == bytes_ && writes == writes_ && timed == timeouts_.size());
+  for (const auto& [worker, uncounted] : counts) UNDERSTUDY_CHECK(uncounted == 0);
 }
 
 }  // namespace understudy

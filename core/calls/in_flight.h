@@ -56,14 +56,18 @@ class InFlight {
 
   size_t size() const { return calls_.size(); }
   ByteCount bytes() const { return bytes_; }
+  size_t CountIn(WorkerId worker) const;
   size_t writes() const { return writes_; }
   uint64_t writes_sent() const { return writes_sent_; }
+
+  void CheckInvariants() const;
 
  private:
   std::unordered_map<RequestId, RunningCall, RequestId::Hash> calls_;
   std::unordered_map<RequestId, RequestId, RequestId::Hash> ids_by_token_;
   std::map<std::pair<AttendedTime, Arrival>, RequestId> timeouts_;
   ByteCount bytes_;
+  std::map<WorkerId, size_t> counts_;  // A count of none stays until TakeAll().
   size_t writes_ = 0;
   uint64_t writes_sent_ = 0;
 };

@@ -37,12 +37,6 @@ size_t KeyFollowedBy(const Frame& request) {
                                  : TaskKey(request->body);
 }
 
-// Revision 2025-11-25 nests the task in the result; the extension makes it the result.
-JsonView TaskIn(const Frame& result) {
-  if (result->result_type.Spells("task")) return result->body;
-  return result->task["taskId"].is_string() && result->task["status"] ? result->task : JsonView();
-}
-
 bool HasEnded(JsonView task) {
   const JsonView status = task["status"];
   return status.Spells("completed") || status.Spells("failed") || status.Spells("cancelled");
@@ -62,24 +56,6 @@ bool ClosesTask(const Frame& request, const Frame& response) {
 }
 
 }  // namespace
-
-bool IsContinuation(const Frame& request) {
-  return (request->request_state || request->input_responses) &&
-         (request->method == Method::kToolsCall || request->method == Method::kPromptsGet ||
-          request->method == Method::kResourcesRead);
-}
-
-bool FollowsUp(const Frame& request) {
-  const Method method = request->method;
-  return method == Method::kTasksGet || method == Method::kTasksResult ||
-         method == Method::kTasksList || method == Method::kTasksCancel ||
-         method == Method::kTasksUpdate || IsContinuation(request);
-}
-
-bool LeavesWorkOpen(const Frame& result) {
-  return result->kind == FrameKind::kResult &&
-         (result->result_type.Spells("input_required") || TaskIn(result));
-}
 
 std::optional<WorkerId> OpenWork::OwnerOf(const Frame& request) const {
   if (!FollowsUp(request)) return std::nullopt;

@@ -8,18 +8,10 @@
 
 #include "core/base/ids.h"
 #include "core/base/units.h"
+#include "core/mcp/follow_ups.h"
 #include "core/wire/frame.h"
 
 namespace understudy {
-
-// Whether `request` carries the input that an earlier round asked for.
-bool IsContinuation(const Frame& request);
-
-// Whether `request` is a continuation or one of tasks/*.
-bool FollowsUp(const Frame& request);
-
-// Whether `result` is not the end of the work that its request began.
-bool LeavesWorkOpen(const Frame& result);
 
 // A task is kept for as long as its server says. Work of no stated lifetime is forgotten when
 // nobody has attended to it for ten minutes. Past a limit, the work that would expire first is.

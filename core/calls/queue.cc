@@ -1,10 +1,13 @@
 #include "core/calls/queue.h"
 
+#include "core/base/check.h"
+
 namespace understudy {
 
 void CallQueue::Add(Call call, Instant now) {
   if (arrivals_.empty()) longest_since_ = now;
   if (call.is_request()) arrivals_.emplace(call.request->id, call.arrival);
+  ++moves_;
   bytes_ += call.request.size();
   const Arrival arrival = call.arrival;
   waiting_.emplace(arrival, Waiting{std::move(call), now});
@@ -19,6 +22,7 @@ std::optional<Call> CallQueue::Take(const RequestId& id) {
 Call CallQueue::Take(std::map<Arrival, Waiting>::iterator place) {
   Call call = std::move(place->second.call);
   waiting_.erase(place);
+  ++moves_;
   if (call.is_request()) arrivals_.erase(call.request->id);
   bytes_ -= call.request.size();
   return call;
@@ -40,6 +44,20 @@ std::vector<const Call*> CallQueue::List() const {
   calls.reserve(waiting_.size());
   for (const auto& [arrival, waiting] : waiting_) calls.push_back(&waiting.call);
   return calls;
+}
+
+void CallQueue::CheckInvariants() const {
+  ByteCount bytes;
+  size_t requests = 0;
+  for (const auto& [arrival, waiting] : waiting_) {
+    UNDERSTUDY_CHECK(arrival <= last_arrival_);
+    bytes += waiting.call.request.size();
+    if (!waiting.call.is_request()) continue;
+    ++requests;
+    UNDERSTUDY_CHECK(Find(waiting.call.request->id) == &waiting.call);
+    UNDERSTUDY_CHECK(longest_since_ && *longest_since_ <= waiting.since);
+  }
+  UNDERSTUDY_CHECK(bytes == bytes_ && requests == arrivals_.size());
 }
 
 }  // namespace understudy

@@ -12,6 +12,10 @@ namespace understudy {
 
 class CallQueue {
  public:
+  // The place in the order of a message that has just come, whether or not it will have to wait.
+  Arrival NextArrival() { return Increment(last_arrival_); }
+  Arrival last_arrival() const { return last_arrival_; }
+
   // A call that comes back from a lost worker takes its old place.
   void Add(Call call, Instant now);
 
@@ -51,6 +55,9 @@ class CallQueue {
     return requests() == 0 ? Deadline() : longest_since_;
   }
 
+  uint64_t moves() const { return moves_; }
+  void CheckInvariants() const;
+
  private:
   struct Waiting {
     Call call;
@@ -62,6 +69,8 @@ class CallQueue {
   std::map<Arrival, Waiting> waiting_;
   std::unordered_map<RequestId, Arrival, RequestId::Hash> arrivals_;
   ByteCount bytes_;
+  Arrival last_arrival_{};
+  uint64_t moves_ = 0;
   std::optional<Instant> longest_since_;
 };
 

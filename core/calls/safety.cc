@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
-#include "core/calls/open_work.h"
 #include "core/json/text.h"
+#include "core/mcp/follow_ups.h"
 
 namespace understudy {
 namespace {

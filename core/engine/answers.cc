@@ -39,12 +39,12 @@ void FailQueue(StepContext& step, const Failure& failure) {
 
 Failure Unavailable(const StepContext& step, std::string_view what) {
   Failure failure = Failure::NotStarted(Failure::Reason::kUnavailable, std::string(what));
-  if (const std::optional<FailureReport>& mishap = step.engine.mishap) {
-    failure.what += Cat(" (last, ", mishap->what, ")");
+  if (const std::optional<FailureReport>& outage = step.engine.failures.outage()) {
+    failure.what += Cat(" (last, ", outage->what, ")");
     // Whoever only runs a server has not asked for its output to go to a model.
     const bool quotes = step.settings.watches || step.settings.agent_tools;
-    if (step.settings.notices && !mishap->output.empty()) {
-      failure.output = quotes ? Cat("Last output:\n", mishap->output)
+    if (step.settings.notices && !outage->output.empty()) {
+      failure.output = quotes ? Cat("Last output:\n", outage->output)
                               : "The command `understudy logs` shows what the server printed.";
     }
   }
@@ -56,10 +56,9 @@ std::string OverTheLimits(const Settings& settings) {
              kMaxDepth, " deep");
 }
 
-RunningCall TakeInFlight(StepContext& step, Worker& worker, const RequestId& id) {
-  --worker.running_calls;
+RunningCall TakeInFlight(StepContext& step, const RequestId& id) {
   RunningCall running = step.engine.in_flight.Take(id);
-  if (!IsChatter(running.call.request)) step.engine.last_activity = step.now;
+  if (!IsChatter(running.call.request)) step.engine.workers.OnActivity(step.now);
   return running;
 }
 
@@ -67,7 +66,7 @@ bool Announce(StepContext& step, const ListKind& list) {
   const Engine& engine = step.engine;
   if (!engine.session.live()) return false;
   const std::vector<SharedText> announcements = engine.session.dialect().Announce(
-      list, engine.memory.restore_log.Requests(RestoreLog::Kind::kListen));
+      list, engine.restore_log.Requests(RestoreLog::Kind::kListen));
   for (const SharedText& announcement : announcements) step.SendToClient(announcement);
   return !announcements.empty();
 }

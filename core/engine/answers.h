@@ -10,7 +10,7 @@
 
 namespace understudy {
 
-// Sends `response`, alone or with the rest of its batch. An empty one settles a member of a batch
+// Sends `response`, alone or with the rest of its batch. An empty one completes a member of a batch
 // that gets no answer.
 void Respond(StepContext& step, std::optional<BatchId> batch, SharedText response);
 
@@ -32,7 +32,7 @@ Failure Unavailable(const StepContext& step, std::string_view what);
 std::string OverTheLimits(const Settings& settings);
 
 // Takes a call out of those in flight.
-RunningCall TakeInFlight(StepContext& step, Worker& worker, const RequestId& id);
+RunningCall TakeInFlight(StepContext& step, const RequestId& id);
 
 // Tells the client, if it can be told, that a list has changed. Returns whether it was.
 bool Announce(StepContext& step, const ListKind& list);

@@ -7,14 +7,10 @@
 namespace understudy {
 namespace {
 
-constexpr size_t kMaxParked = 64;
-constexpr size_t kRememberedAnswers = 8;
-constexpr ByteCount kLargestRememberedAnswer = Kibibytes(256);
-
 // A call may be waiting on the answer, so it is never dropped as a notification would be. A worker
 // that goes on asking while it reads nothing would fill our memory, and is ended instead.
 void AnswerCallback(StepContext& step, Worker& worker, SharedText answer) {
-  if (worker.backlog <= step.settings.max_retained + step.settings.max_retained)
+  if (worker.input.backlog() <= step.settings.max_retained + step.settings.max_retained)
     return step.SendToWorker(worker, std::move(answer));
   Condemn(step, worker, "for leaving twice --max-retained unread");
 }
@@ -35,21 +31,18 @@ void OnCandidateRequest(StepContext& step, Worker& worker, Candidate& candidate,
     AnswerCallback(step, worker, ComposeResult(request->id_text.text(), "{}"));
   } else if (request->method == Method::kRootsList) {
     Forward(step, worker, request);
-  } else if (candidate.repeating() != nullptr || candidate.parked_callbacks.size() == kMaxParked) {
+  } else if (candidate.repeating() != nullptr || !candidate.Park(request)) {
     RefuseCallback(step, worker, request->id_text.text(),
                    "the client cannot be asked while its session is being restored");
-  } else {
-    candidate.parked_callbacks.push_back(request);
   }
 }
 
 // A tool may ask for the roots too. That says nothing about how the server starts.
 bool AsksUnprompted(const Engine& engine, const Worker& worker) {
   const bool still_opening = !worker.tools.catalog() && !worker.tools.failure();
-  return !engine.roots_changed &&
-         (still_opening || !engine.in_flight.Any([&](const RunningCall& running) {
-           return running.worker == worker.id && running.call.request->method == Method::kToolsCall;
-         }));
+  return still_opening || !engine.in_flight.Any([&](const RunningCall& running) {
+    return running.worker == worker.id && running.call.request->method == Method::kToolsCall;
+  });
 }
 
 // While a worker waits for the client, its calls are not silent.
@@ -71,7 +64,7 @@ void OnWorkerRequest(StepContext& step, Worker& worker, const Frame& request) {
     return OnCandidateRequest(step, worker, *candidate, request);
   }
   if (request->method == Method::kRootsList && AsksUnprompted(step.engine, worker)) {
-    step.engine.asks_for_roots = true;
+    step.engine.session.OnRootsAskedUnprompted();
   }
   Forward(step, worker, request);
 }
@@ -91,39 +84,24 @@ void OnCallbackAnswered(StepContext& step, const Frame& answer, bool oversize) {
                    "the client's answer is too large or too deep (--max-frame)");
   } else {
     AnswerCallback(step, worker, WithId(answer, callback->worker_id_text));
-    if (worker.recent_callback_answers.size() == kRememberedAnswers)
-      worker.recent_callback_answers.pop_front();
-    if (answer.size() <= kLargestRememberedAnswer) worker.recent_callback_answers.push_back(answer);
+    worker.OnCallbackAnswered(answer);
   }
   RestartTimeouts(step, worker);
   Candidate* candidate = worker.candidate();
-  if (candidate != nullptr && callback->method == Method::kRootsList &&
-      Is<Candidate::Starting, Candidate::Initializing, Candidate::Cataloguing>(candidate->stage)) {
-    if (!candidate->roots) candidate->roots.emplace(step.now);
-    candidate->roots->OnAnswered(step.now);
-  }
+  if (candidate != nullptr && callback->method == Method::kRootsList)
+    candidate->OnRootsAnswered(step.now);
 }
 
 bool OnCallbackCancelled(StepContext& step, Worker& worker, const Frame& cancellation) {
   const JsonView id_text = cancellation->body["requestId"];
   const RequestId id(id_text);
-  if (Candidate* candidate = worker.candidate()) {
-    std::erase_if(candidate->parked_callbacks,
-                  [&](const Frame& parked) { return parked->id == id; });
-  }
+  if (Candidate* candidate = worker.candidate()) candidate->Unpark(id);
   const auto callback = step.engine.callbacks.TakeByWorkerId(worker.id, id);
   if (!callback) return false;
   step.engine.open_work.OnCallbackDeclined(id, worker.id);
   step.SendToClient(Splice(cancellation.text()).Replace(id_text, callback->client_id_text).Apply());
   RestartTimeouts(step, worker);
   return true;
-}
-
-bool QuotesCallbackAnswer(const Worker& worker, const Frame& response) {
-  const auto& answers = worker.recent_callback_answers;
-  const std::string body = answers.empty() ? "" : Canonical(response->body.text());
-  return std::any_of(answers.begin(), answers.end(),
-                     [&](const Frame& answer) { return Canonical(answer->body.text()) == body; });
 }
 
 void RefuseCallback(StepContext& step, Worker& worker, std::string_view id_text,

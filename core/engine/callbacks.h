@@ -13,10 +13,6 @@ void OnCallbackAnswered(StepContext& step, const Frame& answer, bool oversize);
 // Returns false if `cancellation` names no request of `worker`'s.
 bool OnCallbackCancelled(StepContext& step, Worker& worker, const Frame& cancellation);
 
-// Whether `response`, found inside a line of noise, is only the worker's log of what it was sent.
-// Its ids for callbacks and the client's for calls both count from 0, so the id cannot tell.
-bool QuotesCallbackAnswer(const Worker& worker, const Frame& response);
-
 void RefuseCallback(StepContext& step, Worker& worker, std::string_view id_text,
                     std::string_view why);
 

@@ -14,7 +14,7 @@ void AskForNextPage(StepContext& step, Worker& worker, Listing& listing, Purpose
 }
 
 void WarnOfNewFaults(StepContext& step, const Catalog& tools) {
-  const SharedCatalog& known = step.engine.published.tools;
+  const SharedCatalog& known = step.engine.published.tools();
   for (const std::string& fault : tools.faults()) {
     if (known && known->faults().contains(fault)) continue;
     step.Log(Occurrence::kWarning, Cat(fault, "; its calls are never repeated"));
@@ -32,8 +32,7 @@ void WarnOfNewFaults(StepContext& step, const Catalog& tools) {
 void RefreshCatalogs(StepContext& step, Worker& worker) {
   const Session& session = step.engine.session;
   if (!session.live()) return;
-  if (session.dialect().needs_discovery() && !worker.asked_to_discover) {
-    worker.asked_to_discover = true;
+  if (session.dialect().needs_discovery() && worker.TakeTurnToDiscover()) {
     step.Ask(worker, Purpose::kDiscovery, Method::kDiscover, session.dialect().Params());
   }
   if (session.has_tools()) AskForNextPage(step, worker, worker.tools, Purpose::kTools);
@@ -45,28 +44,29 @@ bool HasFreshCatalogs(const Engine& engine, const Worker& worker) {
   // Prompts are listed only to be compared, so a server that never lists them is not waited for.
   return !session.live() ||
          ((!session.has_tools() || worker.tools.settled()) &&
-          (!session.has_prompts() || !engine.published.prompts || worker.prompts.settled()));
+          (!session.has_prompts() || !engine.published.prompts() || worker.prompts.settled()));
 }
 
 void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
   const bool of_tools = listing.method() == Method::kToolsList;
-  if (listing.catalog() && worker.probe != Method::kDiscover) worker.probe = listing.method();
-  if (of_tools && listing.catalog()) step.engine.memory.tools_seen = listing.catalog();
+  if (listing.catalog()) worker.OnAbleToAnswer(listing.method());
+  if (of_tools && listing.catalog()) step.engine.unjudged.OnToolsListed(listing.catalog());
   if (of_tools && listing.catalog() && listing.current())
     worker.exposure.OnListed(*listing.catalog());
   if (!worker.active() || !listing.catalog()) return;
   if (of_tools) JudgeUnlisted(step, worker);
   if (of_tools) WarnOfNewFaults(step, *listing.catalog());
-  (of_tools ? step.engine.published.tools : step.engine.published.prompts) = listing.catalog();
+  step.engine.published.Publish(listing);
 }
 
 void OnDiscovered(StepContext& step, Worker& worker, const Frame& response) {
   if (worker.candidate() == nullptr)
     step.engine.session.LearnCapabilities(Method::kDiscover, response);
   if (response->kind != FrameKind::kResult) return;
-  worker.discovery = response;
-  if (Is<Dialect::Modern>(step.engine.session.dialect().era())) worker.probe = Method::kDiscover;
-  if (worker.active()) step.engine.published.discovery = response;
+  worker.OnDiscovered(response);
+  if (Is<Dialect::Modern>(step.engine.session.dialect().era()))
+    worker.OnAbleToAnswer(Method::kDiscover);
+  if (worker.active()) step.engine.published.PublishDiscovery(response);
 }
 
 }  // namespace understudy

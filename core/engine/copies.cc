@@ -5,13 +5,12 @@
 namespace understudy {
 namespace {
 
-bool IsLoading(const Worker& worker) {
+bool IsLoading(const Engine& engine, const Worker& worker) {
   // One that has just loaded counts until it has been killed, later in this step.
-  if (worker.process.doomed()) return !worker.loaded || worker.running_calls == 0;
+  if (worker.process.doomed()) return !worker.loaded() || engine.in_flight.CountIn(worker.id) == 0;
   // A kill takes a moment to land.
-  if (!worker.process.running()) return !worker.loaded && !worker.process.was_stopped_in_order();
-  return worker.candidate() != nullptr &&
-         !Is<Candidate::Ready, Candidate::Restoring>(worker.candidate()->stage);
+  if (!worker.process.running()) return !worker.loaded() && !worker.process.was_stopped_in_order();
+  return worker.candidate() != nullptr && !worker.candidate()->in<stage::Ready, stage::Restoring>();
 }
 
 template <typename Predicate>
@@ -33,15 +32,15 @@ bool IsAnyWriteRunning(const Engine& engine, const Worker& active) {
 
 bool AnotherCopyLoads(const Engine& engine, const Worker& worker) {
   return !engine.settings.stateless && AnyWorker(engine, [&](const Worker& other) {
-    return &other != &worker && IsLoading(other);
+    return &other != &worker && IsLoading(engine, other);
   });
 }
 
 bool MayStartWorker(const Engine& engine) {
   if (!engine.settings.allows_copies()) return engine.workers.empty();
   return engine.settings.stateless || !AnyWorker(engine, [&](const Worker& worker) {
-           return IsLoading(worker) || worker.process.was_stopped_in_order() ||
-                  (HoldsData(engine, worker) && &worker != engine.active());
+           return IsLoading(engine, worker) || worker.process.was_stopped_in_order() ||
+                  (HoldsData(engine, worker) && &worker != engine.workers.active());
          });
 }
 
@@ -55,13 +54,14 @@ bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access
 
 bool Outdates(const Engine& engine, Access access, const Worker& other) {
   if (engine.settings.stateless) return false;
-  return access == Access::kUndeclaredWrite || (access == Access::kDeclaredWrite && other.served &&
-                                                other.exposure.worst() == Access::kRead);
+  return access == Access::kUndeclaredWrite ||
+         (access == Access::kDeclaredWrite && other.served() &&
+          other.exposure.worst() == Access::kRead);
 }
 
 bool DelaysSuccessor(const Engine& engine, const Worker& worker) {
   if (engine.settings.stateless && engine.settings.allows_copies()) return false;
-  return worker.served ? worker.process.was_stopped_in_order() : worker.outdated;
+  return worker.served() ? worker.process.was_stopped_in_order() : worker.outdated();
 }
 
 }  // namespace understudy

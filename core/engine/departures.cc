@@ -10,14 +10,15 @@ namespace {
 // A container would outlive the kill, and has no other copy whose data it could overwrite.
 bool MustNotSave(const Settings& settings, const Worker& worker) {
   return !settings.stateless && !settings.container &&
-         (!worker.served || worker.outdated || (!worker.loaded && worker.sent.value == 0));
+         (!worker.served() || worker.outdated() ||
+          (!worker.loaded() && worker.input.sent().value == 0));
 }
 
 bool RunsWrite(const Engine& engine, const Worker& worker) {
   return worker.cancelled.may_be_writing() || engine.open_work.IsWriting(worker.id) ||
          engine.in_flight.Any([&](const RunningCall& running) {
            return running.worker == worker.id && running.may_write &&
-                  running.offset < worker.read();
+                  running.offset < worker.input.read();
          });
 }
 
@@ -28,7 +29,7 @@ void Proceed(StepContext& step, Worker& worker) {
     process.Proceed(
         {.copy_loads = AnotherCopyLoads(engine, worker), .writing = RunsWrite(engine, worker)},
         step.now, step.actions);
-  } else if (process.doomed() && ((worker.loaded && worker.running_calls == 0) ||
+  } else if (process.doomed() && ((worker.loaded() && engine.in_flight.CountIn(worker.id) == 0) ||
                                   IsDue(process.deadline(), step.now))) {
     process.Kill(step.now, step.actions);
   }
@@ -36,10 +37,10 @@ void Proceed(StepContext& step, Worker& worker) {
 
 // A server that is killed while it loads may leave its store half rewritten.
 void Discard(StepContext& step, Worker& worker) {
-  const Instant latest = (worker.loaded ? step.now : worker.started_at) +
+  const Instant latest = (worker.loaded() ? step.now : worker.started_at) +
                          step.settings.startup_timeout.value_or(kDefaultStartupTimeout);
   // Any answer shows that it has loaded, so it must have been asked something.
-  if (!worker.loaded && worker.sent.value == 0 && step.now < latest)
+  if (!worker.loaded() && worker.input.sent().value == 0 && step.now < latest)
     step.Ask(worker, Purpose::kProbe, Method::kPing, step.engine.session.dialect().Params());
   worker.process.Doom(latest);
 }
@@ -47,7 +48,7 @@ void Discard(StepContext& step, Worker& worker) {
 }  // namespace
 
 void Dismiss(StepContext& step, Worker& worker, StopPlan::Cause cause) {
-  worker.role = Worker::Dismissed{};
+  step.engine.workers.Dismiss(worker);
   CancelCallbacks(step, worker);
   if (MustNotSave(step.settings, worker)) {
     Discard(step, worker);
@@ -62,7 +63,7 @@ void AdvanceDepartures(StepContext& step) {
 }
 
 void DismissRolloverCandidate(StepContext& step) {
-  Worker* candidate = step.engine.successor();
+  Worker* candidate = step.engine.workers.successor();
   if (candidate != nullptr && step.engine.IsRolloverCandidate(*candidate))
     Dismiss(step, *candidate);
 }
@@ -83,14 +84,12 @@ void Condemn(StepContext& step, Worker& worker, std::string_view why) {
 }
 
 void ForceOut(StepContext& step, Worker& active) {
-  active.role = Worker::Active{.forced_out = true};
+  step.engine.workers.MarkForcedOut(active);
   Condemn(step, active, "for a forced rollover");
 }
 
 void NoticeEnding(StepContext& step, const Worker& worker) {
-  if (worker.process.running() || step.engine.active() != &worker) return;
-  step.engine.service = service::AwaitingExit{worker.id};
-  step.engine.queue.RestartWaits(step.now);
+  if (step.engine.workers.NoticeEnding(worker)) step.engine.queue.RestartWaits(step.now);
 }
 
 void CancelCallbacks(StepContext& step, const Worker& worker) {
@@ -101,12 +100,12 @@ void CancelCallbacks(StepContext& step, const Worker& worker) {
 }
 
 bool HasWork(const Engine& engine, const Worker& worker) {
-  return worker.running_calls > 0 || engine.open_work.HasAny(worker.id);
+  return engine.in_flight.CountIn(worker.id) > 0 || engine.open_work.HasAny(worker.id);
 }
 
 void DismissRetired(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) {
-    if (Is<Worker::Retiring>(worker.role) && worker.process.running() &&
+    if (Is<Worker::Retiring>(worker.role()) && worker.process.running() &&
         !HasWork(step.engine, worker)) {
       Dismiss(step, worker);
     }

@@ -8,7 +8,7 @@
 namespace understudy {
 
 // Stops `worker` in order; or kills it, once it has loaded, if it could save stale data on its way
-// out. If it is the active one, the caller says what serves next.
+// out. If it is the active one, a successor is wanted.
 void Dismiss(StepContext& step, Worker& worker,
              StopPlan::Cause cause = StopPlan::Cause::kReplacement);
 
@@ -18,7 +18,7 @@ void AdvanceDepartures(StepContext& step);
 // Dismisses the candidate that the rollover in progress started, if there is one.
 void DismissRolloverCandidate(StepContext& step);
 
-// Kills `worker` at once, or stops it in order if it holds data. Its calls are settled as after a
+// Kills `worker` at once, or stops it in order if it holds data. Its calls are resolved as after a
 // crash, when it is gone. `why` continues "was killed", as in "as hung".
 void Condemn(StepContext& step, Worker& worker, std::string_view why);
 

@@ -1,41 +1,45 @@
 #include "core/engine/engine.h"
 
-#include <algorithm>
-
 namespace understudy {
 
-Worker* Engine::active() {
-  const auto* serving = std::get_if<service::Serving>(&service);
-  return serving == nullptr ? nullptr : &workers.at(serving->active);
-}
-
-const Worker* Engine::active() const {
-  const auto* serving = std::get_if<service::Serving>(&service);
-  return serving == nullptr ? nullptr : &workers.at(serving->active);
-}
-
-Worker* Engine::Find(WorkerId id) {
-  const auto place = workers.find(id);
-  return place == workers.end() ? nullptr : &place->second;
-}
-
-Worker* Engine::FindCandidate(bool spare) {
-  for (auto& [id, worker] : workers) {
-    if (worker.candidate() != nullptr && worker.candidate()->spare == spare) return &worker;
-  }
-  return nullptr;
-}
-
 bool Engine::IsRolloverCandidate(const Worker& worker) const {
-  return rollover && rollover->prepared() && !Is<Rollover::Waiting>(rollover->phase) &&
-         worker.candidate() != nullptr && !worker.candidate()->spare &&
-         worker.generation.number == rollover->wanted.number;
+  return rollover.prepared() && !rollover.in<rollover::Waiting>() &&
+         worker.candidate() != nullptr && !worker.candidate()->spare() &&
+         worker.generation.number == rollover.wanted().number;
 }
 
 bool Engine::IsClientId(const RequestId& id) const {
-  const auto has_id = [&](const AgentCall& waiting) { return waiting.call.request->id == id; };
-  return std::any_of(agent_calls.begin(), agent_calls.end(), has_id) || in_flight.Has(id) ||
-         queue.Find(id) != nullptr || memory.restore_log.Has(RestoreLog::Kind::kListen, id.key());
+  return agent_calls.Has(id) || in_flight.Has(id) || queue.Find(id) != nullptr ||
+         restore_log.Has(RestoreLog::Kind::kListen, id.key());
+}
+
+uint64_t Engine::moves() const {
+  return workers.moves() + rollover.moves() + closing.moves() + queue.moves();
+}
+
+void Engine::CheckInvariants() const {
+  workers.CheckInvariants();
+  rollover.CheckInvariants();
+  queue.CheckInvariants();
+  in_flight.CheckInvariants();
+  restore_log.CheckInvariants();
+
+  const auto has_served = [&](WorkerId id) { return workers.Has(id) && workers.at(id).served(); };
+  UNDERSTUDY_CHECK(!in_flight.Any([&](const RunningCall& running) {
+    return !has_served(running.worker) || queue.Find(running.call.request->id) != nullptr;
+  }));
+  UNDERSTUDY_CHECK(
+      !open_work.FindIf([&](const OpenWork::Item& item) { return !workers.Has(item.owner); }));
+  for (const WorkerId asker : callbacks.Askers()) UNDERSTUDY_CHECK(workers.Has(asker));
+  UNDERSTUDY_CHECK(settings.allows_copies() || workers.size() <= 1);
+  if (closing.stopping()) {
+    UNDERSTUDY_CHECK(!rollover.under_way() && workers.in<service::Stopped>() &&
+                     queue.requests() == 0);
+    UNDERSTUDY_CHECK(closing.exited() == workers.empty());
+  } else if (pinned.pin()) {
+    UNDERSTUDY_CHECK(workers.Has(pinned.pin()->worker) &&
+                     workers.at(pinned.pin()->worker).active());
+  }
 }
 
 }  // namespace understudy

@@ -1,122 +1,95 @@
-// All that the core knows: the inside of a State. It holds the small machines and tables, and
-// decides nothing itself.
+// The inside of a State: the owners, side by side. The procedures in this folder coordinate them.
+//
+// An owner's fields are private, and its methods check the moves that they are asked to make. What
+// must hold between owners is checked here.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-
-#include "core/calls/agent_call.h"
+#include "core/calls/agent_calls.h"
+#include "core/calls/attended_clock.h"
 #include "core/calls/counters.h"
 #include "core/calls/in_flight.h"
 #include "core/calls/open_work.h"
 #include "core/calls/queue.h"
 #include "core/calls/safety.h"
-#include "core/restore/memory.h"
+#include "core/restore/context.h"
+#include "core/restore/pinned_state.h"
+#include "core/restore/restore_log.h"
+#include "core/restore/unjudged_calls.h"
+#include "core/rollover/generations.h"
 #include "core/rollover/loop_guard.h"
 #include "core/rollover/rollover.h"
 #include "core/session/batches.h"
 #include "core/session/callbacks.h"
+#include "core/session/closing.h"
 #include "core/session/cursors.h"
+#include "core/session/pending_notices.h"
+#include "core/session/published_catalogs.h"
 #include "core/session/session.h"
 #include "core/settings.h"
-#include "core/workers/backoff.h"
-#include "core/workers/service.h"
-#include "core/workers/worker.h"
+#include "core/workers/failure_reports.h"
+#include "core/workers/spare_schedule.h"
+#include "core/workers/worker_pool.h"
 
 namespace understudy {
 
-// What the latest active worker offered. It outlives the worker, to be compared with the next.
-struct PublishedCatalogs {
-  Generation generation;
-  SharedCatalog tools;
-  SharedCatalog prompts;
-  std::optional<Frame> discovery;
-};
+class Engine {
+ public:
+  explicit Engine(Settings settings) : settings(std::move(settings)) {}
 
-// The session is ending. Its handshake may still go on, so this stands beside the session's phase.
-struct Closing {
-  // Calls that wait are still passed on.
-  struct Delivering {
-    Instant until;
-  };
-  struct StoppingWorkers {};
-  struct Exited {};
+  // The time of the latest event. It never runs backwards.
+  Instant now() const { return now_; }
+  void AdvanceTo(Instant time) { now_ = std::max(now_, time); }
 
-  std::variant<Delivering, StoppingWorkers, Exited> phase;
-  int exit_status = 0;
-};
-
-// What went wrong with a worker or a build, and the end of what it printed.
-struct FailureReport {
-  std::string what;
-  std::string output;
-};
-
-struct Engine {
-  // The worker that gets new calls, if there is one.
-  Worker* active();
-  const Worker* active() const;
-
-  // The candidate for a recovery or rollover, and the warm spare. There is at most one of each.
-  Worker* successor() { return FindCandidate(/*spare=*/false); }
-  Worker* spare() { return FindCandidate(/*spare=*/true); }
-
-  Worker* Find(WorkerId id);
-
-  // Whether `worker` is the candidate that the rollover in progress started.
+  // Whether `worker` is the candidate that the rollover under way started.
   bool IsRolloverCandidate(const Worker& worker) const;
-
   // Whether the client waits for an answer under this id, or holds a listen open under it.
   bool IsClientId(const RequestId& id) const;
-
   Safety SafetyOf(const Frame& request, const Worker& worker) const {
     return {request, worker.tools, settings.overrides};
   }
 
-  Settings settings;
-  Instant now{};
-  AttendedClock attended;
+  // Rises with every move of a machine, and every call that enters or leaves the queue.
+  uint64_t moves() const;
+  // Between steps.
+  void CheckInvariants() const;
 
+  const Settings settings;
+
+  // core/session
   Session session;
-  Service service;
-  std::optional<Rollover> rollover;
-  std::optional<Closing> closing;
-
-  CallQueue queue;
-  InFlight in_flight;
-  Callbacks callbacks;
+  Closing closing;
   Batches batches;
-  std::vector<AgentCall> agent_calls;
-  Arrival last_arrival{};
-  Instant last_activity{};
-
-  SessionMemory memory;
-  OpenWork open_work;
+  Callbacks callbacks;
   Cursors cursors;
   PublishedCatalogs published;
-  bool asks_for_roots = false;  // The server does, unprompted, when it starts.
-  bool roots_changed = false;
-  std::optional<std::string> untold_crash;  // How the worker ended.
-  std::optional<std::string> untold_loop;   // The file whose changes are now ignored.
+  PendingNotices notices;
 
-  std::map<WorkerId, Worker> workers;
-  WorkerId last_worker{};
-  Generations generations;
-  Backoff backoff;
-  Backoff spare_backoff;
-  Deadline next_spare_at;
-  bool spare_renounced = false;  // The server turned out to take undeclared writes.
-  LoopGuard loop_guard;
-  std::string last_refusal;  // Of the channel, so that it is logged once.
-
-  std::optional<FailureReport> mishap;        // Why there is no worker, while there is none.
-  std::optional<FailureReport> last_failure;  // Of any worker or build.
-  std::string last_exit;
+  // core/calls
+  CallQueue queue;
+  InFlight in_flight;
+  OpenWork open_work;
+  AgentCalls agent_calls;
+  AttendedClock attended;
   Counters counters;
 
+  // core/workers
+  WorkerPool workers;
+  SpareSchedule spares;
+  FailureReports failures;
+
+  // core/rollover
+  Rollover rollover;
+  Generations generations;
+  LoopGuard loop_guard;
+
+  // core/restore
+  RestoreLog restore_log;
+  PinnedState pinned;
+  Context context;
+  UnjudgedCalls unjudged;
+
  private:
-  Worker* FindCandidate(bool spare);
+  Instant now_{};
 };
 
 }  // namespace understudy

@@ -9,17 +9,13 @@ namespace understudy {
 namespace {
 
 using Kind = RestoreLog::Kind;
-using Unjudged = SessionMemory::Unjudged;
-
-constexpr size_t kMaxUnjudged = 1024;
-constexpr ByteCount kMaxUnjudgedBytes = Mebibytes(64);
+using Unjudged = UnjudgedCalls::Entry;
 
 void Pin(StepContext& step, WorkerId id, const std::string& cause) {
-  const Worker* worker = step.engine.Find(id);
+  const Worker* worker = step.engine.workers.Find(id);
   if (worker == nullptr || !worker->active()) {
     LoseState(step, Cat(cause, ", in a worker that has since been replaced"));
-  } else if (!step.engine.memory.pin) {
-    step.engine.memory.pin = SessionMemory::Pin{id, cause};
+  } else if (step.engine.pinned.PinTo(id, cause)) {
     step.Log(Occurrence::kPinned, *worker, Cat("is pinned: ", cause));
   }
 }
@@ -36,7 +32,7 @@ void Judge(StepContext& step, const Unjudged& call, const Contract& contract) {
     pin("through a task or several rounds, which cannot be journaled");
   } else if (!key) {
     pin("but its call lacks the journal's key");
-  } else if (!step.engine.memory.restore_log.Record(Kind::kJournal, *key, call.request)) {
+  } else if (!step.engine.restore_log.Record(Kind::kJournal, *key, call.request)) {
     pin("and the journal is full");
   }
 }
@@ -44,14 +40,10 @@ void Judge(StepContext& step, const Unjudged& call, const Contract& contract) {
 // By the last whole listing that has the tool, current or not: none that is better will come in
 // time.
 void JudgeOldest(StepContext& step, const Worker& lister) {
-  SessionMemory& memory = step.engine.memory;
-  const Unjudged call = std::move(memory.unjudged.front());
-  memory.unjudged.pop_front();
-  memory.unjudged_bytes -= call.request.size();
+  const Unjudged call = step.engine.unjudged.TakeOldest();
   const Catalog::Entry* entry = nullptr;
-  for (const SharedCatalog* tools :
-       {&lister.tools.last_whole(), &std::as_const(step.engine.published.tools),
-        &std::as_const(memory.tools_seen)}) {
+  for (const SharedCatalog* tools : {&lister.tools.last_whole(), &step.engine.published.tools(),
+                                     &step.engine.unjudged.tools_seen()}) {
     if (entry == nullptr && *tools) entry = (*tools)->Find(call.request->tool);
   }
   Judge(step, call,
@@ -60,18 +52,17 @@ void JudgeOldest(StepContext& step, const Worker& lister) {
 
 void RememberSetup(StepContext& step, const Worker& worker, const Setup& setup) {
   if (step.settings.stateless) return;
-  Context& context = step.engine.memory.context;
-  Is<Worker::Retiring>(worker.role) ? context.OnSetInVain(setup) : context.OnSet(setup);
+  Context& context = step.engine.context;
+  Is<Worker::Retiring>(worker.role()) ? context.OnSetInVain(setup) : context.OnSet(setup);
 }
 
 // The client counts as told from here on.
-Failure TakeLoss(SessionMemory& memory) {
-  std::string what =
-      std::exchange(memory.untold_loss, std::nullopt).value_or("The server was restarted");
-  if (memory.context.lost()) {
+Failure TakeLoss(Engine& engine) {
+  std::string what = engine.pinned.TakeLoss().value_or("The server was restarted");
+  if (engine.context.lost()) {
     what += Cat(", and what these tools had set up is gone, so call them again: ",
-                memory.context.DescribeLoss());
-    memory.context.ForgetLoss();
+                engine.context.DescribeLoss());
+    engine.context.ForgetLoss();
   }
   return Failure::NotStarted(Failure::Reason::kStateLost, std::move(what));
 }
@@ -84,7 +75,7 @@ std::vector<Call> TakeWaitingToolCalls(CallQueue& queue) {
 
 void RememberToolCall(StepContext& step, const Worker& worker, const Frame& request,
                       const Safety& safety, const Frame& result) {
-  SessionMemory& memory = step.engine.memory;
+  UnjudgedCalls& unjudged = step.engine.unjudged;
   if (!result->is_error.is_true()) RememberSetup(step, worker, safety.setup());
   // A listing that failed says nothing of what a tool leaves behind.
   const bool all_listed = worker.tools.current() && worker.tools.catalog();
@@ -96,16 +87,13 @@ void RememberToolCall(StepContext& step, const Worker& worker, const Frame& requ
   }
   Unjudged call{request, worker.id, result->is_error.is_true(),
                 !IsContinuation(request) && !LeavesWorkOpen(result)};
-  if (known && (memory.unjudged.empty() || Is<Contract::Pinning>(safety.contract().state))) {
+  if (known && (unjudged.empty() || Is<Contract::Pinning>(safety.contract().state))) {
     return Judge(step, call, safety.contract());
   }
 
   // A known call waits behind unknown ones, to keep the journal in order.
-  memory.unjudged_bytes += request.size();
-  memory.unjudged.push_back(std::move(call));
-  while (memory.unjudged.size() > kMaxUnjudged || memory.unjudged_bytes > kMaxUnjudgedBytes) {
-    JudgeOldest(step, worker);
-  }
+  unjudged.Add(std::move(call));
+  while (unjudged.overfull()) JudgeOldest(step, worker);
 }
 
 }  // namespace
@@ -113,7 +101,7 @@ void RememberToolCall(StepContext& step, const Worker& worker, const Frame& requ
 void RememberEffects(StepContext& step, const Worker& worker, const Frame& request,
                      const Frame& response) {
   if (response->kind != FrameKind::kResult) return;
-  RestoreLog& restore_log = step.engine.memory.restore_log;
+  RestoreLog& restore_log = step.engine.restore_log;
   const auto record = [&](Kind kind, const std::string& key) {
     if (!restore_log.Record(kind, key, request))
       Pin(step, worker.id, "it has too many settings to restore");
@@ -139,24 +127,24 @@ void LoseContext(StepContext& step, const Worker& successor) {
   // A call that returned before its tool was listed had only its name to go by.
   const auto is_declared = [&](const std::string& tool) {
     const SharedCatalog& tools =
-        step.engine.published.tools ? step.engine.published.tools : successor.tools.catalog();
+        step.engine.published.tools() ? step.engine.published.tools() : successor.tools.catalog();
     const Catalog::Entry* entry = tools ? tools->Find(tool) : nullptr;
     return entry != nullptr && !entry->contract.state_is_unknown();
   };
-  Context& context = step.engine.memory.context;
+  Context& context = step.engine.context;
   if (!context.OnWorkerReplaced(is_declared)) return;
   step.Log(Occurrence::kContextLost, successor,
            Cat("lacks what these tools had set up: ", context.DescribeLoss()));
 }
 
 bool IsContextBeingSet(const Engine& engine) {
-  const std::optional<Context::Remedy>& remedy = engine.memory.context.remedy();
+  const std::optional<Context::Remedy>& remedy = engine.context.remedy();
   const RunningCall* running = remedy ? engine.in_flight.Find(remedy->id) : nullptr;
   return running != nullptr && running->call.arrival == remedy->arrival;
 }
 
 bool MayRunInContext(StepContext& step, const Call& call, const Safety& safety) {
-  Context& context = step.engine.memory.context;
+  Context& context = step.engine.context;
   if (!context.lost() || call.request->method != Method::kToolsCall) return true;
   if (!context.TrySetAgain(safety.setup(), {call.arrival, call.request->id})) return false;
   step.engine.queue.RestartWaits(step.now);  // From here on they wait for this call.
@@ -164,50 +152,46 @@ bool MayRunInContext(StepContext& step, const Call& call, const Safety& safety) 
 }
 
 void FailForLostState(StepContext& step, const Call& call) {
-  const Failure failure = TakeLoss(step.engine.memory);
+  const Failure failure = TakeLoss(step.engine);
   Fail(step, call, failure);
   for (const Call& waiting : TakeWaitingToolCalls(step.engine.queue)) Fail(step, waiting, failure);
 }
 
 void JudgeUnlisted(StepContext& step, const Worker& lister) {
-  std::deque<Unjudged>& calls = step.engine.memory.unjudged;
-  const bool has_listing = step.engine.memory.tools_seen != nullptr;
+  UnjudgedCalls& calls = step.engine.unjudged;
+  const bool has_listing = calls.tools_seen() != nullptr;
   for (size_t left = calls.size(); left > 0; --left) {
     if (has_listing ||
-        !step.engine.SafetyOf(calls.front().request, lister).contract().stateless()) {
+        !step.engine.SafetyOf(calls.oldest().request, lister).contract().stateless()) {
       JudgeOldest(step, lister);
     } else {
-      calls.push_back(calls.front());  // A later worker may manage to list.
-      calls.pop_front();
+      calls.Add(calls.TakeOldest());  // A later worker may manage to list.
     }
   }
 }
 
 void LoseState(StepContext& step, const std::string& how) {
   step.Log(Occurrence::kStateLost, Cat("session state was lost: ", how));
-  step.engine.memory.untold_loss = Cat("The server lost this session's state: ", how);
+  step.engine.pinned.OnLoss(Cat("The server lost this session's state: ", how));
   TellOfLoss(step);
 }
 
 void TellOfLoss(StepContext& step) {
-  if (!step.engine.memory.untold_loss) return;
+  if (!step.engine.pinned.has_untold_loss()) return;
   const std::vector<Call> waiting = TakeWaitingToolCalls(step.engine.queue);
   if (waiting.empty()) return;
-  const Failure failure = TakeLoss(step.engine.memory);
+  const Failure failure = TakeLoss(step.engine);
   for (const Call& call : waiting) Fail(step, call, failure);
 }
 
 void ReleasePin(StepContext& step, const Worker& worker, std::string_view exit_reason) {
-  std::optional<SessionMemory::Pin>& pin = step.engine.memory.pin;
-  if (!pin || pin->worker != worker.id) return;
-  const std::string how = Cat(pin->cause, ", and its worker ", exit_reason);
-  pin.reset();
-  LoseState(step, how);
+  if (const std::optional<PinnedState::Pin> pin = step.engine.pinned.Release(worker.id))
+    LoseState(step, Cat(pin->cause, ", and its worker ", exit_reason));
 }
 
-bool HasResourceSubscriptions(const Engine& engine) {
-  const std::vector<Frame> listens = engine.memory.restore_log.Requests(Kind::kListen);
-  return engine.memory.restore_log.usage(Kind::kSubscription).entries > 0 ||
+bool HasResourceSubscriptions(const RestoreLog& restore_log) {
+  const std::vector<Frame> listens = restore_log.Requests(Kind::kListen);
+  return restore_log.usage(Kind::kSubscription).entries > 0 ||
          std::any_of(listens.begin(), listens.end(), [](const Frame& listen) {
            return !listen->body["notifications"]["resourceSubscriptions"].Elements().empty();
          });

@@ -38,6 +38,6 @@ void TellOfLoss(StepContext& step);
 // `worker` will get no more calls; any state pinned to it is lost.
 void ReleasePin(StepContext& step, const Worker& worker, std::string_view exit_reason);
 
-bool HasResourceSubscriptions(const Engine& engine);
+bool HasResourceSubscriptions(const RestoreLog& restore_log);
 
 }  // namespace understudy

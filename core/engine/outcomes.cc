@@ -11,9 +11,9 @@ namespace {
 using Verdict = action::RolloverOutcome::Verdict;
 
 void AnswerTickets(StepContext& step, Verdict verdict, const std::string& detail) {
-  Rollover& rollover = *step.engine.rollover;
-  for (const Ticket ticket : std::exchange(rollover.tickets, {})) {
-    step.Report({ticket, verdict, rollover.wanted.name(), detail});
+  Rollover& rollover = step.engine.rollover;
+  for (const Ticket ticket : rollover.TakeTickets()) {
+    step.Report({ticket, verdict, rollover.wanted().name(), detail});
   }
 }
 
@@ -21,7 +21,7 @@ void EndRollover(StepContext& step, Verdict verdict, const std::string& detail) 
   Engine& engine = step.engine;
   DismissRolloverCandidate(step);
   AnswerTickets(step, verdict, detail);
-  engine.rollover.reset();
+  engine.rollover.End();
   engine.loop_guard.OnReloadEnded(step.now);
 }
 
@@ -30,8 +30,9 @@ void EndRollover(StepContext& step, Verdict verdict, const std::string& detail) 
 void CompleteRollover(StepContext& step) {
   Engine& engine = step.engine;
   ++engine.counters.rollovers;
-  engine.generations.Forgive(engine.rollover->wanted.name());
-  step.Log(Occurrence::kRolloverActivated, Cat("rolled over to ", engine.rollover->wanted.label()));
+  engine.generations.Forgive(engine.rollover.wanted().name());
+  step.Log(Occurrence::kRolloverActivated,
+           Cat("rolled over to ", engine.rollover.wanted().label()));
   EndRollover(step, Verdict::kActivated, {});
 }
 
@@ -39,11 +40,11 @@ void EndUnchanged(StepContext& step) { EndRollover(step, Verdict::kActivated, {}
 
 void RejectRollover(StepContext& step, std::string reason, std::string output) {
   Engine& engine = step.engine;
-  const Generation wanted = engine.rollover->wanted;
+  const Generation wanted = engine.rollover.wanted();
   ++engine.counters.rejections;
   step.Log(Occurrence::kRolloverRejected, Cat("rejected ", wanted.label(), ": ", reason));
   EndRollover(step, Verdict::kRejected, reason);
-  engine.last_failure = FailureReport{reason, output};
+  engine.failures.OnFailure({reason, output});
   engine.generations.Reject({wanted.name(), std::move(reason), std::move(output)},
                             /*remember=*/wanted.release.has_value());
 }
@@ -53,10 +54,10 @@ void DropRollover(StepContext& step, const std::string& reason) {
 }
 
 void DeferRollover(StepContext& step, const std::string& blocker) {
-  Rollover& rollover = *step.engine.rollover;
-  if (std::exchange(rollover.blocker, blocker) != blocker) {
+  Rollover& rollover = step.engine.rollover;
+  if (rollover.Defer(blocker)) {
     step.Log(Occurrence::kRolloverDeferred,
-             Cat("deferred ", rollover.wanted.label(), ": ", blocker));
+             Cat("deferred ", rollover.wanted().label(), ": ", blocker));
   }
   AnswerTickets(step, Verdict::kDeferred, blocker);
   step.engine.loop_guard.OnReloadEnded(step.now);
@@ -64,27 +65,25 @@ void DeferRollover(StepContext& step, const std::string& blocker) {
 
 void ScheduleRestart(StepContext& step, bool was_healthy) {
   Engine& engine = step.engine;
-  const Duration wait = engine.backoff.OnLoss(was_healthy);
-  if (engine.backoff.exhausted()) {
-    const std::string count = Count(engine.backoff.failures(), "time");
-    engine.service = service::Stopped{.gave_up = true};
+  engine.workers.ScheduleRestart(was_healthy, step.now);
+  if (engine.workers.in<service::Stopped>()) {
+    const std::string count = Count(engine.workers.failures_in_a_row(), "time");
     step.Log(Occurrence::kGaveUp,
              Cat("the server failed ", count,
                  " in a row; the next call, change or rollover tries once more"));
     FailQueue(step, Unavailable(step, Cat("The server has failed ", count, " in a row")));
-  } else if (wait > Duration::zero()) {
-    engine.service = service::BackingOff{step.now + wait};
-    step.Log(Occurrence::kBackingOff, Cat("starting the next worker in ", Spell(wait)));
-  } else {
-    engine.service = service::Recovering{};
+  } else if (const auto* backing_off =
+                 std::get_if<service::BackingOff>(&engine.workers.service())) {
+    step.Log(Occurrence::kBackingOff,
+             Cat("starting the next worker in ", Spell(backing_off->until - step.now)));
   }
 }
 
 void Abort(StepContext& step, int exit_status, const std::string& reason) {
   step.Log(Occurrence::kFatal, reason);
-  step.engine.mishap = FailureReport{reason, {}};
-  step.engine.service = service::Stopped{.gave_up = true};
-  step.engine.closing = Closing{Closing::Delivering{step.now}, exit_status};
+  step.engine.failures.OnOutage({reason, {}});
+  step.engine.workers.Stop(/*gave_up=*/true);
+  step.engine.closing.Abort(exit_status, step.now);
 }
 
 }  // namespace understudy

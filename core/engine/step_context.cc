@@ -10,14 +10,12 @@ void StepContext::SendToClient(SharedText line) {
 
 void StepContext::SendToWorker(Worker& worker, SharedText line) {
   if (!worker.process.running()) return;
-  const ByteCount size{line.size() + 1};
-  worker.sent += size;
-  if (worker.stalled_since) worker.backlog += size;
+  worker.input.OnSent({line.size() + 1});
   actions.emplace_back(action::SendToWorker{worker.id, std::move(line)});
 }
 
 void StepContext::OfferToWorker(Worker& worker, SharedText line) {
-  if (worker.backlog > settings.max_retained) {
+  if (worker.input.backlog() > settings.max_retained) {
     ++engine.counters.dropped_frames;
   } else {
     SendToWorker(worker, std::move(line));
@@ -35,10 +33,7 @@ void StepContext::Ask(Worker& worker, Purpose purpose, Method method, std::strin
 }
 
 void StepContext::Report(action::RolloverOutcome outcome) {
-  for (AgentCall& waiting : engine.agent_calls) {
-    if (waiting.reload && waiting.reload->ticket == outcome.ticket)
-      waiting.reload->outcome = outcome;
-  }
+  engine.agent_calls.OnOutcome(outcome);
   if (NumberOf(outcome.ticket) < kFirstAgentTicket) actions.emplace_back(std::move(outcome));
 }
 

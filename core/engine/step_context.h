@@ -1,4 +1,4 @@
-// One step under way: the books that it changes, and the actions that it has asked for so far.
+// One step under way: the engine that it changes, and the actions that it has asked for so far.
 #pragma once
 
 #include <optional>
@@ -12,9 +12,12 @@ namespace understudy {
 
 struct StepContext {
   explicit StepContext(Engine& engine)
-      : engine(engine), settings(engine.settings), now(engine.now) {}
+      : engine(engine), settings(engine.settings), now(engine.now()) {}
 
   AttendedTime attended_now() const { return engine.attended.At(now); }
+
+  // Rises whenever anything moves, or an action is asked for.
+  uint64_t moves() const { return engine.moves() + actions.size(); }
 
   void SendToClient(SharedText line);
 

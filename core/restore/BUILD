@@ -1,6 +1,6 @@
 # Owners of what a successor must be told, and of what it cannot be.
 
-load("//tools/bazel:unity.bzl", "unity_library")
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
 package(default_visibility = ["//core:owner_users"])
 
@@ -12,12 +12,27 @@ unity_library(
     ],
     hdrs = [
         "context.h",
-        "memory.h",
+        "pinned_state.h",
         "restore_log.h",
+        "unjudged_calls.h",
     ],
     deps = [
         "//core/base",
         "//core/mcp",
         "//core/wire",
+    ],
+)
+
+unity_test(
+    name = "restore_test",
+    srcs = [
+        "context_test.cc",
+        "restore_log_test.cc",
+    ],
+    deps = [
+        ":restore",
+        "//core/base",
+        "//core/wire",
+        "@googletest//:gtest_main",
     ],
 )

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "core/base/check.h"
 #include "core/base/ids.h"
 
 namespace understudy {
 namespace {
 
+constexpr int kMaxCasualties = 2;
 constexpr ByteCount kMaxBytes = Mebibytes(8);
 
 size_t MaxEntries(RestoreLog::Kind kind) {
@@ -44,6 +46,13 @@ void RestoreLog::CutJournal(Stamp first) {
   for (const std::string& key : keys) Erase(Kind::kJournal, key);
 }
 
+bool RestoreLog::OnCasualty(Stamp stamp) {
+  if (++casualties_ < kMaxCasualties) return false;
+  casualties_ = 0;
+  CutJournal(stamp);
+  return true;
+}
+
 bool RestoreLog::Has(Kind kind, const std::string& key) const {
   return usage(kind).entries > 0 && stamps_.contains({kind, key});
 }
@@ -67,6 +76,13 @@ std::vector<Frame> RestoreLog::Requests(Kind kind) const {
     if (entry.kind == kind) requests.push_back(entry.request);
   }
   return requests;
+}
+
+void RestoreLog::CheckInvariants() const {
+  size_t counted = 0;
+  for (const Usage& usage : usage_) counted += usage.entries;
+  UNDERSTUDY_CHECK(counted == entries_.size() && stamps_.size() == entries_.size());
+  for (const auto& [key, stamp] : stamps_) UNDERSTUDY_CHECK(entries_.at(stamp).kind == key.first);
 }
 
 }  // namespace understudy

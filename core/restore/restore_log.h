@@ -41,6 +41,11 @@ class RestoreLog {
   // Drops the journal's entries from `first` on.
   void CutJournal(Stamp first);
 
+  // A successor has died or stalled over the entry `stamp`. Once may be chance; at the second time
+  // in a row the journal is cut there, so that it cannot end the session, and this returns true.
+  bool OnCasualty(Stamp stamp);
+  void OnRestored() { casualties_ = 0; }
+
   bool Has(Kind kind, const std::string& key) const;
   bool HasRoom(Kind kind, const Frame& request) const;
   bool Holds(Stamp stamp) const { return entries_.contains(stamp); }
@@ -53,6 +58,8 @@ class RestoreLog {
 
   std::vector<Frame> Requests(Kind kind) const;
 
+  void CheckInvariants() const;
+
  private:
   using Key = std::pair<Kind, std::string>;
 
@@ -60,6 +67,7 @@ class RestoreLog {
   std::map<Key, Stamp> stamps_;
   std::array<Usage, 4> usage_{};
   Stamp latest_{};
+  int casualties_ = 0;
 };
 
 }  // namespace understudy

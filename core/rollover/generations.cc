@@ -1,5 +1,7 @@
 #include "core/rollover/generations.h"
 
+#include <utility>
+
 #include "core/base/ids.h"
 #include "core/base/text.h"
 
@@ -29,6 +31,12 @@ void Generations::Reject(Rejection rejection, bool remember) {
     rejected_.push_back(rejection);
   }
   last_rejection_ = std::move(rejection);
+}
+
+bool Generations::OnChannelRefused(const std::string& reason) {
+  if (std::exchange(last_refusal_, reason) == reason) return false;
+  Reject({{}, reason, {}}, /*remember=*/false);
+  return true;
 }
 
 void Generations::Forgive(const std::string& generation) {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "core/rollover/release.h"
+#include "core/base/release.h"
 
 namespace understudy {
 
@@ -41,11 +41,18 @@ class Generations {
   const Generation& fallback() const { return fallback_; }
   void set_fallback(Generation generation) { fallback_ = std::move(generation); }
 
+  // That of the latest active worker.
+  const Generation& serving() const { return serving_; }
+  void set_serving(Generation generation) { serving_ = std::move(generation); }
+
   bool IsStale(const Generation& generation) const { return generation.number < saved_; }
   bool IsLatestSaved() const { return latest_ == saved_; }
 
   // `remember` keeps a release from being tried again.
   void Reject(Rejection rejection, bool remember);
+  // The channel names no usable release. Returns false if that is what it said last time.
+  bool OnChannelRefused(const std::string& reason);
+  void OnChannelRead() { last_refusal_.clear(); }
   void Forgive(const std::string& generation);
 
   const Rejection* FindRejection(const std::string& generation) const;
@@ -55,6 +62,8 @@ class Generations {
   Generation::Number latest_{};
   Generation::Number saved_{};
   Generation fallback_;
+  Generation serving_;
+  std::string last_refusal_;
   std::deque<Rejection> rejected_;
   std::optional<Rejection> last_rejection_;
 };

@@ -1,68 +1,181 @@
 // An attempt to bring in new code, from the change that asked for it to its outcome.
 #pragma once
 
-#include <optional>
+#include <array>
 #include <set>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "core/base/ids.h"
+#include "core/base/machine.h"
 #include "core/base/units.h"
-#include "core/base/variants.h"
 #include "core/rollover/generations.h"
 
 namespace understudy {
 
-struct Rollover {
-  // Preparing, step by step. A build or reading that a change has outdated still runs to its end.
-  struct Debouncing {};
-  struct Building {
-    bool outdated = false;
-  };
-  struct ReadingChannel {
-    bool outdated = false;
-  };
-  struct Waiting {};  // For a pin, the client's handshake, or another copy's start or end.
-  struct Starting {};
+namespace rollover {
 
-  struct AwaitingCatalogRefresh {
-    Instant until;
-  };
+struct None {
+  static constexpr std::string_view kName = "None";
+};
+struct Debouncing {
+  static constexpr std::string_view kName = "Debouncing";
+};
+// A build or a reading that a change has outdated still runs to its end.
+struct Building {
+  static constexpr std::string_view kName = "Building";
+  bool outdated = false;
+};
+struct ReadingChannel {
+  static constexpr std::string_view kName = "ReadingChannel";
+  bool outdated = false;
+};
+// For a pin, the client's handshake, or another copy's start or end.
+struct Waiting {
+  static constexpr std::string_view kName = "Waiting";
+};
+struct Starting {
+  static constexpr std::string_view kName = "Starting";
+};
+struct AwaitingCatalogRefresh {
+  static constexpr std::string_view kName = "AwaitingCatalogRefresh";
+  Instant until;
+};
+// New calls wait while the active worker drains.
+struct Holding {
+  static constexpr std::string_view kName = "Holding";
+  Deadline until;
+};
+// The hold ran out. Calls pass again until the work that came up to `boundary` has ended.
+struct Overdue {
+  static constexpr std::string_view kName = "Overdue";
+  Arrival boundary;
+};
+struct Switching {
+  static constexpr std::string_view kName = "Switching";
+};
 
-  // Draining, step by step.
-  struct Holding {
-    Deadline until;
-  };
-  // The hold ran out. Calls pass again until the work that came up to `boundary` has ended.
-  struct Overdue {
-    Arrival boundary;
-  };
-  struct Switching {};
+inline constexpr std::array kMoves{
+    kMove<AnyPhase, Debouncing>,
+    kMove<AnyPhase, None>,
+    kMove<Debouncing, Building>,
+    kMove<Debouncing, ReadingChannel>,
+    kMove<Debouncing, Waiting>,
+    kMove<Building, ReadingChannel>,
+    kMove<Building, Waiting>,
+    kMove<ReadingChannel, Waiting>,
+    kMove<Waiting, Starting>,
+    kMove<Waiting, Holding>,
+    kMove<Starting, AwaitingCatalogRefresh>,
+    kMove<Starting, Holding>,
+    kMove<Starting, Waiting>,
+    kMove<AwaitingCatalogRefresh, Holding>,
+    kMove<AwaitingCatalogRefresh, Waiting>,
+    kMove<Holding, Starting>,
+    kMove<Holding, Switching>,
+    kMove<Holding, Overdue>,
+    kMove<Holding, Waiting>,
+    kMove<Overdue, Holding>,
+    kMove<Overdue, Waiting>,
+    kMove<Switching, Waiting>,
+};
 
-  using Phase = std::variant<Debouncing, Building, ReadingChannel, Waiting, Starting,
-                             AwaitingCatalogRefresh, Holding, Overdue, Switching>;
+using Phases = Machine<kMoves, None, Debouncing, Building, ReadingChannel, Waiting, Starting,
+                       AwaitingCatalogRefresh, Holding, Overdue, Switching>;
 
-  // After a save, calls wait for the saved code.
+}  // namespace rollover
+
+class Rollover {
+ public:
+  // Starts an attempt, or takes the one under way back to its start. Returns true if this is a new
+  // reload, rather than one more change for one that has yet to begin.
+  bool Restart(Instant now);
+  void Want(Generation generation) { attempt().wanted = std::move(generation); }
+  void WantRelease(Release release) { attempt().wanted.release = std::move(release); }
+
+  // An operator's request, which is answered when the attempt ends or is deferred.
+  void OnRequested(Ticket ticket, bool force);
+  bool takes_requests() const;
+  std::vector<Ticket> TakeTickets();
+
+  // The debounce ends `debounce` after `from`, or later while a changed file is still open.
+  void OnFileChanged(const std::string& path, bool still_open, Instant from, Duration debounce);
+  void OnFileIgnored(const std::string& path) { attempt_.open_files.erase(path); }
+  // Returns true if the debounce is over. The next move must then follow.
+  bool EndDebounce(Instant now);
+
+  // After a save, calls wait for the saved code. A later save does not prolong that.
+  void HoldForSave(Deadline until);
+  void ReleaseSaveHold() { attempt_.save_hold.reset(); }
+  void ExpireSaveHold(Instant now);
+
+  // Returns whether that is news.
+  bool Defer(const std::string& blocker);
+  // A trial copy has shown that the code works.
+  void OnProved() { attempt().proved = true; }
+
+  void Build() { machine_.MoveTo(rollover::Building{}); }
+  void ReadChannel() { machine_.MoveTo(rollover::ReadingChannel{}); }
+  void DebounceAgain(Instant not_before);
+  // It may be waiting already.
+  void Wait();
+  void Start();
+  void AwaitCatalogRefresh(Instant until);
+  void Hold(Deadline until) { machine_.MoveTo(rollover::Holding{until}); }
+  void ExtendHold(Deadline until);
+  void LetCallsPass(Arrival boundary);
+  void Switch() { machine_.MoveTo(rollover::Switching{}); }
+  void End();
+
+  const rollover::Phases::Phase& phase() const { return machine_.phase(); }
+  template <typename... Phases>
+  bool in() const {
+    return machine_.in<Phases...>();
+  }
+  bool under_way() const { return !in<rollover::None>(); }
+  // The code to roll over to is built and verified.
+  bool prepared() const {
+    return !in<rollover::None, rollover::Debouncing, rollover::Building,
+               rollover::ReadingChannel>();
+  }
+
+  // With no attempt under way, all of these are false or empty.
+  const Generation& wanted() const { return attempt_.wanted; }
+  bool holds_for_save() const { return attempt_.save_hold.has_value(); }
+  bool forced() const { return attempt_.force; }
+  bool requested() const { return attempt_.requested; }  // So even the same release starts afresh.
+  bool proved() const { return attempt_.proved; }
+  bool announced() const { return attempt_.announced; }  // The new tools were, ahead of the switch.
+  const std::string& blocker() const { return attempt_.blocker; }
+
+  // With no active worker there is nothing to drain, and no client's listing to await.
+  Deadline deadline(bool has_active_worker) const;
+  uint64_t moves() const { return machine_.moves(); }
+  void CheckInvariants() const;
+
+ private:
   struct SaveHold {
     Deadline until;
   };
 
-  // Whether the code to roll over to is built and verified.
-  bool prepared() const { return !Is<Debouncing, Building, ReadingChannel>(phase); }
+  struct Attempt {
+    Generation wanted;
+    Instant quiet_at{};
+    std::set<std::string> open_files;
+    std::optional<SaveHold> save_hold;
+    bool force = false;
+    bool requested = false;
+    bool proved = false;
+    bool announced = false;
+    std::vector<Ticket> tickets;
+    std::string blocker;
+  };
 
-  Phase phase;
-  Generation wanted;
-  Instant quiet_at{};                // The end of the debounce.
-  std::set<std::string> open_files;  // Changed, and still being written.
-  std::optional<SaveHold> save_hold;
+  // Requires that one is under way.
+  Attempt& attempt();
 
-  bool force = false;
-  bool restart = false;    // An operator asked: the same release is started afresh.
-  bool proved = false;     // A trial copy has shown that the code works.
-  bool announced = false;  // The client was told of the new tools ahead of the switch.
-  std::vector<Ticket> tickets;
-  std::string blocker;  // What it was last deferred for.
+  rollover::Phases machine_;
+  Attempt attempt_;
 };
 
 }  // namespace understudy

@@ -1,6 +1,6 @@
 # Owners of the client's side of the session.
 
-load("//tools/bazel:unity.bzl", "unity_library")
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
 package(default_visibility = ["//core:owner_users"])
 
@@ -9,13 +9,17 @@ unity_library(
     srcs = [
         "batches.cc",
         "callbacks.cc",
+        "closing.cc",
         "cursors.cc",
         "session.cc",
     ],
     hdrs = [
         "batches.h",
         "callbacks.h",
+        "closing.h",
         "cursors.h",
+        "pending_notices.h",
+        "published_catalogs.h",
         "session.h",
     ],
     deps = [
@@ -23,5 +27,14 @@ unity_library(
         "//core/json",
         "//core/mcp",
         "//core/wire",
+    ],
+)
+
+unity_test(
+    name = "session_test",
+    srcs = ["closing_test.cc"],
+    deps = [
+        ":session",
+        "@googletest//:gtest_main",
     ],
 )

@@ -48,4 +48,11 @@ bool Callbacks::HasAny(WorkerId worker) const {
                      [&](const auto& entry) { return entry.second.worker == worker; });
 }
 
+std::vector<WorkerId> Callbacks::Askers() const {
+  std::vector<WorkerId> askers;
+  askers.reserve(open_.size());
+  for (const auto& [client_id, callback] : open_) askers.push_back(callback.worker);
+  return askers;
+}
+
 }  // namespace understudy

@@ -32,6 +32,7 @@ class Callbacks {
 
   const Callback* FindByToken(const RequestId& progress_token) const;
   bool HasAny(WorkerId worker) const;
+  std::vector<WorkerId> Askers() const;
   size_t size() const { return open_.size(); }
 
  private:

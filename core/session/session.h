@@ -46,7 +46,6 @@ class Session {
   bool mid_handshake() const { return !live() && !std::holds_alternative<Cold>(phase_); }
   Terms terms() const { return terms_; }
 
-  Dialect& dialect() { return dialect_; }
   const Dialect& dialect() const { return dialect_; }
 
   // Whether it is worth asking a worker for the list.
@@ -54,6 +53,12 @@ class Session {
   bool has_prompts() const { return has_prompts_; }
 
   void LearnCapabilities(Method asked, const Frame& response);
+
+  // Whether the server asks for the client's roots by itself, when it starts.
+  bool asks_for_roots() const { return asks_for_roots_; }
+  void OnRootsChanged() { roots_changed_ = true; }
+  // Once the roots have changed, that explains any such request.
+  void OnRootsAskedUnprompted() { asks_for_roots_ = asks_for_roots_ || !roots_changed_; }
 
  private:
   void OpenWithoutHandshake(const Frame& request);
@@ -67,6 +72,8 @@ class Session {
   bool initialize_arrived_ = false;  // Calls queued behind it show no era of their own.
   bool has_tools_ = false;
   bool has_prompts_ = false;
+  bool asks_for_roots_ = false;
+  bool roots_changed_ = false;
 };
 
 }  // namespace understudy

@@ -1,6 +1,6 @@
 # The pool of workers, and the parts of a worker.
 
-load("//tools/bazel:unity.bzl", "unity_library")
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
 package(default_visibility = ["//core:owner_users"])
 
@@ -8,32 +8,50 @@ unity_library(
     name = "workers",
     srcs = [
         "backoff.cc",
+        "candidate.cc",
         "exposure.cc",
         "hang_watch.cc",
         "private_requests.cc",
         "process.cc",
         "stop_plan.cc",
+        "worker.cc",
+        "worker_pool.cc",
     ],
     hdrs = [
         "backoff.h",
         "candidate.h",
         "exposure.h",
+        "failure_reports.h",
         "hang_watch.h",
+        "listen_ends.h",
         "private_requests.h",
         "process.h",
         "service.h",
+        "spare_schedule.h",
         "stop_plan.h",
         "worker.h",
+        "worker_input.h",
+        "worker_pool.h",
     ],
     deps = [
         "//core:settings",
         "//core:vocabulary",
         "//core/base",
         "//core/calls",
+        "//core/json",
         "//core/mcp",
         "//core/restore",
         "//core/rollover",
         "//core/session",
         "//core/wire",
+    ],
+)
+
+unity_test(
+    name = "workers_test",
+    srcs = ["worker_pool_test.cc"],
+    deps = [
+        ":workers",
+        "@googletest//:gtest_main",
     ],
 )

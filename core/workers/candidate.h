@@ -3,15 +3,47 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
-#include <variant>
 #include <vector>
 
-#include "core/base/units.h"
+#include "core/base/machine.h"
 #include "core/restore/restore_log.h"
 #include "core/session/session.h"
 
 namespace understudy {
+
+namespace stage {
+
+// Waits for its process, and for the client to finish its own handshake.
+struct Starting {
+  static constexpr std::string_view kName = "Starting";
+};
+struct Initializing {
+  static constexpr std::string_view kName = "Initializing";
+  Method asked;
+};
+struct Cataloguing {
+  static constexpr std::string_view kName = "Cataloguing";
+};
+struct Ready {
+  static constexpr std::string_view kName = "Ready";
+};
+struct Restoring {
+  static constexpr std::string_view kName = "Restoring";
+  RestoreLog::Stamp planned_up_to{};
+  std::vector<RestoreLog::Entry> plan;  // The next entry is last.
+  std::optional<RestoreLog::Entry> awaited;
+};
+
+inline constexpr std::array kMoves{
+    kMove<Starting, Initializing>, kMove<Starting, Cataloguing>, kMove<Initializing, Cataloguing>,
+    kMove<Cataloguing, Ready>,     kMove<Ready, Restoring>,
+};
+
+using Stages = Machine<kMoves, Starting, Initializing, Cataloguing, Ready, Restoring>;
+
+}  // namespace stage
 
 // Servers apply the client's roots some time after they get them, and until then one that guards
 // folders guards the wrong ones.
@@ -26,36 +58,61 @@ class RootsWait {
   Instant ends_;
 };
 
-struct Candidate {
-  // Waits for its process, and for the client to finish its own handshake.
-  struct Starting {};
-  struct Initializing {
-    Method asked;
-  };
-  struct Cataloguing {};
-  struct Ready {};
-  struct Restoring {
-    RestoreLog::Stamp planned_up_to{};
-    std::vector<RestoreLog::Entry> plan;  // The next entry is last.
-    std::optional<RestoreLog::Entry> awaited;
-  };
+class Candidate {
+ public:
+  // A spare waits at Ready until the active worker is lost.
+  Candidate(bool spare, Deadline gives_up) : spare_(spare), gives_up_(gives_up) {}
 
-  // The journal's call that it is repeating now, if any.
-  const RestoreLog::Entry* repeating() const {
-    const auto* restoring = std::get_if<Restoring>(&stage);
-    if (restoring == nullptr || !restoring->awaited) return nullptr;
-    return restoring->awaited->kind == RestoreLog::Kind::kJournal ? &*restoring->awaited : nullptr;
+  void OpenUnder(Session::Terms terms) { terms_ = terms; }
+  void AwaitOpening(Method asked) { machine_.MoveTo(stage::Initializing{asked}); }
+  // `expects_roots` says that the server is known to ask for them.
+  void BeginCatalog(bool expects_roots, Instant now);
+  void BecomeReady();
+  void BeginRestoring(Deadline gives_up);
+  // A spare becomes the successor.
+  void Requisition();
+
+  void OnRootsAnswered(Instant now);
+  // Returns whether it is still too soon after the roots, or after the time to ask for them.
+  bool AwaitRoots(Instant now);
+  void SkipRoots() { roots_.reset(); }
+
+  // Entries may come and go while earlier ones are restored, so the plan is checked as it is used.
+  // Null if `log` is restored.
+  const RestoreLog::Entry* NextEntry(const RestoreLog& log);
+  void AwaitNextEntry();
+  std::optional<RestoreLog::Entry> TakeAwaited();
+  const RestoreLog::Entry* awaited() const;
+  // The same, if it is one of the journal's.
+  const RestoreLog::Entry* repeating() const;
+
+  // Its requests for the client wait until it serves. Returns false if too many do.
+  bool Park(const Frame& request);
+  void Unpark(const RequestId& id);
+  const std::vector<Frame>& parked() const { return parked_; }
+
+  const stage::Stages::Phase& stage() const { return machine_.phase(); }
+  template <typename... Stages>
+  bool in() const {
+    return machine_.in<Stages...>();
   }
+  bool spare() const { return spare_; }
+  Session::Terms terms() const { return terms_; }
+  bool HasTimedOut(Instant now) const { return IsDue(gives_up_, now); }
 
-  std::variant<Starting, Initializing, Cataloguing, Ready, Restoring> stage;
-  Deadline gives_up;
+  Deadline deadline() const;
+  uint64_t moves() const { return machine_.moves() + (requisitioned_ ? 1 : 0); }
 
-  // A warm spare, which waits at Ready until the active worker is lost.
-  bool spare = false;
+ private:
+  stage::Restoring& restoring();
 
-  Session::Terms terms{};  // Under which it was opened.
-  std::optional<RootsWait> roots = std::nullopt;
-  std::vector<Frame> parked_callbacks = {};
+  stage::Stages machine_;
+  bool spare_;
+  bool requisitioned_ = false;
+  Deadline gives_up_;
+  Session::Terms terms_{};
+  std::optional<RootsWait> roots_;
+  std::vector<Frame> parked_;
 };
 
 }  // namespace understudy

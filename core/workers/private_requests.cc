@@ -33,4 +33,16 @@ bool PrivateRequests::Has(const RequestId& id) const {
                      [&](const Pending& each) { return each.id == id; });
 }
 
+void PrivateRequests::GiveUpAt(Instant due, Frame stand_in) {
+  const auto is_same = [&](const Garbled& earlier) { return earlier.stand_in->id == stand_in->id; };
+  if (std::ranges::none_of(garbled_, is_same)) garbled_.push_back({due, std::move(stand_in)});
+}
+
+std::optional<Frame> PrivateRequests::TakeGivenUp(Instant now) {
+  if (!IsDue(deadline(), now)) return std::nullopt;
+  Frame stand_in = std::move(garbled_.front().stand_in);
+  garbled_.erase(garbled_.begin());
+  return stand_in;
+}
+
 }  // namespace understudy

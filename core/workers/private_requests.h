@@ -29,7 +29,17 @@ class PrivateRequests {
   std::optional<Purpose> Take(const RequestId& id);
   bool Has(const RequestId& id) const;
 
+  // Its answer may have come behind other text. If no proper one has by `due`, `stand_in` counts.
+  void GiveUpAt(Instant due, Frame stand_in);
+  std::optional<Frame> TakeGivenUp(Instant now);
+  Deadline deadline() const { return garbled_.empty() ? Deadline() : garbled_.front().due; }
+
  private:
+  struct Garbled {
+    Instant due;
+    Frame stand_in;
+  };
+
   struct Pending {
     RequestId id;
     Purpose purpose;
@@ -38,6 +48,7 @@ class PrivateRequests {
   void Remember(RequestId id, Purpose purpose);
 
   std::vector<Pending> pending_;
+  std::vector<Garbled> garbled_;
   int64_t next_id_ = INT32_MAX;
 };
 

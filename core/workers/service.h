@@ -1,42 +1,49 @@
 // Whether the session has a worker to send calls to, and if not, what it waits for.
 #pragma once
 
-#include <optional>
-#include <variant>
+#include <array>
 
-#include "core/base/ids.h"
+#include "core/base/machine.h"
 #include "core/base/units.h"
 
 namespace understudy {
+
 namespace service {
 
 // The first build, or the first reading of the channel, is under way.
-struct Unstarted {};
-
-struct Serving {
-  WorkerId active;
+struct Unstarted {
+  static constexpr std::string_view kName = "Unstarted";
 };
-
+struct Serving {
+  static constexpr std::string_view kName = "Serving";
+};
 // The active worker is lost, but its last answers and its unread input are not yet known.
 struct AwaitingExit {
-  WorkerId lost;
+  static constexpr std::string_view kName = "AwaitingExit";
 };
-
 // A candidate is coming in.
-struct Recovering {};
-
+struct Recovering {
+  static constexpr std::string_view kName = "Recovering";
+};
 struct BackingOff {
+  static constexpr std::string_view kName = "BackingOff";
   Instant until;
 };
-
 // There is no worker until a call, a change or an operator asks for one.
 struct Stopped {
-  bool gave_up;  // Otherwise it was idle.
+  static constexpr std::string_view kName = "Stopped";
+  bool gave_up;  // Otherwise it was idle, or the session is ending.
 };
 
-}  // namespace service
+inline constexpr std::array kMoves{
+    kMove<Unstarted, Serving>,       kMove<Serving, AwaitingExit>,    kMove<Serving, Recovering>,
+    kMove<AwaitingExit, Recovering>, kMove<AwaitingExit, BackingOff>, kMove<Recovering, Serving>,
+    kMove<Recovering, BackingOff>,   kMove<BackingOff, Recovering>,   kMove<Stopped, Recovering>,
+    kMove<AnyPhase, Stopped>,
+};
 
-using Service = std::variant<service::Unstarted, service::Serving, service::AwaitingExit,
-                             service::Recovering, service::BackingOff, service::Stopped>;
+using Phases = Machine<kMoves, Unstarted, Serving, AwaitingExit, Recovering, BackingOff, Stopped>;
+
+}  // namespace service
 
 }  // namespace understudy

@@ -1,9 +1,10 @@
-// One process tree running the server, and all that we know of it.
+// One running copy of the server, and all that we know of it. Only the pool changes its role.
 #pragma once
 
-#include <algorithm>
 #include <deque>
 #include <optional>
+#include <string>
+#include <utility>
 #include <variant>
 
 #include "core/base/text.h"
@@ -12,13 +13,16 @@
 #include "core/workers/candidate.h"
 #include "core/workers/exposure.h"
 #include "core/workers/hang_watch.h"
+#include "core/workers/listen_ends.h"
 #include "core/workers/private_requests.h"
 #include "core/workers/process.h"
+#include "core/workers/worker_input.h"
 
 namespace understudy {
 
-struct Worker {
-  // The session lives in it. It stays so, once lost, until its last answers are read.
+class Worker {
+ public:
+  // The session lives in it. It stays so, once lost or stopped, until its last answers are read.
   struct Active {
     bool forced_out = false;
   };
@@ -31,74 +35,79 @@ struct Worker {
   Worker(WorkerId id, Generation generation, Role role, Instant now, StopTimes stop_times)
       : id(id),
         generation(std::move(generation)),
-        role(std::move(role)),
         started_at(now),
-        process(id, stop_times) {}
+        process(id, stop_times),
+        role_(std::move(role)),
+        served_(active()) {}
 
-  Candidate* candidate() { return std::get_if<Candidate>(&role); }
-  const Candidate* candidate() const { return std::get_if<Candidate>(&role); }
-  const Candidate::Restoring* restoring() const {
-    return candidate() ? std::get_if<Candidate::Restoring>(&candidate()->stage) : nullptr;
-  }
-  Candidate::Restoring* restoring() {
-    return candidate() ? std::get_if<Candidate::Restoring>(&candidate()->stage) : nullptr;
-  }
-  bool active() const { return std::holds_alternative<Active>(role); }
-  // How much of its input it may have read.
-  ByteCount read() const { return sent - std::min(sent, unread); }
+  const Role& role() const { return role_; }
+  Candidate* candidate() { return std::get_if<Candidate>(&role_); }
+  const Candidate* candidate() const { return std::get_if<Candidate>(&role_); }
+  bool active() const { return Is<Active>(role_); }
+  bool forced_out() const { return active() && std::get<Active>(role_).forced_out; }
+  bool served() const { return served_; }  // It is or was the active worker.
   std::string label() const { return Cat("worker ", NumberOf(id)); }
 
-  WorkerId id;
-  Generation generation;
-  Role role;
-  Instant started_at;
+  // It has answered something, so it is past its start.
+  bool loaded() const { return loaded_; }
+  void OnResponse() { loaded_ = true; }
+  // Another worker may have changed the server's data since this one read it.
+  bool outdated() const { return outdated_; }
+  void Outdate() { outdated_ = true; }
+
+  // Returns whether it is the first.
+  bool OnCallAnswered() { return !std::exchange(answered_a_call_, true); }
+  bool HasProvedHealthy(Instant now) const;
+
+  // Each returns whether the shell must be told.
+  bool SetPaused(bool paused) { return std::exchange(paused_, paused) != paused; }
+  bool SetObserved(bool observed) { return std::exchange(observed_, observed) != observed; }
+  bool observed() const { return observed_; }
+
+  // The cheapest request that it is known to answer.
+  Method probe() const { return probe_; }
+  void OnAbleToAnswer(Method method);
+
+  // Returns true only the first time.
+  bool TakeTurnToDiscover() { return !std::exchange(asked_to_discover_, true); }
+  void OnDiscovered(Frame result) { discovery_ = std::move(result); }
+  const std::optional<Frame>& discovery() const { return discovery_; }
+
+  // A server that logs its input quotes the client's answers on its stdout. Its ids for callbacks
+  // and the client's for calls both count from 0, so only the content can tell that from a
+  // response.
+  void OnCallbackAnswered(const Frame& answer);
+  bool QuotesCallbackAnswer(const Frame& response) const;
+
+  const WorkerId id;
+  const Generation generation;
+  const Instant started_at;
+
+  // Its parts, each the owner of its own state.
   Process process;
-
-  // Its stdin.
-  ByteCount sent;
-  ByteCount backlog;
-  ByteCount unread;  // At the last look, if it is observed.
-  std::optional<AttendedTime> stalled_since;
-
-  // Its stdout and stderr.
-  bool paused = false;
-  bool observed = false;
+  WorkerInput input;
   OutputTail output;
-
-  // What it may quote on its stdout, as a server that logs its input does.
-  std::deque<Frame> recent_callback_answers;
-
-  // Its last words for listens, which we pass on if it turns out not to be dying.
-  struct ListenEnd {
-    RequestId listen;
-    SharedText line;
-    Instant due;
-  };
-  std::deque<ListenEnd> listen_ends;
-
-  // Requests of ours to which it may have put the answer behind other text, and when to give up.
-  struct Garbled {
-    Frame stand_in;  // The error that is then taken for the answer.
-    Instant due;
-  };
-  std::deque<Garbled> garbled;
-
-  // Its copy of the server's data.
   Exposure exposure;
-  bool loaded = false;    // It has answered something, so it is past its start.
-  bool served = false;    // It is or was the active worker.
-  bool outdated = false;  // Another worker may have changed the data since this one read it.
-
-  size_t running_calls = 0;
-  bool answered_a_call = false;
   HangWatch cancelled;
   PrivateRequests asked;
-  Method probe = Method::kPing;  // The cheapest request that it is known to answer.
-
+  ListenEnds listen_ends;
   Listing tools{Method::kToolsList};
   Listing prompts{Method::kPromptsList};
-  bool asked_to_discover = false;
-  std::optional<Frame> discovery;
+
+ private:
+  friend class WorkerPool;
+
+  Role role_;
+  bool served_;
+  bool loaded_ = false;
+  bool outdated_ = false;
+  bool answered_a_call_ = false;
+  bool paused_ = false;
+  bool observed_ = false;
+  Method probe_ = Method::kPing;
+  bool asked_to_discover_ = false;
+  std::optional<Frame> discovery_;
+  std::deque<Frame> callback_answers_;
 };
 
 }  // namespace understudy

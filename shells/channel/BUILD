@@ -20,7 +20,7 @@ unity_library(
     ],
     deps = [
         "//core:vocabulary",
-        "//core/rollover:release",
+        "//core/base",
         "//shells/platform",
         "//shells/supervisor",
         "//shells/watch",

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/rollover/release.h"
+#include "core/base/release.h"
 
 namespace understudy {
 

@@ -16,7 +16,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/rollover/release.h"
+#include "core/base/release.h"
 
 namespace understudy {
 

@@ -58,7 +58,6 @@ unity_library(
         "//core:version",
         "//core/base",
         "//core/json",
-        "//core/rollover:release",
         "//proto:admin",
         "//proto:config",
         "//shells/admin",

@@ -1,5 +1,5 @@
+#include "core/base/release.h"
 #include "core/base/text.h"
-#include "core/rollover/release.h"
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"

@@ -28,7 +28,6 @@ unity_library(
     deps = [
         "//core:vocabulary",
         "//core/base",
-        "//core/rollover:release",
         "//shells/channel",
         "//shells/platform",
         "//shells/secrets",

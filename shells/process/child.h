@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/rollover/release.h"
+#include "core/base/release.h"
 #include "shells/platform/descriptor.h"
 #include "shells/process/reaper.h"
 

@@ -1,7 +1,7 @@
 // What the supervisor needs of the world. Each port reports what happens through the EventSink.
 //
-// Actions may arrive from inside any call of the sink. So a port only takes note of them, and the
-// events that follow from them come from Flush(), or later.
+// Actions may arrive from inside any call of the sink, so a port must be ready for them there. An
+// event that it posts from inside an action waits until that step's actions are done.
 #pragma once
 
 #include <functional>

@@ -11,7 +11,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr uint64_t kSessions = 100;
+constexpr uint64_t kSessionsToReplay = 100;
 
 class ReplayTest : public TraceTest {
  protected:
@@ -30,7 +30,7 @@ class ReplayTest : public TraceTest {
 };
 
 TEST_F(ReplayTest, SimulatedSessionsReplayAndAreRecordedAgainByteForByte) {
-  for (uint64_t seed = 1; seed <= kSessions; ++seed) {
+  for (uint64_t seed = 1; seed <= kSessionsToReplay; ++seed) {
     const sim::Run run = sim::Simulate(seed);
     const std::string bytes = Record(run.settings, run.events);
     TraceReader trace = Open(bytes).value();

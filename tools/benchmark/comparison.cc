@@ -67,7 +67,6 @@ std::vector<Measure> Compare(const std::vector<Contender>& contenders, int round
   Samples large = none;
   Samples rested = none;
   Samples start = none;
-  Samples resident = none;
   Samples anonymous = none;
   for (int round = 0; round < rounds; ++round) {
     start.TakeTurns(kTurns,
@@ -80,8 +79,6 @@ std::vector<Measure> Compare(const std::vector<Contender>& contenders, int round
                          [&](size_t i) { return clients[i].RoundTripSeconds(kRoundTrips) * 1e6; });
     rate.TakeTurns(kTurns,
                    [&](size_t i) { return clients[i].CallsPerSecond(kPipelined, kInFlight); });
-    resident.TakeTurns(1,
-                       [&](size_t i) { return FootprintOf(clients[i].pid()).resident_mebibytes; });
     anonymous.TakeTurns(
         1, [&](size_t i) { return FootprintOf(clients[i].pid()).anonymous_mebibytes; });
     large.TakeTurns(kTurns, [&](size_t i) {
@@ -98,8 +95,7 @@ std::vector<Measure> Compare(const std::vector<Contender>& contenders, int round
       {"900 kB result full of escapes", " ms", 2, large.Medians(), large.MedianRatios()},
       {"One such result, after a rest", " ms", 2, rested.Medians(), rested.MedianRatios()},
       {"Start to the first answer", " ms", 1, start.Medians(), start.MedianRatios()},
-      {"Resident memory", " MiB", 1, resident.Medians(), {}},
-      {"Anonymous memory, within that", " MiB", 1, anonymous.Medians(), {}}};
+      {"Anonymous memory", " MiB", 1, anonymous.Medians(), {}}};
 }
 
 std::string Tabulate(const std::vector<Contender>& contenders,

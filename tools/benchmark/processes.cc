@@ -44,7 +44,6 @@ void AddTree(pid_t pid, Footprint& footprint) {
   const fs::path folder = Cat("/proc/", pid);
   std::error_code gone;
   if (fs::read_symlink(folder / "exe", gone).filename() == "echo_server" || gone) return;
-  footprint.resident_mebibytes += static_cast<double>(StatusField(folder, "VmRSS:")) / 1024;
   footprint.anonymous_mebibytes += static_cast<double>(StatusField(folder, "RssAnon:")) / 1024;
   footprint.descriptors += std::distance(fs::directory_iterator(folder / "fd", gone), {});
   for (const fs::directory_entry& thread : fs::directory_iterator(folder / "task", gone)) {

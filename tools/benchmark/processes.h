@@ -23,8 +23,7 @@ pid_t Spawn(const Words& command, int input = -1, int output = -1, Core core = C
 
 // Of `root` and all its descendants but the echo servers.
 struct Footprint {
-  double resident_mebibytes = 0;
-  double anonymous_mebibytes = 0;  // The part that is no file's, and so is not shared with others.
+  double anonymous_mebibytes = 0;  // Memory that is no file's, and so is not shared with others.
   size_t descriptors = 0;
   uint64_t context_switches = 0;
 };

@@ -55,7 +55,7 @@ double MemoryAfterHugeFrame(const Programs& programs) {
   Client client(programs.Supervised());
   client.Call(Mebibytes(32).value);
   std::this_thread::sleep_for(kTimeToSettle);
-  return FootprintOf(client.pid()).resident_mebibytes;
+  return FootprintOf(client.pid()).anonymous_mebibytes;
 }
 
 double RecoverySeconds(const Words& command, Duration rest) {
@@ -131,7 +131,7 @@ std::string MeasureSupervision(const Programs& programs, int rounds) {
       Fixed(MedianOf(rounds, [&] { return CostWithManyInFlight(programs); }), 2) + " x");
   add("Cost per byte at 32 MiB, against 1 MiB",
       Fixed(MedianOf(rounds, [&] { return CostPerByteOfHugeFrames(programs); }), 2) + " x");
-  add("Resident memory after a 32 MiB result", Fixed(MemoryAfterHugeFrame(programs), 1) + " MiB");
+  add("Anonymous memory after a 32 MiB result", Fixed(MemoryAfterHugeFrame(programs), 1) + " MiB");
   add("Kill to the next answer, of a server that starts at once",
       Fixed(RecoverySeconds(programs.Supervised(), 0s) * 1e3, 1) + " ms");
   add("The same, of a server that needs 1 s",

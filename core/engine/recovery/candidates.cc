@@ -11,45 +11,39 @@
 namespace understudy {
 namespace {
 
-// One death over the journal may be chance; after two, the journal is the suspect.
-constexpr int kMaxJournalCasualties = 2;
+StopTimes StopTimesOf(const Settings& settings) {
+  return {settings.stop_grace, settings.hang_timeout.value_or(kDefaultHangTimeout)};
+}
 
-Worker& StartWorker(StepContext& step, const Generation& generation, Worker::Role role) {
-  Engine& engine = step.engine;
-  const WorkerId id = Increment(engine.last_worker);
-  ++engine.counters.workers_started;
-  const bool trial = engine.active() != nullptr && HoldsData(engine, *engine.active());
-  step.actions.emplace_back(action::StartWorker{id, generation.release, trial});
-  const StopTimes times{step.settings.stop_grace,
-                        step.settings.hang_timeout.value_or(kDefaultHangTimeout)};
-  return engine.workers.try_emplace(id, id, generation, std::move(role), step.now, times)
-      .first->second;
+void Launch(StepContext& step, const Worker& worker) {
+  ++step.engine.counters.workers_started;
+  step.actions.emplace_back(
+      action::StartWorker{worker.id, worker.generation.release, /*trial=*/worker.outdated()});
 }
 
 std::string_view WhatItWasDoing(const Candidate& candidate) {
   return Match(
-      candidate.stage, [](Candidate::Starting) { return "start"; },
-      [](Candidate::Initializing) { return "answer the opening request"; },
-      [](Candidate::Cataloguing) { return "list what it offers"; },
-      [](Candidate::Ready) { return "take over"; },
-      [](const Candidate::Restoring&) { return "restore the session"; });
+      candidate.stage(), [](stage::Starting) { return "start"; },
+      [](stage::Initializing) { return "answer the opening request"; },
+      [](stage::Cataloguing) { return "list what it offers"; },
+      [](stage::Ready) { return "take over"; },
+      [](const stage::Restoring&) { return "restore the session"; });
 }
 
 void BeginCatalog(StepContext& step, Candidate& candidate) {
-  candidate.stage = Candidate::Cataloguing{};
-  if (step.engine.asks_for_roots && step.engine.session.live() && !candidate.roots) {
-    candidate.roots.emplace(step.now);
-  }
+  const Session& session = step.engine.session;
+  candidate.BeginCatalog(session.asks_for_roots() && session.live(), step.now);
 }
 
 void Open(StepContext& step, Worker& worker, Candidate& candidate) {
   const Engine& engine = step.engine;
   const bool client_is_opening_another =
-      engine.session.mid_handshake() && Is<service::Serving, service::AwaitingExit>(engine.service);
+      engine.session.mid_handshake() &&
+      engine.workers.in<service::Serving, service::AwaitingExit>();
   if (!worker.process.pid() || client_is_opening_another) return;
-  candidate.terms = engine.session.terms();
+  candidate.OpenUnder(engine.session.terms());
   if (const auto opening = engine.session.dialect().Opening()) {
-    candidate.stage = Candidate::Initializing{opening->method};
+    candidate.AwaitOpening(opening->method);
     step.Ask(worker, Purpose::kOpening, opening->method, opening->params);
   } else {
     BeginCatalog(step, candidate);
@@ -58,7 +52,7 @@ void Open(StepContext& step, Worker& worker, Candidate& candidate) {
 
 // A rollover may be choosy, since it has a worker to keep. A recovery takes what it can get.
 std::optional<std::string> WhyCatalogUnfit(const Engine& engine, const Worker& worker) {
-  const SharedCatalog& known = engine.published.tools;
+  const SharedCatalog& known = engine.published.tools();
   const bool choosy = engine.IsRolloverCandidate(worker) && HasAlternative(engine, worker);
   const bool proved = Is<Dialect::Handshake>(engine.session.dialect().era());
   if (worker.tools.failure() && known && (choosy || !proved)) {
@@ -73,66 +67,63 @@ std::optional<std::string> WhyCatalogUnfit(const Engine& engine, const Worker& w
 
 void FinishCatalog(StepContext& step, Worker& worker, Candidate& candidate) {
   // A trial gets no call, so its roots do not matter.
-  if (candidate.roots && (worker.outdated || candidate.roots->ends() <= step.now))
-    candidate.roots.reset();
-  if (!HasFreshCatalogs(step.engine, worker) || candidate.roots) return;
+  if (worker.outdated()) candidate.SkipRoots();
+  if (candidate.AwaitRoots(step.now) || !HasFreshCatalogs(step.engine, worker)) return;
   if (const auto reason = WhyCatalogUnfit(step.engine, worker)) {
     return FailCandidate(step, worker, *reason);
   }
-  candidate.stage = Candidate::Ready{};
-  candidate.gives_up.reset();
-  if (step.engine.active() != nullptr) {
-    step.Log(Occurrence::kCandidateReady, worker, candidate.spare ? "is standing by" : "is ready");
+  candidate.BecomeReady();
+  if (step.engine.workers.active() != nullptr) {
+    step.Log(Occurrence::kCandidateReady, worker,
+             candidate.spare() ? "is standing by" : "is ready");
   }
 }
 
 void Advance(StepContext& step, Worker& worker, Candidate& candidate) {
-  if (IsDue(candidate.gives_up, step.now)) {
+  if (candidate.HasTimedOut(step.now)) {
     return FailCandidate(step, worker,
                          Cat("did not ", WhatItWasDoing(candidate), " within ",
                              Spell(*step.settings.startup_timeout), " (--startup-timeout)"));
   }
-  if (Is<Candidate::Starting>(candidate.stage)) Open(step, worker, candidate);
-  if (Is<Candidate::Starting>(candidate.stage)) return;
+  if (candidate.in<stage::Starting>()) Open(step, worker, candidate);
+  if (candidate.in<stage::Starting>()) return;
   // The client has opened the session anew, and a worker is opened only once.
-  if (candidate.terms != step.engine.session.terms()) return Dismiss(step, worker);
-  if (Is<Candidate::Initializing>(candidate.stage)) return;
+  if (candidate.terms() != step.engine.session.terms()) return Dismiss(step, worker);
+  if (candidate.in<stage::Initializing>()) return;
   RefreshCatalogs(step, worker);
-  if (Is<Candidate::Cataloguing>(candidate.stage)) FinishCatalog(step, worker, candidate);
+  if (candidate.in<stage::Cataloguing>()) FinishCatalog(step, worker, candidate);
 }
 
 // So that a journal which kills every successor does not end the session.
 void BlameJournal(StepContext& step, const Candidate& candidate) {
-  SessionMemory& memory = step.engine.memory;
   const RestoreLog::Entry* suspect = candidate.repeating();
-  if (suspect == nullptr || ++memory.journal_casualties < kMaxJournalCasualties) return;
-  memory.journal_casualties = 0;
-  memory.restore_log.CutJournal(suspect->stamp);
+  if (suspect == nullptr || !step.engine.restore_log.OnCasualty(suspect->stamp)) return;
   LoseState(step, Cat("no new worker survived repeating ", LabelOf(suspect->request)));
 }
 
 }  // namespace
 
 void StartFirstWorker(StepContext& step, const Generation& generation) {
-  Worker& worker = StartWorker(step, generation, Worker::Active{});
-  worker.served = true;
-  step.engine.service = service::Serving{worker.id};
-  step.engine.published.generation = generation;
+  const Worker& worker =
+      step.engine.workers.StartFirst(generation, step.now, StopTimesOf(step.settings));
+  Launch(step, worker);
+  step.engine.generations.set_serving(generation);
   step.engine.generations.set_fallback(generation);
   step.Log(Occurrence::kWorkerActivated, worker, Cat("will serve ", generation.label()));
 }
 
 void StartCandidate(StepContext& step, const Generation& generation, bool spare) {
-  Worker& worker = StartWorker(step, generation,
-                               Candidate{.stage = Candidate::Starting{},
-                                         .gives_up = After(step.now, step.settings.startup_timeout),
-                                         .spare = spare});
-  const Worker* active = step.engine.active();
-  worker.outdated = active != nullptr && HoldsData(step.engine, *active);
+  Engine& engine = step.engine;
+  const Candidate candidate(spare, After(step.now, step.settings.startup_timeout));
+  Worker& worker =
+      engine.workers.StartCandidate(generation, candidate, step.now, StopTimesOf(step.settings));
+  if (engine.workers.active() != nullptr && HoldsData(engine, *engine.workers.active()))
+    worker.Outdate();
+  Launch(step, worker);
 }
 
 bool HasAlternative(const Engine& engine, const Worker& candidate) {
-  return engine.active() != nullptr ||
+  return engine.workers.active() != nullptr ||
          (candidate.generation.release &&
           candidate.generation.release != engine.generations.fallback().release);
 }
@@ -147,13 +138,13 @@ void AdvanceCandidates(StepContext& step) {
 
 void OnOpeningAnswered(StepContext& step, Worker& worker, const Frame& response) {
   Candidate* candidate = worker.candidate();
-  const auto* stage = candidate ? std::get_if<Candidate::Initializing>(&candidate->stage) : nullptr;
-  if (stage == nullptr) return;
+  const auto* opening = candidate ? std::get_if<stage::Initializing>(&candidate->stage()) : nullptr;
+  if (opening == nullptr) return;
   const Dialect& dialect = step.engine.session.dialect();
-  if (const auto reason = dialect.WhyUnfit(stage->asked, response)) {
+  if (const auto reason = dialect.WhyUnfit(opening->asked, response)) {
     return FailCandidate(step, worker, Cat("is unfit: ", *reason));
   }
-  if (stage->asked == Method::kDiscover) OnDiscovered(step, worker, response);
+  if (opening->asked == Method::kDiscover) OnDiscovered(step, worker, response);
   if (const auto next = dialect.AfterOpening()) step.SendToWorker(worker, *next);
   BeginCatalog(step, *candidate);
 }
@@ -165,29 +156,24 @@ void FailCandidate(StepContext& step, Worker& worker, const std::string& reason)
   const bool has_alternative = HasAlternative(engine, worker);
   step.Log(Occurrence::kCandidateFailed, worker, reason);
   Dismiss(step, worker);
-  if (candidate.spare) {
-    const bool was_healthy = Is<Candidate::Ready>(candidate.stage) &&
-                             step.now - worker.started_at >= Backoff::kHealthyAge;
-    engine.next_spare_at = step.now + engine.spare_backoff.OnLoss(was_healthy);
+  if (candidate.spare()) {
+    const bool was_healthy = candidate.in<stage::Ready>() && worker.HasProvedHealthy(step.now);
+    engine.spares.OnLoss(was_healthy, step.now);
     return;
   }
-  const FailureReport mishap{Cat("the new worker ", reason), worker.output.Text()};
-  if (for_rollover) RejectRollover(step, mishap.what, mishap.output);
+  const FailureReport report{Cat("the new worker ", reason), worker.output.Text()};
+  if (for_rollover) RejectRollover(step, report.what, report.output);
   if (has_alternative) return;
-  engine.last_failure = engine.mishap = mishap;
-  if (!Is<service::Recovering>(engine.service)) return;
+  engine.failures.OnFailure(report);
+  engine.failures.OnOutage(report);
+  if (!engine.workers.in<service::Recovering>()) return;
   BlameJournal(step, candidate);
   ScheduleRestart(step, /*was_healthy=*/false);
 }
 
 Deadline CandidateDeadline(const Worker& worker) {
   const Candidate* candidate = worker.candidate();
-  if (candidate == nullptr || !worker.process.running()) return std::nullopt;
-  Deadline deadline = candidate->gives_up;
-  if (candidate->roots && Is<Candidate::Cataloguing>(candidate->stage)) {
-    KeepEarliest(deadline, Deadline(candidate->roots->ends()));
-  }
-  return deadline;
+  return candidate != nullptr && worker.process.running() ? candidate->deadline() : std::nullopt;
 }
 
 }  // namespace understudy

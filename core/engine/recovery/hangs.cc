@@ -1,7 +1,5 @@
 #include "core/engine/recovery/hangs.h"
 
-#include <utility>
-
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
 
@@ -13,13 +11,14 @@ HangWatch::Wanted WantedOf(const Engine& engine, const Worker& worker) {
   for (const RunningCall* running : engine.in_flight.List()) {
     if (running->worker != worker.id) continue;
     if (!wanted.oldest) wanted.oldest = running->call.arrival;
-    wanted.may_write = wanted.may_write || (running->may_write && running->offset < worker.read());
+    wanted.may_write =
+        wanted.may_write || (running->may_write && running->offset < worker.input.read());
   }
   return wanted;
 }
 
 bool HasRunUndeclaredWrite(const Engine& engine, const Worker& worker) {
-  return HoldsData(engine, worker) && !worker.exposure.IsUntouchedUpTo(worker.read());
+  return HoldsData(engine, worker) && !worker.exposure.IsUntouchedUpTo(worker.input.read());
 }
 
 // A ping is no reason to risk a worker's data.
@@ -42,7 +41,7 @@ void CheckForHang(StepContext& step, Worker& worker) {
       if (Is<Dialect::Unknown>(engine.session.dialect().era())) {
         worker.cancelled.OnOutput(step.attended_now(), step.settings);
       } else {
-        step.Ask(worker, Purpose::kProbe, worker.probe, engine.session.dialect().Params());
+        step.Ask(worker, Purpose::kProbe, worker.probe(), engine.session.dialect().Params());
       }
       break;
     case HangWatch::Verdict::kCondemn:
@@ -70,15 +69,15 @@ void ObserveWorkers(StepContext& step) {
     const bool observed = worker.process.stopping() ||
                           (worker.cancelled.probing() &&
                            (HoldsData(step.engine, worker) || step.engine.in_flight.writes() > 0));
-    if (std::exchange(worker.observed, observed) == observed) continue;
-    worker.unread = {};
+    if (!worker.SetObserved(observed)) continue;
+    worker.input.OnUnread({});
     step.actions.emplace_back(action::ObserveWorker{id, observed});
   }
 }
 
 void OnObserved(StepContext& step, Worker& worker, const event::WorkerObserved& observed) {
-  if (!worker.observed) return;
-  worker.unread = observed.unread;
+  if (!worker.observed()) return;
+  worker.input.OnUnread(observed.unread);
   if (!observed.wrote_file) return;
   worker.process.OnWroteFile(step.now);
   if (HasRunUndeclaredWrite(step.engine, worker)) worker.cancelled.OnWroteFile(step.attended_now());

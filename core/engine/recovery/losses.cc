@@ -24,14 +24,10 @@ struct Resolution {
   size_t read() const { return replayed + failed; }
 };
 
-bool WasForcedOut(const Worker& worker) {
-  return worker.active() && std::get<Worker::Active>(worker.role).forced_out;
-}
-
 // False once it was dismissed, or stopped because the session ends.
 bool IsInService(const Engine& engine, const Worker& worker) {
-  return !Is<Worker::Dismissed>(worker.role) &&
-         !(worker.active() && Is<service::Stopped>(engine.service));
+  return !Is<Worker::Dismissed>(worker.role()) &&
+         !(worker.active() && engine.workers.in<service::Stopped>());
 }
 
 // For a call that `worker` had read: why it cannot be replayed, or empty if it can.
@@ -42,7 +38,7 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
     return Failure::Unknown(reason,
                             Cat("The server ", exit_reason, ". It had read this call", why));
   };
-  const Reason lost = WasForcedOut(worker) ? Reason::kForcedRollover : Reason::kWorkerLost;
+  const Reason lost = worker.forced_out() ? Reason::kForcedRollover : Reason::kWorkerLost;
   const Safety safety = engine.SafetyOf(call.request, worker);
   if (!IsInService(engine, worker)) return failure(lost, ", and the session is ending");
   if (safety.repeat() == Safety::Repeat::kNever || running.declared_unsafe) {
@@ -98,9 +94,9 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
   return resolution;
 }
 
-bool HasSubscriptions(const Engine& engine) {
-  return engine.memory.restore_log.usage(RestoreLog::Kind::kSubscription).entries > 0 ||
-         engine.memory.restore_log.usage(RestoreLog::Kind::kListen).entries > 0;
+bool HasSubscriptions(const RestoreLog& restore_log) {
+  return restore_log.usage(RestoreLog::Kind::kSubscription).entries > 0 ||
+         restore_log.usage(RestoreLog::Kind::kListen).entries > 0;
 }
 
 void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& resolution,
@@ -111,24 +107,24 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
   }
   engine.session.OnInitializeLost();
   ReleasePin(step, worker, exit_reason);
-  if (WasForcedOut(worker)) {
-    engine.service = service::Recovering{};
+  if (worker.forced_out()) {
+    engine.workers.Recover();
     return;
   }
-  const bool was_idle =
-      worker.process.exited_cleanly() && resolution.read() == 0 && !HasSubscriptions(engine);
+  const bool was_idle = worker.process.exited_cleanly() && resolution.read() == 0 &&
+                        !HasSubscriptions(engine.restore_log);
   if (was_idle && resolution.unread == 0) {
-    engine.service = service::Stopped{.gave_up = false};
+    engine.workers.Stop(/*gave_up=*/false);
     return;
   }
-  engine.mishap = FailureReport{Cat("the worker ", exit_reason), worker.output.Text()};
+  const FailureReport report{Cat("the worker ", exit_reason), worker.output.Text()};
+  engine.failures.OnOutage(report);
   if (!was_idle) {
     ++engine.counters.workers_lost;
-    engine.last_failure = engine.mishap;
-    if (engine.session.live()) engine.untold_crash = exit_reason;
+    engine.failures.OnFailure(report);
+    if (engine.session.live()) engine.notices.OnCrash(exit_reason);
   }
-  ScheduleRestart(step,
-                  worker.answered_a_call || step.now - worker.started_at >= Backoff::kHealthyAge);
+  ScheduleRestart(step, worker.HasProvedHealthy(step.now));
 }
 
 void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
@@ -141,15 +137,15 @@ void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
     step.Log(dismissed ? Occurrence::kWorkerStopped : Occurrence::kWorkerLost, worker,
              dismissed ? "has stopped" : exit_reason);
   }
-  if (!dismissed) engine.last_exit = Cat(worker.label(), " ", exit_reason);
+  if (!dismissed) engine.failures.OnExit(Cat(worker.label(), " ", exit_reason));
   CancelCallbacks(step, worker);
   engine.open_work.Forget(worker.id);
   const Resolution resolution = ResolveCalls(step, worker, read, exit_reason);
-  if (engine.active() == nullptr && DelaysSuccessor(engine, worker))
+  if (engine.workers.active() == nullptr && DelaysSuccessor(engine, worker))
     engine.queue.RestartWaits(step.now);
   if (worker.active() && !dismissed) OnActiveLost(step, worker, resolution, exit_reason);
   TellOfLoss(step);  // State may have been lost while this worker still had its calls.
-  engine.workers.erase(WorkerId(worker.id));
+  engine.workers.Remove(worker.id);
 }
 
 }  // namespace
@@ -162,8 +158,8 @@ void OnSpawned(StepContext& step, Worker& worker, int pid) {
 void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason) {
   worker.process.OnSpawnFailed();
   if (worker.id == WorkerId{1}) {
-    worker.role = Worker::Dismissed{};
     Abort(step, kCannotExecute, reason);
+    step.engine.workers.Dismiss(worker);
   }
   NoticeEnding(step, worker);
   OnWorkerGone(step, worker, ByteCount{0}, Cat("could not start: ", reason));
@@ -171,8 +167,8 @@ void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason)
 
 void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread) {
   if (worker.process.running() || !worker.process.pid()) return;  // It was never killed.
-  const ByteCount read = worker.sent - std::min(worker.sent, unread.value_or(ByteCount{0}));
-  OnWorkerGone(step, worker, read, worker.process.ExitReason());
+  worker.input.OnUnread(unread.value_or(ByteCount{0}));
+  OnWorkerGone(step, worker, worker.input.read(), worker.process.ExitReason());
 }
 
 }  // namespace understudy

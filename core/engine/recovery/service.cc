@@ -14,15 +14,16 @@ constexpr Duration kQuietBeforeSpare = 1s;
 
 void Recover(StepContext& step) {
   Engine& engine = step.engine;
-  if (Worker* spare = engine.spare(); spare && spare->process.running() && !engine.successor()) {
-    spare->candidate()->spare = false;
+  if (Worker* spare = engine.workers.spare();
+      spare && spare->process.running() && !engine.workers.successor()) {
+    spare->candidate()->Requisition();
   }
-  if (Worker* successor = engine.successor()) {
-    if (!successor->outdated && Restore(step, *successor)) Activate(step, *successor);
+  if (Worker* successor = engine.workers.successor()) {
+    if (!successor->outdated() && Restore(step, *successor)) Activate(step, *successor);
     return;
   }
   // Calls are waiting for saved code that is being built, so old code would start for nothing.
-  const bool new_code_is_coming = engine.rollover && engine.rollover->save_hold;
+  const bool new_code_is_coming = engine.rollover.holds_for_save();
   if (MayStartWorker(engine) && !new_code_is_coming) {
     StartCandidate(step, engine.generations.fallback(), /*spare=*/false);
   }
@@ -30,27 +31,28 @@ void Recover(StepContext& step) {
 
 bool WantsSpare(const Engine& engine) {
   const auto is_candidate = [](const auto& entry) { return entry.second.candidate() != nullptr; };
-  return engine.settings.standby && engine.active() != nullptr && engine.session.live() &&
-         !engine.closing && (!engine.rollover || Is<Rollover::Waiting>(engine.rollover->phase)) &&
+  return engine.settings.standby && engine.workers.active() != nullptr && engine.session.live() &&
+         !engine.closing.begun() &&
+         (!engine.rollover.under_way() || engine.rollover.in<rollover::Waiting>()) &&
          std::none_of(engine.workers.begin(), engine.workers.end(), is_candidate) &&
          MayStartWorker(engine) &&
          (engine.settings.stateless ||
-          (!engine.spare_renounced && engine.active()->loaded &&
-           !HoldsData(engine, *engine.active()) && !HasWork(engine, *engine.active()) &&
-           engine.queue.empty()));
+          (!engine.spares.renounced() && engine.workers.active()->loaded() &&
+           !HoldsData(engine, *engine.workers.active()) &&
+           !HasWork(engine, *engine.workers.active()) && engine.queue.empty()));
 }
 
 Instant SpareDueAt(const Engine& engine) {
   const Instant quiet_at =
-      engine.settings.stateless ? Instant() : engine.last_activity + kQuietBeforeSpare;
-  return std::max(quiet_at, engine.next_spare_at.value_or(quiet_at));
+      engine.settings.stateless ? Instant() : engine.workers.last_activity() + kQuietBeforeSpare;
+  return std::max(quiet_at, engine.spares.not_before());
 }
 
 void RenounceSpareIfUnsafe(StepContext& step, const Worker& active) {
   const Settings& settings = step.settings;
-  if (!settings.standby || settings.stateless || step.engine.spare_renounced) return;
+  if (!settings.standby || settings.stateless) return;
   if (!settings.container && active.exposure.known() != Access::kUndeclaredWrite) return;
-  step.engine.spare_renounced = true;
+  if (!step.engine.spares.Renounce()) return;
   step.Log(Occurrence::kWarning,
            Cat("keeping no spare: ",
                settings.container ? "a second container could not be killed"
@@ -59,24 +61,24 @@ void RenounceSpareIfUnsafe(StepContext& step, const Worker& active) {
 }
 
 Deadline IdleDeadline(const Engine& engine) {
-  const Worker* active = engine.active();
+  const Worker* active = engine.workers.active();
   if (!engine.settings.idle_stop || active == nullptr || HasWork(engine, *active) ||
-      !engine.queue.empty() || engine.rollover || engine.session.mid_handshake() ||
-      engine.memory.pin || !engine.memory.unjudged.empty() || active->cancelled.size() > 0 ||
-      engine.callbacks.HasAny(active->id) || HasResourceSubscriptions(engine)) {
+      !engine.queue.empty() || engine.rollover.under_way() || engine.session.mid_handshake() ||
+      engine.pinned.pin() || !engine.unjudged.empty() || active->cancelled.size() > 0 ||
+      engine.callbacks.HasAny(active->id) || HasResourceSubscriptions(engine.restore_log)) {
     return std::nullopt;
   }
-  return After(engine.last_activity, engine.settings.idle_stop);
+  return After(engine.workers.last_activity(), engine.settings.idle_stop);
 }
 
 void Serve(StepContext& step) {
   Engine& engine = step.engine;
-  RenounceSpareIfUnsafe(step, *engine.active());
+  RenounceSpareIfUnsafe(step, *engine.workers.active());
   if (IsDue(IdleDeadline(engine), step.now)) {
-    step.Log(Occurrence::kWorkerRetiring, *engine.active(),
+    step.Log(Occurrence::kWorkerRetiring, *engine.workers.active(),
              Cat("stops, having been idle for ", Spell(*step.settings.idle_stop)));
-    Dismiss(step, *engine.active());
-    engine.service = service::Stopped{.gave_up = false};
+    Dismiss(step, *engine.workers.active());
+    engine.workers.Stop(/*gave_up=*/false);
   } else if (WantsSpare(engine) && SpareDueAt(engine) <= step.now) {
     StartCandidate(step, engine.generations.fallback(), /*spare=*/true);
   }
@@ -87,20 +89,19 @@ void Serve(StepContext& step) {
 void AdvanceService(StepContext& step) {
   Engine& engine = step.engine;
   Match(
-      Service(engine.service), [](service::Unstarted) {}, [&](service::Serving) { Serve(step); },
-      [](service::AwaitingExit) {}, [&](service::Recovering) { Recover(step); },
+      service::Phases::Phase(engine.workers.service()), [](service::Unstarted) {},
+      [&](service::Serving) { Serve(step); }, [](service::AwaitingExit) {},
+      [&](service::Recovering) { Recover(step); },
       [&](service::BackingOff backing_off) {
-        if (backing_off.until <= step.now || engine.successor())
-          engine.service = service::Recovering{};
+        if (backing_off.until <= step.now || engine.workers.successor()) engine.workers.Recover();
       },
       [&](service::Stopped) {
-        if (engine.queue.requests() > 0 || engine.successor())
-          engine.service = service::Recovering{};
+        if (engine.queue.requests() > 0 || engine.workers.successor()) engine.workers.Recover();
       });
 }
 
 Deadline ServiceDeadline(const Engine& engine) {
-  if (const auto* backing_off = std::get_if<service::BackingOff>(&engine.service)) {
+  if (const auto* backing_off = std::get_if<service::BackingOff>(&engine.workers.service())) {
     return backing_off->until;
   }
   return WantsSpare(engine) ? SpareDueAt(engine) : IdleDeadline(engine);

@@ -17,19 +17,8 @@ namespace {
 
 using Kind = RestoreLog::Kind;
 
-// Entries may come and go while earlier ones are restored, so the plan is checked as it is used.
-const RestoreLog::Entry* NextEntry(const RestoreLog& restore_log, Candidate::Restoring& restoring) {
-  std::vector<RestoreLog::Entry>& plan = restoring.plan;
-  while (!plan.empty() && !restore_log.Holds(plan.back().stamp)) plan.pop_back();
-  if (plan.empty()) {
-    plan = restore_log.After(std::exchange(restoring.planned_up_to, restore_log.latest()));
-    std::reverse(plan.begin(), plan.end());
-  }
-  return plan.empty() ? nullptr : &plan.back();
-}
-
-bool IsToolListingQueued(const Engine& engine) {
-  const std::vector<const Call*> waiting = engine.queue.List();
+bool IsToolListingQueued(const CallQueue& queue) {
+  const std::vector<const Call*> waiting = queue.List();
   return std::any_of(waiting.begin(), waiting.end(), [](const Call* call) {
     return call->request->method == Method::kToolsList && !call->request->body["cursor"];
   });
@@ -43,7 +32,7 @@ void AnnounceResources(StepContext& step, bool rolled_over) {
   }
   // Even under the same code: no worker was watching them in between.
   for (const Kind kind : {Kind::kSubscription, Kind::kListen}) {
-    for (const Frame& subscription : step.engine.memory.restore_log.Requests(kind)) {
+    for (const Frame& subscription : step.engine.restore_log.Requests(kind)) {
       for (SharedText& update : AnnounceUpdates(subscription)) step.SendToClient(std::move(update));
     }
   }
@@ -55,13 +44,13 @@ void AnnounceChanges(StepContext& step, const Worker& worker, bool rolled_over) 
   const auto differs = [](const SharedCatalog& earlier, const Listing& later) {
     return earlier && later.settled() && !Compare(earlier, later.catalog()).empty();
   };
-  if (differs(engine.published.tools, worker.tools)) {
+  if (differs(engine.published.tools(), worker.tools)) {
     engine.cursors.Expire(Method::kToolsList);
     const bool is_asking_already =
-        rolled_over && engine.rollover->announced && IsToolListingQueued(engine);
+        rolled_over && engine.rollover.announced() && IsToolListingQueued(engine.queue);
     if (!is_asking_already) Announce(step, kTools);
   }
-  if (differs(engine.published.prompts, worker.prompts)) {
+  if (differs(engine.published.prompts(), worker.prompts)) {
     engine.cursors.Expire(Method::kPromptsList);
     Announce(step, kPrompts);
   }
@@ -73,15 +62,12 @@ void AnnounceChanges(StepContext& step, const Worker& worker, bool rolled_over) 
 bool Restore(StepContext& step, Worker& worker) {
   Candidate& candidate = *worker.candidate();
   if (!worker.process.running()) return false;
-  if (Is<Candidate::Ready>(candidate.stage)) {
-    candidate.stage = Candidate::Restoring{};
-    candidate.gives_up = After(step.now, step.settings.startup_timeout);
-  }
-  auto* restoring = std::get_if<Candidate::Restoring>(&candidate.stage);
-  if (restoring == nullptr || restoring->awaited) return false;
+  if (candidate.in<stage::Ready>())
+    candidate.BeginRestoring(After(step.now, step.settings.startup_timeout));
+  if (!candidate.in<stage::Restoring>() || candidate.awaited() != nullptr) return false;
 
   JudgeUnlisted(step, worker);
-  const RestoreLog::Entry* entry = NextEntry(step.engine.memory.restore_log, *restoring);
+  const RestoreLog::Entry* entry = candidate.NextEntry(step.engine.restore_log);
   if (entry == nullptr)
     return HasFreshCatalogs(step.engine, worker);  // The journal may change its tools.
   if (entry->kind == Kind::kListen) {
@@ -93,21 +79,20 @@ bool Restore(StepContext& step, Worker& worker) {
                       WithId(entry->request, step.OpenPrivateRequest(worker, Purpose::kRestoring)));
   }
   if (entry->kind == Kind::kJournal) worker.tools.AllowAnother();
-  restoring->awaited = *entry;
-  restoring->plan.pop_back();
+  candidate.AwaitNextEntry();
   return false;
 }
 
 void OnRestoreAnswered(StepContext& step, Worker& worker, const Frame& response) {
-  Candidate::Restoring* restoring = worker.restoring();
-  if (restoring == nullptr || !restoring->awaited) return;
-  const RestoreLog::Entry entry = *std::exchange(restoring->awaited, std::nullopt);
+  const auto awaited = worker.candidate() ? worker.candidate()->TakeAwaited() : std::nullopt;
+  if (!awaited) return;
+  const RestoreLog::Entry& entry = *awaited;
   // A listen that is answered, rather than acknowledged, is over.
   const bool refused = entry.kind == Kind::kListen
                            ? response.is_response()
                            : response->kind == FrameKind::kError || response->is_error.is_true() ||
                                  LeavesWorkOpen(response);
-  RestoreLog& restore_log = step.engine.memory.restore_log;
+  RestoreLog& restore_log = step.engine.restore_log;
   if (!refused || !restore_log.Holds(entry.stamp)) return;
 
   const std::string refusal = Cat("refused the session's ", LabelOf(entry.request));
@@ -125,27 +110,23 @@ void OnRestoreAnswered(StepContext& step, Worker& worker, const Frame& response)
 }
 
 bool AwaitsListen(const Worker& worker, const RequestId& id) {
-  const Candidate::Restoring* restoring = worker.restoring();
-  return restoring != nullptr && restoring->awaited && restoring->awaited->kind == Kind::kListen &&
-         restoring->awaited->request->id == id;
+  const RestoreLog::Entry* awaited = worker.candidate() ? worker.candidate()->awaited() : nullptr;
+  return awaited != nullptr && awaited->kind == Kind::kListen && awaited->request->id == id;
 }
 
 void Activate(StepContext& step, Worker& worker) {
   Engine& engine = step.engine;
   const bool rolled_over = engine.IsRolloverCandidate(worker);
-  const std::vector<Frame> parked = std::move(worker.candidate()->parked_callbacks);
-  worker.role = Worker::Active{};
-  worker.served = true;
-  engine.service = service::Serving{worker.id};
-  engine.last_activity = step.now;
-  engine.memory.journal_casualties = 0;
-  engine.mishap.reset();
+  const std::vector<Frame> parked = worker.candidate()->parked();
+  engine.workers.Promote(worker, step.now);
+  engine.restore_log.OnRestored();
+  engine.failures.OnServing();
   step.Log(Occurrence::kWorkerActivated, worker, Cat("is serving ", worker.generation.label()));
 
   LoseContext(step, worker);
   AnnounceChanges(step, worker, rolled_over);
-  engine.published.generation = worker.generation;
-  if (worker.discovery) OnDiscovered(step, worker, *worker.discovery);
+  engine.generations.set_serving(worker.generation);
+  if (worker.discovery()) OnDiscovered(step, worker, *worker.discovery());
   OnListed(step, worker, worker.tools);
   OnListed(step, worker, worker.prompts);
   for (const Frame& request : parked) OnWorkerRequest(step, worker, request);
@@ -153,9 +134,8 @@ void Activate(StepContext& step, Worker& worker) {
 
   // In a session that is not open yet, a release has proved nothing until it answers a call.
   if (engine.session.live()) engine.generations.set_fallback(worker.generation);
-  if (Worker* spare = engine.spare()) Dismiss(step, *spare);
-  engine.spare_backoff = {};
-  engine.next_spare_at.reset();
+  if (Worker* spare = engine.workers.spare()) Dismiss(step, *spare);
+  engine.spares.OnNewCode();
   CompleteRollover(step);
 }
 

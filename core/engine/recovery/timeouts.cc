@@ -10,11 +10,12 @@ namespace understudy {
 namespace {
 
 bool Serves(const Worker& worker) {
-  return worker.process.running() && Is<Worker::Active, Worker::Retiring>(worker.role);
+  return worker.process.running() && Is<Worker::Active, Worker::Retiring>(worker.role());
 }
 
 std::optional<AttendedTime> StallDeadline(const Worker& worker, const Settings& settings) {
-  return worker.stalled_since ? After(*worker.stalled_since, settings.write_timeout) : std::nullopt;
+  return worker.input.stalled_since() ? After(*worker.input.stalled_since(), settings.write_timeout)
+                                      : std::nullopt;
 }
 
 void TimeOut(StepContext& step, RunningCall& running) {
@@ -46,7 +47,7 @@ void TimeOut(StepContext& step, RunningCall& running) {
 }  // namespace
 
 Call Abandon(StepContext& step, Worker& worker, const RequestId& id, bool timed_out) {
-  Call call = TakeInFlight(step, worker, id).call;
+  Call call = TakeInFlight(step, id).call;
   const bool may_write = step.engine.SafetyOf(call.request, worker).may_write();
   worker.cancelled.Add({call.request, call.arrival, step.attended_now(), may_write, timed_out},
                        step.settings);
@@ -55,14 +56,13 @@ Call Abandon(StepContext& step, Worker& worker, const RequestId& id, bool timed_
 }
 
 void OnBacklog(StepContext& step, Worker& worker, ByteCount unwritten) {
-  worker.backlog = unwritten;
-  worker.stalled_since = unwritten.value > 0 ? std::optional(step.attended_now()) : std::nullopt;
+  worker.input.OnBacklog(unwritten, step.attended_now());
 }
 
 void ApplyBackpressure(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) {
     const bool paused = step.engine.attended.paused() && Serves(worker);
-    if (std::exchange(worker.paused, paused) != paused) {
+    if (worker.SetPaused(paused)) {
       step.actions.emplace_back(action::PauseWorker{id, paused});
     }
   }

@@ -44,11 +44,12 @@ class Unfinished {
 }  // namespace
 
 bool StopsFirst(const Engine& engine, const Worker& active) {
-  if (!engine.settings.allows_copies() || engine.rollover->proved) return true;
+  if (!engine.settings.allows_copies() || engine.rollover.proved()) return true;
   // No trial may start beside a worker that is loading, or beside a write that force will not
   // await.
-  return (!engine.settings.stateless && !active.loaded) ||
-         (engine.rollover->force && IsAnyWriteRunning(engine, active) && HoldsData(engine, active));
+  return (!engine.settings.stateless && !active.loaded()) ||
+         (engine.rollover.forced() && IsAnyWriteRunning(engine, active) &&
+          HoldsData(engine, active));
 }
 
 bool HasUnfinishedWork(const Engine& engine, const Worker& active, Arrival boundary) {
@@ -58,7 +59,7 @@ bool HasUnfinishedWork(const Engine& engine, const Worker& active, Arrival bound
 }
 
 std::optional<std::string> DescribeUnfinishedWork(const Engine& engine, const Worker& active) {
-  const Unfinished unfinished(engine, active, engine.last_arrival);
+  const Unfinished unfinished(engine, active, engine.queue.last_arrival());
   for (const RunningCall* running : engine.in_flight.List()) {
     if (unfinished(*running)) return Cat(LabelOf(running->call.request), " is still running");
   }

@@ -9,6 +9,4 @@ namespace understudy {
 // candidate comes in as the successor.
 void AdvanceRollover(StepContext& step);
 
-Deadline RolloverDeadline(const Engine& engine);
-
 }  // namespace understudy

@@ -15,7 +15,6 @@ using Verdict = action::RolloverOutcome::Verdict;
 constexpr std::string_view kStatusTool = "understudy_status";
 constexpr std::string_view kReloadTool = "understudy_reload";
 constexpr std::string_view kCallTool = "understudy_call";
-constexpr size_t kMaxAgentCalls = 32;
 constexpr Duration kLongestWaitForListing = 1s;
 
 std::string Definition(std::string_view name, std::string_view description, std::string_view schema,
@@ -41,26 +40,23 @@ std::string Names(const std::vector<std::string>& names) {
 }
 
 // Output that has been discarded is not here either, since it is never kept.
-std::string LastFailure(const Engine& engine) {
-  if (!engine.last_failure) return "null";
-  return JsonObject()
-      .Text("what", engine.last_failure->what)
-      .Text("output", engine.last_failure->output)
-      .Build();
+std::string LastFailure(const FailureReports& failures) {
+  const std::optional<FailureReport>& last = failures.last_failure();
+  if (!last) return "null";
+  return JsonObject().Text("what", last->what).Text("output", last->output).Build();
 }
 
 std::string StatusText(const Engine& engine) {
   return JsonObject()
-      .Text("generation", engine.published.generation.name())
-      .Json("running", engine.active() != nullptr ? "true" : "false")
+      .Text("generation", engine.generations.serving().name())
+      .Json("running", engine.workers.active() != nullptr ? "true" : "false")
       .Json("olderThanSaved",
-            engine.generations.IsStale(engine.published.generation) ? "true" : "false")
-      .Json("reloadWaitsFor", engine.rollover && !engine.rollover->blocker.empty()
-                                  ? Quote(engine.rollover->blocker)
-                                  : "")
-      .Json("lastFailure", LastFailure(engine))
-      .Json("tools", JsonArray(engine.published.tools ? engine.published.tools->Definitions()
-                                                      : std::vector<std::string>()))
+            engine.generations.IsStale(engine.generations.serving()) ? "true" : "false")
+      .Json("reloadWaitsFor",
+            !engine.rollover.blocker().empty() ? Quote(engine.rollover.blocker()) : "")
+      .Json("lastFailure", LastFailure(engine.failures))
+      .Json("tools", JsonArray(engine.published.tools() ? engine.published.tools()->Definitions()
+                                                        : std::vector<std::string>()))
       .Build();
 }
 
@@ -70,13 +66,14 @@ std::string ReloadText(const Engine& engine, const AgentCall::Reload& reload) {
   if (outcome.verdict == Verdict::kDeferred)
     return text.Text("outcome", "deferred").Text("blocker", outcome.detail).Build();
   if (outcome.verdict == Verdict::kRejected) {
-    const bool has_output = engine.last_failure && engine.last_failure->what == outcome.detail;
+    const bool has_output =
+        engine.failures.last_failure() && engine.failures.last_failure()->what == outcome.detail;
     return text.Text("outcome", "rejected")
         .Text("reason", outcome.detail)
-        .Text("output", has_output ? engine.last_failure->output : "")
+        .Text("output", has_output ? engine.failures.last_failure()->output : "")
         .Build();
   }
-  const Catalog::Difference tools = Compare(reload.tools_before, engine.published.tools);
+  const Catalog::Difference tools = Compare(reload.tools_before, engine.published.tools());
   return text.Text("outcome", "activated")
       .Text("generation", outcome.generation)
       .Json("added", Names(tools.added))
@@ -107,10 +104,10 @@ std::optional<Call> Unwrap(StepContext& step, Call call) {
 bool IsDue(const Engine& engine, const AgentCall& waiting) {
   if (waiting.reload) return waiting.reload->outcome.has_value();
   // After a save, a status is worth more once the saved code is in or out; and once it is listed.
-  const Worker* active = engine.active();
+  const Worker* active = engine.workers.active();
   const bool listing = active != nullptr && engine.session.live() && !active->tools.settled() &&
-                       engine.now < waiting.call.arrived_at + kLongestWaitForListing;
-  return engine.closing || !((engine.rollover && engine.rollover->save_hold) || listing);
+                       engine.now() < waiting.call.arrived_at + kLongestWaitForListing;
+  return engine.closing.begun() || !(engine.rollover.holds_for_save() || listing);
 }
 
 }  // namespace
@@ -146,42 +143,40 @@ std::optional<Call> InterceptAgentTool(StepContext& step, Call call) {
   const std::string& tool = call.request->tool;
   if (tool != kCallTool && tool != kStatusTool && tool != kReloadTool) return call;
   if (tool == kCallTool) return Unwrap(step, std::move(call));
-  if (engine.agent_calls.size() == kMaxAgentCalls) {
+  if (engine.agent_calls.full()) {
     Fail(step, call,
          Failure::NotStarted(Failure::Reason::kOverloaded,
                              "Too many calls are waiting for a reload"));
   } else if (tool == kStatusTool) {
-    engine.agent_calls.push_back({std::move(call), std::nullopt});
+    engine.agent_calls.Add({std::move(call), std::nullopt});
   } else {
     const Ticket ticket{kFirstAgentTicket + NumberOf(call.arrival)};
-    engine.agent_calls.push_back(
-        {std::move(call), AgentCall::Reload{ticket, engine.published.tools, std::nullopt}});
+    engine.agent_calls.Add(
+        {std::move(call), AgentCall::Reload{ticket, engine.published.tools(), std::nullopt}});
     OnRolloverRequested(step, {ticket});
   }
   return std::nullopt;
 }
 
 void AnswerAgentCalls(StepContext& step) {
-  std::erase_if(step.engine.agent_calls, [&](const AgentCall& waiting) {
-    if (!IsDue(step.engine, waiting)) return false;
-    const std::optional<AgentCall::Reload>& reload = waiting.reload;
-    Reply(step, waiting.call, reload ? ReloadText(step.engine, *reload) : StatusText(step.engine),
+  const auto is_due = [&](const AgentCall& waiting) { return IsDue(step.engine, waiting); };
+  for (const auto& [call, reload] : step.engine.agent_calls.TakeIf(is_due)) {
+    Reply(step, call, reload ? ReloadText(step.engine, *reload) : StatusText(step.engine),
           reload && reload->outcome->verdict != Verdict::kActivated);
-    return true;
-  });
+  }
 }
 
 bool CancelAgentCall(StepContext& step, const RequestId& id) {
-  return std::erase_if(step.engine.agent_calls, [&](const AgentCall& waiting) {
-           if (waiting.call.request->id == id) Forget(step, waiting.call);
-           return waiting.call.request->id == id;
-         }) > 0;
+  const std::vector<AgentCall> cancelled = step.engine.agent_calls.TakeIf(
+      [&](const AgentCall& waiting) { return waiting.call.request->id == id; });
+  for (const AgentCall& waiting : cancelled) Forget(step, waiting.call);
+  return !cancelled.empty();
 }
 
 Deadline AgentCallDeadline(const Engine& engine) {
-  for (const AgentCall& waiting : engine.agent_calls) {
+  for (const AgentCall& waiting : engine.agent_calls.waiting()) {
     const Instant patience_ends = waiting.call.arrived_at + kLongestWaitForListing;
-    if (!waiting.reload && patience_ends > engine.now) return patience_ends;
+    if (!waiting.reload && patience_ends > engine.now()) return patience_ends;
   }
   return std::nullopt;
 }

@@ -39,7 +39,7 @@ std::optional<Call> Admit(StepContext& step, const Frame& request, OptionalBatch
     return std::nullopt;
   }
   ++engine.counters.calls;
-  return Call{request, Increment(engine.last_arrival), step.now, batch};
+  return Call{request, engine.queue.NextArrival(), step.now, batch};
 }
 
 void OnRequest(StepContext& step, const Frame& request, OptionalBatch batch) {
@@ -53,10 +53,10 @@ void OnRequest(StepContext& step, const Frame& request, OptionalBatch batch) {
 
 void CancelListen(StepContext& step, const RequestId& id, const Frame& cancellation) {
   for (auto& [worker_id, worker] : step.engine.workers) {
-    if (!worker.candidate() || worker.restoring()) step.OfferToWorker(worker, cancellation.text());
-    if (AwaitsListen(worker, id)) worker.restoring()->awaited.reset();
-    std::erase_if(worker.listen_ends,
-                  [&](const Worker::ListenEnd& end) { return end.listen == id; });
+    if (!worker.candidate() || worker.candidate()->in<stage::Restoring>())
+      step.OfferToWorker(worker, cancellation.text());
+    if (AwaitsListen(worker, id)) worker.candidate()->TakeAwaited();
+    worker.listen_ends.Forget(id);
   }
 }
 
@@ -74,20 +74,21 @@ void OnCancellation(StepContext& step, const Frame& cancellation) {
     step.SendToWorker(worker, cancellation.text());
   } else if (call != nullptr) {
     Forget(step, *engine.queue.Take(id));
-  } else if (engine.memory.restore_log.Erase(RestoreLog::Kind::kListen, id.key())) {
+  } else if (engine.restore_log.Erase(RestoreLog::Kind::kListen, id.key())) {
     CancelListen(step, id, cancellation);
-  } else if (Worker* active = engine.active(); active != nullptr && !active->asked.Has(id)) {
+  } else if (Worker* active = engine.workers.active();
+             active != nullptr && !active->asked.Has(id)) {
     step.OfferToWorker(*active, cancellation.text());
   }
 }
 
 void TellCandidatesOfRoots(StepContext& step, const Frame& notification) {
-  step.engine.roots_changed = true;
+  step.engine.session.OnRootsChanged();
   for (auto& [id, worker] : step.engine.workers) {
     const Candidate* candidate = worker.candidate();
     // One that is not opened yet will ask for the roots as they are by then.
     if (candidate != nullptr && step.engine.session.live() &&
-        !Is<Candidate::Starting, Candidate::Initializing>(candidate->stage)) {
+        !candidate->in<stage::Starting, stage::Initializing>()) {
       step.OfferToWorker(worker, notification.text());
     }
   }
@@ -104,11 +105,11 @@ void OnNotification(StepContext& step, const Frame& notification) {
     }
   }
   // A notification wakes no worker, and would only fill the queue of one that may never come.
-  if (Is<service::Stopped>(engine.service) && notification->method != Method::kInitialized) {
+  if (engine.workers.in<service::Stopped>() && notification->method != Method::kInitialized) {
     ++engine.counters.dropped_frames;
     return;
   }
-  Submit(step, Call{notification, Increment(engine.last_arrival), step.now});
+  Submit(step, Call{notification, engine.queue.NextArrival(), step.now});
 }
 
 void OnFrame(StepContext& step, const Frame& frame, OptionalBatch batch) {
@@ -138,7 +139,7 @@ void OnOutline(StepContext& step, const Frame& outline, OptionalBatch batch) {
   Respond(step, batch, {});
 }
 
-// `on_frame` must settle its member of the batch.
+// `on_frame` must complete its member of the batch.
 void OnBatch(StepContext& step, const Batch& batch,
              void (*on_frame)(StepContext&, const Frame&, OptionalBatch)) {
   const BatchId id = step.engine.batches.Open(batch.members.size());

@@ -18,16 +18,16 @@ constexpr Duration kLongestLoadAfterSignal = 100ms;
 void HurryCopies(StepContext& step, Duration longest_load) {
   for (auto& [id, worker] : step.engine.workers) {
     if (worker.process.doomed())
-      worker.process.Doom(step.now + (worker.loaded ? step.settings.stop_grace : longest_load));
+      worker.process.Doom(step.now + (worker.loaded() ? step.settings.stop_grace : longest_load));
   }
 }
 
 void StopWorkers(StepContext& step, StopPlan::Cause cause) {
   Engine& engine = step.engine;
-  engine.closing->phase = Closing::StoppingWorkers{};
-  if (engine.rollover) DropRollover(step, "the session is ending");
-  Worker* const active = engine.active();
-  engine.service = service::Stopped{.gave_up = false};
+  engine.closing.StopWorkers();
+  if (engine.rollover.under_way()) DropRollover(step, "the session is ending");
+  Worker* const active = engine.workers.active();
+  engine.workers.Stop(/*gave_up=*/false);
   for (auto& [id, worker] : engine.workers) {
     if (&worker != active) Dismiss(step, worker, cause);
   }
@@ -39,16 +39,16 @@ void StopWorkers(StepContext& step, StopPlan::Cause cause) {
 
 bool HasUndelivered(const Engine& engine) {
   return engine.queue.requests() > 0 ||
-         (Is<service::AwaitingExit>(engine.service) && engine.in_flight.size() > 0);
+         (engine.workers.in<service::AwaitingExit>() && engine.in_flight.size() > 0);
 }
 
 void BeginClosing(StepContext& step, std::string_view cause) {
-  if (step.engine.closing) return;
+  if (step.engine.closing.begun()) return;
   step.Log(Occurrence::kClosing, Cat("closing: ", cause));
   // Long enough for one worker to end, and for the next to start.
   const Duration wait =
       step.settings.stop_grace + step.settings.startup_timeout.value_or(kDefaultStartupTimeout);
-  step.engine.closing = Closing{Closing::Delivering{step.now + wait}};
+  step.engine.closing.Begin(step.now + wait);
 }
 
 }  // namespace
@@ -58,43 +58,32 @@ void OnClientInputEnded(StepContext& step) { BeginClosing(step, "the client's in
 void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& request) {
   BeginClosing(step, request.cause);
   if (!request.signal) return;
-  if (!IsStopping(step.engine)) StopWorkers(step, StopPlan::Cause::kSignal);
+  if (!step.engine.closing.stopping()) StopWorkers(step, StopPlan::Cause::kSignal);
   HurryCopies(step, kLongestLoadAfterSignal);
   for (auto& [id, worker] : step.engine.workers) {
     worker.process.Pass(*request.signal);
-    if (worker.process.doomed() && worker.loaded) worker.process.Kill(step.now, step.actions);
+    if (worker.process.doomed() && worker.loaded()) worker.process.Kill(step.now, step.actions);
   }
 }
 
 void AdvanceClosing(StepContext& step) {
   Engine& engine = step.engine;
-  if (!engine.closing) return;
+  if (!engine.closing.begun()) return;
   HurryCopies(step, kLongestLoadAtEndOfInput);
-  if (const auto* delivering = std::get_if<Closing::Delivering>(&engine.closing->phase)) {
-    if (engine.rollover && engine.active() != nullptr) {
+  if (engine.closing.delivering()) {
+    if (engine.rollover.under_way() && engine.workers.active() != nullptr) {
       // Its held calls go to the active worker.
       return DropRollover(step, "the session is ending");
     }
-    if (HasUndelivered(engine) && step.now < delivering->until) return;
+    if (HasUndelivered(engine) && !IsDue(engine.closing.deadline(), step.now)) return;
     StopWorkers(step, StopPlan::Cause::kEndOfInput);
   }
   if (!engine.queue.empty())
     FailQueue(step, Unavailable(step, "The session ended before a worker could take the call"));
-  if (Is<Closing::StoppingWorkers>(engine.closing->phase) && engine.workers.empty()) {
+  if (!engine.closing.exited() && engine.workers.empty()) {
     AnswerAgentCalls(step);
-    engine.closing->phase = Closing::Exited{};
-    step.actions.emplace_back(action::Exit{engine.closing->exit_status});
+    step.actions.emplace_back(action::Exit{engine.closing.Exit()});
   }
-}
-
-bool IsStopping(const Engine& engine) {
-  return engine.closing && !Is<Closing::Delivering>(engine.closing->phase);
-}
-
-Deadline ClosingDeadline(const Engine& engine) {
-  const auto* delivering =
-      engine.closing ? std::get_if<Closing::Delivering>(&engine.closing->phase) : nullptr;
-  return delivering == nullptr ? Deadline() : delivering->until;
 }
 
 }  // namespace understudy

@@ -12,9 +12,4 @@ void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& requ
 
 void AdvanceClosing(StepContext& step);
 
-// Whether the session is past starting workers or sending them calls.
-bool IsStopping(const Engine& engine);
-
-Deadline ClosingDeadline(const Engine& engine);
-
 }  // namespace understudy

@@ -21,7 +21,7 @@ constexpr Duration kLongestWaitForDiscovery = 5s;
 
 bool AwaitsDiscovery(const Engine& engine, const Call& call) {
   return call.request->method == Method::kListen && engine.session.dialect().needs_discovery() &&
-         engine.now < call.arrived_at + kLongestWaitForDiscovery;
+         engine.now() < call.arrived_at + kLongestWaitForDiscovery;
 }
 
 // Two requests under one id could not be told apart by their answers.
@@ -30,12 +30,10 @@ bool IsIdTaken(const Worker& worker, const RequestId& id) {
   return worker.asked.Has(id) || (cancelled != nullptr && cancelled->timed_out);
 }
 
-bool IsHeldForRollover(const Engine& engine, const Frame& message) {
-  const std::optional<Rollover>& rollover = engine.rollover;
-  if (!rollover || !engine.session.live()) return false;
-  return rollover->save_hold || Is<Rollover::Holding, Rollover::Switching>(rollover->phase) ||
-         (Is<Rollover::AwaitingCatalogRefresh>(rollover->phase) &&
-          message->method == Method::kToolsList);
+bool IsHeldForRollover(const Rollover& rollover, const Session& session, const Frame& message) {
+  if (!session.live()) return false;
+  return rollover.holds_for_save() || rollover.in<rollover::Holding, rollover::Switching>() ||
+         (rollover.in<rollover::AwaitingCatalogRefresh>() && message->method == Method::kToolsList);
 }
 
 // These pass the queue: what they ask about is in the running worker, and a drain waits for it.
@@ -45,15 +43,15 @@ bool IsUrgent(const Frame& message) {
 
 // In a worker that turns out to be hung, a call would be one more whose outcome is unknown.
 bool IsHeldForProbe(const Engine& engine, const Worker& active) {
-  return active.cancelled.probing() && !engine.closing && CanBeFoundHung(engine, active);
+  return active.cancelled.probing() && !engine.closing.begun() && CanBeFoundHung(engine, active);
 }
 
 bool IsHeldForCopies(const Engine& engine, const Call& call, const Worker& active) {
   if (engine.workers.size() == 1 || !call.is_request()) return false;
   const Access access = engine.SafetyOf(call.request, active).access();
   // The write would outdate a candidate that is about to take over.
-  const bool switch_is_near = engine.rollover && !engine.settings.stateless &&
-                              Is<Rollover::AwaitingCatalogRefresh>(engine.rollover->phase);
+  const bool switch_is_near =
+      !engine.settings.stateless && engine.rollover.in<rollover::AwaitingCatalogRefresh>();
   return (switch_is_near && access == Access::kUndeclaredWrite) ||
          MustWaitForCopies(engine, active, access);
 }
@@ -66,7 +64,7 @@ bool AwaitsContext(const Engine& engine, const Call& call) {
 
 // The one function that looks at all the machines. Returns null if the call must wait.
 Worker* Destination(Engine& engine, const Call& call) {
-  Worker* worker = engine.active();
+  Worker* worker = engine.workers.active();
   if (const std::optional<WorkerId> owner = engine.open_work.OwnerOf(call.request)) {
     if (engine.workers.at(*owner).process.running()) worker = &engine.workers.at(*owner);
   }
@@ -75,7 +73,8 @@ Worker* Destination(Engine& engine, const Call& call) {
   }
   if (worker->active() && (IsHeldForCopies(engine, call, *worker) || AwaitsContext(engine, call)))
     return nullptr;
-  const bool held = IsHeldForRollover(engine, call.request) || IsHeldForProbe(engine, *worker);
+  const bool held = IsHeldForRollover(engine.rollover, engine.session, call.request) ||
+                    IsHeldForProbe(engine, *worker);
   return held && !IsUrgent(call.request) ? nullptr : worker;
 }
 
@@ -101,11 +100,11 @@ std::optional<Failure> WhyNotSendable(const Engine& engine, const Call& call, co
   if (slots >= engine.settings.max_in_flight) {
     return Overload(Cat("it has ", Count(slots, "call"), " in flight"), "--max-in-flight");
   }
-  if (worker.backlog > engine.settings.max_retained) {
+  if (worker.input.backlog() > engine.settings.max_retained) {
     return Overload("it is not reading its input", "--max-retained");
   }
   if (call.request->method == Method::kListen &&
-      !engine.memory.restore_log.HasRoom(RestoreLog::Kind::kListen, call.request)) {
+      !engine.restore_log.HasRoom(RestoreLog::Kind::kListen, call.request)) {
     return Overload("too many listens are open", "1,024, or 8MiB of them");
   }
   return std::nullopt;
@@ -115,8 +114,8 @@ std::optional<Failure> WhyNotSendable(const Engine& engine, const Call& call, co
 void OutdateOtherCopies(StepContext& step, const Worker& active, Access access) {
   for (auto& [id, other] : step.engine.workers) {
     if (&other == &active || !Outdates(step.engine, access, other)) continue;
-    other.outdated = true;
-    if (other.candidate() != nullptr && other.candidate()->spare) Dismiss(step, other);
+    other.Outdate();
+    if (other.candidate() != nullptr && other.candidate()->spare()) Dismiss(step, other);
   }
 }
 
@@ -138,17 +137,16 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
     return Fail(step, call, *failure);
   if (worker.active()) {
     if (!MayRunInContext(step, call, safety)) return FailForLostState(step, call);
-    worker.exposure.OnSent(message, worker.sent, safety, worker.tools);
+    worker.exposure.OnSent(message, worker.input.sent(), safety, worker.tools);
     OutdateOtherCopies(step, worker, safety.access());
   }
 
   engine.session.OnSent(message, call.arrival);
   engine.open_work.OnSent(message, step.now);
-  ++worker.running_calls;
   engine.in_flight.Add({
       .call = std::move(call),
       .worker = worker.id,
-      .offset = worker.sent,
+      .offset = worker.input.sent(),
       .epoch = (message->method == Method::kPromptsList ? worker.prompts : worker.tools).epoch(),
       .declared_unsafe = safety.listed() && safety.repeat() == Safety::Repeat::kNever,
       .may_write = safety.may_write(),
@@ -163,8 +161,8 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
 
 // The first worker may take as long as it likes, and holds and stops have their own deadlines.
 bool IsWaitTimed(const Engine& engine) {
-  if (engine.queue.requests() == 0 || Is<service::Unstarted>(engine.service)) return false;
-  const Worker* active = engine.active();
+  if (engine.queue.requests() == 0 || engine.workers.in<service::Unstarted>()) return false;
+  const Worker* active = engine.workers.active();
   if (active == nullptr) {
     return std::ranges::none_of(
         engine.workers, [&](const auto& entry) { return DelaysSuccessor(engine, entry.second); });
@@ -178,7 +176,7 @@ bool IsWaitTimed(const Engine& engine) {
 void Submit(StepContext& step, Call&& call) {
   Engine& engine = step.engine;
   if (call.is_request() && call.request->method == Method::kToolsCall &&
-      engine.memory.untold_loss) {
+      engine.pinned.has_untold_loss()) {
     return FailForLostState(step, call);
   }
   if (!HasRoomFor(engine, call.request)) {

@@ -11,15 +11,16 @@ std::optional<SharedText> HeldAnswer(const Engine& engine, const Frame& request)
   const bool modern = Is<Dialect::Modern>(dialect.era());
   if (request->method == Method::kPing && !modern) return dialect.Result(request, {});
   if (modern && !request->version.Spells(dialect.version())) return std::nullopt;
-  if (request->method == Method::kDiscover && modern && engine.published.discovery) {
-    const Frame& held = *engine.published.discovery;
+  if (request->method == Method::kDiscover && modern && engine.published.discovery()) {
+    const Frame& held = *engine.published.discovery();
     Splice answer = PromiseAnnouncements(held);
     return answer.Replace(held->id_text, request->id_text.text()).Apply();
   }
-  if (request->method != Method::kToolsList || request->body["cursor"] || !engine.published.tools) {
+  if (request->method != Method::kToolsList || request->body["cursor"] ||
+      !engine.published.tools()) {
     return std::nullopt;
   }
-  std::vector<std::string> tools = engine.published.tools->Definitions();
+  std::vector<std::string> tools = engine.published.tools()->Definitions();
   for (std::string& tool : AgentToolDefinitions(engine.settings)) tools.push_back(std::move(tool));
   return dialect.Result(request, JsonObject().Json("tools", JsonArray(tools)));
 }
@@ -27,8 +28,9 @@ std::optional<SharedText> HeldAnswer(const Engine& engine, const Frame& request)
 }  // namespace
 
 bool AnswerWhileIdle(StepContext& step, const Call& call) {
-  const auto* stopped = std::get_if<service::Stopped>(&step.engine.service);
-  if (stopped == nullptr || stopped->gave_up || !step.settings.idle_stop || step.engine.rollover)
+  const auto* stopped = std::get_if<service::Stopped>(&step.engine.workers.service());
+  if (stopped == nullptr || stopped->gave_up || !step.settings.idle_stop ||
+      step.engine.rollover.under_way())
     return false;
   std::optional<SharedText> answer = HeldAnswer(step.engine, call.request);
   if (answer) Answer(step, call, std::move(*answer));

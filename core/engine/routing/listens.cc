@@ -1,7 +1,5 @@
 #include "core/engine/routing/listens.h"
 
-#include <algorithm>
-
 namespace understudy {
 namespace {
 
@@ -10,29 +8,21 @@ constexpr Duration kTimeToDie = 250ms;
 }  // namespace
 
 bool OnListenEnded(StepContext& step, Worker& worker, const RequestId& id, const Frame& frame) {
-  const auto is_same = [&](const Worker::ListenEnd& end) { return end.listen == id; };
-  if (!worker.active() ||
-      !step.engine.memory.restore_log.Has(RestoreLog::Kind::kListen, id.key()) ||
-      std::any_of(worker.listen_ends.begin(), worker.listen_ends.end(), is_same)) {
-    return false;
-  }
-  worker.listen_ends.push_back({id, frame.text(), step.now + kTimeToDie});
-  return true;
+  return worker.active() && step.engine.restore_log.Has(RestoreLog::Kind::kListen, id.key()) &&
+         worker.listen_ends.Add({id, frame.text(), step.now + kTimeToDie});
 }
 
 void PassOnListenEnds(StepContext& step) {
-  for (; IsDue(ListenDeadline(step.engine), step.now);
-       step.engine.active()->listen_ends.pop_front()) {
-    const Worker::ListenEnd& end = step.engine.active()->listen_ends.front();
-    if (step.engine.memory.restore_log.Erase(RestoreLog::Kind::kListen, end.listen.key()))
-      step.SendToClient(end.line);
+  Worker* const active = step.engine.workers.active();
+  if (active == nullptr) return;
+  while (const std::optional<ListenEnds::End> end = active->listen_ends.TakeDue(step.now)) {
+    if (step.engine.restore_log.Erase(RestoreLog::Kind::kListen, end->listen.key()))
+      step.SendToClient(end->line);
   }
 }
 
-Deadline ListenDeadline(const Engine& engine) {
-  const Worker* active = engine.active();
-  return active == nullptr || active->listen_ends.empty() ? Deadline()
-                                                          : active->listen_ends.front().due;
+Deadline ListenDeadline(const WorkerPool& workers) {
+  return workers.active() == nullptr ? Deadline() : workers.active()->listen_ends.deadline();
 }
 
 }  // namespace understudy

@@ -14,6 +14,6 @@ namespace understudy {
 bool OnListenEnded(StepContext& step, Worker& worker, const RequestId& id, const Frame& frame);
 
 void PassOnListenEnds(StepContext& step);
-Deadline ListenDeadline(const Engine& engine);
+Deadline ListenDeadline(const WorkerPool& workers);
 
 }  // namespace understudy

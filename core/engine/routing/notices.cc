@@ -7,13 +7,12 @@ namespace {
 
 std::string WhyStale(const Engine& engine, const Worker& worker) {
   if (!worker.active()) return "The call began before the saved code was loaded.";
-  if (engine.rollover && !engine.rollover->blocker.empty()) {
-    return Cat("The saved code is waiting to be loaded: ", engine.rollover->blocker, ".");
+  if (!engine.rollover.blocker().empty()) {
+    return Cat("The saved code is waiting to be loaded: ", engine.rollover.blocker(), ".");
   }
-  if (engine.rollover && Is<Rollover::Building>(engine.rollover->phase))
-    return "The build is still running.";
+  if (engine.rollover.in<rollover::Building>()) return "The build is still running.";
   const std::optional<Rejection>& rejection = engine.generations.last_rejection();
-  if (engine.rollover || !rejection) return "The saved code has not been loaded yet.";
+  if (engine.rollover.under_way() || !rejection) return "The saved code has not been loaded yet.";
   return Cat("The saved code was rejected: ", rejection->reason, ".",
              rejection->output.empty() ? "" : "\nLast output:\n", rejection->output);
 }
@@ -23,18 +22,18 @@ std::string WhyStale(const Engine& engine, const Worker& worker) {
 void AppendNotices(StepContext& step, const Worker& worker, const Call& call, const Frame& result,
                    Splice& splice) {
   Engine& engine = step.engine;
-  const bool crashed = engine.untold_crash && worker.active();
+  const bool crashed = engine.notices.has_crash() && worker.active();
   const bool stale = step.settings.watches && engine.generations.IsStale(worker.generation);
   const bool ran_twice = call.may_have_run() && engine.SafetyOf(call.request, worker).repeat() ==
                                                     Safety::Repeat::kUnlessOverlapped;
-  if (!step.settings.notices || !(crashed || ran_twice || stale || engine.untold_loop)) return;
+  if (!step.settings.notices || !(crashed || ran_twice || stale || engine.notices.has_loop()))
+    return;
   const JsonView content = result->body["content"];
   if (!content.is_array()) return;
   std::string notice = "[understudy]";
   if (crashed) {
-    notice += Cat(" The server ", *engine.untold_crash,
+    notice += Cat(" The server ", engine.notices.TakeCrash(),
                   " and was restarted. What it held in memory is gone.");
-    engine.untold_crash.reset();
   }
   if (ran_twice) {
     notice +=
@@ -43,11 +42,10 @@ void AppendNotices(StepContext& step, const Worker& worker, const Call& call, co
   }
   if (stale)
     notice += Cat(" This result came from older code than is saved. ", WhyStale(engine, worker));
-  if (engine.untold_loop) {
+  if (engine.notices.has_loop()) {
     notice +=
-        Cat(" Changes of ", *engine.untold_loop,
+        Cat(" Changes of ", engine.notices.TakeLoop(),
             " during a reload are now ignored, because the server or its build seems to write it.");
-    engine.untold_loop.reset();
   }
   splice.Append(content, TextBlock(notice));
 }

@@ -76,8 +76,8 @@ void ObserveClientListing(StepContext& step, Worker& worker, const RunningCall& 
     Listing& listing = of_tools ? worker.tools : worker.prompts;
     if (listing.ObserveClientListing(request, result, running.epoch, step.settings.overrides))
       OnListed(step, worker, listing);
-    outdated = outdated && !Compare(listing.catalog(),
-                                    of_tools ? engine.published.tools : engine.published.prompts)
+    outdated = outdated && !Compare(listing.catalog(), of_tools ? engine.published.tools()
+                                                                : engine.published.prompts())
                                 .empty();
   }
   engine.cursors.OnIssued(request->method, result, !outdated);
@@ -94,11 +94,10 @@ Failure TooLarge(const Settings& settings) {
 
 void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   Engine& engine = step.engine;
-  const RunningCall running = TakeInFlight(step, worker, response->id);
+  const RunningCall running = TakeInFlight(step, response->id);
   const Call& call = running.call;
   const bool succeeded = response->kind == FrameKind::kResult;
-  if (!std::exchange(worker.answered_a_call, true) && worker.active() &&
-      worker.generation.release) {
+  if (worker.OnCallAnswered() && worker.active() && worker.generation.release) {
     engine.generations.set_fallback(worker.generation);
   }
   const Session::Terms terms = engine.session.terms();
@@ -113,7 +112,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
     Answer(step, call, succeeded ? Edited(step, worker, call, response) : response.text());
   }
   RememberEffects(step, worker, call.request, response);
-  if (succeeded && !response->is_error.is_true()) engine.memory.context.OnSucceeded(call.arrival);
+  if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
   worker.cancelled.OnAnswered(call.arrival, step.settings);
   if (call.request->method == Method::kToolsCall) engine.loop_guard.OnToolAnswered();
   if (call.request->method == Method::kDiscover) OnDiscovered(step, worker, response);
@@ -126,7 +125,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
 void Route(StepContext& step, Worker& worker, const Frame& response, const Frame& outcome) {
   Engine& engine = step.engine;
   const RequestId& id = response->id;
-  worker.loaded = true;
+  worker.OnResponse();
   if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
     OnPrivateAnswer(step, worker, *purpose, *purpose == Purpose::kRestoring ? outcome : response);
   } else if (FindRunning(engine, worker, id) != nullptr) {
@@ -160,8 +159,8 @@ void OnWorkerResponse(StepContext& step, Worker& worker, const Frame& response) 
 
 void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& outline) {
   if (FindRunning(step.engine, worker, outline->id) != nullptr) {
-    worker.loaded = true;
-    const Call call = TakeInFlight(step, worker, outline->id).call;
+    worker.OnResponse();
+    const Call call = TakeInFlight(step, outline->id).call;
     if (call.request->method == Method::kInitialize) step.engine.session.OnInitializeLost();
     Fail(step, call, TooLarge(step.settings));
     return RememberEffects(step, worker, call.request, outline);
@@ -186,27 +185,17 @@ void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response)
     step.Log(Occurrence::kWarning, worker,
              Cat("printed a response behind other text; it is not taken for the answer to ",
                  LabelOf(running->call.request)));
-  } else if (IsOurs(worker, response->id) &&
-             std::ranges::none_of(worker.garbled, [&](const Worker::Garbled& earlier) {
-               return earlier.stand_in->id == response->id;
-             })) {
-    worker.garbled.push_back(
-        {ErrorInPlaceOf(response, "came behind other text"), step.now + grace});
+  } else if (IsOurs(worker, response->id)) {
+    worker.asked.GiveUpAt(step.now + grace, ErrorInPlaceOf(response, "came behind other text"));
   }
 }
 
 void ExpireGarbled(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) {
-    while (IsDue(GarbledDeadline(worker), step.now)) {
-      const Frame stand_in = std::move(worker.garbled.front().stand_in);
-      worker.garbled.pop_front();
-      if (IsOurs(worker, stand_in->id)) Route(step, worker, stand_in, stand_in);
+    while (const std::optional<Frame> stand_in = worker.asked.TakeGivenUp(step.now)) {
+      if (IsOurs(worker, (*stand_in)->id)) Route(step, worker, *stand_in, *stand_in);
     }
   }
-}
-
-Deadline GarbledDeadline(const Worker& worker) {
-  return worker.garbled.empty() ? Deadline() : worker.garbled.front().due;
 }
 
 RunningCall* FindRunning(Engine& engine, const Worker& worker, const RequestId& id) {

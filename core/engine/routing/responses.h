@@ -14,7 +14,6 @@ void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& outline)
 // the proper answer is no longer awaited for ever.
 void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response);
 void ExpireGarbled(StepContext& step);
-Deadline GarbledDeadline(const Worker& worker);
 
 // The client's call that `worker` is running under `id`, if any.
 RunningCall* FindRunning(Engine& engine, const Worker& worker, const RequestId& id);

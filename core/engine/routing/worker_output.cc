@@ -47,8 +47,8 @@ void OnListenAcknowledged(StepContext& step, Worker& worker, const Frame& acknow
   const RunningCall* running = FindRunning(engine, worker, id);
   if (running == nullptr || running->call.request->method != Method::kListen) return;
   const Frame listen = running->call.request;
-  if (engine.memory.restore_log.Record(Kind::kListen, id.key(), listen))
-    Forget(step, TakeInFlight(step, worker, id).call);
+  if (engine.restore_log.Record(Kind::kListen, id.key(), listen))
+    Forget(step, TakeInFlight(step, id).call);
   step.SendToClient(engine.session.dialect().Acknowledge(listen, acknowledgement));
 }
 
@@ -56,9 +56,10 @@ void OnListenAcknowledged(StepContext& step, Worker& worker, const Frame& acknow
 bool OnNotification(StepContext& step, Worker& worker, const Frame& notification) {
   Engine& engine = step.engine;
   // A worker that is stopping is read even while the client takes nothing, so it must not flood.
-  const bool in_service = Is<Worker::Active, Worker::Retiring>(worker.role);
-  const bool serves = in_service ? !(worker.process.stopping() && engine.attended.paused())
-                                 : worker.running_calls > 0 && !engine.attended.paused();
+  const bool in_service = Is<Worker::Active, Worker::Retiring>(worker.role());
+  const bool serves = in_service
+                          ? !(worker.process.stopping() && engine.attended.paused())
+                          : engine.in_flight.CountIn(worker.id) > 0 && !engine.attended.paused();
   const bool speaks_for_session = serves && worker.active();
   switch (notification->method) {
     case Method::kRequestFinished:
@@ -145,7 +146,7 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
       },
       [&](const Glued& glued) {
         noise();
-        if (!QuotesCallbackAnswer(worker, glued.response))
+        if (!worker.QuotesCallbackAnswer(glued.response))
           OnGarbledResponse(step, worker, glued.response);
       },
       [&](const Oversize& oversize) { OnOversize(step, worker, oversize); },

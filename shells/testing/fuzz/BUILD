@@ -41,7 +41,7 @@ fuzz_target(
 fuzz_target(
     name = "envelope",
     deps = [
-        "//core/calls",
+        "//core/mcp",
         "//core/wire",
         "@json",
     ],

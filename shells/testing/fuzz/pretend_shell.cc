@@ -20,7 +20,7 @@ void PretendShell::Emit(decltype(Event::what) what) {
   const Event& event = events_.emplace_back(Event{now_, std::move(what)});
   std::vector<Action> actions;
   try {
-    Transition transition = Step(std::move(state_), event);
+    Transition transition = CheckedStep(std::move(state_), event);
     state_ = std::move(transition.state);
     actions = std::move(transition.actions);
   } catch (const std::logic_error& error) {

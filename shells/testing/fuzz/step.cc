@@ -108,7 +108,7 @@ class Session {
       Worker& worker = shell_.workers.at(id);
       if (!std::exchange(worker.spawned, true)) shell_.Emit(event::WorkerSpawned{id, 100});
       if (worker.killed) {
-        Bury(id, choices);
+        EndWorker(id, choices);
         continue;
       }
       for (size_t left = worker.unanswered.size(); left > 0; --left) Answer(id, 0, choices);
@@ -182,7 +182,7 @@ class Session {
     FromWorker(id, line, choices.OneIn(32));
   }
 
-  void Bury(WorkerId id, Choices& choices) {
+  void EndWorker(WorkerId id, Choices& choices) {
     Worker& worker = shell_.workers.at(id);
     if (!std::exchange(worker.exited, true)) shell_.Emit(event::WorkerExited{id, 0, 9});
     if (!std::exchange(worker.output_ended, true)) shell_.Emit(event::WorkerOutputEnded{id});

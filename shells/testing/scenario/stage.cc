@@ -63,7 +63,7 @@ void Stage::PlayPending() {
     if (const auto* exit = std::get_if<event::WorkerExited>(&event.what)) {
       worker(exit->worker).exited = true;
     }
-    Transition next = Step(std::move(state_), event);
+    Transition next = CheckedStep(std::move(state_), event);
     state_ = std::move(next.state);
     for (laws::Violation& violation : laws_.Check(event, next.actions, state_.deadline())) {
       violations_.push_back(std::move(violation));

@@ -39,7 +39,6 @@ unity_library(
         "//core/base",
         "//core/json",
         "//core/laws",
-        "//core/rollover:release",
         "//core/wire",
     ],
 )

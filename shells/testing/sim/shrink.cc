@@ -14,7 +14,7 @@ std::optional<Violation> FirstViolation(const Settings& settings, std::span<cons
   LawChecker checker(settings);
   try {
     for (const Event& event : events) {
-      Transition transition = Step(std::move(state), event);
+      Transition transition = CheckedStep(std::move(state), event);
       state = std::move(transition.state);
       const std::vector<Violation> broken =
           checker.Check(event, transition.actions, state.deadline());

@@ -104,7 +104,7 @@ class Simulation {
     }
     std::vector<Action> actions;
     try {
-      Transition transition = Step(std::move(state_), event);
+      Transition transition = CheckedStep(std::move(state_), event);
       state_ = std::move(transition.state);
       actions = std::move(transition.actions);
     } catch (const std::logic_error& error) {

@@ -148,7 +148,7 @@ std::string Transcript(const Settings& settings, std::span<const Event> events, 
                   "\n");
     }
     try {
-      Transition transition = Step(std::move(state), events[at]);
+      Transition transition = CheckedStep(std::move(state), events[at]);
       state = std::move(transition.state);
       if (!shown) continue;
       for (const Action& action : transition.actions) text += Cat("    ", Show(action), "\n");

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/rollover/release.h"
+#include "core/base/release.h"
 #include "shells/testing/sim/world/generation.h"
 #include "shells/testing/sim/world/world.h"
 

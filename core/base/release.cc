@@ -1,4 +1,4 @@
-#include "core/rollover/release.h"
+#include "core/base/release.h"
 
 #include <algorithm>
 

@@ -1,0 +1,30 @@
+// What the latest active worker has listed. It outlives the worker, to be compared with the next.
+#pragma once
+
+#include <optional>
+
+#include "core/base/check.h"
+#include "core/mcp/listing.h"
+
+namespace understudy {
+
+class PublishedCatalogs {
+ public:
+  // Requires that `listing` has succeeded.
+  void Publish(const Listing& listing) {
+    UNDERSTUDY_CHECK(listing.catalog() != nullptr);
+    (listing.method() == Method::kToolsList ? tools_ : prompts_) = listing.catalog();
+  }
+  void PublishDiscovery(Frame result) { discovery_ = std::move(result); }
+
+  const SharedCatalog& tools() const { return tools_; }
+  const SharedCatalog& prompts() const { return prompts_; }
+  const std::optional<Frame>& discovery() const { return discovery_; }
+
+ private:
+  SharedCatalog tools_;
+  SharedCatalog prompts_;
+  std::optional<Frame> discovery_;
+};
+
+}  // namespace understudy

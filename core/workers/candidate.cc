@@ -1,0 +1,98 @@
+#include "core/workers/candidate.h"
+
+#include <utility>
+
+namespace understudy {
+
+namespace {
+
+constexpr size_t kMaxParked = 64;
+
+}  // namespace
+
+void Candidate::BeginCatalog(bool expects_roots, Instant now) {
+  machine_.MoveTo(stage::Cataloguing{});
+  if (expects_roots && !roots_) roots_.emplace(now);
+}
+
+void Candidate::BecomeReady() {
+  machine_.MoveTo(stage::Ready{});
+  gives_up_.reset();
+}
+
+void Candidate::BeginRestoring(Deadline gives_up) {
+  UNDERSTUDY_CHECK(!spare_);
+  machine_.MoveTo(stage::Restoring{});
+  gives_up_ = gives_up;
+}
+
+void Candidate::Requisition() {
+  UNDERSTUDY_CHECK(spare_);
+  spare_ = false;
+  requisitioned_ = true;
+}
+
+void Candidate::OnRootsAnswered(Instant now) {
+  if (in<stage::Ready, stage::Restoring>()) return;
+  if (!roots_) roots_.emplace(now);
+  roots_->OnAnswered(now);
+}
+
+bool Candidate::AwaitRoots(Instant now) {
+  if (roots_ && roots_->ends() <= now) roots_.reset();
+  return roots_.has_value();
+}
+
+const RestoreLog::Entry* Candidate::NextEntry(const RestoreLog& log) {
+  std::vector<RestoreLog::Entry>& plan = restoring().plan;
+  while (!plan.empty() && !log.Holds(plan.back().stamp)) plan.pop_back();
+  if (plan.empty()) {
+    plan = log.After(std::exchange(restoring().planned_up_to, log.latest()));
+    std::reverse(plan.begin(), plan.end());
+  }
+  return plan.empty() ? nullptr : &plan.back();
+}
+
+void Candidate::AwaitNextEntry() {
+  stage::Restoring& progress = restoring();
+  UNDERSTUDY_CHECK(!progress.awaited && !progress.plan.empty());
+  progress.awaited = std::move(progress.plan.back());
+  progress.plan.pop_back();
+}
+
+std::optional<RestoreLog::Entry> Candidate::TakeAwaited() {
+  return in<stage::Restoring>() ? std::exchange(restoring().awaited, std::nullopt) : std::nullopt;
+}
+
+const RestoreLog::Entry* Candidate::awaited() const {
+  const auto* progress = machine_.get<stage::Restoring>();
+  return progress != nullptr && progress->awaited ? &*progress->awaited : nullptr;
+}
+
+const RestoreLog::Entry* Candidate::repeating() const {
+  const RestoreLog::Entry* entry = awaited();
+  return entry != nullptr && entry->kind == RestoreLog::Kind::kJournal ? entry : nullptr;
+}
+
+bool Candidate::Park(const Frame& request) {
+  if (parked_.size() == kMaxParked) return false;
+  parked_.push_back(request);
+  return true;
+}
+
+void Candidate::Unpark(const RequestId& id) {
+  std::erase_if(parked_, [&](const Frame& request) { return request->id == id; });
+}
+
+Deadline Candidate::deadline() const {
+  Deadline earliest = gives_up_;
+  if (roots_ && in<stage::Cataloguing>()) KeepEarliest(earliest, Deadline(roots_->ends()));
+  return earliest;
+}
+
+stage::Restoring& Candidate::restoring() {
+  UNDERSTUDY_CHECK(in<stage::Restoring>());
+  return *machine_.get<stage::Restoring>();
+}
+
+}  // namespace understudy

@@ -1,0 +1,34 @@
+// What has gone wrong with workers and builds, for those who ask or whose calls fail.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace understudy {
+
+struct FailureReport {
+  std::string what;
+  std::string output;  // The end of what was printed.
+};
+
+class FailureReports {
+ public:
+  void OnFailure(FailureReport report) { last_failure_ = std::move(report); }
+  void OnOutage(FailureReport report) { outage_ = std::move(report); }
+  void OnServing() { outage_.reset(); }
+  void OnExit(std::string how) { last_exit_ = std::move(how); }
+
+  const std::optional<FailureReport>& last_failure() const { return last_failure_; }
+  // Why there is no worker, while there is none.
+  const std::optional<FailureReport>& outage() const { return outage_; }
+  // Of the last worker that ended without being asked to.
+  const std::string& last_exit() const { return last_exit_; }
+
+ private:
+  std::optional<FailureReport> last_failure_;
+  std::optional<FailureReport> outage_;
+  std::string last_exit_;
+};
+
+}  // namespace understudy

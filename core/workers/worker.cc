@@ -1,0 +1,37 @@
+#include "core/workers/worker.h"
+
+#include <algorithm>
+
+#include "core/json/text.h"
+#include "core/workers/backoff.h"
+
+namespace understudy {
+
+namespace {
+
+constexpr size_t kRememberedAnswers = 8;
+constexpr ByteCount kLargestRememberedAnswer = Kibibytes(256);
+
+}  // namespace
+
+bool Worker::HasProvedHealthy(Instant now) const {
+  return answered_a_call_ || now - started_at >= Backoff::kHealthyAge;
+}
+
+void Worker::OnAbleToAnswer(Method method) {
+  if (probe_ != Method::kDiscover) probe_ = method;
+}
+
+void Worker::OnCallbackAnswered(const Frame& answer) {
+  if (callback_answers_.size() == kRememberedAnswers) callback_answers_.pop_front();
+  if (answer.size() <= kLargestRememberedAnswer) callback_answers_.push_back(answer);
+}
+
+bool Worker::QuotesCallbackAnswer(const Frame& response) const {
+  const std::string body = callback_answers_.empty() ? "" : Canonical(response->body.text());
+  return std::ranges::any_of(callback_answers_, [&](const Frame& answer) {
+    return Canonical(answer->body.text()) == body;
+  });
+}
+
+}  // namespace understudy
