@@ -188,6 +188,9 @@ void Submit(StepContext& step, Call&& call) {
     if (Worker* worker = Destination(engine, call)) return Send(step, std::move(call), *worker);
   }
   if (engine.queue.size() >= step.settings.max_queue) {
+    // Notifications wake no worker, so a queue full of them would refuse every call for ever.
+    if (call.is_request() && engine.workers.in<service::Stopped>() && !engine.closing.begun())
+      engine.workers.Recover();
     return Fail(
         step, call,
         Overload(Cat("its queue holds ", Count(engine.queue.size(), "message")), "--max-queue"));
