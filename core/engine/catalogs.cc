@@ -9,6 +9,7 @@ namespace {
 
 void AskForNextPage(StepContext& step, Worker& worker, Listing& listing, Purpose purpose) {
   if (const std::optional<std::string> cursor = listing.TakeNextPage()) {
+    worker.asked.Forget(purpose);  // The late page of a listing that was given up.
     step.Ask(worker, purpose, listing.method(), step.engine.session.dialect().Params(*cursor));
   }
 }

@@ -13,12 +13,6 @@ bool IsLoading(const Engine& engine, const Worker& worker) {
   return worker.candidate() != nullptr && !worker.candidate()->in<stage::Ready, stage::Restoring>();
 }
 
-template <typename Predicate>
-bool AnyWorker(const Engine& engine, const Predicate& holds) {
-  return std::ranges::any_of(engine.workers,
-                             [&](const auto& entry) { return holds(entry.second); });
-}
-
 }  // namespace
 
 bool HoldsData(const Engine& engine, const Worker& worker) {
@@ -31,23 +25,23 @@ bool IsAnyWriteRunning(const Engine& engine, const Worker& active) {
 }
 
 bool AnotherCopyLoads(const Engine& engine, const Worker& worker) {
-  return !engine.settings.stateless && AnyWorker(engine, [&](const Worker& other) {
+  return !engine.settings.stateless && engine.workers.Any([&](const Worker& other) {
     return &other != &worker && IsLoading(engine, other);
   });
 }
 
 bool MayStartWorker(const Engine& engine) {
   if (!engine.settings.allows_copies()) return engine.workers.empty();
-  return engine.settings.stateless || !AnyWorker(engine, [&](const Worker& worker) {
-           return IsLoading(engine, worker) || worker.process.was_stopped_in_order() ||
-                  (HoldsData(engine, worker) && &worker != engine.workers.active());
-         });
+  return engine.settings.stateless || !engine.workers.Any([&](const Worker& worker) {
+    return IsLoading(engine, worker) || worker.process.was_stopped_in_order() ||
+           (HoldsData(engine, worker) && &worker != engine.workers.active());
+  });
 }
 
 bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access) {
   if (access == Access::kUndeclaredWrite && AnotherCopyLoads(engine, active)) return true;
   // One that has begun to save cannot be killed without harm, so it is waited for.
-  return AnyWorker(engine, [&](const Worker& other) {
+  return engine.workers.Any([&](const Worker& other) {
     return other.process.was_stopped_in_order() && Outdates(engine, access, other);
   });
 }

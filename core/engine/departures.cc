@@ -14,20 +14,13 @@ bool MustNotSave(const Settings& settings, const Worker& worker) {
           (!worker.loaded() && worker.input.sent().value == 0));
 }
 
-bool RunsWrite(const Engine& engine, const Worker& worker) {
-  return worker.cancelled.may_be_writing() || engine.open_work.IsWriting(worker.id) ||
-         engine.in_flight.Any([&](const RunningCall& running) {
-           return running.worker == worker.id && running.may_write &&
-                  running.offset < worker.input.read();
-         });
-}
-
 void Proceed(StepContext& step, Worker& worker) {
   const Engine& engine = step.engine;
   Process& process = worker.process;
   if (process.stopping()) {
     process.Proceed(
-        {.copy_loads = AnotherCopyLoads(engine, worker), .writing = RunsWrite(engine, worker)},
+        {.copy_loads = AnotherCopyLoads(engine, worker),
+         .writing = worker.cancelled.may_be_writing() || RunsWantedWrite(engine, worker)},
         step.now, step.actions);
   } else if (process.doomed() && ((worker.loaded() && engine.in_flight.CountIn(worker.id) == 0) ||
                                   IsDue(process.deadline(), step.now))) {
@@ -101,6 +94,14 @@ void CancelCallbacks(StepContext& step, const Worker& worker) {
 
 bool HasWork(const Engine& engine, const Worker& worker) {
   return engine.in_flight.CountIn(worker.id) > 0 || engine.open_work.HasAny(worker.id);
+}
+
+bool RunsWantedWrite(const Engine& engine, const Worker& worker) {
+  return engine.open_work.IsWriting(worker.id) ||
+         engine.in_flight.Any([&](const RunningCall& running) {
+           return running.worker == worker.id && running.may_write &&
+                  running.offset < worker.input.read();
+         });
 }
 
 void DismissRetired(StepContext& step) {

@@ -33,6 +33,8 @@ void CancelCallbacks(StepContext& step, const Worker& worker);
 
 // Whether the client still expects something of `worker`.
 bool HasWork(const Engine& engine, const Worker& worker);
+// Whether it has begun a write that the client still wants, as a call or as a task.
+bool RunsWantedWrite(const Engine& engine, const Worker& worker);
 
 // Stops retiring workers that have finished.
 void DismissRetired(StepContext& step);

@@ -19,11 +19,13 @@ std::optional<std::string> Listing::TakeNextPage() {
   if (fetch_) return std::exchange(fetch_->cursor_to_ask, std::nullopt);
   if (settled()) return std::nullopt;
   --allowance_;
+  given_up_.reset();
   fetch_.emplace(Fetch{}).began_at = epoch_;
   return std::string();
 }
 
 bool Listing::OnPage(const Frame& response, const ContractOverrides& overrides) {
+  if (!fetch_) fetch_ = std::exchange(given_up_, std::nullopt);
   if (!fetch_) return false;
   Fetch fetch = *std::exchange(fetch_, std::nullopt);
   const JsonView entries = EntriesOf(response);
@@ -49,6 +51,12 @@ bool Listing::OnPage(const Frame& response, const ContractOverrides& overrides) 
   fetch.cursor_to_ask = cursor.text();
   fetch_ = std::move(fetch);
   return false;
+}
+
+void Listing::GiveUp(std::string why) {
+  if (!fetch_) return;
+  given_up_ = std::exchange(fetch_, std::nullopt);
+  End(given_up_->began_at, nullptr, std::move(why));
 }
 
 bool Listing::ObserveClientListing(const Frame& request, const Frame& response, Epoch asked_at,

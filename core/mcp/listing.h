@@ -28,6 +28,9 @@ class Listing {
 
   // Returns true if that ended the listing, well or badly.
   bool OnPage(const Frame& response, const ContractOverrides& overrides);
+  // The awaited page is overdue, so the listing ends badly. If the page comes before another
+  // listing begins, this one goes on after all.
+  void GiveUp(std::string why);
 
   // Learns from the answer to the client's own listing. Returns true if that was the whole list.
   bool ObserveClientListing(const Frame& request, const Frame& response, Epoch asked_at,
@@ -76,6 +79,7 @@ class Listing {
   std::optional<Epoch> ended_at_;
   int allowance_ = kMaxAllowance;
   std::optional<Fetch> fetch_;
+  std::optional<Fetch> given_up_;
   SharedCatalog catalog_;
   SharedCatalog last_whole_;
   std::optional<std::string> failure_;

@@ -20,17 +20,18 @@ void PrivateRequests::Remember(RequestId id, Purpose purpose) {
 }
 
 std::optional<Purpose> PrivateRequests::Take(const RequestId& id) {
-  const auto place = std::find_if(pending_.begin(), pending_.end(),
-                                  [&](const Pending& each) { return each.id == id; });
-  if (place == pending_.end()) return std::nullopt;
-  const Purpose purpose = place->purpose;
-  pending_.erase(place);
+  const std::optional<Purpose> purpose = PurposeOf(id);
+  if (purpose) std::erase_if(pending_, [&](const Pending& each) { return each.id == id; });
   return purpose;
 }
 
-bool PrivateRequests::Has(const RequestId& id) const {
-  return std::any_of(pending_.begin(), pending_.end(),
-                     [&](const Pending& each) { return each.id == id; });
+void PrivateRequests::Forget(Purpose purpose) {
+  std::erase_if(pending_, [&](const Pending& each) { return each.purpose == purpose; });
+}
+
+std::optional<Purpose> PrivateRequests::PurposeOf(const RequestId& id) const {
+  const auto place = std::ranges::find(pending_, id, &Pending::id);
+  return place == pending_.end() ? std::nullopt : std::optional(place->purpose);
 }
 
 void PrivateRequests::GiveUpAt(Instant due, Frame stand_in) {

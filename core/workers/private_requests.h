@@ -27,7 +27,9 @@ class PrivateRequests {
   }
 
   std::optional<Purpose> Take(const RequestId& id);
-  bool Has(const RequestId& id) const;
+  void Forget(Purpose purpose);
+  std::optional<Purpose> PurposeOf(const RequestId& id) const;
+  bool Has(const RequestId& id) const { return PurposeOf(id).has_value(); }
 
   // Its answer may have come behind other text. If no proper one has by `due`, `stand_in` counts.
   void GiveUpAt(Instant due, Frame stand_in);

@@ -4,6 +4,7 @@
 // successor and one a spare. A reference to a worker holds until it is removed.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "core/workers/backoff.h"
@@ -54,6 +55,10 @@ class WorkerPool {
   auto end() const { return workers_.end(); }
   size_t size() const { return workers_.size(); }
   bool empty() const { return workers_.empty(); }
+  template <typename Predicate>
+  bool Any(const Predicate& holds) const {
+    return std::ranges::any_of(workers_, [&](const auto& entry) { return holds(entry.second); });
+  }
 
   const service::Phases::Phase& service() const { return service_.phase(); }
   template <typename... Phases>

@@ -7,12 +7,9 @@ namespace understudy {
 namespace {
 
 HangWatch::Wanted WantedOf(const Engine& engine, const Worker& worker) {
-  HangWatch::Wanted wanted{std::nullopt, engine.open_work.IsWriting(worker.id)};
+  HangWatch::Wanted wanted{std::nullopt, RunsWantedWrite(engine, worker)};
   for (const RunningCall* running : engine.in_flight.List()) {
-    if (running->worker != worker.id) continue;
-    if (!wanted.oldest) wanted.oldest = running->call.arrival;
-    wanted.may_write =
-        wanted.may_write || (running->may_write && running->offset < worker.input.read());
+    if (running->worker == worker.id && !wanted.oldest) wanted.oldest = running->call.arrival;
   }
   return wanted;
 }

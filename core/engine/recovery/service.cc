@@ -30,12 +30,11 @@ void Recover(StepContext& step) {
 }
 
 bool WantsSpare(const Engine& engine) {
-  const auto is_candidate = [](const auto& entry) { return entry.second.candidate() != nullptr; };
+  const auto is_candidate = [](const Worker& worker) { return worker.candidate() != nullptr; };
   return engine.settings.standby && engine.workers.active() != nullptr && engine.session.live() &&
          !engine.closing.begun() &&
          (!engine.rollover.under_way() || engine.rollover.in<rollover::Waiting>()) &&
-         std::none_of(engine.workers.begin(), engine.workers.end(), is_candidate) &&
-         MayStartWorker(engine) &&
+         !engine.workers.Any(is_candidate) && MayStartWorker(engine) &&
          (engine.settings.stateless ||
           (!engine.spares.renounced() && engine.workers.active()->loaded() &&
            !HoldsData(engine, *engine.workers.active()) &&

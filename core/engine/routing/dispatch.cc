@@ -164,8 +164,8 @@ bool IsWaitTimed(const Engine& engine) {
   if (engine.queue.requests() == 0 || engine.workers.in<service::Unstarted>()) return false;
   const Worker* active = engine.workers.active();
   if (active == nullptr) {
-    return std::ranges::none_of(
-        engine.workers, [&](const auto& entry) { return DelaysSuccessor(engine, entry.second); });
+    return !engine.workers.Any(
+        [&](const Worker& worker) { return DelaysSuccessor(engine, worker); });
   }
   const Call& next = engine.queue.front();
   return IsIdTaken(*active, next.request->id) || AwaitsContext(engine, next);

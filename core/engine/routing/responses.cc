@@ -193,7 +193,15 @@ void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response)
 void ExpireGarbled(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) {
     while (const std::optional<Frame> stand_in = worker.asked.TakeGivenUp(step.now)) {
-      if (IsOurs(worker, (*stand_in)->id)) Route(step, worker, *stand_in, *stand_in);
+      const std::optional<Purpose> purpose = worker.asked.PurposeOf((*stand_in)->id);
+      if (purpose == Purpose::kTools || purpose == Purpose::kPrompts) {
+        // Its contracts are still worth having, so the request stays open.
+        worker.OnResponse();
+        (purpose == Purpose::kTools ? worker.tools : worker.prompts)
+            .GiveUp("its list came behind other text");
+      } else if (IsOurs(worker, (*stand_in)->id)) {
+        Route(step, worker, *stand_in, *stand_in);
+      }
     }
   }
 }
