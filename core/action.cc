@@ -46,6 +46,10 @@ std::string_view NameOf(Occurrence occurrence) {
       return "fatal";
     case Occurrence::kContextLost:
       return "context_lost";
+    case Occurrence::kStandingIn:
+      return "standing_in";
+    case Occurrence::kRescued:
+      return "rescued";
   }
   return "unknown";
 }

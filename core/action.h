@@ -36,6 +36,8 @@ enum class Occurrence {
   kClosing = 19,
   kFatal = 20,
   kContextLost = 21,
+  kStandingIn = 22,  // We answer for the server. The worker, if one is named, is a candidate again.
+  kRescued = 23,     // The same for one that is broken. The agent tools are on from here.
 };
 
 // Such as "worker_started".
@@ -123,6 +125,25 @@ struct ReadChannel {
   bool operator==(const ReadChannel&) const = default;
 };
 
+// To every process of the build. BuildFinished follows, at the latest after kKill.
+struct SignalBuild {
+  Signal signal;
+  bool operator==(const SignalBuild&) const = default;
+};
+
+// `key` tells apart the openings of one server. At most one load is under way at a time.
+struct LoadSnapshot {
+  std::string key;
+  bool operator==(const LoadSnapshot&) const = default;
+};
+
+// Keeps one line for later sessions, in place of the last. An empty one only removes that.
+struct SaveSnapshot {
+  std::string key;
+  SharedText line;
+  bool operator==(const SaveSnapshot&) const = default;
+};
+
 struct RolloverOutcome {
   enum class Verdict { kActivated, kRejected, kDeferred };
 
@@ -145,6 +166,7 @@ using Action =
     std::variant<action::SendToClient, action::SendToWorker, action::StartWorker,
                  action::CloseWorkerInput, action::SignalWorker, action::AbandonWorker,
                  action::PauseWorker, action::ObserveWorker, action::RelayOutput, action::Log,
-                 action::RunBuild, action::ReadChannel, action::RolloverOutcome, action::Exit>;
+                 action::RunBuild, action::ReadChannel, action::SignalBuild, action::LoadSnapshot,
+                 action::SaveSnapshot, action::RolloverOutcome, action::Exit>;
 
 }  // namespace understudy

@@ -126,6 +126,12 @@ struct ChannelRead {
   std::variant<Release, std::string> release;
 };
 
+// Answers LoadSnapshot with the line that was saved, or a blank one.
+struct SnapshotLoaded {
+  Line line;
+  Duration age{};
+};
+
 // An operator asks for a rollover, and gets exactly one RolloverOutcome for the ticket.
 struct RolloverRequested {
   Ticket ticket;  // Below 2^63; the core numbers its own from there.
@@ -141,7 +147,8 @@ struct Event {
                event::SpawnFailed, event::WorkerLine, event::WorkerStderr, event::WorkerBacklog,
                event::WorkerObserved, event::WorkerInputBroken, event::WorkerOutputEnded,
                event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
-               event::ChannelChanged, event::ChannelRead, event::RolloverRequested>
+               event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
+               event::RolloverRequested>
       what;
 };
 

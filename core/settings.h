@@ -72,6 +72,11 @@ struct Settings {
   bool container = false;  // The server is out of our signals' reach.
   bool standby = false;
   bool agent_tools = false;
+  bool remembers = false;  // The shell has a place for snapshots.
+  bool lazy = false;
+
+  // Somebody is at work on the server's code, and wants the model to hear what is wrong with it.
+  bool develops() const { return agent_tools || (watches && notices); }
 
   // Whether two copies of the server may ever run side by side.
   bool allows_copies() const { return !exclusive && (stateless || !container); }

@@ -184,7 +184,9 @@ v1::Status StatusOf(const State& state, Instant now) {
   status.set_protocol_version(Abridge(dialect.version(), kLongestName));
   status.set_client(dialect.client());
   status.set_session(SessionPhaseOf(engine));
-  status.set_service(ServicePhaseOf(engine.workers.service()));
+  const bool sleeps = engine.settings.lazy && engine.workers.in<service::Unstarted>() &&
+                      !engine.rollover.under_way();
+  status.set_service(sleeps ? v1::SERVICE_PHASE_STOPPED : ServicePhaseOf(engine.workers.service()));
   const auto* stopped = std::get_if<service::Stopped>(&engine.workers.service());
   status.set_gave_up(stopped != nullptr && stopped->gave_up);
   DescribeRollover(engine, status);

@@ -17,8 +17,11 @@
 #include "core/engine/routing/closing.h"
 #include "core/engine/routing/dispatch.h"
 #include "core/engine/routing/listens.h"
+#include "core/engine/routing/progress.h"
 #include "core/engine/routing/responses.h"
 #include "core/engine/routing/worker_output.h"
+#include "core/engine/snapshots.h"
+#include "core/engine/stand_in.h"
 
 namespace understudy {
 namespace {
@@ -39,6 +42,7 @@ class Router {
   void operator()(const event::BuildFinished& build) { OnBuildFinished(step_, build); }
   void operator()(event::ChannelChanged) { OnChannelChanged(step_); }
   void operator()(const event::ChannelRead& read) { OnChannelRead(step_, read); }
+  void operator()(const event::SnapshotLoaded& loaded) { OnSnapshotLoaded(step_, loaded); }
   void operator()(const event::RolloverRequested& request) { OnRolloverRequested(step_, request); }
 
   void operator()(event::Tick) {
@@ -48,6 +52,7 @@ class Router {
     ExpireTimeouts(step_);
     ExpireQueue(step_);
     PassOnListenEnds(step_);
+    KeepCallsAlive(step_);
   }
 
   template <typename WorkerEvent>
@@ -77,11 +82,11 @@ class Router {
 
   void On(Worker& worker, event::WorkerInputBroken) {
     worker.process.OnInputBroken();
-    NoticeEnding(step_, worker);
+    OnPipeClosed(step_, worker);
   }
   void On(Worker& worker, event::WorkerOutputEnded) {
-    worker.process.OnOutputEnded(HoldsData(step_.engine, worker), step_.now, step_.actions);
-    NoticeEnding(step_, worker);
+    worker.process.OnOutputEnded(step_.now, step_.actions);
+    OnPipeClosed(step_, worker);
   }
   void On(Worker& worker, const event::WorkerExited& exit) {
     worker.process.OnExited(exit, step_.now, step_.actions);
@@ -96,7 +101,7 @@ bool IsSteady(const Engine& engine) {
   return engine.workers.in<service::Serving>() && engine.workers.size() == 1 &&
          !engine.rollover.under_way() && !engine.closing.begun() && engine.queue.empty() &&
          engine.agent_calls.waiting().empty() && !engine.settings.standby &&
-         !engine.settings.idle_stop && !engine.loop_guard.deadline() &&
+         !engine.settings.idle_stop && !engine.loop_guard.deadline() && engine.stand_in.over() &&
          !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing();
 }
 
@@ -107,6 +112,7 @@ void RunToFixpoint(StepContext& step) {
     const uint64_t before = step.moves();
     AdvanceClosing(step);
     if (!step.engine.closing.stopping()) {
+      AdvanceStandIn(step);
       AdvancePreparation(step);
       AdvanceCandidates(step);
       AdvanceRollover(step);
@@ -173,7 +179,8 @@ Deadline State::deadline() const {
        {QueueDeadline(engine), TimeoutDeadline(engine),
         engine.rollover.deadline(engine.workers.active() != nullptr), ServiceDeadline(engine),
         engine.closing.deadline(), ListenDeadline(engine.workers), AgentCallDeadline(engine),
-        engine.open_work.deadline(), engine.loop_guard.deadline()}) {
+        engine.open_work.deadline(), engine.loop_guard.deadline(), engine.build_watch.deadline(),
+        engine.heartbeat.deadline(), StandInDeadline(engine)}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

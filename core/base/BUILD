@@ -7,6 +7,7 @@ package(default_visibility = ["//visibility:public"])
 unity_library(
     name = "base",
     srcs = [
+        "last_words.cc",
         "release.cc",
         "text.cc",
         "units.cc",
@@ -15,6 +16,7 @@ unity_library(
     hdrs = [
         "check.h",
         "ids.h",
+        "last_words.h",
         "machine.h",
         "release.h",
         "signal.h",
@@ -28,6 +30,7 @@ unity_library(
 unity_test(
     name = "base_test",
     srcs = [
+        "last_words_test.cc",
         "machine_test.cc",
         "text_test.cc",
         "units_test.cc",

@@ -20,6 +20,7 @@ unity_library(
         "call.h",
         "counters.h",
         "failure.h",
+        "heartbeat.h",
         "in_flight.h",
         "open_work.h",
         "queue.h",

@@ -56,6 +56,11 @@ class AgentCalls {
                                [&](const AgentCall& each) { return each.call.request->id == id; });
   }
   const std::vector<AgentCall>& waiting() const { return waiting_; }
+  // `visit` may change a call's notes on its progress, and nothing else.
+  template <typename Visit>
+  void ForEach(const Visit& visit) {
+    for (AgentCall& each : waiting_) visit(each.call);
+  }
 
  private:
   static constexpr size_t kMaxWaiting = 32;

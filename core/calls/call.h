@@ -21,6 +21,7 @@ struct Call {
   bool overlapped = false;  // Another write ran beside it in a worker that was lost.
   // The highest progress that the client has been told.
   std::optional<double> progress = std::nullopt;
+  bool kept_alive = false;  // Some of that progress was ours.
 
   bool is_request() const { return request->kind == FrameKind::kRequest; }
   bool may_have_run() const { return replays > 0; }

@@ -44,6 +44,11 @@ class CallQueue {
 
   const Call* Find(const RequestId& id) const;
   std::vector<const Call*> List() const;
+  // `visit` may change a call's notes on its progress, and nothing else.
+  template <typename Visit>
+  void ForEach(const Visit& visit) {
+    for (auto& [arrival, waiting] : waiting_) visit(waiting.call);
+  }
 
   bool empty() const { return waiting_.empty(); }
   size_t size() const { return waiting_.size(); }

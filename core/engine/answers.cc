@@ -41,14 +41,27 @@ Failure Unavailable(const StepContext& step, std::string_view what) {
   Failure failure = Failure::NotStarted(Failure::Reason::kUnavailable, std::string(what));
   if (const std::optional<FailureReport>& outage = step.engine.failures.outage()) {
     failure.what += Cat(" (last, ", outage->what, ")");
-    // Whoever only runs a server has not asked for its output to go to a model.
-    const bool quotes = step.settings.watches || step.settings.agent_tools;
-    if (step.settings.notices && !outage->output.empty()) {
-      failure.output = quotes ? Cat("Last output:\n", outage->output)
-                              : "The command `understudy logs` shows what the server printed.";
-    }
+    failure.output = QuoteOutput(step.settings, outage->output);
   }
   return failure;
+}
+
+std::string QuoteOutput(const Settings& settings, const std::string& output) {
+  if (!settings.notices || output.empty()) return {};
+  // Whoever only runs a server has not asked for its output to go to a model.
+  return settings.develops() ? Cat("Last output:\n", output)
+                             : "The command `understudy logs` shows what the server printed.";
+}
+
+FailureReport ReportOn(const Engine& engine, const Worker& worker, std::string what) {
+  if (!worker.loaded() && engine.failures.failed_build() && !worker.generation.release)
+    return *engine.failures.failed_build();
+  return {std::move(what), worker.output.Text()};
+}
+
+void Enqueue(StepContext& step, Call call) {
+  if (call.is_request() && call.request->progress_token) step.engine.heartbeat.Start(step.now);
+  step.engine.queue.Add(std::move(call), step.now);
 }
 
 std::string OverTheLimits(const Settings& settings) {

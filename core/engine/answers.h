@@ -28,6 +28,15 @@ void FailQueue(StepContext& step, const Failure& failure);
 // The failure of a call for which there is no worker, with the last thing that went wrong.
 Failure Unavailable(const StepContext& step, std::string_view what);
 
+// What a failed call says of the server's `output`. It may be empty.
+std::string QuoteOutput(const Settings& settings, const std::string& output);
+
+// `worker` has failed, as `what` says. If it did not even load, a failed build is the better news.
+FailureReport ReportOn(const Engine& engine, const Worker& worker, std::string what);
+
+// The call waits, and if it asked for progress, is shown meanwhile to be alive.
+void Enqueue(StepContext& step, Call call);
+
 // What is wrong with an oversize line, in words that follow "is".
 std::string OverTheLimits(const Settings& settings);
 

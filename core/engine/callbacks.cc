@@ -30,6 +30,10 @@ void OnCandidateRequest(StepContext& step, Worker& worker, Candidate& candidate,
   if (request->method == Method::kPing) {
     AnswerCallback(step, worker, ComposeResult(request->id_text.text(), "{}"));
   } else if (request->method == Method::kRootsList) {
+    if (step.engine.stand_in.active()) {  // No earlier worker has shown that the server asks.
+      step.engine.session.OnRootsAskedUnprompted();
+      candidate.OnRootsAsked(step.now);
+    }
     Forward(step, worker, request);
   } else if (candidate.repeating() != nullptr || !candidate.Park(request)) {
     RefuseCallback(step, worker, request->id_text.text(),
@@ -46,7 +50,8 @@ bool AsksUnprompted(const Engine& engine, const Worker& worker) {
 }
 
 // While a worker waits for the client, its calls are not silent.
-void RestartTimeouts(StepContext& step, const Worker& worker) {
+void RestartTimeouts(StepContext& step, Worker& worker) {
+  worker.silence.Restart(step.attended_now());
   if (!step.engine.in_flight.next_timeout()) return;
   InFlight& in_flight = step.engine.in_flight;
   for (const RunningCall* running : in_flight.List()) {

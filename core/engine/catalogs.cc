@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/engine/memory.h"
+#include "core/engine/snapshots.h"
 
 namespace understudy {
 namespace {
@@ -58,6 +59,7 @@ void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
   if (of_tools) JudgeUnlisted(step, worker);
   if (of_tools) WarnOfNewFaults(step, *listing.catalog());
   step.engine.published.Publish(listing);
+  LearnList(step, worker, listing);
 }
 
 void OnDiscovered(StepContext& step, Worker& worker, const Frame& response) {
@@ -67,7 +69,9 @@ void OnDiscovered(StepContext& step, Worker& worker, const Frame& response) {
   worker.OnDiscovered(response);
   if (Is<Dialect::Modern>(step.engine.session.dialect().era()))
     worker.OnAbleToAnswer(Method::kDiscover);
-  if (worker.active()) step.engine.published.PublishDiscovery(response);
+  if (!worker.active()) return;
+  step.engine.published.PublishDiscovery(response);
+  LearnOpening(step, Method::kDiscover, response);
 }
 
 }  // namespace understudy

@@ -31,7 +31,8 @@ bool AnotherCopyLoads(const Engine& engine, const Worker& worker) {
 }
 
 bool MayStartWorker(const Engine& engine) {
-  if (!engine.settings.allows_copies()) return engine.workers.empty();
+  if (!engine.settings.allows_copies() || engine.rollover.exclusive())
+    return engine.workers.empty();
   return engine.settings.stateless || !engine.workers.Any([&](const Worker& worker) {
     return IsLoading(engine, worker) || worker.process.was_stopped_in_order() ||
            (HoldsData(engine, worker) && &worker != engine.workers.active());
@@ -54,7 +55,8 @@ bool Outdates(const Engine& engine, Access access, const Worker& other) {
 }
 
 bool DelaysSuccessor(const Engine& engine, const Worker& worker) {
-  if (engine.settings.stateless && engine.settings.allows_copies()) return false;
+  if (engine.settings.stateless && engine.settings.allows_copies() && !engine.rollover.exclusive())
+    return false;
   return worker.served() ? worker.process.was_stopped_in_order() : worker.outdated();
 }
 

@@ -78,7 +78,30 @@ void Condemn(StepContext& step, Worker& worker, std::string_view why) {
 
 void ForceOut(StepContext& step, Worker& active) {
   step.engine.workers.MarkForcedOut(active);
+  NoteRolloverOf(step, active);
   Condemn(step, active, "for a forced rollover");
+}
+
+void NoteReplacement(StepContext& step, const Worker& worker, std::string_view how) {
+  if (!step.settings.stateless && worker.exposure.has_undeclared_call())
+    step.engine.notices.OnReplacement(std::string(how));
+}
+
+void NoteRolloverOf(StepContext& step, const Worker& worker) {
+  NoteReplacement(step, worker,
+                  worker.predates_save() ? "was restarted because a file was saved"
+                                         : "was restarted for a rollover");
+}
+
+void OnPipeClosed(StepContext& step, Worker& worker) {
+  if (!worker.process.running()) return;
+  // One that never served is past its load by now, and can give no answer to show it.
+  if (MustNotSave(step.settings, worker)) {
+    worker.process.Kill(step.now, step.actions);
+  } else {
+    worker.process.Stop(StopPlan::Cause::kReplacement);
+  }
+  NoticeEnding(step, worker);
 }
 
 void NoticeEnding(StepContext& step, const Worker& worker) {

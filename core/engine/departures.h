@@ -25,6 +25,15 @@ void Condemn(StepContext& step, Worker& worker, std::string_view why);
 // Condemns the active worker to make way for a forced rollover.
 void ForceOut(StepContext& step, Worker& active);
 
+// The session leaves `worker` for another, though it has not crashed. If it may have held something
+// in memory, the model will be told. `how` continues "The server".
+void NoteReplacement(StepContext& step, const Worker& worker, std::string_view how);
+// The same, for the rollover under way.
+void NoteRolloverOf(StepContext& step, const Worker& worker);
+
+// `worker` has closed a pipe. It may be about to save and exit, and gets the time if it may save.
+void OnPipeClosed(StepContext& step, Worker& worker);
+
 // Sends no more calls to `worker` if its process has turned out to be ending.
 void NoticeEnding(StepContext& step, const Worker& worker);
 

@@ -13,6 +13,13 @@ bool Engine::IsClientId(const RequestId& id) const {
          restore_log.Has(RestoreLog::Kind::kListen, id.key());
 }
 
+bool Engine::MayBeWriting(const RunningCall& running) const {
+  const Worker& worker = workers.at(running.worker);
+  // A call that was only taken for a write, since its tool was not listed yet, may be cleared.
+  return SafetyOf(running.call.request, worker).may_write() ||
+         (running.may_write && worker.exposure.known() != Access::kRead);
+}
+
 uint64_t Engine::moves() const {
   return workers.moves() + rollover.moves() + closing.moves() + queue.moves();
 }

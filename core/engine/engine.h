@@ -7,6 +7,7 @@
 #include "core/calls/agent_calls.h"
 #include "core/calls/attended_clock.h"
 #include "core/calls/counters.h"
+#include "core/calls/heartbeat.h"
 #include "core/calls/in_flight.h"
 #include "core/calls/open_work.h"
 #include "core/calls/queue.h"
@@ -15,6 +16,7 @@
 #include "core/restore/pinned_state.h"
 #include "core/restore/restore_log.h"
 #include "core/restore/unjudged_calls.h"
+#include "core/rollover/build_watch.h"
 #include "core/rollover/generations.h"
 #include "core/rollover/loop_guard.h"
 #include "core/rollover/rollover.h"
@@ -25,6 +27,8 @@
 #include "core/session/pending_notices.h"
 #include "core/session/published_catalogs.h"
 #include "core/session/session.h"
+#include "core/session/snapshots.h"
+#include "core/session/stand_in.h"
 #include "core/settings.h"
 #include "core/workers/failure_reports.h"
 #include "core/workers/spare_schedule.h"
@@ -44,9 +48,13 @@ class Engine {
   bool IsRolloverCandidate(const Worker& worker) const;
   // Whether the client waits for an answer under this id, or holds a listen open under it.
   bool IsClientId(const RequestId& id) const;
+  bool has_agent_tools() const { return settings.agent_tools || stand_in.rescued(); }
   Safety SafetyOf(const Frame& request, const Worker& worker) const {
     return {request, worker.tools, settings.overrides};
   }
+
+  // By its contract now, or by the one that it was sent under.
+  bool MayBeWriting(const RunningCall& running) const;
 
   // Rises with every move of a machine, and every call that enters or leaves the queue.
   uint64_t moves() const;
@@ -63,6 +71,8 @@ class Engine {
   Cursors cursors;
   PublishedCatalogs published;
   PendingNotices notices;
+  Snapshots snapshots;
+  StandIn stand_in;
 
   // core/calls
   CallQueue queue;
@@ -70,6 +80,7 @@ class Engine {
   OpenWork open_work;
   AgentCalls agent_calls;
   AttendedClock attended;
+  Heartbeat heartbeat;
   Counters counters;
 
   // core/workers
@@ -81,6 +92,7 @@ class Engine {
   Rollover rollover;
   Generations generations;
   LoopGuard loop_guard;
+  BuildWatch build_watch;
 
   // core/restore
   RestoreLog restore_log;

@@ -4,6 +4,7 @@
 
 #include "core/engine/answers.h"
 #include "core/engine/departures.h"
+#include "core/engine/stand_in.h"
 
 namespace understudy {
 namespace {
@@ -65,12 +66,16 @@ void DeferRollover(StepContext& step, const std::string& blocker) {
 
 void ScheduleRestart(StepContext& step, bool was_healthy) {
   Engine& engine = step.engine;
-  engine.workers.ScheduleRestart(was_healthy, step.now);
+  // A developer's session opens even if the server never does.
+  const bool opening = !engine.stand_in.over() && !engine.stand_in.active() &&
+                       !step.settings.develops() && engine.queue.requests() > 0;
+  engine.workers.ScheduleRestart(was_healthy, opening, step.now);
   if (engine.workers.in<service::Stopped>()) {
     const std::string count = Count(engine.workers.failures_in_a_row(), "time");
     step.Log(Occurrence::kGaveUp,
              Cat("the server failed ", count,
                  " in a row; the next call, change or rollover tries once more"));
+    AdvanceStandIn(step);
     FailQueue(step, Unavailable(step, Cat("The server has failed ", count, " in a row")));
   } else if (const auto* backing_off =
                  std::get_if<service::BackingOff>(&engine.workers.service())) {

@@ -125,7 +125,7 @@ void Bookkeeper::RecordClientFrame(const Frame& frame, std::optional<BatchId> ba
   }
   OpenCall call;
   call.id = frame->id;
-  const std::optional<Frame> meant = ledger_.settings.agent_tools ? MeantForWorker(frame) : frame;
+  const std::optional<Frame> meant = ledger_.has_agent_tools() ? MeantForWorker(frame) : frame;
   call.request = meant.value_or(frame);
   call.ours = !meant;
   call.batch = batch;
@@ -199,7 +199,7 @@ void Bookkeeper::RecordAction(const Action& action) {
       },
       [&](const action::StartWorker& start) {
         ledger_.workers[start.worker].id = start.worker;
-        ledger_.had_worker = true;
+        ledger_.workers[start.worker].first = !std::exchange(ledger_.had_worker, true);
       },
       [&](const action::CloseWorkerInput& close) {
         if (LiveWorker* worker = FindWorker(close.worker)) worker->stopping = true;
@@ -221,6 +221,11 @@ void Bookkeeper::RecordRole(const action::Log& log) {
   if (log.occurrence == Occurrence::kClosing || log.occurrence == Occurrence::kFatal) {
     ledger_.closing = true;
   }
+  if (log.occurrence == Occurrence::kStandingIn) {
+    ledger_.standing_in = true;
+    for (auto& [arrival, call] : ledger_.calls) call.met_stand_in = true;
+  }
+  ledger_.rescued |= log.occurrence == Occurrence::kRescued;
   LiveWorker* const worker = log.worker ? FindWorker(*log.worker) : nullptr;
   if (worker == nullptr) return;
   switch (log.occurrence) {
@@ -230,6 +235,10 @@ void Bookkeeper::RecordRole(const action::Log& log) {
       }
       worker->role = Role::kActive;
       worker->ever_active = true;
+      ledger_.standing_in = false;
+      break;
+    case Occurrence::kStandingIn:
+      Demote(*worker);
       break;
     case Occurrence::kWorkerRetiring:
       worker->role = Role::kRetiring;
@@ -241,6 +250,18 @@ void Bookkeeper::RecordRole(const action::Log& log) {
       break;
     default:
       break;
+  }
+}
+
+// The client's requests that it holds have become ours.
+void Bookkeeper::Demote(LiveWorker& worker) {
+  worker.role = Role::kCandidate;
+  worker.first = true;
+  worker.ever_active = false;
+  for (const Arrival arrival : std::exchange(worker.calls, {})) {
+    OpenCall& call = ledger_.calls.at(arrival);
+    worker.private_requests[call.id] = call.method();
+    call.delivery.reset();
   }
 }
 
@@ -352,6 +373,7 @@ void Bookkeeper::RecordListenNews(const Frame& notification) {
 
 void Bookkeeper::Open(OpenCall call) {
   call.arrival = Increment(last_arrival_);
+  call.met_stand_in = ledger_.standing_in;
   if (call.id.valid()) {
     // A batch hides when a member is answered, and so whether its id is free again.
     for (OpenCall* other : CallsWithId(call.id)) {

@@ -32,6 +32,7 @@ class Bookkeeper {
 
   void RecordAction(const Action& action);
   void RecordRole(const action::Log& log);
+  void Demote(LiveWorker& worker);
   void RecordToWorker(LiveWorker& worker, const SharedText& text);
   void RecordToClient(const SharedText& text);
   void RecordResponse(const Frame& response);

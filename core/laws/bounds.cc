@@ -65,10 +65,12 @@ class BoundsLaw : public Law {
   // Whether the user has turned a limit off, or the wait is a peer's doing and not a hold of ours.
   bool MayHoldForEver() const {
     if (!settings().startup_timeout || !settings().drain_timeout) return true;
-    if (!ledger().had_worker) return true;  // The first start, with its build, has no deadline.
+    // The first start, with its build, has no deadline.
+    if (!ledger().had_worker) return true;
     if (ledger().client_blocked) return true;
     for (const auto& [id, worker] : ledger().workers) {
-      if (worker.abandoned || worker.backlogged) return true;
+      if (worker.abandoned || worker.backlogged || (worker.first && ledger().standing_in))
+        return true;
     }
     return false;
   }

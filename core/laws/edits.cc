@@ -13,23 +13,24 @@ struct Licence {
   std::string_view growing_array;              // May gain elements at its end.
 };
 
-Licence LicenceFor(Method method, const Settings& settings) {
+Licence LicenceFor(Method method, const Ledger& ledger) {
   switch (method) {
     case Method::kInitialize:
     case Method::kDiscover:
-      if (settings.agent_tools) return {{"listChanged", "ttlMs", "tools"}, {}};
-      return {{"listChanged", "ttlMs"}, {}};
+      return {{"listChanged"}, {}};
     case Method::kListenAcknowledged:
       return {{"toolsListChanged", "promptsListChanged", "resourcesListChanged"}, {}};
     case Method::kToolsList:
-      return {{"ttlMs", "io.libmcp/effect"}, settings.agent_tools ? "tools" : ""};
+      return {{"ttlMs", "io.libmcp/effect", "understudy_notice"},
+              ledger.has_agent_tools() ? "tools" : ""};
     case Method::kPromptsList:
     case Method::kResourcesList:
+    case Method::kResourcesRead:
     case Method::kTemplatesList:
       return {{"ttlMs"}, {}};
     case Method::kToolsCall:
     case Method::kTasksResult:
-      return {{}, settings.notices ? "content" : ""};
+      return ledger.settings.notices ? Licence{{"understudy_notice"}, "content"} : Licence{};
     default:
       return {};
   }
@@ -38,7 +39,8 @@ Licence LicenceFor(Method method, const Settings& settings) {
 std::vector<JsonMember> BoundMembers(JsonView object, const Licence& licence) {
   std::vector<JsonMember> members = object.Members();
   std::erase_if(members, [&](const JsonMember& member) {
-    if (member.name.Spells("_meta") && member.value.is_object()) {
+    if ((member.name.Spells("_meta") || member.name.Spells("properties")) &&
+        member.value.is_object()) {
       return BoundMembers(member.value, licence).empty();
     }
     return std::ranges::any_of(licence.free_members,
@@ -75,10 +77,9 @@ std::pair<std::string_view, std::string_view> Around(const Frame& frame, JsonVie
 
 }  // namespace
 
-bool IsFaithful(const Frame& original, const Frame& passed, Method method,
-                const Settings& settings) {
+bool IsFaithful(const Frame& original, const Frame& passed, Method method, const Ledger& ledger) {
   if (original.text() == passed.text()) return true;
-  const Licence licence = LicenceFor(method, settings);
+  const Licence licence = LicenceFor(method, ledger);
   if (licence.free_members.empty() && licence.growing_array.empty()) return false;
   return SameAround(original, original->body, passed, passed->body) &&
          Same(original->body, passed->body, licence, /*may_grow=*/false);

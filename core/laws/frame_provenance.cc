@@ -33,6 +33,12 @@ bool MayAskPrivately(Method method, const LiveWorker& worker) {
   return restores && worker.role == LiveWorker::Role::kCandidate;
 }
 
+// What we may answer in the place of a server that has yet to serve.
+bool NeedsNoWorker(Method method) {
+  return IsListing(method) || method == Method::kInitialize || method == Method::kDiscover ||
+         method == Method::kPing || method == Method::kSetLevel;
+}
+
 class FrameProvenanceLaw : public Law {
  public:
   using Law::Law;
@@ -67,10 +73,12 @@ class FrameProvenanceLaw : public Law {
     if (call.ambiguous) return;
     if (call.method() == Method::kToolsList) {
       CheckEffectsHidden(response);
-      CheckAgentToolsListed(response);
+      // A batch hides whether its member was answered before the agent tools came on.
+      if (!call.batch || !call.met_stand_in || settings().agent_tools)
+        CheckAgentToolsListed(response);
     }
     const auto explains = [&](const Frame& answer) {
-      return IsFaithful(answer, response, call.method(), settings());
+      return IsFaithful(answer, response, call.method(), ledger());
     };
     if (std::ranges::any_of(call.answers, explains) || MayBeOurs(call, response)) return;
     if (call.answers.empty()) {
@@ -93,8 +101,9 @@ class FrameProvenanceLaw : public Law {
       return;
     }
     const auto source = std::ranges::find_if(
-        heard_, [&](const Frame& heard) { return IsFaithful(heard, message, method, settings()); });
+        heard_, [&](const Frame& heard) { return IsFaithful(heard, message, method, ledger()); });
     if (source == heard_.end()) {
+      if (MayBeOurs(message)) return;
       return Report(LawName::kTransparency,
                     Cat("the client got a ", Label(message), " that no worker sent"));
     }
@@ -120,10 +129,26 @@ class FrameProvenanceLaw : public Law {
     return listen != nullptr && listen->acknowledged && !listen->ambiguous;
   }
 
+  // Progress for a call that waits or is being replayed, or the acknowledgement of a waiting
+  // listen.
+  bool MayBeOurs(const Frame& notification) const {
+    if (notification->method == Method::kListenAcknowledged)
+      return ledger().standing_in &&
+             ledger().FindCall(RequestId(notification->subscription)) != nullptr;
+    const RequestId token(notification->body["progressToken"]);
+    return notification->method == Method::kProgress &&
+           std::ranges::any_of(ledger().calls, [&](const auto& entry) {
+             const OpenCall& call = entry.second;
+             return call.request && RequestId((*call.request)->progress_token) == token &&
+                    (call.ambiguous || !call.delivery || call.readers > 0);
+           });
+  }
+
   bool MayBeOurs(const OpenCall& call, const Frame& response) const {
     if (FailureIn(response)) return true;
     if (call.acknowledged) return HasErrorCode(response, kInternalError);  // Its end was too large.
     if (call.delivery) return false;
+    if (call.met_stand_in && NeedsNoWorker(call.method())) return true;
     if (response->kind == FrameKind::kError) {
       return HasErrorCode(response, kParseError) || HasErrorCode(response, kInvalidRequest) ||
              HasErrorCode(response, kInvalidParams) ||
@@ -136,7 +161,7 @@ class FrameProvenanceLaw : public Law {
   }
 
   void CheckAgentToolsListed(const Frame& listing) {
-    if (!settings().agent_tools || !listing->body["tools"].is_array()) return;
+    if (!ledger().has_agent_tools() || !listing->body["tools"].is_array()) return;
     const bool is_last = !listing->body["nextCursor"].is_string();
     if (listing->kind == FrameKind::kError || EndsWithAgentTools(listing->body) == is_last) return;
     Report(LawName::kTransparency, Cat(Label(listing), is_last ? " lacks the agent tools"

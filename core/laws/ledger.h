@@ -37,6 +37,7 @@ struct OpenCall {
 
   // Its frames cannot be told from another call's, or from ours, so only its response is counted.
   bool ambiguous = false;
+  bool met_stand_in = false;  // It was open while understudy answered for the server.
 
   std::optional<Delivery> delivery;  // To a worker that is not gone.
   int readers = 0;                   // Workers, now gone, that read some of it.
@@ -61,6 +62,7 @@ struct LiveWorker {
   bool killed = false;
   bool abandoned = false;
   bool backlogged = false;
+  bool first = false;  // No worker had served when it started, and its start has no deadline.
   ByteCount sent;
   std::set<Arrival> calls;
   std::map<RequestId, Method> private_requests;  // Unanswered.
@@ -71,6 +73,8 @@ struct Ledger {
   const LiveWorker* FindWorker(WorkerId id) const;
   const LiveWorker* ActiveWorker() const;
 
+  bool has_agent_tools() const { return settings.agent_tools || rescued; }
+
   Settings settings;
   std::map<Arrival, OpenCall> calls;
   std::multimap<RequestId, Arrival> calls_by_id;
@@ -78,6 +82,9 @@ struct Ledger {
   std::map<WorkerId, LiveWorker> workers;
 
   bool had_worker = false;
+  // Understudy answers for a server that has yet to serve.
+  bool standing_in = false;
+  bool rescued = false;  // The agent tools came on, for a server that was broken.
   bool client_blocked = false;
   bool closing = false;
   bool client_left = false;  // Nobody is there to take answers.

@@ -60,7 +60,8 @@ class NoUnauthorisedRepeatLaw : public Law {
   std::optional<std::string> Objection(const OpenCall& call, const LiveWorker& worker) {
     if (call.delivery) return Cat(Label(call.delivery->worker), " may still read it");
     if (call.readers == 0) return std::nullopt;
-    if (call.readers > settings().max_replays) return "its budget is spent";
+    const bool is_opening = call.method() == Method::kInitialize && settings().max_replays > 0;
+    if (call.readers > settings().max_replays && !is_opening) return "its budget is spent";
     if (forbidden_.contains(call.arrival)) return forbidden_[call.arrival];
     if (Judge(call, worker) == Repeatable::kNever) return "that worker never declared it safe";
     return std::nullopt;

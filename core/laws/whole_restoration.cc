@@ -72,6 +72,10 @@ class WholeRestorationLaw : public Law {
   void OnResponse(const OpenCall& call, const Frame& response) override {
     // If the client sees a success, the call had not timed out after all.
     if (timed_out_.contains(call.arrival)) NoteEffects(call, response);
+    if (call.met_stand_in && call.answers.empty()) {
+      NoteEffects(call, response);
+      version_.reset();  // We could only guess it.
+    }
     if (!client_must_be_told_) return;
     const std::optional<Failure> failure = FailureIn(response);
     if (failure && failure->reason == "state_lost") client_must_be_told_ = false;

@@ -7,11 +7,11 @@
 #include "core/base/variants.h"
 #include "core/json/splice.h"
 #include "core/wire/compose.h"
+#include "core/wire/decoder.h"
 
 namespace understudy {
 namespace {
 
-constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
 constexpr std::string_view kClientKey = "io.modelcontextprotocol/clientInfo";
 constexpr std::string_view kFirstRevisionWithoutNullIds = "2025-11-25";
 constexpr std::string_view kUnsupportedVersion = "-32022";
@@ -103,7 +103,9 @@ std::optional<std::string> Dialect::WhyUnfit(Method asked, const Frame& response
   if (asked == Method::kInitialize) {
     if (failed) return Cat("it refused the handshake of revision ", in_use, " with error ", code);
     const std::string answered = response->body["protocolVersion"].String();
-    if (answered == version()) return std::nullopt;
+    const auto* handshake = std::get_if<Handshake>(&era_);
+    if (answered == version() || (handshake != nullptr && handshake->provisional))
+      return std::nullopt;
     return Cat("it answered the handshake with revision ", Abridge(answered, 40),
                ", but this session uses ", in_use);
   }
@@ -159,6 +161,12 @@ SharedText Dialect::Acknowledge(const Frame& listen, const Frame& acknowledgemen
     }
   }
   return splice.Apply();
+}
+
+SharedText Dialect::Acknowledge(const Frame& listen) const {
+  const std::string params =
+      JsonObject().Json("notifications", "{}").Json("_meta", TagOf(listen)).Build();
+  return Acknowledge(listen, Reread(ComposeNotification(Method::kListenAcknowledged, params)));
 }
 
 Splice PromiseAnnouncements(const Frame& result) {

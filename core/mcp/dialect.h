@@ -13,6 +13,8 @@
 
 namespace understudy {
 
+inline constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
+
 // A list that a server can declare, and whose changes it can announce.
 struct ListKind {
   std::string_view capability;
@@ -23,6 +25,11 @@ inline constexpr ListKind kTools{"tools", "toolsListChanged", Method::kToolsChan
 inline constexpr ListKind kPrompts{"prompts", "promptsListChanged", Method::kPromptsChanged};
 inline constexpr ListKind kResources{"resources", "resourcesListChanged",
                                      Method::kResourcesChanged};
+
+constexpr const ListKind& ListOf(Method listing) {
+  if (listing == Method::kToolsList) return kTools;
+  return listing == Method::kPromptsList ? kPrompts : kResources;
+}
 
 class Dialect {
  public:
@@ -35,6 +42,8 @@ class Dialect {
     std::string params;  // The client's own, with the agreed version.
     std::string version;
     std::optional<Frame> initialized;  // Once the client has sent it.
+    // We answered for the server, and could only guess its version. So any version will do.
+    bool provisional = false;
   };
   // Revision 2026-07-28.
   struct Modern {
@@ -92,6 +101,8 @@ class Dialect {
   // A listen's acknowledgement, granting every declared list that `listen` asks for: we announce
   // changes even where the server would not.
   SharedText Acknowledge(const Frame& listen, const Frame& acknowledgement) const;
+  // The same, for a listen that no worker has seen yet.
+  SharedText Acknowledge(const Frame& listen) const;
 
  private:
   Era era_;

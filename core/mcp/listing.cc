@@ -5,6 +5,7 @@
 
 #include "core/base/ids.h"
 #include "core/base/text.h"
+#include "core/mcp/snapshot.h"
 
 namespace understudy {
 namespace {
@@ -93,7 +94,7 @@ const Contract* Listing::CurrentContract(const std::string& tool) const {
 
 JsonView Listing::EntriesOf(const Frame& response) const {
   if (response->kind != FrameKind::kResult) return {};
-  return response->body[method_ == Method::kToolsList ? "tools" : "prompts"];
+  return response->body[EntriesMember(method_)];
 }
 
 void Listing::End(Epoch began_at, SharedCatalog catalog, std::optional<std::string> failure) {

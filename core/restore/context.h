@@ -25,6 +25,7 @@ class Context {
   bool OnWorkerReplaced(const std::function<bool(const std::string& tool)>& is_declared);
 
   bool lost() const { return !lost_.empty(); }
+  bool held() const { return !held_.empty(); }
   // The last call that set out to set again all that was lost. The loss stands until it succeeds.
   struct Remedy {
     Arrival arrival;

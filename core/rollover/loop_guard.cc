@@ -12,6 +12,7 @@ constexpr Duration kFirstPause = 500ms;
 constexpr Duration kJitter = 300ms;
 constexpr int kEchoesToSuspect = 3;
 constexpr int kEchoesToConvict = 6;
+constexpr int kCallsToConvict = 3;
 
 constexpr Duration kRest = 1500ms;
 constexpr Duration kRestlessAfter = 10s;
@@ -23,7 +24,8 @@ bool AreAlike(Duration one, Duration other) {
 
 }  // namespace
 
-LoopGuard::Verdict LoopGuard::OnChange(const std::string& path, Instant now) {
+LoopGuard::Verdict LoopGuard::OnChange(const std::string& path, Instant now,
+                                       std::optional<Arrival> call) {
   if (suspects_.size() >= kMaxSuspects) suspects_.clear();
   const auto [place, is_new] = suspects_.try_emplace(path);
   Suspect& file = place->second;
@@ -31,27 +33,40 @@ LoopGuard::Verdict LoopGuard::OnChange(const std::string& path, Instant now) {
   if (is_new) {
     // It inherits its folder's record, so that all of its events get one verdict.
     Suspect& folder = suspects_[path.substr(0, path.rfind('/') + 1)];
-    const Verdict verdict = Judge(folder, now);
+    const Verdict verdict = Judge(folder, now, call);
     if (verdict != Verdict::kReload) {
       file = folder;
       return verdict;
     }
   }
-  const Verdict verdict = Judge(file, now);
+  const Verdict verdict = Judge(file, now, call);
   const bool is_restless = now - file.busy_since >= kRestlessAfter || restless_.contains(path);
   if (verdict != Verdict::kReload || !is_restless) return verdict;
   const bool newly_restless = restless_.insert_or_assign(path, now + kRest).second;
-  return newly_restless ? Verdict::kIgnoreFromNowOn : Verdict::kIgnore;
+  return newly_restless ? Verdict::kRestless : Verdict::kIgnore;
 }
 
-LoopGuard::Verdict LoopGuard::Judge(Suspect& suspect, Instant now) {
+LoopGuard::Verdict LoopGuard::Judge(Suspect& suspect, Instant now, std::optional<Arrival> call) {
+  const Verdict by_calls = JudgeByCalls(suspect, now, call);
   suspect.changed_at = now;
   const bool was_used = std::exchange(suspect.answers, answers_) != answers_;
+  if (by_calls != Verdict::kReload) return by_calls;
   if (was_used && suspect.echoes < kEchoesToConvict) suspect.echoes = 0;
   if (now < echo_until_) return OnEcho(suspect, now);
   suspect.echoes = 0;
   pause_ = {};
   return Verdict::kReload;
+}
+
+LoopGuard::Verdict LoopGuard::JudgeByCalls(Suspect& suspect, Instant now,
+                                           std::optional<Arrival> call) const {
+  // A server that keeps a file may also write it in a reload, as it starts and stops.
+  if (!call && now >= echo_until_) suspect.calls = 0;
+  if (suspect.calls == kCallsToConvict) return Verdict::kIgnore;
+  if (!call) return Verdict::kReload;
+  if (answers_ > suspect.answers + 1) suspect.calls = 0;
+  if (std::exchange(suspect.last_call, *call) != *call) ++suspect.calls;
+  return suspect.calls == kCallsToConvict ? Verdict::kFollowsCalls : Verdict::kReload;
 }
 
 LoopGuard::Verdict LoopGuard::OnEcho(Suspect& suspect, Instant now) {
@@ -65,7 +80,7 @@ LoopGuard::Verdict LoopGuard::OnEcho(Suspect& suspect, Instant now) {
     suspect.echo_offset = offset;
   }
   if (suspect.echoes == kEchoesToConvict)
-    return was_convicted ? Verdict::kIgnore : Verdict::kIgnoreFromNowOn;
+    return was_convicted ? Verdict::kIgnore : Verdict::kEchoesReloads;
   if (suspect.echoes >= kEchoesToSuspect) {
     pause_ = std::max(pause_, kFirstPause * (1 << (suspect.echoes - kEchoesToSuspect)));
   }

@@ -5,21 +5,25 @@
 // echoed a few reloads like that, the next are put off for longer and longer, to see whether it
 // changes anyway. A file that never rests for seconds on end is no person's either; it counts once,
 // when it stops. And whoever gets a tool's answer between two changes is at work, not in a loop.
+// Unless the changes come during those calls, and only then: that is a server keeping its data.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
 
+#include "core/base/ids.h"
 #include "core/base/units.h"
 
 namespace understudy {
 
 class LoopGuard {
  public:
-  enum class Verdict { kReload, kIgnore, kIgnoreFromNowOn };
+  // The last three begin the ignoring of a file, and say why.
+  enum class Verdict { kReload, kIgnore, kEchoesReloads, kFollowsCalls, kRestless };
 
-  Verdict OnChange(const std::string& path, Instant now);
+  // `call` is the latest tool call that is running.
+  Verdict OnChange(const std::string& path, Instant now, std::optional<Arrival> call = {});
 
   // A reload runs from the end of its debounce, and its echo lasts a moment past its own end.
   void OnReloadBegan(Instant now);
@@ -32,6 +36,10 @@ class LoopGuard {
 
   // A file that was ignored for never resting, and now has.
   std::optional<std::string> TakeRested(Instant now);
+  // One that has not, if there is any.
+  const std::string* restless() const {
+    return restless_.empty() ? nullptr : &restless_.begin()->first;
+  }
   Deadline deadline() const;
 
  private:
@@ -42,9 +50,12 @@ class LoopGuard {
     Instant busy_since{};
     Instant changed_at{};
     uint64_t answers = 0;  // At its last change.
+    int calls = 0;         // Calls in a row during which it changed.
+    Arrival last_call{};
   };
 
-  Verdict Judge(Suspect& suspect, Instant now);
+  Verdict Judge(Suspect& suspect, Instant now, std::optional<Arrival> call);
+  Verdict JudgeByCalls(Suspect& suspect, Instant now, std::optional<Arrival> call) const;
   Verdict OnEcho(Suspect& suspect, Instant now);
 
   // By path. Files that are seen for the first time also count together, under their folder, for

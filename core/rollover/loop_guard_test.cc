@@ -49,7 +49,7 @@ TEST(LoopGuard, StopsABuildThatMakesUpANewNameEachTime) {
     verdict = guard.OnChange("out/tmp" + std::to_string(reload), now += 100ms);
     guard.OnReloadEnded(now);
   }
-  EXPECT_EQ(verdict, Verdict::kIgnoreFromNowOn);
+  EXPECT_EQ(verdict, Verdict::kEchoesReloads);
   EXPECT_EQ(guard.OnChange("out/tmp5", now), Verdict::kIgnore);
 }
 
@@ -68,11 +68,35 @@ TEST(LoopGuard, AFileThatNeverRestsCountsOnceWhenItDoes) {
   LoopGuard guard;
   Instant now{};
   for (; now < Instant(10s); now += 20ms) ASSERT_EQ(guard.OnChange("beat", now), Verdict::kReload);
-  EXPECT_EQ(guard.OnChange("beat", now), Verdict::kIgnoreFromNowOn);
+  EXPECT_EQ(guard.OnChange("beat", now), Verdict::kRestless);
   EXPECT_EQ(guard.OnChange("beat", now += 20ms), Verdict::kIgnore);
   EXPECT_EQ(guard.TakeRested(now + 1s), std::nullopt);
   EXPECT_EQ(guard.TakeRested(guard.deadline().value()), "beat");
   EXPECT_EQ(guard.deadline(), std::nullopt);
+}
+
+TEST(LoopGuard, IgnoresAFileThatThreeCallsInARowWrite) {
+  LoopGuard guard;
+  Instant now{};
+  Arrival call{};
+  for (const Verdict verdict :
+       {Verdict::kReload, Verdict::kReload, Verdict::kFollowsCalls, Verdict::kIgnore}) {
+    EXPECT_EQ(guard.OnChange("store.json", now += 2s, Increment(call)), verdict);
+    guard.OnToolAnswered();
+  }
+  EXPECT_EQ(guard.OnChange("store.json", now + 2s), Verdict::kReload) << "a person's edit counts";
+}
+
+TEST(LoopGuard, LetsSavesThroughThatOnlyHappenToFallInCalls) {
+  LoopGuard guard;
+  Instant now{};
+  for (uint64_t round = 1; round <= 10; ++round) {
+    EXPECT_EQ(guard.OnChange("during one long call", now += 2s, Arrival{1}), Verdict::kReload);
+    if (round % 2 == 0) {
+      EXPECT_EQ(guard.OnChange("during every other call", now, Arrival{round}), Verdict::kReload);
+    }
+    guard.OnToolAnswered();
+  }
 }
 
 }  // namespace

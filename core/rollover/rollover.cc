@@ -23,7 +23,7 @@ bool Rollover::Restart(Instant now) {
   } else if (is_new) {
     machine_.MoveTo(rollover::Debouncing{});
   }
-  attempt_.proved = false;
+  attempt_.proved = attempt_.exclusive = false;
   attempt_.quiet_at = std::max(attempt_.quiet_at, now);
   return is_new;
 }

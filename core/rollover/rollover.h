@@ -113,6 +113,8 @@ class Rollover {
   bool Defer(const std::string& blocker);
   // A trial copy has shown that the code works.
   void OnProved() { attempt().proved = true; }
+  // The candidate could not start beside the active worker, so the next one starts alone.
+  void GoExclusive() { attempt().proved = attempt_.exclusive = true; }
 
   void Build() { machine_.MoveTo(rollover::Building{}); }
   void ReadChannel() { machine_.MoveTo(rollover::ReadingChannel{}); }
@@ -145,6 +147,7 @@ class Rollover {
   bool forced() const { return attempt_.force; }
   bool requested() const { return attempt_.requested; }  // So even the same release starts afresh.
   bool proved() const { return attempt_.proved; }
+  bool exclusive() const { return attempt_.exclusive; }
   bool announced() const { return attempt_.announced; }  // The new tools were, ahead of the switch.
   const std::string& blocker() const { return attempt_.blocker; }
 
@@ -166,6 +169,7 @@ class Rollover {
     bool force = false;
     bool requested = false;
     bool proved = false;
+    bool exclusive = false;
     bool announced = false;
     std::vector<Ticket> tickets;
     std::string blocker;

@@ -12,6 +12,7 @@ unity_library(
         "closing.cc",
         "cursors.cc",
         "session.cc",
+        "snapshots.cc",
     ],
     hdrs = [
         "batches.h",
@@ -21,6 +22,8 @@ unity_library(
         "pending_notices.h",
         "published_catalogs.h",
         "session.h",
+        "snapshots.h",
+        "stand_in.h",
     ],
     deps = [
         "//core/base",

@@ -9,17 +9,21 @@ namespace understudy {
 
 class PendingNotices {
  public:
-  void OnCrash(std::string exit_reason) { crash_ = std::move(exit_reason); }
-  void OnReloadLoop(std::string path) { loop_ = std::move(path); }
+  // `how` continues "The server". A crash is the greater news.
+  void OnCrash(std::string how) { restart_ = std::move(how); }
+  void OnReplacement(std::string how) {
+    if (!restart_) restart_ = std::move(how);
+  }
+  // A sentence about a file whose changes no longer cause a reload.
+  void OnFileIgnored(std::string news) { ignored_ = std::move(news); }
 
-  bool has_crash() const { return crash_.has_value(); }
-  bool has_loop() const { return loop_.has_value(); }
-  std::string TakeCrash() { return std::exchange(crash_, std::nullopt).value(); }
-  std::string TakeLoop() { return std::exchange(loop_, std::nullopt).value(); }
+  bool empty() const { return !restart_ && !ignored_; }
+  std::optional<std::string> TakeRestart() { return std::exchange(restart_, std::nullopt); }
+  std::optional<std::string> TakeIgnored() { return std::exchange(ignored_, std::nullopt); }
 
  private:
-  std::optional<std::string> crash_;
-  std::optional<std::string> loop_;
+  std::optional<std::string> restart_;
+  std::optional<std::string> ignored_;
 };
 
 }  // namespace understudy

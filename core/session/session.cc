@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "core/base/variants.h"
+#include "core/wire/compose.h"
+#include "core/wire/decoder.h"
 
 namespace understudy {
 
@@ -55,6 +57,21 @@ void Session::OnAnswered(const Frame& request, const Frame& response) {
              !request->version.Spells(dialect_.version())) {
     SetEra(Dialect::ShownBy(request));  // The server refused the version that it tried first.
   }
+}
+
+void Session::OpenInPlace(const Frame& initialize, const Frame& result) {
+  Dialect::Handshake handshake = Dialect::AgreedIn(initialize, result);
+  handshake.initialized = Reread(ComposeNotification(Method::kInitialized, {}));
+  handshake.provisional = true;
+  SetEra(std::move(handshake));
+  LearnCapabilities(Method::kInitialize, result);
+  initialize_arrived_ = false;
+  phase_ = Live{};
+}
+
+bool Session::opened_in_place() const {
+  const auto* handshake = std::get_if<Dialect::Handshake>(&dialect_.era());
+  return live() && handshake != nullptr && handshake->provisional;
 }
 
 void Session::OnInitializeLost() {

@@ -35,6 +35,10 @@ class Session {
   void OnSent(const Frame& message, Arrival arrival);
   void OnAnswered(const Frame& request, const Frame& response);
 
+  // We have answered `initialize` ourselves. Workers get an `initialized` of ours, so the session
+  // is live at once.
+  void OpenInPlace(const Frame& initialize, const Frame& result);
+  bool opened_in_place() const;
   // The initialize that was sent, if one was, will get no result.
   void OnInitializeLost();
 

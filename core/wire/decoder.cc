@@ -151,4 +151,8 @@ std::optional<Glued> Decoder::FindGluedResponse(std::string_view text) {
   return Glued{*start, *frame};
 }
 
+Frame Reread(const SharedText& text) {
+  return std::get<Frame>(Decoder(Decoder::Source::kWorker).Decode(text.view()).content);
+}
+
 }  // namespace understudy

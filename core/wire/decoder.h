@@ -38,4 +38,7 @@ class Decoder {
   std::unique_ptr<EnvelopeReader> reader_;
 };
 
+// `text` is a frame that we composed or edited, and is no deeper than one that was accepted.
+Frame Reread(const SharedText& text);
+
 }  // namespace understudy

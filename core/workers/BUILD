@@ -27,6 +27,7 @@ unity_library(
         "private_requests.h",
         "process.h",
         "service.h",
+        "silence_watch.h",
         "spare_schedule.h",
         "stop_plan.h",
         "worker.h",

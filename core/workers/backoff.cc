@@ -9,6 +9,7 @@ namespace {
 constexpr Duration kFirstWait = 100ms;
 constexpr Duration kLongestWait = 1min;
 constexpr int kMaxFailures = 5;
+constexpr int kMaxFailuresToOpen = 8;
 
 }  // namespace
 
@@ -21,6 +22,8 @@ Duration Backoff::OnLoss(bool was_healthy) {
   return std::exchange(next_wait_, std::clamp(2 * next_wait_, kFirstWait, kLongestWait));
 }
 
-bool Backoff::exhausted() const { return failures_ >= kMaxFailures; }
+bool Backoff::exhausted(bool opening) const {
+  return failures_ >= (opening ? kMaxFailuresToOpen : kMaxFailures);
+}
 
 }  // namespace understudy

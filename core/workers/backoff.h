@@ -13,8 +13,9 @@ class Backoff {
   // Returns the wait before the next start: none at first, then 100 ms, doubling up to a minute.
   Duration OnLoss(bool was_healthy);
 
-  // Five workers in a row were not healthy.
-  bool exhausted() const;
+  // Five workers in a row were not healthy. An `opening` gets eight, and so six seconds for a port
+  // that the last session's server still holds.
+  bool exhausted(bool opening) const;
 
   int failures() const { return failures_; }
 

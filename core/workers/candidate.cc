@@ -32,10 +32,13 @@ void Candidate::Requisition() {
   requisitioned_ = true;
 }
 
+void Candidate::OnRootsAsked(Instant now) {
+  if (!roots_ && !in<stage::Ready, stage::Restoring>()) roots_.emplace(now);
+}
+
 void Candidate::OnRootsAnswered(Instant now) {
-  if (in<stage::Ready, stage::Restoring>()) return;
-  if (!roots_) roots_.emplace(now);
-  roots_->OnAnswered(now);
+  OnRootsAsked(now);
+  if (roots_) roots_->OnAnswered(now);
 }
 
 bool Candidate::AwaitRoots(Instant now) {

@@ -62,6 +62,12 @@ class Candidate {
  public:
   // A spare waits at Ready until the active worker is lost.
   Candidate(bool spare, Deadline gives_up) : spare_(spare), gives_up_(gives_up) {}
+  // The session's first worker, for which we have answered. It may take as long as it would alone.
+  static Candidate First() {
+    Candidate first(/*spare=*/false, std::nullopt);
+    first.first_ = true;
+    return first;
+  }
 
   void OpenUnder(Session::Terms terms) { terms_ = terms; }
   void AwaitOpening(Method asked) { machine_.MoveTo(stage::Initializing{asked}); }
@@ -72,6 +78,7 @@ class Candidate {
   // A spare becomes the successor.
   void Requisition();
 
+  void OnRootsAsked(Instant now);
   void OnRootsAnswered(Instant now);
   // Returns whether it is still too soon after the roots, or after the time to ask for them.
   bool AwaitRoots(Instant now);
@@ -97,6 +104,7 @@ class Candidate {
     return machine_.in<Stages...>();
   }
   bool spare() const { return spare_; }
+  bool first() const { return first_; }
   Session::Terms terms() const { return terms_; }
   bool HasTimedOut(Instant now) const { return IsDue(gives_up_, now); }
 
@@ -108,6 +116,7 @@ class Candidate {
 
   stage::Stages machine_;
   bool spare_;
+  bool first_ = false;
   bool requisitioned_ = false;
   Deadline gives_up_;
   Session::Terms terms_{};

@@ -14,11 +14,16 @@ constexpr size_t kLongestName = 256;
 void Exposure::OnSent(const Frame& request, ByteCount offset, const Safety& safety,
                       const Listing& tools) {
   if (!first_write_at_ && safety.access() == Access::kUndeclaredWrite) first_write_at_ = offset;
+  const Method method = request->method;
+  tool_call_ = tool_call_ || method == Method::kToolsCall;
+  only_opened_ = only_opened_ && (IsChatter(request) || IsListing(method) ||
+                                  method == Method::kInitialize || method == Method::kListen);
   const bool may_yet_be_listed = request->method == Method::kToolsCall && !safety.listed() &&
                                  !safety.contract().declared && !tools.current();
   if (!may_yet_be_listed || unlisted_.size() == kMaxUnlisted ||
       request->tool.size() > kLongestName) {
     known_ = std::max(known_, safety.access());
+    undeclared_call_ |= method == Method::kToolsCall && !safety.contract().declared;
     return;
   }
   unlisted_.insert(request->tool);
@@ -32,6 +37,7 @@ void Exposure::OnListed(const Catalog& tools) {
   for (const std::string& tool : std::exchange(unlisted_, {})) {
     const Catalog::Entry* entry = tools.Find(tool);
     known_ = std::max(known_, entry ? entry->contract.access() : Access::kUndeclaredWrite);
+    undeclared_call_ |= entry == nullptr || !entry->contract.declared;
   }
 }
 

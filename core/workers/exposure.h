@@ -19,6 +19,12 @@ class Exposure {
   // A call of a tool that is not listed yet counts as an undeclared write, until it is.
   Access worst() const { return unlisted_.empty() ? known_ : Access::kUndeclaredWrite; }
   Access known() const { return known_; }
+  // Reads count too: they may have filled a cache, or opened a page.
+  bool has_undeclared_call() const { return undeclared_call_ || !unlisted_.empty(); }
+  bool has_tool_call() const { return tool_call_; }
+  // It was sent nothing but openings, pings, listings and listens.
+  bool only_opened() const { return only_opened_; }
+  void OnNotified() { only_opened_ = false; }
   // Whether a worker that has read only so much has yet to come to its first undeclared write.
   bool IsUntouchedUpTo(ByteCount read) const {
     return !first_write_at_ || read <= *first_write_at_;
@@ -28,6 +34,9 @@ class Exposure {
   Access known_ = Access::kRead;
   std::set<std::string> unlisted_;
   std::optional<ByteCount> first_write_at_;
+  bool undeclared_call_ = false;
+  bool tool_call_ = false;
+  bool only_opened_ = true;
 };
 
 }  // namespace understudy

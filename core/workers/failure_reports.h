@@ -17,17 +17,22 @@ class FailureReports {
   void OnFailure(FailureReport report) { last_failure_ = std::move(report); }
   void OnOutage(FailureReport report) { outage_ = std::move(report); }
   void OnServing() { outage_.reset(); }
+  // Empty for a build that succeeded.
+  void OnBuilt(std::optional<FailureReport> failure) { failed_build_ = std::move(failure); }
   void OnExit(std::string how) { last_exit_ = std::move(how); }
 
   const std::optional<FailureReport>& last_failure() const { return last_failure_; }
   // Why there is no worker, while there is none.
   const std::optional<FailureReport>& outage() const { return outage_; }
+  // If the last build failed.
+  const std::optional<FailureReport>& failed_build() const { return failed_build_; }
   // Of the last worker that ended without being asked to.
   const std::string& last_exit() const { return last_exit_; }
 
  private:
   std::optional<FailureReport> last_failure_;
   std::optional<FailureReport> outage_;
+  std::optional<FailureReport> failed_build_;
   std::string last_exit_;
 };
 

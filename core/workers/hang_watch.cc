@@ -41,7 +41,12 @@ void HangWatch::OnAnswered(Arrival later, const Settings& settings) {
 
 void HangWatch::FreeOverdue(AttendedTime now, const Settings& settings) {
   probed_at_.reset();
-  while (IsDue(GraceEnds(settings), now)) Free(RequestId(by_age_.begin()->second));
+  while (IsDue(GraceEnds(settings), now)) {
+    CancelledCall call = *Free(RequestId(by_age_.begin()->second));
+    if (!call.may_write || call.at <= read_up_to_ || std::exchange(call.regraced, true)) continue;
+    call.at = now;
+    Add(std::move(call), settings);
+  }
 }
 
 HangWatch::Verdict HangWatch::Check(AttendedTime now, Wanted wanted, const Settings& settings) {
@@ -51,7 +56,9 @@ HangWatch::Verdict HangWatch::Check(AttendedTime now, Wanted wanted, const Setti
   };
   if (probed_at_ && !wanted.may_write && FindIf(precedes_wanted) != nullptr)
     return Verdict::kCondemn;
-  return std::exchange(probed_at_, now) ? Verdict::kWait : Verdict::kProbe;
+  if (std::exchange(probed_at_, now)) return Verdict::kWait;
+  asked_at_ = now;
+  return Verdict::kProbe;
 }
 
 std::optional<AttendedTime> HangWatch::deadline(Stakes stakes, const Settings& settings) const {

@@ -23,6 +23,7 @@ struct CancelledCall {
   AttendedTime at;
   bool may_write;
   bool timed_out;  // We failed it; the client did not cancel it.
+  bool regraced = false;
 };
 
 class HangWatch {
@@ -46,11 +47,13 @@ class HangWatch {
   // The worker has said that the call has ended.
   std::optional<CancelledCall> Free(const RequestId& id);
 
-  // Output after a probe shows life, and frees the calls whose grace is over.
+  // Output after a probe shows life, and frees the calls whose grace is over. A worker that was
+  // stuck may only now come to a write, so that gets one more grace unless the probe is answered.
   void OnOutput(AttendedTime now, const Settings& settings) {
     if (probed_at_) FreeOverdue(now, settings);
   }
 
+  void OnProbeAnswered() { read_up_to_ = asked_at_; }
   // An answer to a later call shows that the worker is not stuck on a cancelled read before it.
   void OnAnswered(Arrival later, const Settings& settings);
 
@@ -87,6 +90,8 @@ class HangWatch {
   size_t writers_ = 0;
   ByteCount bytes_;
   std::optional<AttendedTime> probed_at_;
+  AttendedTime asked_at_{};  // When the last probe was sent.
+  std::optional<AttendedTime> read_up_to_;
 };
 
 }  // namespace understudy

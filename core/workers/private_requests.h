@@ -26,6 +26,8 @@ class PrivateRequests {
     return id;
   }
 
+  // Also for a request of the client's, whose answer we have given in the worker's place.
+  void Remember(RequestId id, Purpose purpose);
   std::optional<Purpose> Take(const RequestId& id);
   void Forget(Purpose purpose);
   std::optional<Purpose> PurposeOf(const RequestId& id) const;
@@ -46,8 +48,6 @@ class PrivateRequests {
     RequestId id;
     Purpose purpose;
   };
-
-  void Remember(RequestId id, Purpose purpose);
 
   std::vector<Pending> pending_;
   std::vector<Garbled> garbled_;

@@ -32,17 +32,17 @@ void Process::OnExited(const event::WorkerExited& exit, Instant now, std::vector
   KillIfOver(now, actions);
 }
 
-void Process::OnOutputEnded(bool may_be_saving, Instant now, std::vector<Action>& actions) {
+void Process::OnOutputEnded(Instant now, std::vector<Action>& actions) {
   output_ended_ = true;
-  if (running()) symptom_ = "closed its stdout";
-  if (may_be_saving) Stop(StopPlan::Cause::kReplacement);
-  KillIfOver(now, actions);
+  if (running()) {
+    symptom_ = "closed its stdout";
+  } else {
+    KillIfOver(now, actions);
+  }
 }
 
 void Process::OnInputBroken() {
-  if (!running()) return;
-  symptom_ = "closed its stdin";
-  Stop(StopPlan::Cause::kReplacement);
+  if (running()) symptom_ = "closed its stdin";
 }
 
 void Process::OnWroteFile(Instant now) {

@@ -20,8 +20,8 @@ class Process {
   void OnSpawned(int pid) { pid_ = pid; }
   void OnSpawnFailed() { phase_ = Abandoned{}; }
   void OnExited(const event::WorkerExited& exit, Instant now, std::vector<Action>& actions);
-  // `may_be_saving` gives a process that has not exited the time to.
-  void OnOutputEnded(bool may_be_saving, Instant now, std::vector<Action>& actions);
+  // After these two it is of no more use, and the caller says how it is to end.
+  void OnOutputEnded(Instant now, std::vector<Action>& actions);
   void OnInputBroken();
   void OnWroteFile(Instant now);
   void OnTick(Instant now, std::vector<Action>& actions);

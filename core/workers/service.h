@@ -10,7 +10,7 @@ namespace understudy {
 
 namespace service {
 
-// The first build, or the first reading of the channel, is under way.
+// The first build or reading of the channel is under way; or, under --lazy, not even that.
 struct Unstarted {
   static constexpr std::string_view kName = "Unstarted";
 };
@@ -36,10 +36,10 @@ struct Stopped {
 };
 
 inline constexpr std::array kMoves{
-    kMove<Unstarted, Serving>,       kMove<Serving, AwaitingExit>,    kMove<Serving, Recovering>,
-    kMove<AwaitingExit, Recovering>, kMove<AwaitingExit, BackingOff>, kMove<Recovering, Serving>,
-    kMove<Recovering, BackingOff>,   kMove<BackingOff, Recovering>,   kMove<Stopped, Recovering>,
-    kMove<AnyPhase, Stopped>,
+    kMove<Unstarted, Serving>,  kMove<Unstarted, Recovering>,    kMove<Serving, AwaitingExit>,
+    kMove<Serving, Recovering>, kMove<AwaitingExit, Recovering>, kMove<AwaitingExit, BackingOff>,
+    kMove<Recovering, Serving>, kMove<Recovering, BackingOff>,   kMove<BackingOff, Recovering>,
+    kMove<Stopped, Recovering>, kMove<AnyPhase, Stopped>,
 };
 
 using Phases = Machine<kMoves, Unstarted, Serving, AwaitingExit, Recovering, BackingOff, Stopped>;

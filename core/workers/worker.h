@@ -16,6 +16,7 @@
 #include "core/workers/listen_ends.h"
 #include "core/workers/private_requests.h"
 #include "core/workers/process.h"
+#include "core/workers/silence_watch.h"
 #include "core/workers/worker_input.h"
 
 namespace understudy {
@@ -54,6 +55,9 @@ class Worker {
   // Another worker may have changed the server's data since this one read it.
   bool outdated() const { return outdated_; }
   void Outdate() { outdated_ = true; }
+  // It was running when a watched file was last saved.
+  bool predates_save() const { return predates_save_; }
+  void OnSave() { predates_save_ = true; }
 
   // Returns whether it is the first.
   bool OnCallAnswered() { return !std::exchange(answered_a_call_, true); }
@@ -72,6 +76,9 @@ class Worker {
   bool TakeTurnToDiscover() { return !std::exchange(asked_to_discover_, true); }
   void OnDiscovered(Frame result) { discovery_ = std::move(result); }
   const std::optional<Frame>& discovery() const { return discovery_; }
+  // Its answer to our initialize.
+  void OnInitialized(Frame result) { greeting_ = std::move(result); }
+  const std::optional<Frame>& greeting() const { return greeting_; }
 
   // A server that logs its input quotes the client's answers on its stdout. Its ids for callbacks
   // and the client's for calls both count from 0, so only the content can tell that from a
@@ -89,6 +96,7 @@ class Worker {
   OutputTail output;
   Exposure exposure;
   HangWatch cancelled;
+  SilenceWatch silence;
   PrivateRequests asked;
   ListenEnds listen_ends;
   Listing tools{Method::kToolsList};
@@ -101,12 +109,14 @@ class Worker {
   bool served_;
   bool loaded_ = false;
   bool outdated_ = false;
+  bool predates_save_ = false;
   bool answered_a_call_ = false;
   bool paused_ = false;
   bool observed_ = false;
   Method probe_ = Method::kPing;
   bool asked_to_discover_ = false;
   std::optional<Frame> discovery_;
+  std::optional<Frame> greeting_;
   std::deque<Frame> callback_answers_;
 };
 

@@ -26,6 +26,13 @@ void WorkerPool::Promote(Worker& candidate, Instant now) {
   OnActivity(now);
 }
 
+void WorkerPool::Demote(Worker& active, Candidate candidate) {
+  UNDERSTUDY_CHECK(&active == this->active() && successor() == nullptr);
+  Recover();
+  SetRole(active, std::move(candidate));
+  active.served_ = false;
+}
+
 void WorkerPool::Retire(Worker& active) {
   UNDERSTUDY_CHECK(&active == this->active());
   Recover();
@@ -55,10 +62,10 @@ void WorkerPool::Remove(WorkerId id) {
   workers_.erase(id);
 }
 
-void WorkerPool::ScheduleRestart(bool was_healthy, Instant now) {
+void WorkerPool::ScheduleRestart(bool was_healthy, bool opening, Instant now) {
   UNDERSTUDY_CHECK((in<service::AwaitingExit, service::Recovering>()));
   const Duration wait = backoff_.OnLoss(was_healthy);
-  if (backoff_.exhausted()) {
+  if (backoff_.exhausted(opening)) {
     Stop(/*gave_up=*/true);
   } else if (wait > Duration::zero()) {
     service_.MoveTo(service::BackingOff{now + wait});

@@ -21,6 +21,8 @@ class WorkerPool {
 
   // Makes a restored candidate the active worker. There must be no other.
   void Promote(Worker& candidate, Instant now);
+  // The reverse, for a worker that has yet to answer its opening. There must be no other successor.
+  void Demote(Worker& active, Candidate candidate);
   // The active worker finishes what it has, and a successor is wanted.
   void Retire(Worker& active);
   // If it was serving, a successor is wanted.
@@ -33,7 +35,8 @@ class WorkerPool {
 
   void Recover() { service_.MoveTo(service::Recovering{}); }
   // After the loss of the active worker or of a successor: recovers, backs off, or gives up.
-  void ScheduleRestart(bool was_healthy, Instant now);
+  // `opening` says that giving up would cost the client its whole session.
+  void ScheduleRestart(bool was_healthy, bool opening, Instant now);
   // An active worker keeps its role, since its last answers are the session's.
   void Stop(bool gave_up);
 

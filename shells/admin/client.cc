@@ -14,6 +14,7 @@
 #include "core/base/text.h"
 #include "proto/admin.grpc.pb.h"
 #include "shells/admin/sockets.h"
+#include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
@@ -116,7 +117,7 @@ pid_t PidInName(const std::string& name) {
 absl::StatusOr<v1::InstanceList> FindSockets() {
   v1::InstanceList list;
   const std::string folder = RuntimeFolder();
-  const absl::Status secured = SecureFolder(folder, /*create=*/false);
+  const absl::Status secured = SecureFolder(folder, /*create=*/false, kRuntimeFolderVariable);
   if (absl::IsNotFound(secured)) return list;
   if (!secured.ok()) return secured;
   std::error_code ignored;

@@ -13,7 +13,7 @@ namespace understudy {
 namespace {
 
 constexpr int kBacklog = 64;
-constexpr mode_t kPrivateFolder = 0700;
+
 constexpr mode_t kPrivateFile = 0600;
 
 // Containers that share a folder may share pids too.
@@ -42,35 +42,12 @@ absl::StatusOr<Descriptor> OpenSocket(const std::string& path, const char* actio
 }  // namespace
 
 std::string RuntimeFolder() {
-  const char* chosen = std::getenv("UNDERSTUDY_RUNTIME_DIR");
+  const char* chosen = std::getenv(kRuntimeFolderVariable);
   std::string folder =
       chosen != nullptr && *chosen != '\0' ? chosen : Cat("/tmp/understudy-", geteuid());
   while (folder.size() > 1 && folder.back() == '/')
     folder.pop_back();  // Else lstat follows a link.
   return folder;
-}
-
-absl::Status SecureFolder(const std::string& folder, bool create) {
-  if (create && mkdir(folder.c_str(), kPrivateFolder) != 0 && errno != EEXIST)
-    return FileError("make", folder);
-  struct stat found {};
-  if (lstat(folder.c_str(), &found) != 0) return FileError("find", folder);
-  if (!S_ISDIR(found.st_mode) || found.st_uid != geteuid()) {
-    const char* fault = S_ISLNK(found.st_mode)
-                            ? " is a link"
-                            : (S_ISDIR(found.st_mode) ? " is another user's" : " is no folder");
-    return absl::PermissionDeniedError(
-        Cat(folder, fault, "; remove it, or set UNDERSTUDY_RUNTIME_DIR"));
-  }
-  if ((found.st_mode & S_ISVTX) != 0) {
-    return absl::PermissionDeniedError(
-        Cat(folder, " is shared by all users; set UNDERSTUDY_RUNTIME_DIR to a folder of your own"));
-  }
-  if ((found.st_mode & ACCESSPERMS) != kPrivateFolder &&
-      chmod(folder.c_str(), kPrivateFolder) != 0) {
-    return FileError("protect", folder);
-  }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<Descriptor> ConnectTo(const std::string& path) {
@@ -110,7 +87,9 @@ absl::StatusOr<ListeningSocket> ListeningSocket::At(const std::string& path) {
 
 absl::StatusOr<ListeningSocket> ListeningSocket::InRuntimeFolder() {
   const std::string folder = RuntimeFolder();
-  if (absl::Status secured = SecureFolder(folder, /*create=*/true); !secured.ok()) return secured;
+  if (absl::Status secured = SecureFolder(folder, /*create=*/true, kRuntimeFolderVariable);
+      !secured.ok())
+    return secured;
   for (int attempt = 1;; ++attempt) {
     absl::StatusOr<ListeningSocket> socket =
         At(Cat(folder, "/", getpid(), attempt == 1 ? "" : Cat("-", attempt), kSocketSuffix));

@@ -11,14 +11,11 @@
 namespace understudy {
 
 inline constexpr std::string_view kSocketSuffix = ".sock";
+inline constexpr const char* kRuntimeFolderVariable = "UNDERSTUDY_RUNTIME_DIR";
 
 // $UNDERSTUDY_RUNTIME_DIR, else /tmp/understudy-UID. Clients strip XDG_RUNTIME_DIR and TMPDIR from
 // their servers' environment, so an instance and an operator would not agree on those.
 std::string RuntimeFolder();
-
-// Refuses a link, or a folder of another user's; closes one of our own to everyone else. A missing
-// one is made if `create`, and is otherwise kNotFound.
-absl::Status SecureFolder(const std::string& folder, bool create);
 
 // Never waits. kNotFound means that nobody listens there.
 absl::StatusOr<Descriptor> ConnectTo(const std::string& path);

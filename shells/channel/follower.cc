@@ -7,16 +7,13 @@
 
 namespace understudy {
 
-absl::Status ChannelFollower::Follow(const std::string& pointer, LogSink& log) {
-  auto watcher = Watcher::Create({pointer}, {});
-  if (!watcher.ok()) return watcher.status();
+absl::Status ChannelFollower::Follow(const std::string& pointer, Timeout poll, LogSink& log) {
   pointer_ = pointer;
-  watch_.emplace(
-      loop_, log, *std::move(watcher), [this](const std::vector<WatchedChange>& changes) {
-        const auto is_whole = [](const WatchedChange& change) { return !change.still_open; };
-        if (std::any_of(changes.begin(), changes.end(), is_whole)) sink_(event::ChannelChanged{});
-      });
-  return absl::OkStatus();
+  watch_.emplace(loop_, log, [this](const std::vector<WatchedChange>& changes) {
+    const auto is_whole = [](const WatchedChange& change) { return !change.still_open; };
+    if (std::any_of(changes.begin(), changes.end(), is_whole)) sink_(event::ChannelChanged{});
+  });
+  return watch_->Start({.paths = {pointer}, .ignore_globs = {}, .poll = poll});
 }
 
 void ChannelFollower::Read() {

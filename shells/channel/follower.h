@@ -16,7 +16,7 @@ class ChannelFollower {
   ChannelFollower(Loop& loop, const EventSink& sink)
       : loop_(loop), sink_(sink), background_(loop) {}
 
-  absl::Status Follow(const std::string& pointer, LogSink& log);
+  absl::Status Follow(const std::string& pointer, Timeout poll, LogSink& log);
 
   // Reads and hashes off the loop, then reports ChannelRead.
   void Read();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/last_words.h"
 #include "core/base/variants.h"
 #include "core/base/words.h"
 #include "shells/config/command_line.h"
@@ -117,7 +118,10 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
     checkup.problems.push_back(
         {"second_copy",
          Cat("a second copy cannot start beside the first: ", *second.findings().failure),
-         "add --exclusive, or every rollover will be rejected", second.findings().output});
+         BlamesAConflict(second.findings().output)
+             ? "add --exclusive, to spare each rollover that failed start"
+             : "add --exclusive, or every rollover will be rejected",
+         second.findings().output});
   }
   return checkup;
 }

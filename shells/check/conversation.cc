@@ -13,7 +13,6 @@ namespace {
 
 constexpr int kLookIntervalMs = 10;  // For the exit, which has no descriptor to wait on.
 constexpr size_t kMostNoise = 3;
-constexpr int kMethodNotFound = -32601;
 
 }  // namespace
 

@@ -69,6 +69,7 @@ unity_library(
         "//shells/process",
         "//shells/secrets",
         "//shells/stdio",
+        "//shells/store",
         "//shells/supervisor",
         "//shells/trace",
         "//shells/watch",

@@ -1,29 +1,51 @@
 #include "shells/cli/local_ports.h"
 
+#include "core/json/text.h"
+#include "shells/config/command_line.h"
+#include "shells/config/settings.h"
+#include "shells/platform/files.h"
+#include "shells/store/state_folder.h"
 #include "shells/trace/recorder.h"
 
 namespace understudy {
 
+namespace {
+
+SnapshotFiles SnapshotFilesOf(const v1::Config& config) {
+  std::string server =
+      Quote(InstanceName(config)) + Quote(ResolveLinks(".").value_or("")) + Quote(config.channel());
+  for (const std::string& word : config.command()) server += Quote(word);
+  return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server)};
+}
+
+}  // namespace
+
 LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
-                       const ServerSetup& setup)
+                       const ServerSetup& setup, LogSink& log)
     : loop_(loop),
       supervisor_(supervisor),
       setup_(setup),
+      log_(log),
       fleet_(loop, reaper, setup.program, setup.secrets, setup.settings.max_frame,
-             supervisor.sink()),
+             supervisor.sink(),
+             {.before_start = [this] { files_.DropStaleBytecode(); },
+              .before_output = [this] { files_.Report(); }}),
+      snapshots_(loop, SnapshotFilesOf(setup.config), setup.secrets, log, supervisor.sink()),
       channel_(loop, supervisor.sink()),
       client_(loop, setup.settings.max_frame, supervisor.sink(), [this] { files_.Report(); }) {}
 
-absl::Status LocalPorts::WatchForNewCode(LogSink& log) {
+absl::Status LocalPorts::WatchForNewCode() {
   const v1::Config& config = setup_.config;
   absl::Status status;
   if (setup_.settings.watches) {
     std::vector<std::string> ignore(config.ignore().begin(), config.ignore().end());
     for (std::string& glob : GlobsOfTraces(config)) ignore.push_back(std::move(glob));
-    status.Update(files_.Watch(loop_, log, supervisor_.sink(),
-                               {config.watch().begin(), config.watch().end()}, ignore));
+    status.Update(files_.Watch(
+        loop_, log_, supervisor_.sink(),
+        {{config.watch().begin(), config.watch().end()}, ignore, PollInterval(config)}));
   }
-  if (setup_.settings.follows_channel) status.Update(channel_.Follow(config.channel(), log));
+  if (setup_.settings.follows_channel)
+    status.Update(channel_.Follow(config.channel(), PollInterval(config), log_));
   return status;
 }
 
@@ -34,7 +56,12 @@ Ports LocalPorts::ports() {
                         supervisor_.RelayBuildOutput(unmasked, masked);
                       });
   };
-  return {client_, fleet_, run_build, [this] { channel_.Read(); }};
+  return {client_,
+          fleet_,
+          snapshots_,
+          run_build,
+          [this](Signal signal) { fleet_.SignalBuild(signal); },
+          [this] { channel_.Read(); }};
 }
 
 }  // namespace understudy

@@ -6,6 +6,7 @@
 #include "shells/cli/server_options.h"
 #include "shells/process/fleet.h"
 #include "shells/stdio/client_pipes.h"
+#include "shells/store/snapshot_keeper.h"
 #include "shells/supervisor/supervisor.h"
 #include "shells/watch/saved_files.h"
 
@@ -14,17 +15,20 @@ namespace understudy {
 class LocalPorts {
  public:
   // All that it is given must outlive it.
-  LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor, const ServerSetup& setup);
+  LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor, const ServerSetup& setup,
+             LogSink& log);
 
-  absl::Status WatchForNewCode(LogSink& log);
+  absl::Status WatchForNewCode();
   Ports ports();
 
  private:
   Loop& loop_;
   Supervisor& supervisor_;
   const ServerSetup& setup_;
-  Fleet fleet_;
+  LogSink& log_;
   SavedFiles files_;
+  Fleet fleet_;
+  SnapshotKeeper snapshots_;
   ChannelFollower channel_;
   ClientPipes client_;
 };

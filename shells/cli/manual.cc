@@ -26,6 +26,9 @@ constexpr std::string_view kEnding = R"(.SH ENVIRONMENT
 .B UNDERSTUDY_RUNTIME_DIR
 The folder of the admin sockets, instead of /tmp/understudy\-UID.
 .TP
+.B UNDERSTUDY_STATE_DIR
+The folder of what is kept between sessions, instead of ~/.local/state/understudy.
+.TP
 .B UNDERSTUDY_SUPERVISED
 Set to 1 for every worker.
 .TP

@@ -8,6 +8,7 @@
 #include "shells/config/profile.h"
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
+#include "shells/store/state_folder.h"
 
 namespace understudy {
 namespace {
@@ -51,6 +52,7 @@ std::vector<Option> ServerOptions() {
       {"watch", "PATH", "Reload when this file or folder changes; repeatable"},
       {"ignore", "GLOB", "Do not reload for these files; repeatable"},
       {"debounce", "DURATION", "Quiet time before a reload (50ms)"},
+      {"poll", "DURATION", "Look for changes this often, on mounts that give no events"},
       {"build", "CMD", "Run this before the first start and each reload"},
       {"channel", "FILE", "Run the release that this channel names, and follow it"},
       {"exclusive", "", "Never run two copies: for a server that holds a port or lock"},
@@ -63,6 +65,7 @@ std::vector<Option> ServerOptions() {
       {"pin", "TOOL", "This tool leaves state that cannot move to a new worker"},
       {"no-notices", "", "Do not tell the model of restarts and stale code"},
       {"standby", "", "Keep a warm spare, for recovery without a start"},
+      {"lazy", "", "Open the session from memory, and start the server at its first call"},
       {"idle-stop", "DURATION", "Stop a worker that has had no call for so long (off)"},
       {"request-timeout", "DURATION", "Silence allowed to a call (0: no limit)"},
       {"startup-timeout", "DURATION", "For a new worker, and a call that waits for one (30s)"},
@@ -89,6 +92,7 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   if (absl::Status status = ReadConfig(arguments, config); !status.ok()) return status;
   const std::vector<std::string> command(config.command().begin(), config.command().end());
   if (!config.has_container() && ContainerRun(command)) config.set_container(true);
+  config.set_remember((!config.has_remember() || config.remember()) && StateFolder());
   absl::StatusOr<Settings> settings = ToSettings(config);
   if (!settings.ok()) return settings.status();
   if (config.command().empty() && !settings->follows_channel) {

@@ -43,7 +43,7 @@ int Supervise(const Arguments& arguments) {
   const std::string name = InstanceName(config);
   LogSink log(loop, name);
   Supervisor supervisor(loop, log, setup->settings);
-  LocalPorts ports(loop, *reaper, supervisor, *setup);
+  LocalPorts ports(loop, *reaper, supervisor, *setup, log);
   HeapKeeper heap_keeper(loop);
   supervisor.AddObserver(heap_keeper);
   std::optional<Recorder> recorder;
@@ -62,7 +62,7 @@ int Supervise(const Arguments& arguments) {
       log.Log("going on without the admin service: " + std::string(socket.status().message()));
     }
   }
-  if (const absl::Status watching = ports.WatchForNewCode(log); !watching.ok()) {
+  if (const absl::Status watching = ports.WatchForNewCode(); !watching.ok()) {
     log.Log(std::string(watching.message()));
     return kExitFailed;
   }

@@ -104,6 +104,8 @@ void ReadLimits(const v1::Config& config, Checker& checker, Settings& settings) 
     checker.Refuse("max-frame", "at most 1GiB", config.max_frame());
   ByteCount record_limit;
   checker.Read("record-limit", config.has_record_limit(), config.record_limit(), record_limit);
+  Timeout poll;
+  checker.Read("poll", config.has_poll(), config.poll(), poll);
 }
 
 }  // namespace
@@ -136,6 +138,8 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.container = config.container();
   settings.standby = config.standby();
   settings.agent_tools = config.agent_tools();
+  settings.lazy = config.lazy();
+  settings.remembers = config.remember();
 
   checker.Exclude(
       settings.standby && settings.exclusive,
@@ -143,6 +147,8 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   checker.Exclude(
       settings.standby && settings.idle_stop,
       "--standby keeps a worker running, which --idle-stop is meant to avoid; drop one of them");
+  checker.Exclude(config.has_poll() && !settings.watches && !settings.follows_channel,
+                  "--poll has nothing to look at; add --watch or --channel");
   checker.Exclude(config.no_admin() && config.has_admin_socket(),
                   "--admin-socket and --no-admin contradict each other; drop one of them");
   if (!checker.status().ok()) return checker.status();
@@ -186,9 +192,16 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.set_container(settings.container);
   config.set_standby(settings.standby);
   config.set_agent_tools(settings.agent_tools);
+  config.set_lazy(settings.lazy);
+  config.set_remember(settings.remembers);
   if (settings.watches && config.watch().empty()) config.add_watch("unnamed");
   if (settings.builds && config.build().empty()) config.set_build("unnamed");
   if (settings.follows_channel && config.channel().empty()) config.set_channel("unnamed");
+}
+
+Timeout PollInterval(const v1::Config& config) {
+  const Timeout interval = ParseDuration(config.poll());
+  return interval == 0s ? std::nullopt : interval;
 }
 
 }  // namespace understudy

@@ -16,4 +16,7 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config);
 // the settings only say that there is a build, a channel or a watch, it keeps the one named.
 void SpellOut(const Settings& settings, v1::Config& config);
 
+// Empty unless files are to be polled. `config` has passed ToSettings.
+Timeout PollInterval(const v1::Config& config);
+
 }  // namespace understudy

@@ -1,14 +1,21 @@
 #include "shells/platform/background.h"
 
+#include <system_error>
+
 namespace understudy {
 
 void Background::Run(std::function<Conclusion()> work) {
   Job& job = jobs_.emplace_back();
-  job.thread = std::jthread([this, &job, work = std::move(work)] {
+  const auto run = [this, &job, work = std::move(work)] {
     job.conclusion = work();
     job.finished = true;
     done_.Wake();
-  });
+  };
+  try {
+    job.thread = std::jthread(run);
+  } catch (const std::system_error&) {
+    run();  // The user's limit of threads is reached, and a pause is better than an end.
+  }
 }
 
 void Background::Collect() {
@@ -17,7 +24,7 @@ void Background::Collect() {
       ++job;
       continue;
     }
-    job->thread.join();
+    if (job->thread.joinable()) job->thread.join();
     job->conclusion();
     job = jobs_.erase(job);
   }

@@ -116,6 +116,27 @@ absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit)
   return file->ReadAtMost(limit);
 }
 
+absl::Status SecureFolder(const std::string& folder, bool create, const char* variable) {
+  if (create && mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST)
+    return FileError("make", folder);
+  struct stat found {};
+  if (lstat(folder.c_str(), &found) != 0) return FileError("find", folder);
+  if (!S_ISDIR(found.st_mode) || found.st_uid != geteuid()) {
+    const char* fault = S_ISLNK(found.st_mode)
+                            ? " is a link"
+                            : (S_ISDIR(found.st_mode) ? " is another user's" : " is no folder");
+    return absl::PermissionDeniedError(
+        absl::StrCat(folder, fault, "; remove it, or set ", variable));
+  }
+  if ((found.st_mode & S_ISVTX) != 0) {
+    return absl::PermissionDeniedError(absl::StrCat(folder, " is shared by all users; set ",
+                                                    variable, " to a folder of your own"));
+  }
+  if ((found.st_mode & ACCESSPERMS) != S_IRWXU && chmod(folder.c_str(), S_IRWXU) != 0)
+    return FileError("protect", folder);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::string> ResolveLinks(const std::string& path) {
   std::array<char, PATH_MAX> resolved = {};
   if (realpath(path.c_str(), resolved.data()) == nullptr) return FileError("find", path);

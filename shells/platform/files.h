@@ -1,4 +1,4 @@
-// The blocking file operations that release channels are made of. Every error names the file.
+// Blocking file operations. Every error names the file.
 #pragma once
 
 #include <sys/stat.h>
@@ -56,6 +56,10 @@ class OpenFile {
 
 // The contents of a regular file of at most `limit` bytes.
 absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit);
+
+// Refuses a link, or a folder of another user's; closes one of our own to everyone else. A missing
+// one is made if `create`, and is otherwise kNotFound. `variable` is the one that would move it.
+absl::Status SecureFolder(const std::string& folder, bool create, const char* variable);
 
 // The absolute path with every link resolved.
 absl::StatusOr<std::string> ResolveLinks(const std::string& path);

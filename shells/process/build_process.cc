@@ -22,9 +22,15 @@ Program BuildProcess::ProgramFor(const std::string& command) {
   return {{"/bin/sh", "-c", R"(exec /bin/sh -c "$1" 2>&1)", "sh", command}, ChildEnvironment({})};
 }
 
+void BuildProcess::SendSignal(Signal signal) {
+  signal_ = signal;
+  child_.SignalGroup(static_cast<int>(signal));
+}
+
 std::optional<event::BuildFinished> BuildProcess::FindOutcome() {
   const std::optional<Child::Exit> exit = child_.FindExit();
-  if (!exit) return std::nullopt;
+  // The shell ends at once on SIGTERM, while `make` still removes its half-written target.
+  if (!exit || (signal_ == Signal::kTerminate && !output_ended_)) return std::nullopt;
   for (int reads = 0;
        reads < kMostReadsAfterTheBuild && Read(/*is_over=*/false) == ReadResult::kSome;)
     ++reads;
@@ -37,7 +43,8 @@ std::optional<event::BuildFinished> BuildProcess::FindOutcome() {
 
 ReadResult BuildProcess::Read(bool is_over) {
   const ReadResult result = reader_.Read(child_.pipes().output.get());
-  if (result == ReadResult::kEnd) output_.Wait(Readiness::For::kNothing);
+  output_ended_ = result == ReadResult::kEnd;
+  if (output_ended_) output_.Wait(Readiness::For::kNothing);
   const std::string lines = reader_.Take(is_over);
   const std::string masked = secrets_.Mask(lines);
   tail_.Append(masked);

@@ -25,7 +25,11 @@ class BuildProcess {
   // The program that runs `command`, with its stderr joined to its stdout to keep their order.
   static Program ProgramFor(const std::string& command);
 
-  // Call after SIGCHLD. Empty while the build runs.
+  void SendSignal(Signal signal);
+  bool signalled() const { return signal_.has_value(); }
+
+  // Call after SIGCHLD and, once it is signalled, before the loop waits. Empty while the build
+  // runs.
   std::optional<event::BuildFinished> FindOutcome();
 
  private:
@@ -37,6 +41,8 @@ class BuildProcess {
   Readiness output_;
   TextReader reader_;
   OutputTail tail_;
+  std::optional<Signal> signal_;
+  bool output_ended_ = false;
 };
 
 }  // namespace understudy

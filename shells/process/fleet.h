@@ -14,20 +14,28 @@ namespace understudy {
 
 class Fleet final : public WorkerPort {
  public:
+  struct Hooks {
+    std::function<void()> before_start;
+    // Runs after each read, so that what a worker did before it printed can be reported first.
+    std::function<void()> before_output;
+  };
+
   // With a release, `server`'s command is the arguments that follow the release's own.
   Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, ByteCount max_frame,
-        const EventSink& sink);
+        const EventSink& sink, Hooks hooks);
 
   void Start(const action::StartWorker& start) override;
   WorkerProcess& worker(WorkerId id) override { return workers_.at(id); }
 
   void StartBuild(const std::string& command, BuildProcess::Relay relay);
+  void SignalBuild(Signal signal);
 
   void Look() override;
   void Flush() override;
 
  private:
   void OnChildSignal();
+  void CheckBuild();
 
   Loop& loop_;
   const Reaper& reaper_;
@@ -35,6 +43,7 @@ class Fleet final : public WorkerPort {
   Secrets secrets_;
   ByteCount max_frame_;
   const EventSink& sink_;
+  const Hooks hooks_;
   std::map<WorkerId, WorkerProcess> workers_;
   std::optional<BuildProcess> build_;
   SignalWatch child_signal_;

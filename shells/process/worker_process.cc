@@ -166,6 +166,7 @@ ReadResult WorkerProcess::ReadOutput() {
   const int output = child_->pipes().output.get();
   const ReadResult result = reader_.Read(output);
   if (result == ReadResult::kFull) EnlargePipe(output);
+  before_output_();
   DeliverLines();
   if (result == ReadResult::kEnd && !std::exchange(output_ended_, true)) {
     // Of a process that is dying, the exit is the better news, and is about to come.

@@ -1,6 +1,7 @@
 // One worker's process and pipes: turns what they do into events, and actions into system calls.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "core/action.h"
@@ -18,11 +19,12 @@ namespace understudy {
 class WorkerProcess final : public WorkerLink {
  public:
   WorkerProcess(Loop& loop, WorkerId id, ByteCount max_frame, const Secrets& secrets,
-                const EventSink& sink)
+                const EventSink& sink, const std::function<void()>& before_output)
       : loop_(loop),
         id_(id),
         secrets_(secrets),
         sink_(sink),
+        before_output_(before_output),
         reader_(Decoder::Source::kWorker, max_frame),
         next_look_(loop, [this] { Look(); }) {}
 
@@ -75,6 +77,7 @@ class WorkerProcess final : public WorkerLink {
   WorkerId id_;
   const Secrets& secrets_;
   const EventSink& sink_;
+  const std::function<void()>& before_output_;
   std::optional<Child> child_;
   std::optional<Watches> watches_;
 

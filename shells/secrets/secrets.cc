@@ -93,4 +93,10 @@ std::string Secrets::Mask(std::string_view text) const {
   return masked.append(text.substr(copied));
 }
 
+bool Secrets::IsKnownIn(std::string_view text) const {
+  return std::ranges::any_of(known_, [&](const std::string& secret) {
+    return text.find(secret) != std::string_view::npos;
+  });
+}
+
 }  // namespace understudy

@@ -22,6 +22,8 @@ class Secrets {
   void LearnFrom(const std::vector<std::string>& command);
 
   std::string Mask(std::string_view text) const;
+  // Whether `text` holds one of the known values.
+  bool IsKnownIn(std::string_view text) const;
 
  private:
   void Learn(std::string_view secret);

@@ -47,11 +47,21 @@ class WorkerPort {
   virtual void Flush() = 0;
 };
 
+class SnapshotPort {
+ public:
+  virtual ~SnapshotPort() = default;
+
+  virtual void Load(const action::LoadSnapshot& load) = 0;
+  virtual void Save(const action::SaveSnapshot& save) = 0;
+};
+
 struct Ports {
   ClientPort& client;
   WorkerPort& workers;
+  SnapshotPort& snapshots;
   // Needed only where the settings have a build, or a channel.
   std::function<void()> run_build;
+  std::function<void(Signal)> signal_build;
   std::function<void()> read_channel;
 };
 

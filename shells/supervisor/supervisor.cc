@@ -82,6 +82,9 @@ void Supervisor::Perform(const Action& action) {
       [&](const action::Log& line) { log_.Log(line.message); },
       [&](action::RunBuild) { ports_->run_build(); },
       [&](action::ReadChannel) { ports_->read_channel(); },
+      [&](action::SignalBuild signal) { ports_->signal_build(signal.signal); },
+      [&](const action::LoadSnapshot& load) { ports_->snapshots.Load(load); },
+      [&](const action::SaveSnapshot& save) { ports_->snapshots.Save(save); },
       [](const action::RolloverOutcome&) {},  // It is for the observer that holds the ticket.
       [&](action::Exit exit) { exit_status_ = exit.status; });
 }

@@ -163,6 +163,11 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
             [&](const Release& release) { EncodeRelease(release, *out.mutable_channel_read()); },
             [&](const std::string& refusal) { out.set_channel_refused(refusal); });
       },
+      [&](const event::SnapshotLoaded& loaded) {
+        out.mutable_snapshot_loaded()->mutable_line()->set_text(
+            std::string(loaded.line.text.view()));
+        out.mutable_snapshot_loaded()->set_age_microseconds(loaded.age.count());
+      },
       [&](event::RolloverRequested request) {
         out.mutable_rollover_requested()->set_ticket(NumberOf(request.ticket));
         out.mutable_rollover_requested()->set_force(request.force);
@@ -206,6 +211,12 @@ void StepEncoder::EncodeAction(const Action& action, v1::TraceAction& out) const
       },
       [&](action::RunBuild) { out.mutable_run_build(); },
       [&](action::ReadChannel) { out.mutable_read_channel(); },
+      [&](action::SignalBuild signal) { out.set_signal_build(static_cast<int>(signal.signal)); },
+      [&](const action::LoadSnapshot& load) { out.set_load_snapshot(load.key); },
+      [&](const action::SaveSnapshot& save) {
+        out.mutable_save_snapshot()->set_key(save.key);
+        EncodeText(save.line, *out.mutable_save_snapshot()->mutable_line());
+      },
       [&](const action::RolloverOutcome& outcome) {
         EncodeOutcome(outcome, *out.mutable_rollover_outcome());
       },
@@ -266,6 +277,9 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
       return at(event::ChannelRead{DecodeRelease(in.channel_read())});
     case Recorded::kChannelRefused:
       return at(event::ChannelRead{in.channel_refused()});
+    case Recorded::kSnapshotLoaded:
+      return at(event::SnapshotLoaded{DecodeLine(in.snapshot_loaded().line(), worker_),
+                                      Duration(in.snapshot_loaded().age_microseconds())});
     case Recorded::kRolloverRequested:
       return at(event::RolloverRequested{Ticket{in.rollover_requested().ticket()},
                                          in.rollover_requested().force()});

@@ -91,7 +91,7 @@ class LineRedactor {
         },
         [&](const Malformed& malformed) {
           if (malformed.is_json) return RedactStrayJson(malformed, source, stand_ins_);
-          return Cat(IsTornFrame(text) ? R"({"jsonrpc")" : "", stand_ins_.For(text));
+          return Cat(IsTornFrame(text) ? R"({"jsonrpc")" : "", stand_ins_.ForLine(text));
         },
         [&](const Oversize& oversize) {
           return Match(oversize.outline, frame, batch,
@@ -144,6 +144,17 @@ std::string RedactPath(std::string_view path, const StandIns& stand_ins) {
              stand_ins.For(path.substr(name)));
 }
 
+std::string RedactSnapshot(const Line& line, const StandIns& stand_ins) {
+  const auto* batch = std::get_if<Batch>(&line.content);
+  if (batch == nullptr) return {};
+  std::vector<std::string> answers;
+  for (const Frame& answer : batch->Frames()) {
+    if (MethodNamed(answer->id_text) != Method::kOther)
+      answers.push_back(stand_ins.ForFrame(answer.text().view()));
+  }
+  return JsonArray(answers);
+}
+
 void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& lines,
                  v1::TraceEvent& out) {
   const auto hide = [&](std::string* text) { *text = stand_ins.For(*text); };
@@ -158,6 +169,10 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
       },
       [&](const event::WorkerStderr& output) {
         out.set_worker_stderr(stand_ins.ForLines(output.lines.view()));
+      },
+      [&](const event::SnapshotLoaded& loaded) {
+        out.mutable_snapshot_loaded()->mutable_line()->set_text(
+            RedactSnapshot(loaded.line, stand_ins));
       },
       [&](const event::SpawnFailed&) { hide(out.mutable_spawn_failed()); },
       [&](const event::FileChanged& change) {

@@ -7,10 +7,12 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/base/last_words.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/json/text.h"
 #include "core/json/view.h"
+#include "core/mcp/notice_member.h"
 #include "core/mcp/setup.h"
 
 namespace understudy {
@@ -57,6 +59,11 @@ constexpr auto kVocabulary =
                                      "cacheScope",
                                      "description",
                                      "inputSchema",
+                                     "outputSchema",
+                                     "properties",
+                                     "additionalProperties",
+                                     "unevaluatedProperties",
+                                     "understudy_notice",
                                      "annotations",
                                      "readOnlyHint",
                                      "idempotentHint",
@@ -192,7 +199,9 @@ class FrameRedactor {
   void OnString(JsonView string) {
     const std::string text = string.String();
     if (Trim(rest_).starts_with(':') && !container_paths_.empty()) {
-      const std::string name = IsAmong(text, kVocabulary) ? text : stand_ins_.For(text);
+      const std::string name = IsAmong(text, kVocabulary) || IsAmong(text, kFarReachingKeywords)
+                                   ? text
+                                   : stand_ins_.For(text);
       path_.resize(container_paths_.back());
       path_ += Cat("/", name);
       out_ += Quote(name);
@@ -285,9 +294,15 @@ std::string StandIns::For(std::string_view text) const {
 
 std::string StandIns::ForNumber(std::string_view number) const { return Cat(Hash(number)); }
 
+std::string StandIns::ForLine(std::string_view line) const {
+  const Complaint complaint = ComplaintIn(line);
+  if (complaint == Complaint::kNone) return For(line);
+  return Cat(complaint == Complaint::kConflict ? "EADDRINUSE " : "error: ", For(line));
+}
+
 std::string StandIns::ForLines(std::string_view lines) const {
   std::string redacted;
-  for (const std::string_view line : Lines(lines)) redacted += For(line) + "\n";
+  for (const std::string_view line : Lines(lines)) redacted += ForLine(line) + "\n";
   return redacted;
 }
 

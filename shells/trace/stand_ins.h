@@ -23,6 +23,8 @@ class StandIns {
 
   // Each line on its own.
   std::string ForLines(std::string_view lines) const;
+  // It still says whether the line told of an error, or of a conflict with another copy.
+  std::string ForLine(std::string_view line) const;
 
   // A JSON Pointer that finds, in a redacted frame, what `pointer` found in the original.
   std::string ForPointer(std::string_view pointer) const;

@@ -90,6 +90,8 @@ std::string DetailOf(const v1::TraceEvent& event) {
       return event.channel_read().generation();
     case Recorded::kChannelRefused:
       return event.channel_refused();
+    case Recorded::kSnapshotLoaded:
+      return Count(event.snapshot_loaded().line().text().size(), "byte");
     case Recorded::kRolloverRequested:
       return event.rollover_requested().force() ? "forced" : "";
     default:
@@ -141,6 +143,7 @@ Happening Summarizer::Summarize(const v1::TraceAction& action) {
   if (action.has_pause_worker()) happening.detail = action.pause_worker() ? "paused" : "resumed";
   if (action.has_observe_worker()) happening.detail = action.observe_worker() ? "on" : "off";
   if (action.has_signal_worker()) happening.detail = Cat("signal ", action.signal_worker());
+  if (action.has_signal_build()) happening.detail = Cat("signal ", action.signal_build());
   if (action.has_exit()) happening.detail = Cat("status ", action.exit());
   if (action.has_rollover_outcome())
     happening.detail = v1::TraceAction::Outcome::Verdict_Name(action.rollover_outcome().verdict());

@@ -7,22 +7,28 @@ package(default_visibility = ["//shells:__subpackages__"])
 unity_library(
     name = "watch",
     srcs = [
+        "bytecode.cc",
         "change_list.cc",
+        "git_index.cc",
         "gitignore.cc",
         "ignore_rules.cc",
         "inspect.cc",
         "live_watch.cc",
+        "poller.cc",
         "saved_files.cc",
         "watch_table.cc",
         "watched_trees.cc",
         "watcher.cc",
     ],
     hdrs = [
+        "bytecode.h",
         "change_list.h",
+        "git_index.h",
         "gitignore.h",
         "ignore_rules.h",
         "inspect.h",
         "live_watch.h",
+        "poller.h",
         "saved_files.h",
         "watch_table.h",
         "watched_trees.h",
@@ -30,6 +36,7 @@ unity_library(
     ],
     deps = [
         "//core:vocabulary",
+        "//core/base",
         "//shells/platform",
         "//shells/supervisor",
         "@abseil//:status",
@@ -40,7 +47,11 @@ unity_library(
 unity_test(
     name = "watch_test",
     srcs = [
+        "bytecode_test.cc",
+        "git_index_fixture.h",
+        "git_index_test.cc",
         "gitignore_test.cc",
+        "poller_test.cc",
         "watcher_test.cc",
     ],
     # The sandbox has only one user, so root could not give a file to another.

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "core/base/text.h"
 
 namespace understudy {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr const char* kAnyNames = "**";
 
 std::string_view WithoutTrailingSpaces(std::string_view line) {

@@ -10,6 +10,7 @@ namespace understudy {
 namespace {
 
 constexpr size_t kMaxGitignoreBytes = size_t{1} << 20;
+constexpr size_t kMaxIndexBytes = size_t{256} << 20;
 constexpr const char* kGitignore = ".gitignore";
 constexpr const char* kVirtualEnvironmentMarker = "pyvenv.cfg";
 // Patterns that exclude a name so odd exclude every name.
@@ -51,6 +52,7 @@ constexpr const char* kSkippedFiles = R"(
 *.tmp
 *.tmp.[0-9]*
 .DS_Store
+*.understudy-snapshot
 # Logs.
 *.log
 *.log.[0-9]*
@@ -78,6 +80,11 @@ bool IsOnBuiltInList(const std::string& name, bool is_folder) {
   return (is_folder ? folders : files)->Excludes(name, is_folder).value_or(false);
 }
 
+GitIndex ReadIndex(const std::string& git_folder, const std::string& way) {
+  return {ReadSmallFile(JoinPath(git_folder, "index"), kMaxIndexBytes).value_or(""),
+          way.empty() ? "" : way + "/"};
+}
+
 std::shared_ptr<const Gitignore> ParseGlobs(const std::vector<std::string>& globs) {
   std::string text;
   for (const std::string& glob : globs) {
@@ -103,6 +110,11 @@ IgnoreRules IgnoreRules::ForNamedFolder(const std::string& path, const std::stri
 
   const std::vector<std::string> parents = ParentsInRepository(real_path);
   bool excluded = false;
+  if (!parents.empty()) {
+    rules.EnterRepository(parents[0], real_path.substr(JoinPath(parents[0], "").size()));
+  } else if (IsRepositoryRoot(real_path)) {
+    rules.EnterRepository(real_path, "");
+  }
   for (size_t i = 0; i < parents.size(); ++i) {
     const std::string name = NameOf(i + 1 < parents.size() ? parents[i + 1] : real_path);
     rules.AddGitignoreOf(parents[i]);
@@ -121,20 +133,54 @@ IgnoreRules IgnoreRules::ForNamedFolder(const std::string& path, const std::stri
 IgnoreRules IgnoreRules::Inside(const std::string& name) const {
   IgnoreRules rules = *this;
   rules.folder_ = JoinPath(folder_, name);
-  if (IsRepositoryRoot(rules.folder_)) rules.gitignores_.clear();
+
+  rules.way_in_repository_ = JoinPath(way_in_repository_, name);
+  rules.only_tracked_ =
+      UserSkips(name, /*is_folder=*/true).value_or(IsLitter(name, /*is_folder=*/true));
   Descend(rules.globs_, name);
   Descend(rules.gitignores_, name);
+  if (IsRepositoryRoot(rules.folder_)) rules.EnterRepository(rules.folder_, "");
   rules.AddGitignoreOf(rules.folder_);
   return rules;
 }
 
 bool IgnoreRules::Skips(const std::string& name, bool is_folder) const {
+  if (const std::optional<bool> verdict = UserSkips(name, is_folder)) return *verdict;
+  const bool is_tracked =
+      repository_ && repository_->index.Tracks(JoinPath(way_in_repository_, name));
+  return !is_tracked && IsLitter(name, is_folder);
+}
+
+std::optional<std::string> IgnoreRules::OwnGitFolder() const {
+  if (!repository_ || way_in_repository_ != repository_->first_way) return std::nullopt;
+  return repository_->git_folder;
+}
+
+bool IgnoreRules::IsIndexOutdated() const {
+  return repository_ &&
+         ReadIndex(repository_->git_folder, repository_->first_way) != repository_->index;
+}
+
+void IgnoreRules::EnterRepository(const std::string& root, const std::string& way_here) {
+  const std::string git_folder = GitFolderOf(root);
+  repository_ = std::make_shared<const Repository>(
+      Repository{git_folder, way_here, ReadIndex(git_folder, way_here)});
+  way_in_repository_ = way_here;
+  gitignores_.clear();
+  AddPatternsIn(JoinPath(git_folder, "info/exclude"));
+}
+
+std::optional<bool> IgnoreRules::UserSkips(const std::string& name, bool is_folder) const {
   for (const Layer& layer : globs_) {
     const std::optional<bool> verdict =
         layer.patterns->Excludes(JoinPath(layer.way_here, name), is_folder);
     if (verdict.has_value()) return *verdict;
   }
-  return IsOnBuiltInList(name, is_folder) || GitExcludes(name, is_folder) ||
+  return std::nullopt;
+}
+
+bool IgnoreRules::IsLitter(const std::string& name, bool is_folder) const {
+  return only_tracked_ || IsOnBuiltInList(name, is_folder) || GitExcludes(name, is_folder) ||
          (is_folder && Holds(JoinPath(folder_, name), kVirtualEnvironmentMarker));
 }
 
@@ -157,9 +203,12 @@ void IgnoreRules::Descend(std::vector<Layer>& layers, const std::string& name) {
 }
 
 void IgnoreRules::AddGitignoreOf(const std::string& folder) {
+  AddPatternsIn(JoinPath(folder, kGitignore));
+}
+
+void IgnoreRules::AddPatternsIn(const std::string& file) {
   // An unreadable file excludes nothing: a needless reload is better than a missed one.
-  const absl::StatusOr<std::string> text =
-      ReadSmallFile(JoinPath(folder, kGitignore), kMaxGitignoreBytes);
+  const absl::StatusOr<std::string> text = ReadSmallFile(file, kMaxGitignoreBytes);
   if (text.ok()) gitignores_.push_back({std::make_shared<const Gitignore>(*text), ""});
 }
 

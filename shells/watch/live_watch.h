@@ -1,31 +1,47 @@
-// A Watcher on the event loop.
+// A Watcher or a Poller on the event loop.
+
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "shells/platform/loop.h"
 #include "shells/supervisor/log_sink.h"
+#include "shells/watch/poller.h"
 #include "shells/watch/watcher.h"
 
 namespace understudy {
 
+struct WatchPlan {
+  std::vector<std::string> paths;
+  std::vector<std::string> ignore_globs;
+  Timeout poll;  // Empty to take the kernel's events instead.
+};
+
 class LiveWatch {
  public:
   // `on_changes` gets at least one change. What cannot be watched goes to `log`.
-  LiveWatch(Loop& loop, LogSink& log, std::unique_ptr<Watcher> watcher,
+  LiveWatch(Loop& loop, LogSink& log,
             std::function<void(const std::vector<WatchedChange>&)> on_changes);
 
-  // Reports the changes that the kernel has noted so far, without waiting for the loop to see them.
+  absl::Status Start(const WatchPlan& plan);
+
+  // Reports the changes so far, without waiting for the loop to see them.
   void Report();
 
  private:
+  Loop& loop_;
   LogSink& log_;
-  std::unique_ptr<Watcher> watcher_;
   std::function<void(const std::vector<WatchedChange>&)> on_changes_;
-  Readiness readable_;
+  std::unique_ptr<Watcher> watcher_;
+  std::optional<Readiness> readable_;
+  std::optional<Poller> poller_;
+  Timeout interval_;
+  Timer next_look_;
 };
 
 }  // namespace understudy

@@ -7,22 +7,25 @@
 
 #include "absl/status/status.h"
 #include "shells/supervisor/event_sink.h"
+#include "shells/watch/bytecode.h"
 #include "shells/watch/live_watch.h"
 
 namespace understudy {
 
 class SavedFiles {
  public:
-  absl::Status Watch(Loop& loop, LogSink& log, const EventSink& sink,
-                     const std::vector<std::string>& paths, const std::vector<std::string>& ignore);
+  absl::Status Watch(Loop& loop, LogSink& log, const EventSink& sink, const WatchPlan& plan);
 
-  // So that a save is reported before a call that the client made after it.
+  // So that a save is reported before a call or an answer that came after it.
   void Report() {
     if (watch_) watch_->Report();
   }
 
+  void DropStaleBytecode() { bytecode_.Remove(); }
+
  private:
   std::optional<LiveWatch> watch_;
+  StaleBytecode bytecode_;
 };
 
 }  // namespace understudy

@@ -12,6 +12,15 @@ constexpr size_t kReadBytes = size_t{64} << 10;
 // Enough for a full queue of the default size, yet a tireless writer cannot keep us here.
 constexpr int kMaxReadsPerDrain = 32;
 
+// No entry has this name.
+constexpr const char* kAnyEntry = "/";
+
+std::string SubjectOf(const Interest& interest) {
+  const bool wants_any =
+      interest.kind == Interest::Kind::kEveryEntry || interest.kind == Interest::Kind::kRuleFiles;
+  return wants_any ? kAnyEntry : interest.name;
+}
+
 }  // namespace
 
 WatchTable::WatchTable(int descriptor) : descriptor_(descriptor), buffer_(kReadBytes, '\0') {}
@@ -20,15 +29,24 @@ WatchTable::~WatchTable() { close(descriptor_); }
 
 std::optional<int> WatchTable::Add(const std::string& folder, uint32_t events,
                                    const Interest& interest) {
-  const int watch = inotify_add_watch(descriptor_, folder.c_str(),
-                                      events | IN_MASK_ADD | IN_ONLYDIR | IN_EXCL_UNLINK);
-  if (watch < 0) return std::nullopt;
-  entries_[watch].push_back({interest, folder, events});
-  return watch;
+  if (interest.kind != Interest::Kind::kTheFile) events |= IN_ONLYDIR;
+  const int number =
+      inotify_add_watch(descriptor_, folder.c_str(), events | IN_MASK_ADD | IN_EXCL_UNLINK);
+  if (number < 0) return std::nullopt;
+  Watch& watch = watches_[number];
+  watch.path = folder;
+  watch.entries.emplace(interest.place, Entry{interest, events});
+  watch.by_subject.emplace(SubjectOf(interest), interest.place);
+  ++watch.wanted[events];
+  return number;
 }
 
 void WatchTable::Withdraw(int watch, const Place& place) {
-  std::erase_if(entries_[watch], [&](const Entry& each) { return each.interest.place == place; });
+  Watch& from = watches_[watch];
+  while (const auto entry = from.entries.extract(place)) {
+    from.by_subject.erase({SubjectOf(entry.mapped().interest), place});
+    if (--from.wanted[entry.mapped().events] == 0) from.wanted.erase(entry.mapped().events);
+  }
   maybe_unused_.insert(watch);
 }
 
@@ -43,21 +61,34 @@ bool WatchTable::Release() {
 
 // Returns the watch that this changed.
 int WatchTable::Narrow(int watch) {
-  const std::vector<Entry>& entries = entries_[watch];
-  if (entries.empty()) {
+  const Watch& narrowed = watches_[watch];
+  if (narrowed.entries.empty()) {
     inotify_rm_watch(descriptor_, watch);
-    entries_.erase(watch);
+    watches_.erase(watch);
     return watch;
   }
-  uint32_t events = IN_ONLYDIR | IN_EXCL_UNLINK;
-  for (const Entry& entry : entries) events |= entry.events;
-  return inotify_add_watch(descriptor_, entries.back().folder.c_str(), events);
+  uint32_t events = IN_EXCL_UNLINK;
+  for (const auto& [wanted, count] : narrowed.wanted) events |= wanted;
+  return inotify_add_watch(descriptor_, narrowed.path.c_str(), events);
 }
 
-std::vector<Interest> WatchTable::InterestsIn(int watch) const {
+std::vector<Interest> WatchTable::InterestsIn(int watch, const std::string& name) const {
   std::vector<Interest> interests;
-  if (const auto found = entries_.find(watch); found != entries_.end()) {
-    for (const Entry& entry : found->second) interests.push_back(entry.interest);
+  const auto found = watches_.find(watch);
+  if (found == watches_.end()) return interests;
+  const Watch& in = found->second;
+  if (name.empty()) {
+    for (const auto& [place, entry] : in.entries) interests.push_back(entry.interest);
+    return interests;
+  }
+  for (const std::string& subject : {std::string(kAnyEntry), name}) {
+    for (auto at = in.by_subject.lower_bound({subject, Place{}});
+         at != in.by_subject.end() && at->first == subject; ++at) {
+      for (auto [entry, end] = in.entries.equal_range(at->second); entry != end; ++entry) {
+        if (SubjectOf(entry->second.interest) == subject)
+          interests.push_back(entry->second.interest);
+      }
+    }
   }
   return interests;
 }

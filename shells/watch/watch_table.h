@@ -33,11 +33,19 @@ struct Place {
 };
 
 struct Interest {
-  enum class Kind { kEveryEntry, kPassedFolder, kOnTheWay, kDestination, kRuleFiles };
+  enum class Kind {
+    kEveryEntry,
+    kPassedFolder,
+    kOnTheWay,
+    kDestination,
+    kTheFile,
+    kRuleFiles,
+    kGitIndex
+  };
 
   Place place;
   Kind kind;
-  std::string name;  // For kOnTheWay and kDestination.
+  std::string name;  // The one entry that it is about, if there is one.
 };
 
 class WatchTable {
@@ -60,7 +68,9 @@ class WatchTable {
   // Asks the kernel for just the events that are still wanted. False if nothing was withdrawn.
   bool Release();
 
-  std::vector<Interest> InterestsIn(int watch) const;
+  // Those that an event about the entry `name` may concern. An empty name stands for the watched
+  // thing itself.
+  std::vector<Interest> InterestsIn(int watch, const std::string& name) const;
 
   // Never waits, and ends even if events keep coming.
   void ReadEvents(const OnEvent& on_event);
@@ -68,14 +78,21 @@ class WatchTable {
  private:
   struct Entry {
     Interest interest;
-    std::string folder;
     uint32_t events;
+  };
+
+  // Thousands of files may be named in one folder, so nothing here may take a walk over them all.
+  struct Watch {
+    std::string path;
+    std::multimap<Place, Entry> entries;
+    std::set<std::pair<std::string, Place>> by_subject;
+    std::map<uint32_t, size_t> wanted;  // How many entries want each set of events.
   };
 
   int Narrow(int watch);
 
   const int descriptor_;
-  std::map<int, std::vector<Entry>> entries_;  // By watch.
+  std::map<int, Watch> watches_;
   std::set<int> maybe_unused_;
   std::string buffer_;
 };

@@ -99,7 +99,12 @@ void WatchedTrees::Follow(const Place& place, Files files) {
   Node& node = nodes_[place];
   if (Exists(PathOf(place))) node.real_path = WatchLookup(place, Lookup::kLikelyToSucceed);
   if (node.real_path.empty()) node.real_path = WatchLookup(place, Lookup::kMayFail);
-  if (IsFolder(node.real_path) && !LeadsBack(place, node.real_path)) ScanFolder(place, files);
+  if (IsFolder(node.real_path)) {
+    if (!LeadsBack(place, node.real_path)) ScanFolder(place, files);
+  } else if (place.is_named() && !node.real_path.empty()) {
+    // A write through a hard link or a bind mount is announced only in that other folder.
+    Watch(node.real_path, IN_MODIFY | IN_CLOSE_WRITE, {place, Kind::kTheFile, ""});
+  }
 }
 
 bool WatchedTrees::LeadsBack(Place place, const std::string& target) const {
@@ -167,6 +172,8 @@ void WatchedTrees::ScanFolder(const Place& place, Files files) {
   } else if (const std::optional<IgnoreRules>& above = nodes_.at(place.Parent()).rules) {
     node.rules = above->Inside(NameOf(place.way));
   }
+  if (const auto git_folder = node.rules ? node.rules->OwnGitFolder() : std::nullopt)
+    Watch(*git_folder, IN_MOVED_TO, {place, Kind::kGitIndex, "index"});
   for (const FolderEntry& entry : ListFolder(node.real_path)) {
     if (entry.may_lead_further || files == Files::kNew) ScanEntry(place.Child(entry.name), files);
   }
@@ -196,7 +203,7 @@ void WatchedTrees::OnWatchRefused(const std::string& folder, const Interest& int
         ": out of inotify watches; --ignore large folders, or raise the sysctl "
         "fs.inotify.max_user_watches");
   }
-  if (cause == ENOSPC || interest.place.is_named()) fatal_.Update(error);
+  if (cause == ENOSPC || (interest.place.is_named() && essential)) fatal_.Update(error);
   // Once the watches run out, every further folder fails too.
   if (cause != last_refusal_ || problems_.empty()) problems_.emplace_back(error.message());
   last_refusal_ = cause;

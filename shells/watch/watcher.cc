@@ -41,7 +41,7 @@ class Watcher::Impl {
 
   void OnEvent(int watch, uint32_t mask, const std::string& name) {
     if ((mask & IN_Q_OVERFLOW) != 0) return OnOverflow();
-    for (const Interest& interest : table_.InterestsIn(watch)) {
+    for (const Interest& interest : table_.InterestsIn(watch, name)) {
       if (!trees_.Has(interest.place)) continue;
       if ((mask & IN_IGNORED) != 0) {
         OnFolderGone(watch, interest.place);
@@ -49,6 +49,10 @@ class Watcher::Impl {
         if (!name.empty()) OnFolderEvent(interest.place, mask, name);
       } else if (interest.kind == Kind::kPassedFolder) {
         if ((mask & IN_MOVE_SELF) != 0) OnLookupEvent(interest, IN_MOVED_FROM | IN_ISDIR);
+      } else if (interest.kind == Kind::kTheFile) {
+        OnContentEvent(trees_.PathOf(interest.place), mask);
+      } else if (interest.kind == Kind::kGitIndex) {
+        OnIndexEvent(interest.place);
       } else if (interest.kind == Kind::kRuleFiles) {
         if (IgnoreRules::IsRuleFile(name)) OnRuleFileEvent(interest.place, mask);
       } else if (name == interest.name) {
@@ -79,6 +83,12 @@ class Watcher::Impl {
 
   void OnRuleFileEvent(const Place& folder, uint32_t mask) {
     if ((mask & (kEntryEvents | IN_CLOSE_WRITE)) != 0) trees_.Refresh(folder, Files::kKnown);
+  }
+
+  // Even `git status` rewrites the index.
+  void OnIndexEvent(const Place& folder) {
+    const std::optional<IgnoreRules>& rules = trees_.at(folder).rules;
+    if (rules && rules->IsIndexOutdated()) trees_.Refresh(folder, Files::kKnown);
   }
 
   // Something happened to an entry that the lookup of a named path or a link passes through.

@@ -16,6 +16,7 @@
 #include <set>
 
 #include "shells/testing/e2e/temp_folder.h"
+#include "shells/watch/git_index_fixture.h"
 
 namespace understudy {
 namespace {
@@ -353,6 +354,29 @@ TEST_F(WatcherTest, NamesTheLimitWhenNoWatchIsLeft) {
   waitpid(child, &status, 0);
   if (WEXITSTATUS(status) == kUnsupported) GTEST_SKIP() << "user namespaces are not available";
   EXPECT_EQ(status, 0);
+}
+
+TEST_F(WatcherTest, ANamedFileIsFollowedThroughAHardLink) {
+  folder_.Write("a.py");
+  folder_.MakeFolder("elsewhere");
+  std::filesystem::create_hard_link(folder_.Path("a.py"), folder_.Path("elsewhere/b.py"));
+  Watch({"a.py"});
+  EXPECT_EQ(ChangesAfterWriting({"elsewhere/b.py"}), Paths{"a.py"});
+}
+
+TEST_F(WatcherTest, WhatGitTracksIsWatchedWhateverItsRulesSay) {
+  folder_.Write("project/.gitignore", "*.gen.py\nlib/\n");
+  folder_.Write("project/.git/info/exclude", "mine.py\n");
+  folder_.Write("project/.git/index", test::GitIndexOf({"a.gen.py", "lib/b.py", "seed.db"}));
+  folder_.Write("project/lib/b.py");
+  Watch({"project"}, {"seed.db"});
+  EXPECT_EQ(ChangesAfterWriting({"project/a.gen.py", "project/other.gen.py", "project/lib/b.py",
+                                 "project/lib/c.py", "project/mine.py", "project/seed.db"}),
+            (Paths{"project/a.gen.py", "project/lib/b.py"}));
+  folder_.Replace("project/.git/index", test::GitIndexOf({"lib/c.py"}));
+  EXPECT_EQ(Changes(), Paths());
+  EXPECT_EQ(ChangesAfterWriting({"project/a.gen.py", "project/lib/c.py"}),
+            Paths{"project/lib/c.py"});
 }
 
 }  // namespace

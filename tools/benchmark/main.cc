@@ -62,6 +62,7 @@ int Run(const Options& options, const std::filesystem::path& built, const std::s
   const Programs programs{built / "../../understudy", built / "echo_server", scratch};
   std::filesystem::create_directory(scratch + "/watched");
   setenv("UNDERSTUDY_RUNTIME_DIR", (scratch + "/run").c_str(), 1);
+  setenv("UNDERSTUDY_STATE_DIR", (scratch + "/state").c_str(), 1);
   signal(SIGPIPE, SIG_IGN);
   PinToOneCore();
   if (options.soak) return Soak(programs, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;

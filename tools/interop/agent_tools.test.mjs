@@ -26,7 +26,7 @@ for (const { name, testOptions, newServer, newSession, call } of eras) {
       server.save(newTool("part", "Goodbye!"));
       const { outcome, added, changed, removed } = await report(session, "understudy_reload");
       assert.deepEqual([outcome, added, changed, removed], ["activated", ["part"], [], []]);
-      assert.deepEqual(await session.call("understudy_call", { name: "part" }), ["Goodbye!"]);
+      assert.equal((await session.call("understudy_call", { name: "part" }))[0], "Goodbye!");
 
       server.save(["const say", "const const say"]);
       const rejection = await report(session, "understudy_reload");

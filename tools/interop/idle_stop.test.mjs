@@ -24,12 +24,14 @@ for (const { name, testOptions, newServer, newSession, call } of eras) {
 
       assert.deepEqual((await session.client.listTools()).tools, tools);
       assert.deepEqual(workersOf(session.pid), []);
-      assert.deepEqual(await session.call(call.name, call.arguments), answer);
+      const [again, notice] = await session.call(call.name, call.arguments);
+      assert.equal(again, answer[0]);
+      assert.match(notice, /stopped while idle/);
       await stopped(session);
 
       server.save(newTool("part", "Goodbye!"));
       assert.ok((await session.toolNames()).includes("part"));
-      assert.deepEqual(await session.call("part"), ["Goodbye!"]);
+      assert.equal((await session.call("part"))[0], "Goodbye!");
     },
     testOptions,
   );

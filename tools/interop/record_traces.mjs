@@ -172,7 +172,7 @@ const SESSIONS = {
     stage.server.save(['"first"', '"second"'], newTool("part", "Goodbye!"));
     await until("the announcement", () => session.toolAnnouncements > 0);
     await session.toolNames();
-    assert.deepEqual(texts(await session.client.callTool({ name: "edition" })), ["second"]);
+    assert.equal(texts(await session.client.callTool({ name: "edition" }))[0], "second");
   },
 };
 

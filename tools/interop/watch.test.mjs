@@ -25,7 +25,9 @@ for (const options of [[], ["--exclusive"]]) {
 
     await until("the announcement", () => session.toolAnnouncements > 0);
     assert.deepEqual(await session.toolNames(), ["greet", "part"]);
-    assert.deepEqual(await session.call("part"), ["Goodbye!"]);
+    const [answer, notice] = await session.call("part");
+    assert.equal(answer, "Goodbye!");
+    assert.match(notice, /restarted because a file was saved/);
     await until("the old worker's end", () => workersOf(session.pid).length === 1);
   });
 
@@ -33,7 +35,7 @@ for (const options of [[], ["--exclusive"]]) {
     const { server, session } = await openGreeter(open, ...options);
     server.save(["Hello", "Welcome"]);
 
-    assert.deepEqual(await greet(session), ["Welcome, Ada!"]);
+    assert.equal((await greet(session))[0], "Welcome, Ada!");
     assert.equal(session.toolAnnouncements, 0, "the tools did not change");
   });
 }
@@ -48,5 +50,19 @@ sessionTest("after a broken save, every result says why it is stale", async (ope
   }
 
   server.save(["await await) server", "await server"]);
-  assert.deepEqual(await greet(session), ["Welcome, Ada!"]);
+  assert.equal((await greet(session))[0], "Welcome, Ada!");
 });
+
+sessionTest(
+  "a client that validates results accepts a notice under a closed schema",
+  async (open) => {
+    const server = new EditableServer("forecaster.mjs");
+    const { client } = await open(sdk1Session(server.watched()));
+    const { tools } = await client.listTools();
+    assert.equal(tools[0].outputSchema.additionalProperties, false);
+    server.save(["await server", "await await) server"]);
+    const { structuredContent } = await client.callTool({ name: "forecast" });
+    assert.equal(structuredContent.sky, "sunny");
+    assert.match(structuredContent.understudy_notice, /older code.*SyntaxError/s);
+  },
+);

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "core/base/last_words.h"
+#include "core/engine/answers.h"
 #include "core/engine/catalogs.h"
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
 #include "core/engine/memory.h"
 #include "core/engine/outcomes.h"
+#include "core/engine/snapshots.h"
 
 namespace understudy {
 namespace {
@@ -40,7 +43,10 @@ void Open(StepContext& step, Worker& worker, Candidate& candidate) {
   const bool client_is_opening_another =
       engine.session.mid_handshake() &&
       engine.workers.in<service::Serving, service::AwaitingExit>();
-  if (!worker.process.pid() || client_is_opening_another) return;
+  // A call that waits has shown all that the client is going to.
+  const bool era_is_unknown =
+      engine.stand_in.active() && !engine.session.live() && engine.queue.requests() == 0;
+  if (!worker.process.pid() || client_is_opening_another || era_is_unknown) return;
   candidate.OpenUnder(engine.session.terms());
   if (const auto opening = engine.session.dialect().Opening()) {
     candidate.AwaitOpening(opening->method);
@@ -94,6 +100,17 @@ void Advance(StepContext& step, Worker& worker, Candidate& candidate) {
   if (candidate.in<stage::Cataloguing>()) FinishCatalog(step, worker, candidate);
 }
 
+// It is not kept for later rollovers: their trials still catch code that fails before the conflict.
+void RetryAlone(StepContext& step, Worker& candidate) {
+  Engine& engine = step.engine;
+  step.Log(Occurrence::kRolloverStage, candidate,
+           "found an address or a lock taken; going on as --exclusive would");
+  Dismiss(step, candidate);
+  if (Worker* spare = engine.workers.spare()) Dismiss(step, *spare);
+  engine.rollover.GoExclusive();
+  if (!engine.rollover.in<rollover::Overdue>()) engine.rollover.Wait();
+}
+
 // So that a journal which kills every successor does not end the session.
 void BlameJournal(StepContext& step, const Candidate& candidate) {
   const RestoreLog::Entry* suspect = candidate.repeating();
@@ -104,11 +121,17 @@ void BlameJournal(StepContext& step, const Candidate& candidate) {
 }  // namespace
 
 void StartFirstWorker(StepContext& step, const Generation& generation) {
+  Engine& engine = step.engine;
+  engine.generations.set_serving(generation);
+  engine.generations.set_fallback(generation);
+  if (engine.stand_in.active()) {
+    engine.workers.Recover();
+    return Launch(step, engine.workers.StartCandidate(generation, Candidate::First(), step.now,
+                                                      StopTimesOf(step.settings)));
+  }
   const Worker& worker =
-      step.engine.workers.StartFirst(generation, step.now, StopTimesOf(step.settings));
+      engine.workers.StartFirst(generation, step.now, StopTimesOf(step.settings));
   Launch(step, worker);
-  step.engine.generations.set_serving(generation);
-  step.engine.generations.set_fallback(generation);
   step.Log(Occurrence::kWorkerActivated, worker, Cat("will serve ", generation.label()));
 }
 
@@ -142,9 +165,11 @@ void OnOpeningAnswered(StepContext& step, Worker& worker, const Frame& response)
   if (opening == nullptr) return;
   const Dialect& dialect = step.engine.session.dialect();
   if (const auto reason = dialect.WhyUnfit(opening->asked, response)) {
+    if (step.engine.stand_in.active()) ForgetSnapshots(step);
     return FailCandidate(step, worker, Cat("is unfit: ", *reason));
   }
   if (opening->asked == Method::kDiscover) OnDiscovered(step, worker, response);
+  if (opening->asked == Method::kInitialize) worker.OnInitialized(response);
   if (const auto next = dialect.AfterOpening()) step.SendToWorker(worker, *next);
   BeginCatalog(step, *candidate);
 }
@@ -154,6 +179,10 @@ void FailCandidate(StepContext& step, Worker& worker, const std::string& reason)
   const Candidate candidate = *worker.candidate();
   const bool for_rollover = engine.IsRolloverCandidate(worker);
   const bool has_alternative = HasAlternative(engine, worker);
+  if (for_rollover && engine.workers.size() > 1 && !engine.rollover.exclusive() &&
+      BlamesAConflict(worker.output.Text())) {
+    return RetryAlone(step, worker);
+  }
   step.Log(Occurrence::kCandidateFailed, worker, reason);
   Dismiss(step, worker);
   if (candidate.spare()) {
@@ -161,12 +190,13 @@ void FailCandidate(StepContext& step, Worker& worker, const std::string& reason)
     engine.spares.OnLoss(was_healthy, step.now);
     return;
   }
-  const FailureReport report{Cat("the new worker ", reason), worker.output.Text()};
+  const FailureReport report = ReportOn(engine, worker, Cat("the new worker ", reason));
   if (for_rollover) RejectRollover(step, report.what, report.output);
   if (has_alternative) return;
   engine.failures.OnFailure(report);
   engine.failures.OnOutage(report);
   if (!engine.workers.in<service::Recovering>()) return;
+  if (candidate.first()) engine.queue.RestartWaits(step.now);
   BlameJournal(step, candidate);
   ScheduleRestart(step, /*was_healthy=*/false);
 }

@@ -7,7 +7,7 @@
 
 namespace understudy {
 
-// The first worker is active from the start: the client opens it itself.
+// It is active from the start, for the client to open; or a candidate, if we have stood in for it.
 void StartFirstWorker(StepContext& step, const Generation& generation);
 
 // Beside a worker that holds data it is only a trial: outdated from the start.

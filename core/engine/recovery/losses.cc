@@ -35,8 +35,11 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
                                       const RunningCall& running, const std::string& exit_reason) {
   const Call& call = running.call;
   const auto failure = [&](Reason reason, std::string_view why) {
-    return Failure::Unknown(reason,
-                            Cat("The server ", exit_reason, ". It had read this call", why));
+    Failure told =
+        Failure::Unknown(reason, Cat("The server ", exit_reason, ". It had read this call", why));
+    if (!worker.forced_out())
+      told.output = QuoteOutput(engine.settings, ReportOn(engine, worker, {}).output);
+    return told;
   };
   const Reason lost = worker.forced_out() ? Reason::kForcedRollover : Reason::kWorkerLost;
   const Safety safety = engine.SafetyOf(call.request, worker);
@@ -51,7 +54,8 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
   if (call.request->method == Method::kDiscover && !engine.session.live()) return failure(lost, "");
   if (engine.settings.max_replays == 0)
     return failure(lost, ", and replays are off (--max-replays)");
-  if (call.replays >= engine.settings.max_replays) {
+  // A failed opening costs the whole session, so it is tried for as long as workers are.
+  if (call.replays >= engine.settings.max_replays && call.request->method != Method::kInitialize) {
     return failure(Reason::kReplayExhausted,
                    Cat(", after ", Count(call.replays, "replay"), " (--max-replays)"));
   }
@@ -81,7 +85,7 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
       ++resolution.replayed;
       ++running.call.replays;
     }
-    engine.queue.Add(std::move(running.call), step.now);
+    Enqueue(step, std::move(running.call));
   }
   engine.counters.replayed += resolution.replayed;
   engine.counters.resent_unread += resolution.unread;
@@ -113,16 +117,17 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
   }
   const bool was_idle = worker.process.exited_cleanly() && resolution.read() == 0 &&
                         !HasSubscriptions(engine.restore_log);
+  if (was_idle) NoteReplacement(step, worker, Cat(exit_reason, " and was restarted"));
   if (was_idle && resolution.unread == 0) {
     engine.workers.Stop(/*gave_up=*/false);
     return;
   }
-  const FailureReport report{Cat("the worker ", exit_reason), worker.output.Text()};
+  const FailureReport report = ReportOn(engine, worker, Cat("the worker ", exit_reason));
   engine.failures.OnOutage(report);
   if (!was_idle) {
     ++engine.counters.workers_lost;
     engine.failures.OnFailure(report);
-    if (engine.session.live()) engine.notices.OnCrash(exit_reason);
+    if (engine.session.live()) engine.notices.OnCrash(Cat(exit_reason, " and was restarted"));
   }
   ScheduleRestart(step, worker.HasProvedHealthy(step.now));
 }
@@ -157,7 +162,7 @@ void OnSpawned(StepContext& step, Worker& worker, int pid) {
 
 void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason) {
   worker.process.OnSpawnFailed();
-  if (worker.id == WorkerId{1}) {
+  if (worker.id == WorkerId{1} && !step.settings.develops() && !step.engine.stand_in.active()) {
     Abort(step, kCannotExecute, reason);
     step.engine.workers.Dismiss(worker);
   }

@@ -76,6 +76,7 @@ void Serve(StepContext& step) {
   if (IsDue(IdleDeadline(engine), step.now)) {
     step.Log(Occurrence::kWorkerRetiring, *engine.workers.active(),
              Cat("stops, having been idle for ", Spell(*step.settings.idle_stop)));
+    NoteReplacement(step, *engine.workers.active(), "was stopped while idle, and started again");
     Dismiss(step, *engine.workers.active());
     engine.workers.Stop(/*gave_up=*/false);
   } else if (WantsSpare(engine) && SpareDueAt(engine) <= step.now) {

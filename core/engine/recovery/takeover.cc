@@ -10,6 +10,8 @@
 #include "core/engine/memory.h"
 #include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
+#include "core/engine/snapshots.h"
+#include "core/engine/stand_in.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -124,7 +126,12 @@ void Activate(StepContext& step, Worker& worker) {
   step.Log(Occurrence::kWorkerActivated, worker, Cat("is serving ", worker.generation.label()));
 
   LoseContext(step, worker);
-  AnnounceChanges(step, worker, rolled_over);
+  if (engine.stand_in.active()) {
+    HandOver(step, worker);
+  } else {
+    AnnounceChanges(step, worker, rolled_over);
+  }
+  if (worker.greeting()) LearnOpening(step, Method::kInitialize, *worker.greeting());
   engine.generations.set_serving(worker.generation);
   if (worker.discovery()) OnDiscovered(step, worker, *worker.discovery());
   OnListed(step, worker, worker.tools);

@@ -4,6 +4,7 @@
 #include "core/engine/departures.h"
 #include "core/engine/memory.h"
 #include "core/engine/recovery/hangs.h"
+#include "core/engine/recovery/silence.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -47,8 +48,9 @@ void TimeOut(StepContext& step, RunningCall& running) {
 }  // namespace
 
 Call Abandon(StepContext& step, Worker& worker, const RequestId& id, bool timed_out) {
-  Call call = TakeInFlight(step, id).call;
-  const bool may_write = step.engine.SafetyOf(call.request, worker).may_write();
+  const RunningCall running = TakeInFlight(step, id);
+  const Call& call = running.call;
+  const bool may_write = step.engine.MayBeWriting(running);
   worker.cancelled.Add({call.request, call.arrival, step.attended_now(), may_write, timed_out},
                        step.settings);
   RememberPossibleSetup(step, worker, call.request);
@@ -75,6 +77,7 @@ void ExpireTimeouts(StepContext& step) {
   }
   for (auto& [id, worker] : step.engine.workers) {
     if (Serves(worker)) CheckForHang(step, worker);
+    if (Serves(worker)) CheckSilence(step, worker);
     if (Serves(worker) && IsDue(StallDeadline(worker, step.settings), step.attended_now())) {
       Condemn(step, worker,
               Cat("for taking no input for ", Spell(*step.settings.write_timeout),
@@ -88,6 +91,7 @@ Deadline TimeoutDeadline(const Engine& engine) {
   for (const auto& [id, worker] : engine.workers) {
     if (!Serves(worker)) continue;
     KeepEarliest(earliest, HangDeadline(engine, worker));
+    KeepEarliest(earliest, SilenceDeadline(engine, worker));
     KeepEarliest(earliest, StallDeadline(worker, engine.settings));
   }
   return engine.attended.ToDeadline(earliest);

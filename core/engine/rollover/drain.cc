@@ -15,7 +15,11 @@ class Unfinished {
         stops_first_(StopsFirst(engine, worker)) {}
 
   bool operator()(const RunningCall& running) const {
-    return running.worker == worker_.id && Counts(running.call.request, running.call.arrival);
+    const Frame& request = running.call.request;
+    return running.worker == worker_.id &&
+           (running.call.arrival <= boundary_ || IsContinuation(request)) &&
+           (stops_first_ || engine_.MayBeWriting(running) ||
+            !engine_.SafetyOf(request, worker_).can_finish_elsewhere());
   }
 
   bool operator()(const CancelledCall& cancelled) const {
@@ -30,11 +34,6 @@ class Unfinished {
   }
 
  private:
-  bool Counts(const Frame& request, Arrival arrival) const {
-    return (arrival <= boundary_ || IsContinuation(request)) &&
-           (stops_first_ || !engine_.SafetyOf(request, worker_).can_finish_elsewhere());
-  }
-
   const Engine& engine_;
   const Worker& worker_;
   Arrival boundary_;

@@ -87,6 +87,7 @@ void StopForSuccessor(StepContext& step, Rollover& rollover, Worker& active) {
   rollover.Wait();
   if (MustForce(step.engine, active)) return ForceOut(step, active);
   step.Log(Occurrence::kWorkerRetiring, active, "stops before its successor starts");
+  NoteRolloverOf(step, active);
   ReleasePin(step, active, "was replaced by force");
   Dismiss(step, active);
   step.engine.queue.RestartWaits(step.now);
@@ -118,6 +119,7 @@ void Switch(StepContext& step, Rollover& rollover, Worker& active, Worker& candi
   if (!Restore(step, candidate) || YieldToPin(step, rollover)) return;
   if (MustForce(step.engine, active)) return ForceOut(step, active);
   ReleasePin(step, active, "was replaced by force");
+  NoteRolloverOf(step, active);
   step.engine.workers.Retire(active);
   const size_t calls = step.engine.in_flight.CountIn(active.id);
   step.Log(Occurrence::kWorkerRetiring, active,

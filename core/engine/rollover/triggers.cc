@@ -6,6 +6,7 @@
 #include "core/engine/departures.h"
 #include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
+#include "core/engine/stand_in.h"
 
 namespace understudy {
 namespace {
@@ -17,13 +18,38 @@ bool Restart(StepContext& step, bool saved) {
   Engine& engine = step.engine;
   DismissRolloverCandidate(step);
   const bool is_new = engine.rollover.Restart(step.now);
+  if (engine.rollover.in<rollover::Building>()) engine.build_watch.OnOutdated();
   if (is_new || (saved && !engine.generations.IsLatestSaved()))
     engine.rollover.Want(engine.generations.Next(saved));
   return is_new;
 }
 
+void PrepareFirstWorker(StepContext& step) {
+  if (step.engine.workers.in<service::Unstarted>() && !step.engine.rollover.under_way())
+    Restart(step, /*saved=*/true);
+}
+
+std::optional<Arrival> LatestToolCall(const InFlight& in_flight) {
+  std::optional<Arrival> latest;
+  for (const RunningCall* running : in_flight.List()) {
+    if (running->call.request->method == Method::kToolsCall) latest = running->call.arrival;
+  }
+  return latest;
+}
+
+void IgnoreFromNowOn(StepContext& step, const std::string& path, std::string_view when,
+                     std::string_view writer) {
+  step.Log(Occurrence::kWarning,
+           Cat("broke a reload loop: ", writer, " seems to write ", path,
+               " itself, so those writes are ignored; exclude it with --ignore"));
+  step.engine.notices.OnFileIgnored(Cat("Changes of ", path, " during ", when,
+                                        " are now ignored, because ", writer,
+                                        " seems to write it."));
+}
+
 void Reload(StepContext& step, const event::FileChanged& change) {
   Engine& engine = step.engine;
+  for (auto& [id, worker] : engine.workers) worker.OnSave();
   if (Restart(step, /*saved=*/true)) {
     step.Log(Occurrence::kRolloverStarted, Cat("reloading, because ", change.path, " changed"));
     engine.rollover.HoldForSave(After(step.now, step.settings.startup_timeout));
@@ -37,8 +63,13 @@ void OnPrepared(StepContext& step) {
   Engine& engine = step.engine;
   Rollover& rollover = engine.rollover;
   if (engine.workers.in<service::Unstarted>()) {
-    StartFirstWorker(step, rollover.wanted());
-    return EndUnchanged(step);
+    // Whoever asked for this start is to hear how it went.
+    if (!rollover.requested() || !engine.stand_in.active()) {
+      StartFirstWorker(step, rollover.wanted());
+      return EndUnchanged(step);
+    }
+    engine.generations.set_fallback(rollover.wanted());
+    engine.workers.Recover();
   }
   if (!rollover.wanted().release)
     engine.generations.set_fallback(rollover.wanted());  // It is on disk.
@@ -89,22 +120,25 @@ void OnRelease(StepContext& step, const Release& release) {
 }  // namespace
 
 void OnStarted(StepContext& step) {
-  if (step.engine.workers.in<service::Unstarted>() && !step.engine.rollover.under_way() &&
-      !step.engine.closing.begun()) {
-    Restart(step, /*saved=*/true);
-  }
+  if (!step.settings.lazy && !step.engine.closing.begun()) PrepareFirstWorker(step);
 }
 
 void OnFileChanged(StepContext& step, const event::FileChanged& change) {
   if (step.engine.closing.begun()) return;
-  switch (step.engine.loop_guard.OnChange(change.path, step.now)) {
+  switch (step.engine.loop_guard.OnChange(change.path, step.now,
+                                          LatestToolCall(step.engine.in_flight))) {
     case LoopGuard::Verdict::kReload:
       return Reload(step, change);
-    case LoopGuard::Verdict::kIgnoreFromNowOn:
-      step.Log(Occurrence::kWarning,
-               Cat("broke a reload loop: the server or its build seems to write ", change.path,
-                   " itself, so those writes are ignored; exclude it with --ignore"));
-      step.engine.notices.OnReloadLoop(change.path);
+    case LoopGuard::Verdict::kEchoesReloads:
+      IgnoreFromNowOn(step, change.path, "a reload", "the server or its build");
+      break;
+    case LoopGuard::Verdict::kFollowsCalls:
+      IgnoreFromNowOn(step, change.path, "a call", "the server");
+      break;
+    case LoopGuard::Verdict::kRestless:
+      step.Log(Occurrence::kWarning, Cat(change.path,
+                                         " keeps changing, so it is loaded only once it rests; if "
+                                         "it is no code, exclude it with --ignore"));
       break;
     case LoopGuard::Verdict::kIgnore:
       break;
@@ -128,6 +162,8 @@ void OnRolloverRequested(StepContext& step, const event::RolloverRequested& requ
   }
   Restart(step, /*saved=*/false);
   engine.rollover.OnRequested(request.ticket, request.force);
+  if (request.force && engine.rollover.in<rollover::Building>())
+    engine.build_watch.EndNow(step.now);
   step.Log(Occurrence::kRolloverStarted,
            request.force ? "a forced rollover was requested" : "a rollover was requested");
 }
@@ -136,23 +172,28 @@ void OnBuildFinished(StepContext& step, const event::BuildFinished& build) {
   Engine& engine = step.engine;
   const auto* building = std::get_if<rollover::Building>(&engine.rollover.phase());
   if (building == nullptr) return;
+  engine.build_watch.OnFinished(step.now);
   if (building->outdated) {
     engine.rollover.DebounceAgain(step.now + engine.loop_guard.pause());
     engine.loop_guard.OnReloadEnded(step.now);
     // The client's handshake need not wait for a build that keeps outdating itself.
     if (engine.workers.in<service::Unstarted>() && !build.failure &&
-        !step.settings.follows_channel) {
+        !step.settings.follows_channel && !engine.stand_in.active()) {
       StartFirstWorker(step, Generation{});
     }
     return;
   }
-  if (!build.failure) return OnBuilt(step);
-
+  if (!build.failure) {
+    engine.failures.OnBuilt(std::nullopt);
+    return OnBuilt(step);
+  }
   const std::string reason = Cat("the build ", *build.failure);
   RejectRollover(step, reason, step.settings.forward_stderr ? build.output : "");
+  engine.failures.OnBuilt(engine.failures.last_failure());
   if (!engine.workers.in<service::Unstarted>()) return;
-  // Under --watch the next save may mend it, and until then the notice says what is running.
-  if (!step.settings.watches || step.settings.follows_channel) return Abort(step, kFailed, reason);
+  // A save or a reload may mend it, and until then the notice says what is running.
+  if (!(step.settings.watches || step.settings.agent_tools) || step.settings.follows_channel)
+    return Abort(step, kFailed, reason);
   StartFirstWorker(step, Generation{});
 }
 
@@ -170,10 +211,22 @@ void AdvancePreparation(StepContext& step) {
   while (const std::optional<std::string> path = engine.loop_guard.TakeRested(step.now)) {
     if (!engine.closing.begun()) Reload(step, {*path});
   }
+  // A queue that notifications have filled would refuse every call.
+  const bool is_needed =
+      engine.queue.requests() > 0 || engine.queue.size() >= step.settings.max_queue;
+  if (step.settings.lazy && is_needed && !AwaitsSnapshot(engine)) PrepareFirstWorker(step);
+  if (engine.rollover.in<rollover::Building>()) {
+    if (const std::optional<Signal> signal = engine.build_watch.TakeDueSignal(step.now)) {
+      if (signal == Signal::kTerminate)
+        step.Log(Occurrence::kRolloverStage, "ending the outdated build");
+      step.actions.emplace_back(action::SignalBuild{*signal});
+    }
+  }
   if (!engine.rollover.EndDebounce(step.now)) return;
   engine.loop_guard.OnReloadBegan(step.now);
   if (!step.settings.builds) return OnBuilt(step);
   engine.rollover.Build();
+  engine.build_watch.OnStarted(step.now);
   step.Log(Occurrence::kRolloverStage, "building");
   step.actions.emplace_back(action::RunBuild{});
 }

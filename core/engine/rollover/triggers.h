@@ -6,7 +6,7 @@
 
 namespace understudy {
 
-// The first worker's code is prepared like any other.
+// The first worker's code is prepared like any other; under --lazy, only once a call needs it.
 void OnStarted(StepContext& step);
 
 void OnFileChanged(StepContext& step, const event::FileChanged& change);

@@ -4,6 +4,9 @@
 
 #include "core/engine/answers.h"
 #include "core/engine/rollover/triggers.h"
+#include "core/engine/routing/notices.h"
+#include "core/engine/stand_in.h"
+#include "core/mcp/agent_tools.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
 
@@ -12,20 +15,7 @@ namespace {
 
 using Verdict = action::RolloverOutcome::Verdict;
 
-constexpr std::string_view kStatusTool = "understudy_status";
-constexpr std::string_view kReloadTool = "understudy_reload";
-constexpr std::string_view kCallTool = "understudy_call";
 constexpr Duration kLongestWaitForListing = 1s;
-
-std::string Definition(std::string_view name, std::string_view description, std::string_view schema,
-                       std::string_view annotations) {
-  return JsonObject()
-      .Text("name", name)
-      .Text("description", description)
-      .Json("inputSchema", schema)
-      .Json("annotations", annotations)
-      .Build();
-}
 
 void Reply(StepContext& step, const Call& call, const std::string& text, bool is_error) {
   JsonObject result;
@@ -47,16 +37,20 @@ std::string LastFailure(const FailureReports& failures) {
 }
 
 std::string StatusText(const Engine& engine) {
+  const Worker* active = engine.workers.active();
+  const Staleness staleness =
+      active != nullptr ? StalenessOf(engine, *active) : Staleness::kCurrent;
+  const SharedCatalog tools = OfferedTools(engine);
   return JsonObject()
       .Text("generation", engine.generations.serving().name())
-      .Json("running", engine.workers.active() != nullptr ? "true" : "false")
-      .Json("olderThanSaved",
-            engine.generations.IsStale(engine.generations.serving()) ? "true" : "false")
+      .Json("running", active != nullptr ? "true" : "false")
+      .Json("olderThanSaved", staleness == Staleness::kStale ? "true" : "false")
+      .Json("mayBeOlderThanSaved", staleness == Staleness::kDoubtful ? "true" : "")
       .Json("reloadWaitsFor",
             !engine.rollover.blocker().empty() ? Quote(engine.rollover.blocker()) : "")
       .Json("lastFailure", LastFailure(engine.failures))
-      .Json("tools", JsonArray(engine.published.tools() ? engine.published.tools()->Definitions()
-                                                        : std::vector<std::string>()))
+      .Json("lastOutput", active != nullptr ? Quote(active->output.Text()) : "")
+      .Json("tools", JsonArray(tools ? tools->Definitions() : std::vector<std::string>()))
       .Build();
 }
 
@@ -96,8 +90,7 @@ std::optional<Call> Unwrap(StepContext& step, Call call) {
   Splice splice(call.request.text());
   splice.Replace(params["name"], name.text())
       .Replace(params["arguments"], arguments.is_object() ? arguments.text() : "{}");
-  call.request =
-      std::get<Frame>(Decoder(Decoder::Source::kClient).Decode(splice.Apply().view()).content);
+  call.request = Reread(splice.Apply());
   return call;
 }
 
@@ -112,37 +105,12 @@ bool IsDue(const Engine& engine, const AgentCall& waiting) {
 
 }  // namespace
 
-std::vector<std::string> AgentToolDefinitions(const Settings& settings) {
-  if (!settings.agent_tools) return {};
-  constexpr std::string_view kNoArguments = R"({"type":"object","properties":{}})";
-  return {
-      Definition(kStatusTool,
-                 "Shows which generation of this server's code is running, its last failure with "
-                 "the end of the build's or "
-                 "server's output, and its current tools with their schemas.",
-                 kNoArguments, R"({"readOnlyHint":true})"),
-      Definition(
-          kReloadTool,
-          "Rebuilds and restarts this server from its code on disk, keeping the session. Returns "
-          "the outcome, and the "
-          "tools that were added, changed and removed. If the new code fails, the old goes on.",
-          kNoArguments, R"({"destructiveHint":false})"),
-      Definition(
-          kCallTool,
-          "Calls any current tool of this server by name, including one that was added or changed "
-          "after your list of "
-          "tools was made. understudy_status gives their schemas.",
-          R"({"type":"object","properties":{"name":{"type":"string","description":"The tool to call"},)"
-          R"("arguments":{"type":"object","description":"Its arguments","additionalProperties":true}},"required":["name"]})",
-          {}),
-  };
-}
-
 std::optional<Call> InterceptAgentTool(StepContext& step, Call call) {
   Engine& engine = step.engine;
   const std::string& tool = call.request->tool;
   if (tool != kCallTool && tool != kStatusTool && tool != kReloadTool) return call;
   if (tool == kCallTool) return Unwrap(step, std::move(call));
+  if (call.request->progress_token) engine.heartbeat.Start(step.now);
   if (engine.agent_calls.full()) {
     Fail(step, call,
          Failure::NotStarted(Failure::Reason::kOverloaded,
@@ -152,7 +120,7 @@ std::optional<Call> InterceptAgentTool(StepContext& step, Call call) {
   } else {
     const Ticket ticket{kFirstAgentTicket + NumberOf(call.arrival)};
     engine.agent_calls.Add(
-        {std::move(call), AgentCall::Reload{ticket, engine.published.tools(), std::nullopt}});
+        {std::move(call), AgentCall::Reload{ticket, OfferedTools(engine), std::nullopt}});
     OnRolloverRequested(step, {ticket});
   }
   return std::nullopt;

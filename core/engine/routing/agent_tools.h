@@ -1,4 +1,4 @@
-// --agent-tools: three tools of our own, with which a model can develop its own server.
+// Answers the calls of the agent tools.
 #pragma once
 
 #include <optional>
@@ -9,10 +9,7 @@
 
 namespace understudy {
 
-// Their definitions, to end the last page of a listing. None unless the option is on.
-std::vector<std::string> AgentToolDefinitions(const Settings& settings);
-
-// For when the option is on. Returns the call that the server is to get: `call` itself, or what an
+// For when they are on. Returns the call that the server is to get: `call` itself, or what an
 // understudy_call stands for. Empty if the call is ours to answer.
 std::optional<Call> InterceptAgentTool(StepContext& step, Call call);
 

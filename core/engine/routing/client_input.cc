@@ -7,6 +7,7 @@
 #include "core/engine/routing/agent_tools.h"
 #include "core/engine/routing/dispatch.h"
 #include "core/engine/routing/idle_answers.h"
+#include "core/engine/snapshots.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -45,9 +46,9 @@ std::optional<Call> Admit(StepContext& step, const Frame& request, OptionalBatch
 void OnRequest(StepContext& step, const Frame& request, OptionalBatch batch) {
   std::optional<Call> call = Admit(step, request, batch);
   if (!call) return;
+  if (!step.engine.stand_in.over()) ChooseSnapshot(step, request);
   step.engine.session.OnArrived(request);
-
-  if (step.settings.agent_tools) call = InterceptAgentTool(step, std::move(*call));
+  if (step.engine.has_agent_tools()) call = InterceptAgentTool(step, std::move(*call));
   if (call && !AnswerWhileIdle(step, *call)) Submit(step, std::move(*call));
 }
 

@@ -8,6 +8,7 @@
 #include "core/engine/departures.h"
 #include "core/engine/memory.h"
 #include "core/engine/recovery/hangs.h"
+#include "core/engine/recovery/silence.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -43,7 +44,9 @@ bool IsUrgent(const Frame& message) {
 
 // In a worker that turns out to be hung, a call would be one more whose outcome is unknown.
 bool IsHeldForProbe(const Engine& engine, const Worker& active) {
-  return active.cancelled.probing() && !engine.closing.begun() && CanBeFoundHung(engine, active);
+  return !engine.closing.begun() &&
+         (IsUnderSuspicion(engine, active) ||
+          (active.cancelled.probing() && CanBeFoundHung(engine, active)));
 }
 
 bool IsHeldForCopies(const Engine& engine, const Call& call, const Worker& active) {
@@ -123,6 +126,9 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   Engine& engine = step.engine;
   const Frame message = call.request;
   if (!call.is_request()) {
+    if (message->method == Method::kInitialized && engine.session.opened_in_place())
+      return;  // It has had ours.
+    worker.exposure.OnNotified();
     engine.session.OnSent(message, call.arrival);
     return step.OfferToWorker(worker, message.text());
   }
@@ -143,6 +149,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
 
   engine.session.OnSent(message, call.arrival);
   engine.open_work.OnSent(message, step.now);
+  if (engine.in_flight.CountIn(worker.id) == 0) worker.silence.Restart(step.attended_now());
   engine.in_flight.Add({
       .call = std::move(call),
       .worker = worker.id,
@@ -159,16 +166,22 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   if (message->method == Method::kPromptsGet) worker.prompts.AllowAnother();
 }
 
-// The first worker may take as long as it likes, and holds and stops have their own deadlines.
-bool IsWaitTimed(const Engine& engine) {
-  if (engine.queue.requests() == 0 || engine.workers.in<service::Unstarted>()) return false;
+// How long a call may wait, as things stand. The first worker may take as long as it likes, and
+// holds and stops have their own deadlines.
+Timeout LongestWait(const Engine& engine) {
+  if (engine.queue.requests() == 0 || engine.workers.in<service::Unstarted>()) return std::nullopt;
+  const Timeout limit = engine.settings.startup_timeout;
   const Worker* active = engine.workers.active();
   if (active == nullptr) {
-    return !engine.workers.Any(
-        [&](const Worker& worker) { return DelaysSuccessor(engine, worker); });
+    const bool is_excused = engine.workers.Any([&](const Worker& worker) {
+      const bool is_first = worker.candidate() != nullptr && worker.candidate()->first();
+      return DelaysSuccessor(engine, worker) || (is_first && !engine.stand_in.rescued());
+    });
+    return is_excused ? std::nullopt : limit;
   }
   const Call& next = engine.queue.front();
-  return IsIdTaken(*active, next.request->id) || AwaitsContext(engine, next);
+  if (IsIdTaken(*active, next.request->id)) return limit.value_or(kDefaultStartupTimeout);
+  return AwaitsContext(engine, next) ? limit : std::nullopt;
 }
 
 }  // namespace
@@ -195,7 +208,7 @@ void Submit(StepContext& step, Call&& call) {
         step, call,
         Overload(Cat("its queue holds ", Count(engine.queue.size(), "message")), "--max-queue"));
   }
-  engine.queue.Add(std::move(call), step.now);
+  Enqueue(step, std::move(call));
 }
 
 void PumpQueue(StepContext& step) {
@@ -208,10 +221,8 @@ void PumpQueue(StepContext& step) {
 }
 
 void ExpireQueue(StepContext& step) {
-  const Timeout limit = step.settings.startup_timeout;
-  if (!IsWaitTimed(step.engine) ||
-      !IsDue(After(*step.engine.queue.longest_since(), limit), step.now))
-    return;
+  const Timeout limit = LongestWait(step.engine);
+  if (!limit || !IsDue(After(*step.engine.queue.longest_since(), limit), step.now)) return;
   const Failure failure = Unavailable(
       step, Cat("No worker could take the call within ", Spell(*limit), " (--startup-timeout)"));
   const std::vector<Call> overdue = step.engine.queue.TakeIf([&](const Call& call, Instant since) {
@@ -222,9 +233,7 @@ void ExpireQueue(StepContext& step) {
 
 Deadline QueueDeadline(const Engine& engine) {
   if (engine.queue.requests() == 0) return std::nullopt;
-  Deadline deadline;
-  if (IsWaitTimed(engine))
-    deadline = After(*engine.queue.longest_since(), engine.settings.startup_timeout);
+  Deadline deadline = After(*engine.queue.longest_since(), LongestWait(engine));
   if (AwaitsDiscovery(engine, engine.queue.front())) {
     KeepEarliest(deadline, Deadline(engine.queue.front().arrived_at + kLongestWaitForDiscovery));
   }

@@ -1,7 +1,7 @@
 #include "core/engine/routing/idle_answers.h"
 
 #include "core/engine/answers.h"
-#include "core/engine/routing/agent_tools.h"
+#include "core/engine/edits.h"
 
 namespace understudy {
 namespace {
@@ -20,9 +20,7 @@ std::optional<SharedText> HeldAnswer(const Engine& engine, const Frame& request)
       !engine.published.tools()) {
     return std::nullopt;
   }
-  std::vector<std::string> tools = engine.published.tools()->Definitions();
-  for (std::string& tool : AgentToolDefinitions(engine.settings)) tools.push_back(std::move(tool));
-  return dialect.Result(request, JsonObject().Json("tools", JsonArray(tools)));
+  return ComposeList(engine, request, JsonArray(engine.published.tools()->Definitions()));
 }
 
 }  // namespace
@@ -30,7 +28,7 @@ std::optional<SharedText> HeldAnswer(const Engine& engine, const Frame& request)
 bool AnswerWhileIdle(StepContext& step, const Call& call) {
   const auto* stopped = std::get_if<service::Stopped>(&step.engine.workers.service());
   if (stopped == nullptr || stopped->gave_up || !step.settings.idle_stop ||
-      step.engine.rollover.under_way())
+      step.engine.rollover.under_way() || step.engine.stand_in.active())
     return false;
   std::optional<SharedText> answer = HeldAnswer(step.engine, call.request);
   if (answer) Answer(step, call, std::move(*answer));

@@ -1,53 +1,94 @@
 #include "core/engine/routing/notices.h"
 
+#include <string>
+
+#include "core/base/text.h"
+#include "core/json/splice.h"
+#include "core/json/text.h"
+#include "core/mcp/notice_member.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
 namespace {
 
 std::string WhyStale(const Engine& engine, const Worker& worker) {
+  if (!engine.generations.IsStale(worker.generation))
+    return Cat(*engine.loop_guard.restless(), " keeps changing, and is loaded only once it rests.");
   if (!worker.active()) return "The call began before the saved code was loaded.";
   if (!engine.rollover.blocker().empty()) {
     return Cat("The saved code is waiting to be loaded: ", engine.rollover.blocker(), ".");
   }
   if (engine.rollover.in<rollover::Building>()) return "The build is still running.";
   const std::optional<Rejection>& rejection = engine.generations.last_rejection();
-  if (engine.rollover.under_way() || !rejection) return "The saved code has not been loaded yet.";
-  return Cat("The saved code was rejected: ", rejection->reason, ".",
-             rejection->output.empty() ? "" : "\nLast output:\n", rejection->output);
+  if (engine.rollover.under_way() || !rejection) return "A reload is under way.";
+  return Cat(worker.predates_save() ? "The saved code was rejected: "
+                                    : "The server was started from what was on disk after ",
+             rejection->reason, ".", rejection->output.empty() ? "" : "\nLast output:\n",
+             rejection->output);
+}
+
+std::string TakeNotice(Engine& engine, const Worker& worker, bool ran_twice, Staleness staleness) {
+  std::string notice;
+  if (const auto how = worker.active() ? engine.notices.TakeRestart() : std::nullopt) {
+    const bool has_journal = engine.restore_log.usage(RestoreLog::Kind::kJournal).entries > 0;
+    notice += Cat(" The server ", *how, ". What it held in memory is gone",
+                  has_journal ? ", except what its journaled tools had set up." : ".");
+  }
+  if (ran_twice) {
+    notice +=
+        " The server was lost during this call, so the call ran twice. This is the second result: "
+        "the first run may already have made the change.";
+  }
+  if (const auto ignored = engine.notices.TakeIgnored()) notice += Cat(" ", *ignored);
+  if (staleness != Staleness::kCurrent) {
+    notice += Cat(" This result ", staleness == Staleness::kStale ? "came" : "may have come",
+                  " from older code than is saved. ", WhyStale(engine, worker));
+  }
+  return notice;
+}
+
+// Of a tool that was never listed, the client may know a schema that we do not.
+bool ToolAdmitsNotice(const Engine& engine, const Worker& worker, const std::string& tool) {
+  for (const SharedCatalog* tools : {&worker.tools.last_whole(), &engine.published.tools()}) {
+    if (const Catalog::Entry* entry = *tools ? (*tools)->Find(tool) : nullptr)
+      return AdmitsNotice(JsonView(entry->definition.view()));
+  }
+  return false;
 }
 
 }  // namespace
 
-void AppendNotices(StepContext& step, const Worker& worker, const Call& call, const Frame& result,
-                   Splice& splice) {
+Staleness StalenessOf(const Engine& engine, const Worker& worker) {
+  if (engine.generations.IsStale(worker.generation))
+    return worker.predates_save() ? Staleness::kStale : Staleness::kDoubtful;
+  return engine.loop_guard.restless() != nullptr ? Staleness::kDoubtful : Staleness::kCurrent;
+}
+
+SharedText WithNotices(StepContext& step, const Worker& worker, const Call& call,
+                       const Frame& response) {
   Engine& engine = step.engine;
-  const bool crashed = engine.notices.has_crash() && worker.active();
-  const bool stale = step.settings.watches && engine.generations.IsStale(worker.generation);
+  const Staleness staleness =
+      step.settings.develops() ? StalenessOf(engine, worker) : Staleness::kCurrent;
   const bool ran_twice = call.may_have_run() && engine.SafetyOf(call.request, worker).repeat() ==
                                                     Safety::Repeat::kUnlessOverlapped;
-  if (!step.settings.notices || !(crashed || ran_twice || stale || engine.notices.has_loop()))
-    return;
-  const JsonView content = result->body["content"];
-  if (!content.is_array()) return;
-  std::string notice = "[understudy]";
-  if (crashed) {
-    notice += Cat(" The server ", engine.notices.TakeCrash(),
-                  " and was restarted. What it held in memory is gone.");
+  if (!step.settings.notices || response->kind != FrameKind::kResult ||
+      (engine.notices.empty() && !ran_twice && staleness == Staleness::kCurrent)) {
+    return response.text();
   }
-  if (ran_twice) {
-    notice +=
-        " The server was lost during this call, so the call ran twice. This is the second "
-        "result: the first run may already have made the change.";
-  }
-  if (stale)
-    notice += Cat(" This result came from older code than is saved. ", WhyStale(engine, worker));
-  if (engine.notices.has_loop()) {
-    notice +=
-        Cat(" Changes of ", engine.notices.TakeLoop(),
-            " during a reload are now ignored, because the server or its build seems to write it.");
-  }
-  splice.Append(content, TextBlock(notice));
+  const JsonView content = response->body["content"];
+  const JsonView structured = response->body["structuredContent"];
+  const JsonView earlier = structured[kNoticeMember];
+  const bool fits_structured = structured.is_object() && (!earlier || earlier.is_string()) &&
+                               ToolAdmitsNotice(engine, worker, call.request->tool);
+  const std::string news =
+      content.is_array() || fits_structured ? TakeNotice(engine, worker, ran_twice, staleness) : "";
+  if (news.empty()) return response.text();
+  Splice splice(response.text());
+  if (content.is_array()) splice.Append(content, TextBlock(Cat("[understudy]", news)));
+  if (fits_structured)
+    splice.Set(structured, kNoticeMember,
+               Quote(Cat(earlier.String(), earlier ? "\n" : "", "[understudy]", news)));
+  return splice.Apply();
 }
 
 }  // namespace understudy

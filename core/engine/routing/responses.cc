@@ -4,12 +4,14 @@
 
 #include "core/engine/answers.h"
 #include "core/engine/catalogs.h"
+#include "core/engine/edits.h"
 #include "core/engine/memory.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/takeover.h"
-#include "core/engine/routing/agent_tools.h"
 #include "core/engine/routing/listens.h"
 #include "core/engine/routing/notices.h"
+#include "core/engine/snapshots.h"
+#include "core/engine/stand_in.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
 
@@ -36,34 +38,16 @@ void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const F
     case Purpose::kRestoring:
       return OnRestoreAnswered(step, worker, response);
     case Purpose::kProbe:
-      return;
+      return worker.cancelled.OnProbeAnswered();
   }
 }
 
-void EditTools(const Settings& settings, const Frame& page, Splice& splice) {
-  const JsonView tools = page->body["tools"];
-  for (const JsonView tool : tools.Elements()) HideEffect(tool, splice);
-  if (!tools.is_array() || page->body["nextCursor"].is_string()) return;
-  for (const std::string& tool : AgentToolDefinitions(settings)) splice.Append(tools, tool);
-}
-
-// The result as the client is to see it.
-SharedText Edited(StepContext& step, const Worker& worker, const Call& call, const Frame& result) {
-  const Frame& request = call.request;
-  if (request->method == Method::kInitialize || request->method == Method::kDiscover) {
-    return PromiseAnnouncements(result).Apply();
-  }
-  Splice splice(result.text());
-  if (request->method == Method::kToolsCall || request->method == Method::kTasksResult) {
-    AppendNotices(step, worker, call, result, splice);
-  } else if (IsListing(request->method)) {
-    // A client that cached a list would not see the next generation's.
-    if (const JsonView ttl = result->body["ttlMs"]) splice.Replace(ttl, "0");
-    if (request->method == Method::kToolsList) {
-      EditTools(step.settings, result, splice);
-    }
-  }
-  return splice.Apply();
+SharedText Edited(StepContext& step, const Worker& worker, const Call& call,
+                  const Frame& response) {
+  const Method method = call.request->method;
+  const bool is_a_tools = method == Method::kToolsCall || method == Method::kTasksResult;
+  return is_a_tools ? WithNotices(step, worker, call, response)
+                    : AsClientSees(step.engine, method, response);
 }
 
 void ObserveClientListing(StepContext& step, Worker& worker, const RunningCall& running,
@@ -82,9 +66,7 @@ void ObserveClientListing(StepContext& step, Worker& worker, const RunningCall& 
   }
   engine.cursors.OnIssued(request->method, result, !outdated);
   // This listing comes after the announcement of its successor's, and would be taken for that.
-  if (outdated)
-    Announce(step,
-             of_tools ? kTools : (request->method == Method::kPromptsList ? kPrompts : kResources));
+  if (outdated) Announce(step, ListOf(request->method));
 }
 
 Failure TooLarge(const Settings& settings) {
@@ -109,7 +91,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   if (call.batch && engine.batches.bytes() + response.size() > step.settings.max_frame) {
     Fail(step, call, TooLarge(step.settings));
   } else {
-    Answer(step, call, succeeded ? Edited(step, worker, call, response) : response.text());
+    Answer(step, call, Edited(step, worker, call, response));
   }
   RememberEffects(step, worker, call.request, response);
   if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
@@ -118,6 +100,8 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   if (call.request->method == Method::kDiscover) OnDiscovered(step, worker, response);
   if (succeeded && IsListing(call.request->method))
     ObserveClientListing(step, worker, running, response);
+  if (worker.active()) LearnFromAnswer(step, worker, call.request, response);
+  if (!engine.stand_in.over()) NoteServerAnswered(step, call.request, response);
 }
 
 // `outcome` serves where it matters only how the request ended. It is `response` itself, unless
@@ -148,7 +132,7 @@ bool IsOurs(const Worker& worker, const RequestId& id) {
 Frame ErrorInPlaceOf(const Frame& response, std::string_view why) {
   const SharedText error = ComposeError(response->id_text.text(), kInternalError,
                                         Cat("[understudy] The server's answer ", why));
-  return std::get<Frame>(Decoder(Decoder::Source::kWorker).Decode(error.view()).content);
+  return Reread(error);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "core/engine/callbacks.h"
 #include "core/engine/recovery/takeover.h"
 #include "core/engine/routing/listens.h"
+#include "core/engine/routing/progress.h"
 #include "core/engine/routing/responses.h"
 
 namespace understudy {
@@ -21,22 +22,6 @@ void OnNoise(StepContext& step, Worker& worker, std::string_view text, std::stri
   ++step.engine.counters.noise_lines;
   OnWorkerStderr(step, worker, AsLogLine(text),
                  unmasked.empty() ? SharedText() : AsLogLine(unmasked));
-}
-
-// Returns whether the client is to see it.
-bool OnProgress(StepContext& step, const Worker& worker, const Frame& progress) {
-  InFlight& in_flight = step.engine.in_flight;
-  RunningCall* running = in_flight.FindByToken(RequestId(progress->body["progressToken"]));
-  if (running == nullptr) return true;  // A task's progress outlives its call.
-  if (running->worker != worker.id) return false;
-  in_flight.SetTimeout(*running, After(step.attended_now(), running->patience));
-  const std::optional<double> value = progress->body["progress"].Number();
-  Call& call = running->call;
-  if (value > call.progress) {
-    call.progress = value;
-    return true;
-  }
-  return !call.may_have_run();  // A replay counts from the start again, and progress must rise.
 }
 
 // From here on the listen is session state, not a call.
@@ -158,6 +143,7 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
       },
       [&](Blank) { noise(); });
   worker.cancelled.OnOutput(step.attended_now(), step.settings);
+  worker.silence.Restart(step.attended_now());
 }
 
 void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,

@@ -71,6 +71,7 @@ unity_test(
     srcs = [
         "build_test.cc",
         "channel_test.cc",
+        "opening_test.cc",
         "session_state_test.cc",
         "watch_test.cc",
     ],

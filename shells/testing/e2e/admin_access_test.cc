@@ -139,7 +139,7 @@ TEST_F(AdminAccessTest, SilentConnectionsKeepNobodyOutAndNoThreadAlive) {
     if (!visitors.back().is_open()) visitors.pop_back();
     return visitors.front().PeerHasClosed();
   });
-  EXPECT_EQ(ThreadsOf(session), 1);
+  AwaitOneThread(session);
   AwaitOutput({"status"}, "serving");
   AwaitOneThread(session);
   EXPECT_TRUE(Succeeded(session.Call("write")));
@@ -156,7 +156,7 @@ TEST_F(AdminAccessTest, AConnectionThatStallsInItsGreetingDoesNotHoldUpTheExit) 
 
 TEST_F(AdminAccessTest, GrpcStopsWhenUnusedAndStartsAgain) {
   Session& session = Start();
-  EXPECT_EQ(ThreadsOf(session), 1);
+  AwaitOneThread(session);
   for (int visit = 0; visit < 2; ++visit) {
     EXPECT_THAT(Output({"status"}), HasSubstr("serving"));
     AwaitOneThread(session);

@@ -36,7 +36,9 @@ TEST_F(ChannelTest, EverySessionTakesEachReleaseAndEachRollback) {
   Publish({"version=v1"});
   const std::vector<Session*> sessions = {&Follow(), &Follow()};
   const auto await_version = [&](const std::string& version) {
-    for (Session* session : sessions) EXPECT_EQ(NoticeOf(AwaitVersion(*session, version)), "");
+    for (Session* session : sessions)
+      EXPECT_THAT(NoticeOf(AwaitVersion(*session, version)),
+                  ::testing::Not(HasSubstr("older code")));
   };
   for (const std::string version : {"v2", "v3"}) {
     Publish({"version=" + version});

@@ -67,7 +67,7 @@ void EndToEndTest::CheckCleanEnd() {
 Command EndToEndTest::Understudy(const Words& arguments) const {
   return {Words{UnderstudyPath()} + arguments,
           folder_.path(),
-          {"UNDERSTUDY_RUNTIME_DIR=" + runtime_folder()}};
+          {"UNDERSTUDY_RUNTIME_DIR=" + runtime_folder(), "UNDERSTUDY_STATE_DIR=" + state_folder()}};
 }
 
 Words EndToEndTest::Server(const Words& settings) const {

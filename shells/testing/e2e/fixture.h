@@ -56,6 +56,7 @@ class EndToEndTest : public ::testing::Test {
 
   const TempFolder& folder() const { return folder_; }
   std::string runtime_folder() const { return private_.Path("run"); }
+  std::string state_folder() const { return private_.Path("state"); }
 
  private:
   void CheckCleanEnd();

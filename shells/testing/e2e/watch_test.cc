@@ -10,6 +10,7 @@ namespace {
 
 using ::testing::Contains;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 class WatchTest : public EndToEndTest {
  protected:
@@ -32,7 +33,7 @@ TEST_F(WatchTest, ACallMadeAfterASaveRunsTheSavedCode) {
   folder().Write("src/code", "version=v3");
   const std::string response = session.Call("write");
   EXPECT_EQ(Reported(response, "version"), "v3");
-  EXPECT_EQ(NoticeOf(response), "");
+  EXPECT_THAT(NoticeOf(response), HasSubstr("restarted because a file was saved"));
   EXPECT_EQ(Workers().size(), 4);  // The second save, after a write, took a trial copy too.
   session.AwaitStderr("src/code");
   AwaitGone(Workers().at(0));
@@ -92,7 +93,7 @@ TEST_F(WatchTest, BrokenCodeLeavesTheOldWorkerServingWithANotice) {
   Save("version=v2");
   const std::string mended = session.Call("write");
   EXPECT_EQ(Reported(mended, "version"), "v2");
-  EXPECT_EQ(NoticeOf(mended), "");
+  EXPECT_THAT(NoticeOf(mended), Not(HasSubstr("older code")));
 }
 
 TEST_F(WatchTest, ACandidateThatStallsIsGivenUp) {
@@ -156,10 +157,27 @@ TEST_F(WatchTest, IfTheActiveWorkerDiesTheCandidateSucceedsIt) {
   EXPECT_EQ(Workers().size(), 2);
 }
 
-TEST_F(WatchTest, AServerThatHoldsALockNeedsExclusive) {
+TEST_F(WatchTest, AServerThatSaysItsLockIsHeldIsReloadedAlone) {
   Session& session = StartWatching({}, {"lock=lock"});
   Save("version=v2");
-  EXPECT_THAT(NoticeOf(session.Call("write")), HasSubstr("another copy holds the lock"));
+  EXPECT_EQ(Version(session), "v2");
+  EXPECT_EQ(Logged("locked-out").size(), 1);
+}
+
+TEST_F(WatchTest, PollingFindsASaveBeforeTheNextCall) {
+  Session& session = StartWatching({"--poll", "1h"});
+  folder().Write("src/code", "version=v2");
+  EXPECT_EQ(Version(session), "v2");
+}
+
+TEST_F(WatchTest, ASaveEndsAHungBuild) {
+  Session& session =
+      StartWatching({"--build", "if grep -q hang src/code; then touch hung; sleep 600; fi"});
+  Save("version=hang");
+  session.WaitUntil("the build hangs",
+                    [&] { return access(folder().Path("hung").c_str(), F_OK) == 0; });
+  Save("version=v2");
+  EXPECT_EQ(Version(session), "v2");
 }
 
 TEST_F(WatchTest, ExclusiveDrainsEverythingAndStopsBeforeItStarts) {

@@ -69,8 +69,9 @@ void PretendShell::Note(const Action& action) {
         workers.at(signal.worker).killed |= signal.signal == Signal::kKill;
       },
       [&](action::RunBuild) { building = true; },
-      [&](action::ReadChannel) { reading_channel = true; }, [&](action::Exit) { exited_ = true; },
-      [](const auto&) {});
+      [&](action::ReadChannel) { reading_channel = true; },
+      [&](const action::LoadSnapshot&) { loading_snapshot = true; },
+      [&](action::Exit) { exited_ = true; }, [](const auto&) {});
 }
 
 void PretendShell::ExpectNone(const std::vector<laws::Violation>& violations) const {

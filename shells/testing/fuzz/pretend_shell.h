@@ -45,6 +45,7 @@ class PretendShell {
   std::vector<Frame> callbacks;
   bool building = false;
   bool reading_channel = false;
+  bool loading_snapshot = false;
 
   bool exited() const { return exited_; }
 

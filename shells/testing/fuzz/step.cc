@@ -17,6 +17,10 @@ namespace {
 
 constexpr int kMaxMoves = 200;
 constexpr int kMaxRoundsToExit = 100;
+constexpr std::string_view kSnapshot =
+    R"([{"jsonrpc":"2.0","id":"initialize","result":{"protocolVersion":"2025-11-25"}},)"
+    R"({"jsonrpc":"2.0","id":"server/discover","result":{"supportedVersions":["2026-07-28"]}},)"
+    R"({"jsonrpc":"2.0","id":"tools/list","result":{"tools":[{"name":"remembered"}]}}])";
 
 Settings ChooseSettings(Choices& choices) {
   Settings settings;
@@ -29,6 +33,8 @@ Settings ChooseSettings(Choices& choices) {
   settings.standby = choices.OneIn(4) && !settings.exclusive;
   if (choices.OneIn(4) && !settings.standby) settings.idle_stop = 3s;
   settings.agent_tools = choices.OneIn(2);
+  settings.remembers = choices.OneIn(2);
+  settings.lazy = choices.OneIn(4);
   settings.strict_cancellation = choices.OneIn(8);
   settings.failures.always_errors = choices.OneIn(8);
   settings.max_replays = choices.Among({1, 0, 2});
@@ -92,6 +98,11 @@ class Session {
     if (std::exchange(shell_.building, false)) {
       shell_.Emit(choices.OneIn(4) ? event::BuildFinished{"exit status 1", "error\n"}
                                    : event::BuildFinished{});
+    }
+    if (std::exchange(shell_.loading_snapshot, false)) {
+      shell_.Emit(event::SnapshotLoaded{
+          shell_.LineFrom(Decoder::Source::kWorker, choices.Among({kSnapshot, std::string_view()}),
+                          /*oversize=*/false)});
     }
     if (std::exchange(shell_.reading_channel, false)) {
       Release release;

@@ -66,6 +66,7 @@ std::vector<Event> EventOfEachKind() {
       {Instant(2s), event::FileChanged{"a", true}},
       {Instant(2s), event::BuildFinished{"exit status 1", "output"}},
       {Instant(2s), event::ChannelChanged{}},
+      {Instant(2s), event::SnapshotLoaded{decoder.Decode("[]"), 1s}},
       {Instant(2s), event::ChannelRead{release}},
       {Instant(2s), event::RolloverRequested{Ticket{1}, true}},
       {Instant(2s), event::SpawnFailed{WorkerId{2}, "no such file"}},

@@ -90,6 +90,14 @@ std::string SpellAction(const Action& action) {
       [](const action::Log& log) { return Cat("log: ", Printable(log.message)); },
       [](action::RunBuild) { return Cat("build"); },
       [](action::ReadChannel) { return Cat("read-channel"); },
+      [](action::SignalBuild signal) { return Cat(VerbFor(signal.signal), " the build"); },
+      [](const action::LoadSnapshot& load) { return Cat("load-snapshot ", load.key); },
+      [](const action::SaveSnapshot& save) {
+        std::string text = Cat(save.line.size() == 0 ? "remove" : "save", "-snapshot ", save.key);
+        for (const JsonView answer : JsonView(save.line.view()).Elements())
+          text += Cat("\n    ", SpellFrame(answer.text()));
+        return text;
+      },
       [](const action::RolloverOutcome& outcome) {
         return Cat("to-operator ", NumberOf(outcome.ticket), " ", NameOf(outcome.verdict),
                    outcome.detail.empty() ? "" : ": ", outcome.detail);

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "core/json/text.h"
+#include "core/wire/decoder.h"
 #include "shells/config/fields.h"
 #include "shells/config/settings.h"
 #include "shells/testing/scenario/macros.h"
@@ -59,6 +61,18 @@ absl::Status ReadUnread(Words words, StagedWorker& worker) {
   if (request == nullptr) return absl::InvalidArgumentError("the worker has no such request");
   worker.stops_reading_at = request->offset + ByteCount{name == "begun" ? 1U : 0U};
   return absl::OkStatus();
+}
+
+std::optional<event::SnapshotLoaded> ReadSnapshot(Words words) {
+  Decoder decoder(Decoder::Source::kWorker);
+  if (words.Take("is missing")) return event::SnapshotLoaded{};
+  const std::optional<Duration> age = ParseDuration(words.Take());
+  if (!age || !words.Take("old:")) return std::nullopt;
+  std::vector<std::string> answers;
+  const std::string rest = words.TakeRest();
+  for (const std::string_view answer : Split(rest, ';'))
+    answers.push_back(ReadFrame(Words(Trim(answer))).value_or("null"));
+  return event::SnapshotLoaded{decoder.Decode(JsonArray(answers)), *age};
 }
 
 Release ReadRelease(Words words) {
@@ -245,6 +259,10 @@ absl::Status EventParser::World(Words words) {
     stage().Play(event::ChannelRead{ReadRelease(words)});
   } else if (words.Take("channel is refused")) {
     stage().Play(event::ChannelRead{words.TakeRest()});
+  } else if (words.Take("snapshot")) {
+    const std::optional<event::SnapshotLoaded> loaded = ReadSnapshot(words);
+    if (!loaded) return NotUnderstood();
+    stage().Play(*loaded);
   } else if (words.Take("rollover")) {
     stage().Play(event::RolloverRequested{Increment(last_ticket_), words.Take("by force")});
   } else {

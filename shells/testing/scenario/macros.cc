@@ -42,6 +42,8 @@ std::vector<Macro> Macros() {
                    R"({"name":"navigate","annotations":{"readOnlyHint":true}})"},
       {"$tools", tools},
       {"$shown", Cat(hinted, R"({"name":"order"},{"name":"open"},{"name":"begin"})")},
+      {"$remembered",
+       R"(result initialize protocolVersion=2025-11-25 capabilities={"tools":{}}; result tools/list tools=[{"name":"write","annotations":{"readOnlyHint":true}}])"},
       {"$hello", R"(protocolVersion=2025-11-25 capabilities={"roots":{}} )"
                  R"(clientInfo={"name":"client","version":"1"})"},
       {"$meta", R"({"io.modelcontextprotocol/protocolVersion":"2026-07-28",)"

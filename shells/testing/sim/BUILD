@@ -10,6 +10,7 @@ package(
 unity_library(
     name = "world",
     srcs = [
+        "world/archive.cc",
         "world/client.cc",
         "world/disk.cc",
         "world/generation.cc",
@@ -22,6 +23,7 @@ unity_library(
     ],
     hdrs = [
         "verdicts.h",
+        "world/archive.h",
         "world/client.h",
         "world/disk.h",
         "world/generation.h",

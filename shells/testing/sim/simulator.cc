@@ -9,6 +9,7 @@
 #include "core/base/variants.h"
 #include "core/step.h"
 #include "shells/testing/sim/verdicts.h"
+#include "shells/testing/sim/world/archive.h"
 #include "shells/testing/sim/world/client.h"
 #include "shells/testing/sim/world/process.h"
 #include "shells/testing/sim/world/publisher.h"
@@ -147,6 +148,9 @@ class Simulation {
         },
         [&](const action::RunBuild&) { publisher_.RunBuild(); },
         [&](const action::ReadChannel&) { publisher_.ReadChannel(); },
+        [&](const action::SignalBuild& signal) { publisher_.SignalBuild(signal.signal); },
+        [&](const action::LoadSnapshot& load) { LoadSnapshot(world_, load); },
+        [&](const action::SaveSnapshot&) { ++world_.tally()["snapshot saved"]; },
         [](const action::RolloverOutcome&) {},
         [&](const action::Exit& exit) {
           ++world_.tally()[Cat("exit ", exit.status)];

@@ -60,6 +60,12 @@ TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryOutcome) {
                               "callback",
                               "agent tool called",
                               "escaped child",
+                              "standing_in",
+                              "rescued",
+                              "snapshot saved",
+                              "build ended",
+                              "port in use",
+                              "progress of ours",
                               "exit 0",
                               "exit 127"}) {
     EXPECT_GE(tally[outcome], kSessions / 1000) << outcome;

@@ -41,7 +41,9 @@ std::string Show(const Settings& settings) {
              flag(settings.watches, "watch"), flag(settings.builds, "build"),
              flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
              flag(settings.stateless, "stateless"), flag(settings.container, "container"),
-             flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"));
+             flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"),
+             flag(settings.remembers, "remember"), flag(settings.lazy, "lazy"),
+             flag(!settings.notices, "no-notices"));
 }
 
 std::string Show(const Event& event) {
@@ -85,6 +87,9 @@ std::string Show(const Event& event) {
         const auto* release = std::get_if<Release>(&read.release);
         return Cat("channel read: ", release != nullptr ? release->generation : "refused");
       },
+      [](const event::SnapshotLoaded& loaded) {
+        return Cat("snapshot, ", Spell(loaded.age), " old: ", Show(loaded.line));
+      },
       [](const event::RolloverRequested& request) {
         return Cat("ticket ", NumberOf(request.ticket), request.force ? " forces" : " asks for",
                    " a rollover");
@@ -115,6 +120,11 @@ std::string Show(const Action& action) {
       },
       [](const action::RunBuild&) { return Cat("run the build"); },
       [](const action::ReadChannel&) { return Cat("read the channel"); },
+      [](const action::SignalBuild& signal) {
+        return Cat("signal ", static_cast<int>(signal.signal), " to the build");
+      },
+      [](const action::LoadSnapshot&) { return Cat("load the snapshot"); },
+      [](const action::SaveSnapshot& save) { return Cat("save the snapshot: ", Show(save.line)); },
       [](const action::RolloverOutcome& outcome) {
         return Cat("outcome of ticket ", NumberOf(outcome.ticket), ": ", Printable(outcome.detail));
       },

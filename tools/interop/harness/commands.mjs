@@ -39,6 +39,6 @@ export function supervised(server, ...options) {
   return {
     command: resolve(process.env.UNDERSTUDY ?? inRepository("bazel-bin/understudy")),
     args: [...options, "--", server.command, ...server.args],
-    env: { UNDERSTUDY_RUNTIME_DIR: temporaryFolder() },
+    env: { UNDERSTUDY_RUNTIME_DIR: temporaryFolder(), UNDERSTUDY_STATE_DIR: temporaryFolder() },
   };
 }

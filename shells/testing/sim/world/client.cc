@@ -122,6 +122,7 @@ void Client::Cancel(const RequestId& id) {
   const Pending cancelled = found->second;
   Notify("notifications/cancelled", Cat("{", Member("requestId", cancelled.id), "}"));
   if (cancelled.request.method == "initialize") return;
+  witness_.OnCancelled(cancelled.serial);
   pending_.erase(found);
   if (!cancelled.batched && !lookalike_ids_.contains(cancelled.id) &&
       world_.Strikes(Fault::kClientOddIds)) {
@@ -164,7 +165,7 @@ Client::Request Client::DrawToolCall(bool ordered) {
   const std::string key = ordered ? Cat("k", random.Below(3)) : std::string(kUncheckedKey);
   std::string members = Cat(Member("name", Quote(tool)), ",",
                             Member("arguments", has_key ? Cat(R"({"key":")", key, R"("})") : "{}"));
-  if (scenario.settings.agent_tools && random.Percent(40)) {
+  if (knows_agent_tools_ && random.Percent(40)) {
     ++world_.tally()["agent tool called"];
     if (random.Percent(30)) {
       return {"tools/call",
@@ -276,7 +277,10 @@ void Client::OnResponse(const Frame& response) {
   }
   if (response->kind == FrameKind::kError || FailureIn(response)) return;
   probe_succeeded_ |= probing_;
-  if (on_served_ && request.method != "ping" && request.method != "server/discover") {
+  knows_agent_tools_ |=
+      response->body["tools"].text().find("understudy_call") != std::string_view::npos;
+  if (on_served_ && witness_.has_server() && request.method != "ping" &&
+      request.method != "server/discover") {
     std::exchange(on_served_, nullptr)();
   }
   if (world_.random().Percent(85)) FollowUp(request, response);

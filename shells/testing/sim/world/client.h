@@ -17,7 +17,10 @@ namespace understudy::sim {
 
 class Client {
  public:
-  Client(World& world, Witness& witness) : world_(world), witness_(witness) {}
+  Client(World& world, Witness& witness)
+      : world_(world),
+        witness_(witness),
+        knows_agent_tools_(world.scenario().settings.agent_tools) {}
 
   // `on_served` runs when a worker has first answered the client in its own era.
   void Start(std::function<void()> on_served);
@@ -68,6 +71,7 @@ class Client {
 
   World& world_;
   Witness& witness_;
+  bool knows_agent_tools_;
   std::function<void()> on_served_;
   std::map<RequestId, Pending> pending_;
   std::set<std::string> lookalike_ids_;  // Those used so far that understudy may use too.

@@ -24,7 +24,7 @@ std::vector<std::string> DeclareTools(const Generation& generation) {
   std::vector<std::string> tools = {
       Annotated("read", R"("readOnlyHint":true)"),
       Annotated("put", R"("idempotentHint":true)"),
-      Annotated("write", ""),
+      R"({"name":"write","outputSchema":{"properties":{"n":{}},"additionalProperties":false}})",
       Annotated("use", odd ? "" : R"("readOnlyHint":true)"),
       Annotated("send", R"("readOnlyHint":false)"),
       Annotated("flip", odd ? "" : R"("readOnlyHint":true)"),

@@ -27,6 +27,11 @@ void Process::Spawn(Flaw flaw) {
     world_.Emit(event::WorkerStderr{id_, SharedText("SyntaxError\n")});
     return Die(1, 0);
   }
+  if (world_.scenario().holds_port && !world_.calm() && !world_.TakePort(id_)) {
+    ++world_.tally()["port in use"];
+    world_.Emit(event::WorkerStderr{id_, SharedText("Error: listen EADDRINUSE\n")});
+    return Die(1, 0);
+  }
   if (world_.Strikes(Fault::kLeavesChild)) {
     child_ = world_.random().OneOf({Child::kInGroup, Child::kEscaped});
   }
@@ -193,6 +198,7 @@ bool Process::Misbehave() {
 void Process::Die(int code, int signal) {
   if (std::exchange(dead_, true)) return;
   disk_.OnDeath(id_, kill_is_too_soon_);
+  world_.ReleasePort(id_);
   world_.After(world_.Latency(), [this, code, signal] {
     if (gone_) return;
     world_.Emit(event::WorkerExited{id_, code, signal});

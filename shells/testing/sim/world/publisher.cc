@@ -5,6 +5,12 @@
 
 namespace understudy::sim {
 
+Publisher::Publisher(World& world) : world_(world) {
+  if (!world_.scenario().broken_at_first) return;
+  generations_[0].flaw = world_.random().OneOf(
+      {Flaw::kBuildFails, Flaw::kCannotExecute, Flaw::kExitsAtStart, Flaw::kNeverStarts});
+}
+
 void Publisher::Start() {
   if (world_.scenario().rollovers == 0) return;
   Duration delay{};
@@ -24,11 +30,24 @@ void Publisher::Start() {
 
 void Publisher::RunBuild() {
   const bool fails = generations_.back().flaw == Flaw::kBuildFails;
+  building_ = ++builds_;
   world_.After(world_.Strikes(Fault::kSlowStart) ? world_.Stall() : world_.Latency(),
-               [this, fails] {
-                 world_.Emit(fails ? event::BuildFinished{"exit status 2", "main.c:1: error\n"}
-                                   : event::BuildFinished{std::nullopt, ""});
+               [this, fails, build = builds_] {
+                 EndBuild(build, fails ? event::BuildFinished{"exit status 2", "main.c:1: error\n"}
+                                       : event::BuildFinished{std::nullopt, ""});
                });
+}
+
+void Publisher::SignalBuild(Signal signal) {
+  ++world_.tally()["build ended"];
+  if (signal != Signal::kKill && world_.Strikes(Fault::kIgnoresStop)) return;
+  world_.After(world_.Latency(), [this, build = builds_] { EndBuild(build, {"was killed", ""}); });
+}
+
+void Publisher::EndBuild(uint64_t build, event::BuildFinished outcome) {
+  if (building_ != build) return;
+  building_.reset();
+  world_.Emit(std::move(outcome));
 }
 
 void Publisher::ReadChannel() {

@@ -13,12 +13,13 @@ namespace understudy::sim {
 
 class Publisher {
  public:
-  explicit Publisher(World& world) : world_(world) {}
+  explicit Publisher(World& world);
 
   // Spreads the scenario's changes over the time until faults stop.
   void Start();
 
   void RunBuild();
+  void SignalBuild(Signal signal);
   void ReadChannel();
 
   // What a worker that starts now would run. Once faults stop, every generation is sound.
@@ -27,11 +28,14 @@ class Publisher {
  private:
   void Change(Flaw flaw);
   void RequestRollover();
+  void EndBuild(uint64_t build, event::BuildFinished outcome);
   Flaw DrawFlaw();
 
   World& world_;
   std::vector<Generation> generations_{Generation{}};
   Ticket last_ticket_{};
+  uint64_t builds_ = 0;
+  std::optional<uint64_t> building_;
 };
 
 }  // namespace understudy::sim

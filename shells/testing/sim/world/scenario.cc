@@ -53,6 +53,10 @@ void DrawRollovers(Random& random, Scenario& scenario) {
   if (!settings.stateless)
     scenario.store = random.OneOf({Store::kSavedOnWrite, Store::kSavedAtExit, Store::kSavedAlways});
   settings.standby = !settings.exclusive && random.Percent(20);
+  settings.remembers = random.Percent(70);
+  settings.lazy = random.Percent(25);
+  scenario.holds_port = !scenario.gentle && random.Percent(10);
+  scenario.broken_at_first = !scenario.gentle && random.Percent(12);
   if (!scenario.gentle && !settings.standby && random.Percent(20)) {
     settings.idle_stop = random.OneOf<Duration>({100ms, 5s, 1min});
   }

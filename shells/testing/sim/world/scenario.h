@@ -67,6 +67,8 @@ struct Scenario {
   bool uses_batches = false;
   bool uses_pins = false;
   bool uses_context = false;
+  bool holds_port = false;  // A second copy exits, and says why.
+  bool broken_at_first = false;
   bool uses_tasks = false;  // And multi-round calls.
 };
 

@@ -53,6 +53,8 @@ void Server::OnRequest(const Frame& request) {
       return answer(Cat(R"("prompts":[{"name":"p)", generation_.catalog / 2, R"("}],"ttlMs":900)"));
     case Method::kResourcesList:
       return answer(R"("resources":[],"ttlMs":900)");
+    case Method::kResourcesRead:
+      return answer(R"("contents":[],"ttlMs":900)");
     case Method::kToolsCall:
       return StartTool(request);
     case Method::kListen:
@@ -136,9 +138,11 @@ void Server::FinishTool(const Frame& call) {
                      world_.Strikes(Fault::kErrorAnswer);
   if (call->tool == "write" || call->tool == "send" || call->tool == "unlisted")
     host_.Store(static_cast<uint64_t>(call->body["serial"].Number().value_or(0)));
-  Answer(call, Cat(R"("content":[{"type":"text","text":"\ud83d"}], "exact":[1.10,1e400],)",
-                   fails ? R"("isError":true,)" : "", R"("ran":{"worker":)", NumberOf(worker_),
-                   R"(,"serial":)", call->body["serial"].text(), "}"));
+  Answer(
+      call,
+      Cat(R"("content":[{"type":"text","text":"\ud83d"}], "structuredContent":{"n":[1.10,1e400]},)",
+          fails ? R"("isError":true,)" : "", R"("ran":{"worker":)", NumberOf(worker_),
+          R"(,"serial":)", call->body["serial"].text(), "}"));
 }
 
 void Server::ListTools(const Frame& request) {

@@ -1,6 +1,7 @@
 #include "shells/testing/sim/world/witness.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/text.h"
 #include "shells/testing/sim/verdicts.h"
@@ -74,6 +75,7 @@ void Witness::OnRead(WorkerId worker, const Frame& frame) {
 
 void Witness::OnResponse(uint64_t serial, const Frame& response) {
   History& history = histories_[serial];
+  history.over = true;
   if (const std::optional<Failure> failure = FailureIn(response)) {
     ++world_.tally()[Cat(failure->outcome, ": ", failure->reason)];
     history.said_not_started = failure->outcome == "not_started";
@@ -114,12 +116,17 @@ void Witness::OnSentToClient(const Line& line) {
   for (const Frame& frame : FramesOf(line)) {
     const std::optional<Failure> failure = frame.is_response() ? FailureIn(frame) : std::nullopt;
     if (failure && failure->reason == "state_lost") context_in_.reset();
+    if (frame->method == Method::kProgress) CheckProgress(frame);
   }
 }
 
 void Witness::OnLog(const action::Log& log) {
   closing_ |= log.occurrence == Occurrence::kClosing || log.occurrence == Occurrence::kFatal;
   if (log.occurrence == Occurrence::kWorkerActivated) serving_ = log.worker;
+  if (log.occurrence == Occurrence::kStandingIn && log.worker) {
+    serving_.reset();
+    memories_[*log.worker].activated = false;
+  }
   if (log.occurrence == Occurrence::kWorkerRetiring && log.worker == serving_) serving_.reset();
   if (log.occurrence == Occurrence::kWorkerActivated) {
     memories_[*log.worker].activated = true;
@@ -144,7 +151,9 @@ Witness::History* Witness::HistoryOf(WorkerId worker, const Frame& frame) {
 }
 
 void Witness::CheckRepeat(const History& history, const Frame& frame) {
-  if (!NeverSafe(frame) && history.readers <= world_.scenario().settings.max_replays + 1) return;
+  const int budget = world_.scenario().settings.max_replays;
+  if (frame->method == Method::kInitialize && budget > 0) return;
+  if (!NeverSafe(frame) && history.readers <= budget + 1) return;
   violations_.push_back({LawName::kNoUnauthorisedRepeat,
                          Cat(Label(frame), " was really read ", history.readers, " times")});
 }
@@ -175,6 +184,19 @@ void Witness::CheckState(WorkerId worker, const Frame& call) {
         {LawName::kWholeRestoration, Cat(Label(worker), " got ", Label(call),
                                          " without the journal's latest entry for key ", key)});
   }
+}
+
+// A token is the serial number of its call. A server that goes on with a call that the client no
+// longer wants is on its own.
+void Witness::CheckProgress(const Frame& progress) {
+  History& history = histories_.at(NumberIn(progress->body["progressToken"]).value());
+  const double value = progress->body["progress"].Number().value();
+  if (value != std::floor(value)) ++world_.tally()["progress of ours"];
+  if (std::exchange(history.progress, value) < value || history.over ||
+      world_.scenario().uses_batches)
+    return;
+  violations_.push_back({LawName::kTransparency,
+                         Cat("the progress of call ", history.request.id.key(), " did not rise")});
 }
 
 }  // namespace understudy::sim

@@ -37,12 +37,14 @@ class Witness {
   void OnRead(WorkerId worker, const Frame& frame);
 
   void OnResponse(uint64_t serial, const Frame& response);
+  void OnCancelled(uint64_t serial) { histories_[serial].over = true; }
   void OnWorkerLine(WorkerId worker, const Line& line);
   void OnSentToClient(const Line& line);
   // Calls may fail for want of a worker, even in a gentle session.
   void OnBrokenCodeStarted() { broken_code_ran_alone_ |= !serving_; }
   bool WasActivated(WorkerId worker) { return memories_[worker].activated; }
   bool is_closing() const { return closing_; }
+  bool has_server() const { return serving_.has_value(); }
   void OnLog(const action::Log& log);
 
   std::vector<Violation> TakeViolations() { return std::exchange(violations_, {}); }
@@ -56,6 +58,8 @@ class Witness {
     std::optional<std::string> journal_key;
     bool pins = false;
     bool sets_context = false;
+    double progress = 0;
+    bool over = false;
     bool confirmed = false;  // The client got the worker's own verdict, good or bad.
   };
 
@@ -78,6 +82,7 @@ class Witness {
   History* HistoryOf(WorkerId worker, const Frame& frame);
   void CheckRepeat(const History& history, const Frame& frame);
   void CheckState(WorkerId worker, const Frame& call);
+  void CheckProgress(const Frame& progress);
 
   World& world_;
   std::vector<History> histories_;

@@ -41,6 +41,15 @@ class World {
   // A delay of any size, which is over when faults stop.
   Duration Stall();
 
+  // Returns false if another worker holds it.
+  bool TakePort(WorkerId worker) {
+    if (!port_holder_) port_holder_ = worker;
+    return port_holder_ == worker;
+  }
+  void ReleasePort(WorkerId worker) {
+    if (port_holder_ == worker) port_holder_.reset();
+  }
+
   // Chores that fall due together are done in the order they were given.
   void After(Duration delay, std::function<void()> chore);
   Deadline NextChore() const;
@@ -62,6 +71,7 @@ class World {
   Scenario scenario_;
   Instant now_{};
   Tally tally_;
+  std::optional<WorkerId> port_holder_;
   std::multimap<Instant, std::function<void()>> chores_;
   std::deque<Event> emitted_;
   Decoder client_decoder_{Decoder::Source::kClient};

@@ -1,0 +1,42 @@
+// One server's snapshots on disk, a file for each key. Every call blocks.
+//
+// A file is one line with the format and a checksum, and then the snapshot. Its name is a digest,
+// since a command line may hold secrets.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "core/base/units.h"
+
+namespace understudy {
+
+class SnapshotFiles {
+ public:
+  struct Found {
+    std::string line;
+    Duration age;
+  };
+
+  // `server` tells this server from all others that use `folder`.
+  SnapshotFiles(std::string folder, std::string server)
+      : folder_(std::move(folder)), server_(std::move(server)) {}
+
+  // Empty if there is no such file, or it is damaged, of a later format, or not our user's.
+  std::optional<Found> Load(const std::string& key) const;
+
+  // Replaces the file in one step. An empty `line` removes it.
+  absl::Status Save(const std::string& key, std::string_view line) const;
+
+ private:
+  std::string PathOf(const std::string& key) const;
+
+  std::string folder_;
+  std::string server_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,42 @@
+// The port to snapshots on disk. It works off the loop, since a home folder may be a slow mount.
+
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+
+#include "shells/platform/background.h"
+#include "shells/secrets/secrets.h"
+#include "shells/store/snapshot_files.h"
+#include "shells/supervisor/event_sink.h"
+#include "shells/supervisor/log_sink.h"
+#include "shells/supervisor/ports.h"
+
+namespace understudy {
+
+class SnapshotKeeper final : public SnapshotPort {
+ public:
+  // A snapshot that holds one of `secrets` is not kept.
+  SnapshotKeeper(Loop& loop, SnapshotFiles files, const Secrets& secrets, LogSink& log,
+                 const EventSink& sink)
+      : files_(std::move(files)), secrets_(secrets), log_(log), sink_(sink), background_(loop) {}
+
+  void Load(const action::LoadSnapshot& load) override;
+  void Save(const action::SaveSnapshot& save) override;
+
+ private:
+  void SaveNext();
+  void WarnOnce(std::string_view why);
+
+  const SnapshotFiles files_;
+  const Secrets& secrets_;
+  LogSink& log_;
+  const EventSink& sink_;
+  std::deque<action::SaveSnapshot> unsaved_;  // One for each key.
+  bool saving_ = false;
+  bool warned_ = false;
+  Background background_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,61 @@
+#include "shells/store/state_folder.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "shells/platform/files.h"
+
+namespace understudy {
+namespace {
+
+constexpr const char* kStateFolderVariable = "UNDERSTUDY_STATE_DIR";
+
+}  // namespace
+
+std::optional<std::string> StateFolder() {
+  if (const char* chosen = std::getenv(kStateFolderVariable); chosen != nullptr && *chosen != '\0')
+    return chosen;
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home != '/') return std::nullopt;
+  return JoinPath(home, ".local/state/understudy");
+}
+
+absl::Status MakePrivateFolder(const std::string& folder) {
+  // If one of these fails, the last step says why.
+  for (size_t slash = folder.find('/', 1); slash != std::string::npos;
+       slash = folder.find('/', slash + 1))
+    mkdir(folder.substr(0, slash).c_str(), S_IRWXU);
+  return SecureFolder(folder, /*create=*/true, kStateFolderVariable);
+}
+
+void Prune(const std::string& folder, std::string_view ending, Quota quota) {
+  namespace fs = std::filesystem;
+  struct File {
+    fs::file_time_type written;
+    ByteCount size;
+    fs::path path;
+  };
+  std::vector<File> files;
+  std::error_code failed;
+  for (fs::directory_iterator entry(folder, failed), end; !failed && entry != end;
+       entry.increment(failed)) {
+    std::error_code gone;
+    File file{entry->last_write_time(gone), {entry->file_size(gone)}, entry->path()};
+    if (!gone && file.path.native().ends_with(ending)) files.push_back(std::move(file));
+  }
+  std::ranges::sort(files, std::greater(), &File::written);
+  const fs::file_time_type oldest = fs::file_time_type::clock::now() - quota.age;
+  size_t count = 0;
+  ByteCount bytes;
+  for (const File& file : files) {
+    if (++count > quota.files || (bytes += file.size) > quota.bytes || file.written < oldest)
+      fs::remove(file.path, failed);
+  }
+}
+
+}  // namespace understudy

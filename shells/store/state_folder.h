@@ -1,0 +1,32 @@
+// The folder in which sessions leave things for later ones.
+
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "core/base/units.h"
+
+namespace understudy {
+
+// $UNDERSTUDY_STATE_DIR, else ~/.local/state/understudy. Hosts strip XDG_STATE_HOME from their
+// servers' environment, so sessions would not agree on that. Empty if there is no home.
+std::optional<std::string> StateFolder();
+
+// Makes a folder of the state folder, and the way to it, for our user alone.
+absl::Status MakePrivateFolder(const std::string& folder);
+
+struct Quota {
+  size_t files;
+  ByteCount bytes;
+  std::chrono::hours age;
+};
+
+// Removes the oldest files with this ending, until the rest fit.
+void Prune(const std::string& folder, std::string_view ending, Quota quota);
+
+}  // namespace understudy

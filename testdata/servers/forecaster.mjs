@@ -1,0 +1,27 @@
+// A server on the 1.x SDK whose result is structured, under the SDK's usual closed schema.
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { z } from "zod";
+
+const server = new McpServer({ name: "forecaster", version: "1.0.0" });
+
+server.registerTool(
+  "forecast",
+  { description: "Tells the weather", outputSchema: { sky: z.string() } },
+  () => {
+    const forecast = { sky: "sunny" };
+    return {
+      content: [{ type: "text", text: JSON.stringify(forecast) }],
+      structuredContent: forecast,
+    };
+  },
+);
+
+server.registerTool("crash", { description: "Ends the server" }, () => {
+  setImmediate(() => {
+    throw new Error("the sky has fallen");
+  });
+  return new Promise(() => {});
+});
+
+await server.connect(new StdioServerTransport());

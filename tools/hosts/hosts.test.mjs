@@ -1,0 +1,82 @@
+// What a model is told by real hosts, when its server crashes or its code is broken.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { EditableServer } from "../interop/harness/editable_server.mjs";
+import { converse, hosts } from "./hosts.mjs";
+import { ScriptedModel } from "./model.mjs";
+
+const BREAK = ["await server", "await await) server"];
+const MEND = [...BREAK].reverse();
+
+const conversations = {
+  "a crash": {
+    *script({ call }) {
+      assert.match((yield call("forecast")).result, /sunny/);
+      const crash = (yield call("crash")).result;
+      assert.match(crash, /may or may not have run/);
+      assert.match(crash, /the sky has fallen/);
+      assert.match((yield call("forecast")).result, /sunny.*was restarted/);
+      assert.doesNotMatch((yield call("forecast")).result, /\[understudy\]/);
+    },
+  },
+
+  "a broken save": {
+    *script({ call, server }) {
+      assert.match((yield call("forecast")).result, /sunny/);
+      server.save(["sunny", "stormy"], BREAK);
+      assert.match((yield call("forecast")).result, /sunny.*older code.*SyntaxError/);
+      server.save(MEND);
+      const mended = (yield call("forecast")).result;
+      assert.match(mended, /stormy/);
+      assert.doesNotMatch(mended, /older code/);
+    },
+  },
+
+  "a server that is broken at first, and then mended": {
+    prepare: (server) => server.save(BREAK),
+    *script({ call, server, host, first }) {
+      // Claude Code does not wait for its servers, so its first turn may lack their tools.
+      const turn = first.offer.includes("understudy_status")
+        ? first
+        : yield* awaitOffer(call, "understudy_status");
+      assert.match(turn.offer, /could not start.*SyntaxError/);
+      server.save(MEND);
+      assert.match((yield call("understudy_reload")).result, /activated.*forecast/);
+      assert.match((yield call("understudy_call", { name: "forecast" })).result, /sunny/);
+      if (!host.listsAgain) return;
+      yield* awaitOffer(call, "Tells the weather");
+      assert.match((yield call("forecast")).result, /sunny/);
+    },
+  },
+};
+
+function* awaitOffer(call, text) {
+  for (let tries = 0; tries < 100; tries++) {
+    const turn = yield call("understudy_status");
+    if (turn.offer.includes(text)) return turn;
+  }
+  assert.fail(`The model was never offered: ${text}`);
+}
+
+const chosen = process.env.HOSTS?.split(" ").filter(Boolean) ?? [];
+for (const name of chosen)
+  assert.ok(
+    hosts.some(({ program }) => program === name),
+    `No host is called ${name}`,
+  );
+
+for (const host of hosts.filter(({ program }) => chosen.length === 0 || chosen.includes(program))) {
+  for (const [name, { prepare, script }] of Object.entries(conversations)) {
+    test(`${host.program}: ${name}`, async (context) => {
+      const server = new EditableServer("forecaster.mjs");
+      prepare?.(server);
+      const call = (tool, args) => ({ ...host.callOf(tool), arguments: args });
+      const model = new ScriptedModel((first) => script({ call, server, host, first }));
+      context.after(() => model.close());
+      const printed = await converse(host, server.watched(), await model.listen());
+      if (model.failure) throw model.failure;
+      assert.ok(model.finished, `The host stopped early:\n${printed}`);
+    });
+  }
+}
