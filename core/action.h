@@ -101,11 +101,11 @@ struct ObserveWorker {
   bool operator==(const ObserveWorker&) const = default;
 };
 
-// Copies whole lines of a worker's output, each with its newline, to our stderr.
+// Copies a worker's output to our stderr.
 struct RelayOutput {
   WorkerId worker;
-  SharedText lines;          // Masked, and so fit to be kept.
-  SharedText unmasked = {};  // What stderr gets instead, unless this is empty.
+  SharedText lines;                         // Whole and masked, and so fit to be kept.
+  std::optional<SharedText> unmasked = {};  // What stderr gets instead.
   bool operator==(const RelayOutput&) const = default;
 };
 

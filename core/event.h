@@ -58,11 +58,11 @@ struct WorkerLine {
   SharedText unmasked = {};  // Empty if nothing was masked.
 };
 
-// Whole lines of the worker's stderr, each with its newline.
+// What one read of the worker's stderr has brought.
 struct WorkerStderr {
   WorkerId worker;
-  SharedText lines;
-  SharedText unmasked = {};
+  SharedText lines;                         // Those that it has completed, each with its newline.
+  std::optional<SharedText> unmasked = {};  // Its bytes as they came, if they differ from `lines`.
 };
 
 // How much of what we sent is still waiting for room in the worker's stdin. Reported when that

@@ -11,12 +11,14 @@
 #include "core/engine/recovery/service.h"
 #include "core/engine/recovery/timeouts.h"
 #include "core/engine/rollover/phases.h"
+#include "core/engine/rollover/tasks.h"
 #include "core/engine/rollover/triggers.h"
 #include "core/engine/routing/agent_tools.h"
 #include "core/engine/routing/client_input.h"
 #include "core/engine/routing/closing.h"
 #include "core/engine/routing/dispatch.h"
 #include "core/engine/routing/listens.h"
+#include "core/engine/routing/lost_answers.h"
 #include "core/engine/routing/progress.h"
 #include "core/engine/routing/responses.h"
 #include "core/engine/routing/worker_output.h"
@@ -48,7 +50,11 @@ class Router {
   void operator()(event::Tick) {
     for (auto& [id, worker] : step_.engine.workers) worker.process.OnTick(step_.now, step_.actions);
     step_.engine.open_work.Expire(step_.now);
-    ExpireGarbled(step_);
+    ExpireLostAnswers(step_);
+    if (Worker* active = step_.engine.workers.active()) {
+      active->tools.OnTick(step_.now);
+      active->prompts.OnTick(step_.now);
+    }
     ExpireTimeouts(step_);
     ExpireQueue(step_);
     PassOnListenEnds(step_);
@@ -102,7 +108,8 @@ bool IsSteady(const Engine& engine) {
          !engine.rollover.under_way() && !engine.closing.begun() && engine.queue.empty() &&
          engine.agent_calls.waiting().empty() && !engine.settings.standby &&
          !engine.settings.idle_stop && !engine.loop_guard.deadline() && engine.stand_in.over() &&
-         !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing();
+         !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing() &&
+         !engine.workers.active()->nameless.any();
 }
 
 // Lets each machine do what the state now allows, until none can. They look at how things stand,
@@ -110,6 +117,7 @@ bool IsSteady(const Engine& engine) {
 void RunToFixpoint(StepContext& step) {
   for (bool moved = true; moved;) {
     const uint64_t before = step.moves();
+    AttributeLostAnswers(step);
     AdvanceClosing(step);
     if (!step.engine.closing.stopping()) {
       AdvanceStandIn(step);
@@ -175,12 +183,16 @@ Deadline State::deadline() const {
     KeepEarliest(earliest, worker.asked.deadline());
   }
   if (engine.closing.stopping()) return earliest;
+  if (const Worker* active = engine.workers.active()) {
+    KeepEarliest(earliest, active->tools.deadline());
+    KeepEarliest(earliest, active->prompts.deadline());
+  }
   for (const Deadline& deadline :
        {QueueDeadline(engine), TimeoutDeadline(engine),
         engine.rollover.deadline(engine.workers.active() != nullptr), ServiceDeadline(engine),
         engine.closing.deadline(), ListenDeadline(engine.workers), AgentCallDeadline(engine),
         engine.open_work.deadline(), engine.loop_guard.deadline(), engine.build_watch.deadline(),
-        engine.heartbeat.deadline(), StandInDeadline(engine)}) {
+        engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine)}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

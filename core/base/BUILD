@@ -20,6 +20,7 @@ unity_library(
         "machine.h",
         "release.h",
         "signal.h",
+        "source_files.h",
         "text.h",
         "units.h",
         "variants.h",

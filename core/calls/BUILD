@@ -9,6 +9,7 @@ unity_library(
     srcs = [
         "counters.cc",
         "failure.cc",
+        "finished_tasks.cc",
         "in_flight.cc",
         "open_work.cc",
         "queue.cc",
@@ -20,6 +21,7 @@ unity_library(
         "call.h",
         "counters.h",
         "failure.h",
+        "finished_tasks.h",
         "heartbeat.h",
         "in_flight.h",
         "open_work.h",

@@ -11,6 +11,8 @@ void InFlight::Add(RunningCall&& running) {
   writes_ += running.may_write ? 1 : 0;
   running.writes_sent = writes_sent_ += running.may_write ? 1 : 0;
   if (request.progress_token) ids_by_token_[RequestId(request.progress_token)] = request.id;
+  if (request.method == Method::kPing || request.method == Method::kDiscover)
+    ignorable_.emplace(std::pair(running.worker, running.offset), request.id);
   const auto times_out = std::exchange(running.times_out, std::nullopt);
   const auto [place, is_new] = calls_.try_emplace(request.id, std::move(running));
   UNDERSTUDY_CHECK(is_new);
@@ -23,7 +25,8 @@ RunningCall InFlight::Take(const RequestId& id) {
   RunningCall& running = node.mapped();
   SetTimeout(running, std::nullopt);
   bytes_ -= running.call.request.size();
-  --counts_[running.worker];
+  if (!running.ignored) --counts_[running.worker];
+  ignorable_.erase({running.worker, running.offset});
   writes_ -= running.may_write ? 1 : 0;
   if (const JsonView token = running.call.request->progress_token) {
     const auto owner = ids_by_token_.find(RequestId(token));
@@ -45,6 +48,16 @@ const RunningCall* InFlight::Find(const RequestId& id) const {
 RunningCall* InFlight::FindByToken(const RequestId& progress_token) {
   const auto id = ids_by_token_.find(progress_token);
   return id == ids_by_token_.end() ? nullptr : Find(id->second);
+}
+
+void InFlight::OnOvertakenBy(const RunningCall& answered) {
+  auto earlier = ignorable_.lower_bound({answered.worker, ByteCount{}});
+  for (;
+       earlier != ignorable_.end() && earlier->first < std::pair(answered.worker, answered.offset);
+       earlier = ignorable_.erase(earlier)) {
+    calls_.at(earlier->second).ignored = true;
+    --counts_[answered.worker];
+  }
 }
 
 void InFlight::SetTimeout(RunningCall& running, std::optional<AttendedTime> times_out) {
@@ -96,7 +109,7 @@ void InFlight::CheckInvariants() const {
     bytes += running.call.request.size();
     writes += running.may_write ? 1 : 0;
     timed += running.times_out ? 1 : 0;
-    --counts[running.worker];
+    if (!running.ignored) --counts[running.worker];
   }
   UNDERSTUDY_CHECK(bytes == bytes_ && writes == writes_ && timed == timeouts_.size());
   for (const auto& [worker, uncounted] : counts) UNDERSTUDY_CHECK(uncounted == 0);

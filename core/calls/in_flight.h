@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -22,9 +23,13 @@ struct RunningCall {
   bool declared_unsafe;  // When it was sent. A later listing cannot take that back.
   bool may_write;        // Likewise.
   bool began_beside_write;
-  uint64_t writes_sent = 0;  // In the session, up to and with this call.
-  bool garbled = false;      // What may have been its answer came behind other text.
-  Timeout patience;          // The silence that it is allowed.
+  uint64_t writes_sent = 0;                 // In the session, up to and with this call.
+  std::optional<std::string> garbled = {};  // What came that may have been its answer.
+  // A ping or a discovery that its worker has passed over. It keeps no worker from leaving.
+  bool ignored = false;
+  // When it was sent, if the listing that it was judged by had expired by then.
+  std::optional<Instant> outlived_listing = {};
+  Timeout patience;  // The silence that it is allowed.
   std::optional<AttendedTime> times_out;
 };
 
@@ -39,6 +44,9 @@ class InFlight {
   const RunningCall* Find(const RequestId& id) const;
   RunningCall* FindByToken(const RequestId& progress_token);
   bool Has(const RequestId& id) const { return calls_.contains(id); }
+
+  // `answered` has been, so the pings and discoveries that were sent before it count as ignored.
+  void OnOvertakenBy(const RunningCall& answered);
 
   void SetTimeout(RunningCall& running, std::optional<AttendedTime> times_out);
   std::optional<AttendedTime> next_timeout() const;
@@ -56,7 +64,7 @@ class InFlight {
 
   size_t size() const { return calls_.size(); }
   ByteCount bytes() const { return bytes_; }
-  size_t CountIn(WorkerId worker) const;
+  size_t CountIn(WorkerId worker) const;  // But for the ignored.
   size_t writes() const { return writes_; }
   uint64_t writes_sent() const { return writes_sent_; }
 
@@ -66,6 +74,7 @@ class InFlight {
   std::unordered_map<RequestId, RunningCall, RequestId::Hash> calls_;
   std::unordered_map<RequestId, RequestId, RequestId::Hash> ids_by_token_;
   std::map<std::pair<AttendedTime, Arrival>, RequestId> timeouts_;
+  std::map<std::pair<WorkerId, ByteCount>, RequestId> ignorable_;  // By their offsets.
   ByteCount bytes_;
   std::map<WorkerId, size_t> counts_;  // A count of none stays until TakeAll().
   size_t writes_ = 0;

@@ -1,6 +1,8 @@
 #include "core/calls/open_work.h"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/wire/compose.h"
@@ -9,9 +11,11 @@ namespace understudy {
 namespace {
 
 constexpr Duration kUnattendedLifetime = 10min;
-// A task that is said to be running after its time is up still runs; so may one that was cancelled.
+// A task that is said to be running after its time is up still runs.
 constexpr Duration kOvertime = 1min;
-constexpr Duration kTimeToCancel = 10s;
+constexpr Duration kTimeToAnswerUs = 3s;  // Less than a drain.
+constexpr Duration kShortestAskInterval = 250ms;
+constexpr Duration kLongestAskInterval = 30s;
 constexpr Duration kLongestLifetime = 365 * 24h;
 constexpr int kUrlElicitationRequired = -32042;
 constexpr size_t kMaxItems = 4096;
@@ -96,6 +100,7 @@ void OpenWork::OnAnswered(const Frame& request, const Frame& response, Origin or
             .may_write = origin.may_write,
             .began = now};
   if (!task) return Open(RoundKey(request, response->request_state), item);
+  item.task_id = task["taskId"].text();
   Update(item, task, now);
   items_.erase(TaskKey(task));
   Open(TaskKey(task), item);
@@ -108,18 +113,78 @@ void OpenWork::OnTaskAnswer(const Frame& request, const Frame& response, Instant
   Item& item = task->second;
   if (response->kind == FrameKind::kResult) Update(item, response->body, now);
   if (request->method != Method::kTasksCancel) return;
-  if (response->kind == FrameKind::kError) {
-    item.finished = item.finished || response->body["code"].Number() == kInvalidParams;
-  } else {  // In the extension this only acknowledges the wish.
-    item.has_lifetime = true;
-    item.expires = std::min(item.expires, now + kTimeToCancel);
-    KeepEarliest(earliest_, Deadline(item.expires));
+  // In the extension a result only acknowledges the wish.
+  item.finished = item.finished || response->body["code"].Number() == kInvalidParams;
+  item.ask_at = now;
+  item.ask_interval = {};
+}
+
+std::optional<OpenWork::Question> OpenWork::TakeQuestion(WorkerId owner, Instant now) {
+  if (asked_ && now < asked_->until) return std::nullopt;
+  if (asked_) {
+    const auto ignored = items_.find(asked_->key);
+    if (ignored != items_.end() && (!ignored->second.finished || asked_->overdue)) {
+      asked_->overdue = true;
+    } else {
+      if (ignored != items_.end()) items_.erase(ignored);
+      asked_.reset();
+    }
   }
+  const auto turn = [&](const auto& entry) {
+    const Item& item = entry.second;
+    return std::tuple(!MayAskAfter(item, owner), item.ask_at, item.began, item.origin);
+  };
+  const auto next = std::ranges::min_element(items_, {}, turn);
+  if (next == items_.end() || !MayAskAfter(next->second, owner) || now < next->second.ask_at)
+    return std::nullopt;
+  Item& item = next->second;
+  item.ask_interval = std::clamp(2 * item.ask_interval, kShortestAskInterval, kLongestAskInterval);
+  item.ask_at = now + kTimeToAnswerUs;
+  asked_ = {next->first, now + kTimeToAnswerUs};
+  return Question{item.last_status ? Method::kTasksResult : Method::kTasksGet, item.task_id};
+}
+
+std::optional<FinishedTasks::Task> OpenWork::OnQuestionAnswered(const Frame& response,
+                                                                bool status_has_outcome,
+                                                                Instant now) {
+  const auto asked = std::exchange(asked_, std::nullopt);
+  const auto task = asked ? items_.find(asked->key) : items_.end();
+  if (task == items_.end()) return std::nullopt;
+  Item& item = task->second;
+  item.ask_at = now + item.ask_interval;
+  if (item.last_status)
+    return FinishedTasks::Task{*items_.extract(task).mapped().last_status, response};
+  if (response->kind == FrameKind::kError || !HasEnded(response->body)) {
+    if (item.finished || response->body["code"].Number() == kInvalidParams) items_.erase(task);
+    return std::nullopt;
+  }
+  if (status_has_outcome || response->body["status"].Spells("cancelled")) {
+    items_.erase(task);
+    return FinishedTasks::Task{response, std::nullopt};
+  }
+  item.finished = true;
+  item.last_status = response;
+  item.ask_at = now;
+  return std::nullopt;
+}
+
+// A worker that leaves a question unanswered gets no more of them, but about what has finished.
+bool OpenWork::MayAskAfter(const Item& item, WorkerId owner) const {
+  return item.owner == owner && !item.task_id.empty() && (!asked_ || item.finished);
+}
+
+Deadline OpenWork::QuestionDeadline(WorkerId owner) const {
+  if (asked_ && !asked_->overdue) return asked_->until;
+  Deadline earliest;
+  for (const auto& [key, item] : items_) {
+    if (MayAskAfter(item, owner)) KeepEarliest(earliest, Deadline(item.ask_at));
+  }
+  return earliest;
 }
 
 void OpenWork::Update(Item& item, JsonView task, Instant now) {
   if (!task["status"]) return;
-  item.finished = item.finished || HasEnded(task);
+  if (HasEnded(task) && !std::exchange(item.finished, true)) item.ask_at = now;
   const JsonView ttl = task["ttlMs"] ? task["ttlMs"] : task["ttl"];
   if (const std::optional<double> milliseconds = ttl.Number()) {
     const std::chrono::duration<double, std::milli> stated(std::max(*milliseconds, 0.0));

@@ -8,6 +8,7 @@
 
 #include "core/base/ids.h"
 #include "core/base/units.h"
+#include "core/calls/finished_tasks.h"
 #include "core/mcp/follow_ups.h"
 #include "core/wire/frame.h"
 
@@ -31,9 +32,14 @@ class OpenWork {
     bool may_write = false;
     bool finished = false;  // A task whose result waits to be fetched.
     Instant began = {};
-    bool has_lifetime = false;  // Its server has stated one, or its client has cancelled it.
+    bool has_lifetime = false;  // Its server has stated one.
     // Of a sign-in: the request that it holds up, or the callback that announced it.
     size_t cause = 0;
+    // Of a task, for our own questions about it.
+    std::string task_id = {};
+    Instant ask_at = {};
+    Duration ask_interval = {};
+    std::optional<Frame> last_status = {};
   };
 
   std::optional<WorkerId> OwnerOf(const Frame& request) const;
@@ -45,6 +51,17 @@ class OpenWork {
   void OnCallback(const Frame& request, WorkerId worker, Instant now);
   void OnCallbackDeclined(const RequestId& id, WorkerId worker);
   void OnElicitationComplete(const Frame& notification);
+
+  // A client may never ask again, so while a rollover waits for `owner` we follow its tasks
+  // ourselves, one question at a time. The answer yields a task once its outcome is known.
+  struct Question {
+    Method method;
+    std::string task_id;  // As JSON.
+  };
+  std::optional<Question> TakeQuestion(WorkerId owner, Instant now);
+  std::optional<FinishedTasks::Task> OnQuestionAnswered(const Frame& response,
+                                                        bool status_has_outcome, Instant now);
+  Deadline QuestionDeadline(WorkerId owner) const;
 
   void Expire(Instant now);
   void Forget(WorkerId owner);
@@ -74,6 +91,13 @@ class OpenWork {
   }
 
  private:
+  struct Asked {
+    size_t key;
+    Instant until;
+    bool overdue = false;
+  };
+
+  bool MayAskAfter(const Item& item, WorkerId owner) const;
   void OnTaskAnswer(const Frame& request, const Frame& response, Instant now);
   void Update(Item& item, JsonView task, Instant now);
   void OpenSignIn(JsonView elicitation, WorkerId worker, size_t cause, Instant now);
@@ -84,6 +108,7 @@ class OpenWork {
   // Rounds that carry no state share a key.
   std::multimap<size_t, Item> items_;
   Deadline earliest_;
+  std::optional<Asked> asked_;
   bool has_had_sign_in_ = false;  // Spares most sessions a search at each answer.
 };
 

@@ -23,7 +23,9 @@ RunningCall Running(int id, WorkerId worker, bool may_write) {
                       may_write,
                       false,
                       0,
+                      {},
                       false,
+                      {},
                       {},
                       {}};
   return running;

@@ -1,5 +1,7 @@
 #include "core/engine/answers.h"
 
+#include "core/engine/stand_in.h"
+
 namespace understudy {
 
 void Respond(StepContext& step, std::optional<BatchId> batch, SharedText response) {
@@ -20,6 +22,9 @@ void Fail(StepContext& step, const Call& call, const Failure& failure) {
     ++step.engine.counters.dropped_frames;
     return;
   }
+  const bool blames_server = failure.reason != Failure::Reason::kOverloaded &&
+                             failure.reason != Failure::Reason::kFrameTooLarge;
+  if (blames_server && ListInPlace(step, call, {failure.what, {}})) return;
   const Failure truthful = call.may_have_run() ? failure.AfterEarlierRun() : failure;
   ++step.engine.counters.failures[truthful.reason];
   Answer(step, call,
@@ -71,6 +76,7 @@ std::string OverTheLimits(const Settings& settings) {
 
 RunningCall TakeInFlight(StepContext& step, const RequestId& id) {
   RunningCall running = step.engine.in_flight.Take(id);
+  step.engine.workers.at(running.worker).nameless.Clear(running.call.request->id);
   if (!IsChatter(running.call.request)) step.engine.workers.OnActivity(step.now);
   return running;
 }

@@ -7,6 +7,8 @@
 namespace understudy {
 namespace {
 
+constexpr Duration kTimeForTheUser = 10min;
+
 // A call may be waiting on the answer, so it is never dropped as a notification would be. A worker
 // that goes on asking while it reads nothing would fill our memory, and is ended instead.
 void AnswerCallback(StepContext& step, Worker& worker, SharedText answer) {
@@ -35,7 +37,7 @@ void OnCandidateRequest(StepContext& step, Worker& worker, Candidate& candidate,
       candidate.OnRootsAsked(step.now);
     }
     Forward(step, worker, request);
-  } else if (candidate.repeating() != nullptr || !candidate.Park(request)) {
+  } else if (candidate.repeating() != nullptr || !candidate.Park(request, step.now)) {
     RefuseCallback(step, worker, request->id_text.text(),
                    "the client cannot be asked while its session is being restored");
   }
@@ -74,6 +76,19 @@ void OnWorkerRequest(StepContext& step, Worker& worker, const Frame& request) {
   Forward(step, worker, request);
 }
 
+void AskForCandidate(StepContext& step, Worker& worker, Candidate& candidate) {
+  const std::vector<Frame> blocking = candidate.TakeBlocking(step.now);
+  if (candidate.spare() && !blocking.empty()) {
+    step.engine.spares.Renounce();
+    step.Log(Occurrence::kWarning, "keeping no spare: it would have to ask the user something");
+    return Dismiss(step, worker);
+  }
+  for (const Frame& request : blocking) {
+    candidate.Prolong(step.now + kTimeForTheUser);
+    Forward(step, worker, request);
+  }
+}
+
 void OnCallbackAnswered(StepContext& step, const Frame& answer, bool oversize) {
   const auto callback = step.engine.callbacks.TakeByClientId(answer->id);
   if (!callback) {
@@ -93,8 +108,12 @@ void OnCallbackAnswered(StepContext& step, const Frame& answer, bool oversize) {
   }
   RestartTimeouts(step, worker);
   Candidate* candidate = worker.candidate();
-  if (candidate != nullptr && callback->method == Method::kRootsList)
+  if (candidate == nullptr) return;
+  if (callback->method == Method::kRootsList) {
     candidate->OnRootsAnswered(step.now);
+  } else if (!answer->body["action"].Spells("accept")) {  // Else the user may be at a browser.
+    candidate->Prolong(After(step.now, step.engine.time_to_start()));
+  }
 }
 
 bool OnCallbackCancelled(StepContext& step, Worker& worker, const Frame& cancellation) {

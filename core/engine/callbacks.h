@@ -7,6 +7,10 @@ namespace understudy {
 
 void OnWorkerRequest(StepContext& step, Worker& worker, const Frame& request);
 
+// Passes on the requests without whose answers a candidate cannot get ready. A spare goes
+// instead: nobody is to log in for a copy that may never serve.
+void AskForCandidate(StepContext& step, Worker& worker, Candidate& candidate);
+
 // `answer` is the client's response, or the outline of one that was too large to pass on.
 void OnCallbackAnswered(StepContext& step, const Frame& answer, bool oversize);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/engine/answers.h"
 #include "core/engine/memory.h"
 #include "core/engine/snapshots.h"
 
@@ -27,6 +28,13 @@ void WarnOfNewFaults(StepContext& step, const Catalog& tools) {
   for (const std::string& warning : UnmatchedPatterns(overrides, tools.Names())) {
     if (std::ranges::count(told, warning) == 0) step.Log(Occurrence::kWarning, warning);
   }
+}
+
+bool HearsOfChangedTools(const Engine& engine) {
+  return std::ranges::any_of(engine.restore_log.Requests(RestoreLog::Kind::kListen),
+                             [](const Frame& listen) {
+                               return listen->body["notifications"][kTools.listen_flag].is_true();
+                             });
 }
 
 }  // namespace
@@ -60,6 +68,21 @@ void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
   if (of_tools) WarnOfNewFaults(step, *listing.catalog());
   step.engine.published.Publish(listing);
   LearnList(step, worker, listing);
+  if (!of_tools || !step.engine.published.TakeClientsLack()) return;
+  step.engine.stand_in.End();
+  Announce(step, kTools);
+}
+
+std::optional<Instant> RefreshIfExpired(StepContext& step, Worker& worker, const Safety& safety) {
+  const Engine& engine = step.engine;
+  if (!Is<Dialect::Modern>(engine.session.dialect().era()) || !safety.listed() ||
+      safety.repeat() == Safety::Repeat::kNever || safety.contract().comes_from_an_option() ||
+      worker.tools.WasFreshAt(step.now) || HearsOfChangedTools(engine)) {
+    return std::nullopt;
+  }
+  worker.tools.Refresh();
+  AskForNextPage(step, worker, worker.tools, Purpose::kTools);
+  return step.now;
 }
 
 void OnDiscovered(StepContext& step, Worker& worker, const Frame& response) {

@@ -17,4 +17,9 @@ void OnListed(StepContext& step, Worker& worker, const Listing& listing);
 // `worker` has answered server/discover, ours or the client's.
 void OnDiscovered(StepContext& step, Worker& worker, const Frame& response);
 
+// Before a call that may be replayed. In revision 2026-07-28 a worker announces changes only to a
+// listen, so with none open its list holds only for its ttlMs. If that is over, this lists again,
+// and returns the time at which the list must turn out to have been fresh.
+std::optional<Instant> RefreshIfExpired(StepContext& step, Worker& worker, const Safety& safety);
+
 }  // namespace understudy

@@ -1,11 +1,15 @@
 #include "core/engine/departures.h"
 
+#include <vector>
+
 #include "core/engine/copies.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
 
 namespace {
+
+constexpr size_t kMostRetiring = 4;
 
 // A container would outlive the kill, and has no other copy whose data it could overwrite.
 bool MustNotSave(const Settings& settings, const Worker& worker) {
@@ -31,7 +35,7 @@ void Proceed(StepContext& step, Worker& worker) {
 // A server that is killed while it loads may leave its store half rewritten.
 void Discard(StepContext& step, Worker& worker) {
   const Instant latest = (worker.loaded() ? step.now : worker.started_at) +
-                         step.settings.startup_timeout.value_or(kDefaultStartupTimeout);
+                         step.engine.time_to_start().value_or(kDefaultStartupTimeout);
   // Any answer shows that it has loaded, so it must have been asked something.
   if (!worker.loaded() && worker.input.sent().value == 0 && step.now < latest)
     step.Ask(worker, Purpose::kProbe, Method::kPing, step.engine.session.dialect().Params());
@@ -128,12 +132,17 @@ bool RunsWantedWrite(const Engine& engine, const Worker& worker) {
 }
 
 void DismissRetired(StepContext& step) {
+  std::vector<Worker*> busy;
   for (auto& [id, worker] : step.engine.workers) {
-    if (Is<Worker::Retiring>(worker.role()) && worker.process.running() &&
-        !HasWork(step.engine, worker)) {
+    if (!Is<Worker::Retiring>(worker.role()) || !worker.process.running()) continue;
+    if (HasWork(step.engine, worker)) {
+      busy.push_back(&worker);
+    } else {
       Dismiss(step, worker);
     }
   }
+  if (busy.size() > kMostRetiring)
+    Condemn(step, *busy.front(), Cat("as the oldest of ", busy.size(), " replaced workers"));
 }
 
 }  // namespace understudy

@@ -45,7 +45,7 @@ bool HasWork(const Engine& engine, const Worker& worker);
 // Whether it has begun a write that the client still wants, as a call or as a task.
 bool RunsWantedWrite(const Engine& engine, const Worker& worker);
 
-// Stops retiring workers that have finished.
+// Stops retiring workers that have finished, and the oldest of too many that have not.
 void DismissRetired(StepContext& step);
 
 }  // namespace understudy

@@ -1,5 +1,6 @@
 #include "core/engine/edits.h"
 
+#include <set>
 #include <string>
 
 #include "core/json/splice.h"
@@ -31,12 +32,25 @@ bool MustNotBeCached(const Settings& settings, Method method) {
   return IsListing(method) || (method == Method::kResourcesRead && expects_new_code);
 }
 
+SharedText WithFinishedTasks(const Engine& engine, const Frame& page) {
+  const JsonView tasks = page->body["tasks"];
+  if (!tasks.is_array() || page->body["nextCursor"].is_string()) return page.text();
+  std::set<std::string> listed;
+  for (const JsonView task : tasks.Elements()) listed.insert(task["taskId"].String());
+  Splice splice(page.text());
+  for (const std::string& task : engine.finished_tasks.Statuses()) {
+    if (listed.insert(JsonView(task)["taskId"].String()).second) splice.Append(tasks, task);
+  }
+  return splice.Apply();
+}
+
 }  // namespace
 
 SharedText AsClientSees(const Engine& engine, Method method, const Frame& response) {
   if (response->kind != FrameKind::kResult) return response.text();
   if (method == Method::kInitialize || method == Method::kDiscover)
     return PromiseAnnouncements(response).Apply();
+  if (method == Method::kTasksList) return WithFinishedTasks(engine, response);
   if (!MustNotBeCached(engine.settings, method)) return response.text();
   Splice splice(response.text());
   if (const JsonView ttl = response->body["ttlMs"]) splice.Replace(ttl, "0");

@@ -7,6 +7,7 @@
 #include "core/calls/agent_calls.h"
 #include "core/calls/attended_clock.h"
 #include "core/calls/counters.h"
+#include "core/calls/finished_tasks.h"
 #include "core/calls/heartbeat.h"
 #include "core/calls/in_flight.h"
 #include "core/calls/open_work.h"
@@ -32,6 +33,7 @@
 #include "core/settings.h"
 #include "core/workers/failure_reports.h"
 #include "core/workers/spare_schedule.h"
+#include "core/workers/start_allowance.h"
 #include "core/workers/worker_pool.h"
 
 namespace understudy {
@@ -56,6 +58,14 @@ class Engine {
   // By its contract now, or by the one that it was sent under.
   bool MayBeWriting(const RunningCall& running) const;
 
+  // Whether no listing vouches any longer for the contract that it was sent under.
+  bool HasExpiredContract(const RunningCall& running) const {
+    return running.outlived_listing &&
+           !workers.at(running.worker).tools.WasFreshAt(*running.outlived_listing);
+  }
+
+  Timeout time_to_start() const { return start_allowance.Given(settings.startup_timeout); }
+
   // Rises with every move of a machine, and every call that enters or leaves the queue.
   uint64_t moves() const;
   // Between steps.
@@ -78,6 +88,7 @@ class Engine {
   CallQueue queue;
   InFlight in_flight;
   OpenWork open_work;
+  FinishedTasks finished_tasks;
   AgentCalls agent_calls;
   AttendedClock attended;
   Heartbeat heartbeat;
@@ -86,6 +97,7 @@ class Engine {
   // core/workers
   WorkerPool workers;
   SpareSchedule spares;
+  StartAllowance start_allowance;
   FailureReports failures;
 
   // core/rollover

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/last_words.h"
 #include "core/engine/answers.h"
 #include "core/engine/departures.h"
 #include "core/engine/stand_in.h"
@@ -66,9 +67,11 @@ void DeferRollover(StepContext& step, const std::string& blocker) {
 
 void ScheduleRestart(StepContext& step, bool was_healthy) {
   Engine& engine = step.engine;
-  // A developer's session opens even if the server never does.
+  // A developer's session opens even if the server never does, so only a busy port is waited for.
+  const std::optional<FailureReport>& outage = engine.failures.outage();
   const bool opening = !engine.stand_in.over() && !engine.stand_in.active() &&
-                       !step.settings.develops() && engine.queue.requests() > 0;
+                       (!step.settings.develops() || (outage && BlamesAConflict(outage->output))) &&
+                       engine.queue.requests() > 0;
   engine.workers.ScheduleRestart(was_healthy, opening, step.now);
   if (engine.workers.in<service::Stopped>()) {
     const std::string count = Count(engine.workers.failures_in_a_row(), "time");

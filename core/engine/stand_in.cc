@@ -127,15 +127,26 @@ bool IsBroken(const Engine& engine) {
 }
 
 // It is in the past tense, since some clients show it for the rest of the session.
+void OfferAgentTools(StepContext& step, std::string_view state, const FailureReport& failure) {
+  step.Log(Occurrence::kRescued,
+           Cat("keeping the session open with the agent tools: the server ", state));
+  step.engine.stand_in.Rescue(
+      Cat("When this session opened, the server ", state, ": ", failure.what,
+          ". If its code is at fault, mend it and call understudy_reload.",
+          failure.output.empty() ? "" : "\nLast output:\n", failure.output));
+}
+
 void Rescue(StepContext& step) {
   Engine& engine = step.engine;
-  const FailureReport failure = engine.failures.outage().value_or(
-      FailureReport{Cat("it had not answered after ", Spell(kPatienceWithout)), {}});
-  step.Log(Occurrence::kRescued,
-           Cat("keeping the session open with the agent tools: ", failure.what));
-  engine.stand_in.Rescue(Cat("When this session opened, the server could not start: ", failure.what,
-                             ". Once its code is mended, call understudy_reload.",
-                             failure.output.empty() ? "" : "\nLast output:\n", failure.output));
+  if (const std::optional<FailureReport>& outage = engine.failures.outage()) {
+    OfferAgentTools(step, "could not start", *outage);
+  } else {
+    OfferAgentTools(step, "was not ready",
+                    {Cat(engine.rollover.in<rollover::Building>() ? "its build was still running"
+                                                                  : "it was still starting",
+                         " after ", Spell(kPatienceWithout)),
+                     {}});
+  }
   if (engine.stand_in.listed().contains(Method::kToolsList)) Announce(step, kTools);
 }
 
@@ -229,6 +240,18 @@ void NoteServerAnswered(StepContext& step, const Frame& request, const Frame& re
   } else {
     EndStandIn(step.engine);
   }
+}
+
+bool ListInPlace(StepContext& step, const Call& call, const FailureReport& failure) {
+  Engine& engine = step.engine;
+  if (call.request->method != Method::kToolsList || engine.published.tools() ||
+      call.request->body["cursor"].is_string())
+    return false;
+  engine.published.OnClientLacksTools();
+  if (!step.settings.develops() || engine.closing.begun()) return false;
+  OfferAgentTools(step, "could not list its tools", engine.failures.outage().value_or(failure));
+  Answer(step, call, ComposeList(engine, call.request, "[]"));
+  return true;
 }
 
 void HandOver(StepContext& step, const Worker& worker) {

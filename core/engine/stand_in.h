@@ -18,6 +18,10 @@ bool AwaitsSnapshot(const Engine& engine);
 // The active worker has answered the client's `request`.
 void NoteServerAnswered(StepContext& step, const Frame& request, const Frame& response);
 
+// `call` cannot be answered, because of `failure`. If it is a developer's listing of tools, and no
+// worker has given one, answers it with the agent tools and returns true.
+bool ListInPlace(StepContext& step, const Call& call, const FailureReport& failure);
+
 // `worker` takes over from us: tells the client of the lists that we gave wrongly.
 void HandOver(StepContext& step, const Worker& worker);
 

@@ -47,4 +47,14 @@ JsonObject& JsonObject::Json(std::string_view name, std::string_view json) {
   return *this;
 }
 
+std::string StringsIn(std::string_view json) {
+  std::string strings;
+  for (size_t at = json.find('"'); at != std::string_view::npos; at = json.find('"')) {
+    const size_t length = StringTokenLength(json.substr(at));
+    strings += JsonView(json.substr(at, length)).String() + "\n";
+    json.remove_prefix(at + length);
+  }
+  return strings;
+}
+
 }  // namespace understudy

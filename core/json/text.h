@@ -13,6 +13,9 @@ std::string Quote(std::string_view text);
 // What the JSON string `token` holds. One with a lone surrogate keeps its escapes.
 std::string Unquote(std::string_view token);
 
+// What all the strings in `json` hold, a line each.
+std::string StringsIn(std::string_view json);
+
 // The same text for values that differ only in spacing, escapes or the order of members.
 std::string Canonical(std::string_view json);
 

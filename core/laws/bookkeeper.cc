@@ -84,7 +84,7 @@ void Bookkeeper::RecordEvent(const Event& event) {
 
 void Bookkeeper::RecordClientLine(const Line& line) {
   Match(
-      line.content, [](const Blank&) {}, [](const Glued&) {},
+      line.content, [](const Blank&) {}, [](const Glued&) {}, [](const Fragment&) {},
       [&](const Frame& frame) { RecordClientFrame(frame, std::nullopt); },
       [&](const Malformed& malformed) { RecordMalformed(malformed, std::nullopt); },
       [&](const Batch& batch) { RecordBatch(batch, &Bookkeeper::RecordClientFrame); },
@@ -149,20 +149,33 @@ void Bookkeeper::RecordMalformed(const Malformed& malformed, std::optional<Batch
 void Bookkeeper::RecordWorkerLine(LiveWorker& worker, const Line& line) {
   for (const Frame& frame : FramesOf(line)) {
     Tell(&Law::OnWorkerFrame, worker, frame);
-    if (frame.is_response()) RecordAnswer(worker, frame);
+    if (frame.is_response()) RecordAnswer(worker, Respelled(worker, frame));
   }
   // An oversize answer is the first all the same, though a batch may hide that it failed the call.
   const auto* oversize = std::get_if<Oversize>(&line.content);
   if (oversize == nullptr) return;
   for (const Frame& outline : oversize->Outlines()) {
     if (!outline.is_response()) continue;
-    for (OpenCall* call : CallsWithId(outline->id)) {
+    for (OpenCall* call : CallsWithId(Respelled(worker, outline)->id)) {
       if (worker.calls.contains(call->arrival) && call->answers.empty()) {
         Tell(&Law::OnAnswerOversize, *call);
         call->answers.push_back(outline);
       }
     }
   }
+}
+
+// A worker that was sent ids of only one type can mean only those.
+Frame Bookkeeper::Respelled(const LiveWorker& worker, const Frame& answer) {
+  const RequestId twin = answer->id.Twin();
+  if (!twin.valid() || worker.private_requests.contains(answer->id) ||
+      (answer->id.is_string() ? worker.had_numeric_string_id : worker.had_number_id)) {
+    return answer;
+  }
+  const OpenCall* call = ledger_.FindCall(twin);
+  return Reread(WithId(answer, call != nullptr && call->request
+                                   ? std::string((*call->request)->id_text.text())
+                                   : twin.Json()));
 }
 
 void Bookkeeper::RecordAnswer(LiveWorker& worker, const Frame& answer) {
@@ -275,6 +288,10 @@ void Bookkeeper::RecordToWorker(LiveWorker& worker, const SharedText& text) {
   if ((*frame)->kind != FrameKind::kRequest) return Tell(&Law::OnMessageToWorker, worker, *frame);
 
   OpenCall* const call = CallSpelled(worker, text.view(), (*frame)->id);
+  if (call != nullptr && !call->acknowledged) {
+    worker.had_number_id |= !call->id.is_string();
+    worker.had_numeric_string_id |= call->id.is_string() && call->id.Twin().valid();
+  }
   if (call == nullptr || call->acknowledged || call->ambiguous) {
     Tell(&Law::OnPrivateRequest, worker, *frame);
     auto& pending = worker.private_requests;

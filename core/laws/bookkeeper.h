@@ -27,6 +27,7 @@ class Bookkeeper {
   void RecordOutline(const Frame& outline, std::optional<BatchId> batch);
   void RecordMalformed(const Malformed& malformed, std::optional<BatchId> batch);
   void RecordWorkerLine(LiveWorker& worker, const Line& line);
+  Frame Respelled(const LiveWorker& worker, const Frame& answer);
   void RecordAnswer(LiveWorker& worker, const Frame& answer);
   void RecordGone(LiveWorker& worker, std::optional<ByteCount> unread);
 

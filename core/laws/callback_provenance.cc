@@ -98,8 +98,10 @@ class CallbackProvenanceLaw : public Law {
   // Among equal callbacks, one from this step's line is likelier than one that was held or dropped.
   Callback* SourceOf(const Frame& shown) {
     for (Callback& callback : callbacks_) {
-      const bool may_pass =
-          ledger().FindWorker(callback.worker)->ever_active || shown->method == Method::kRootsList;
+      // A candidate may need the answer before it gives ours.
+      const LiveWorker& asker = *ledger().FindWorker(callback.worker);
+      const bool may_pass = asker.ever_active || shown->method == Method::kRootsList ||
+                            !asker.private_requests.empty();
       if (may_pass && !callback.shown_as.valid() &&
           SameAround(callback.request, callback.request->id_text, shown, shown->id_text)) {
         return &callback;

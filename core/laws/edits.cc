@@ -31,6 +31,8 @@ Licence LicenceFor(Method method, const Ledger& ledger) {
     case Method::kToolsCall:
     case Method::kTasksResult:
       return ledger.settings.notices ? Licence{{"understudy_notice"}, "content"} : Licence{};
+    case Method::kTasksList:
+      return {{}, "tasks"};
     default:
       return {};
   }

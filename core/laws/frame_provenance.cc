@@ -24,9 +24,15 @@ bool IsAnnouncement(Method method) {
          method == Method::kResourcesChanged || method == Method::kResourceUpdated;
 }
 
+bool AsksAfterTask(Method method) {
+  return method == Method::kTasksGet || method == Method::kTasksResult;
+}
+
 // Whether we have a reason of our own to ask this of `worker`.
 bool MayAskPrivately(Method method, const LiveWorker& worker) {
-  if (IsListing(method) || method == Method::kPing || method == Method::kDiscover) return true;
+  if (IsListing(method) || method == Method::kPing || method == Method::kDiscover ||
+      AsksAfterTask(method))
+    return true;
   const bool restores = method == Method::kInitialize || method == Method::kSetLevel ||
                         method == Method::kSubscribe || method == Method::kUnsubscribe ||
                         method == Method::kToolsCall;
@@ -74,8 +80,7 @@ class FrameProvenanceLaw : public Law {
     if (call.method() == Method::kToolsList) {
       CheckEffectsHidden(response);
       // A batch hides whether its member was answered before the agent tools came on.
-      if (!call.batch || !call.met_stand_in || settings().agent_tools)
-        CheckAgentToolsListed(response);
+      if (!call.batch || settings().agent_tools) CheckAgentToolsListed(response);
     }
     const auto explains = [&](const Frame& answer) {
       return IsFaithful(answer, response, call.method(), ledger());
@@ -147,7 +152,9 @@ class FrameProvenanceLaw : public Law {
   bool MayBeOurs(const OpenCall& call, const Frame& response) const {
     if (FailureIn(response)) return true;
     if (call.acknowledged) return HasErrorCode(response, kInternalError);  // Its end was too large.
+    if (call.method() == Method::kToolsList && ledger().rescued) return true;
     if (call.delivery) return false;
+    if (call.method() == Method::kPing || AsksAfterTask(call.method())) return true;
     if (call.met_stand_in && NeedsNoWorker(call.method())) return true;
     if (response->kind == FrameKind::kError) {
       return HasErrorCode(response, kParseError) || HasErrorCode(response, kInvalidRequest) ||
@@ -155,8 +162,7 @@ class FrameProvenanceLaw : public Law {
              HasErrorCode(response, settings().failures.repeated_id_code);
     }
     const Method method = call.method();
-    const bool answered_while_idle =
-        method == Method::kPing || method == Method::kDiscover || method == Method::kToolsList;
+    const bool answered_while_idle = method == Method::kDiscover || method == Method::kToolsList;
     return call.ours || (settings().idle_stop && answered_while_idle);
   }
 

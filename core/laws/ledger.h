@@ -62,6 +62,8 @@ struct LiveWorker {
   bool killed = false;
   bool abandoned = false;
   bool backlogged = false;
+  bool had_number_id = false;  // Of the client's calls.
+  bool had_numeric_string_id = false;
   bool first = false;  // No worker had served when it started, and its start has no deadline.
   ByteCount sent;
   std::set<Arrival> calls;

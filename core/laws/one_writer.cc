@@ -39,7 +39,7 @@ class OneWriterLaw : public Law {
   // An answer that is oversize, or behind other text, is an answer as far as loading goes.
   void OnEvent(const Event& event) override {
     const auto* output = std::get_if<event::WorkerLine>(&event.what);
-    if (output != nullptr && Is<Oversize, Glued>(output->line.content) &&
+    if (output != nullptr && Is<Oversize, Glued, Fragment>(output->line.content) &&
         ledger().FindWorker(output->worker))
       copies_[output->worker].loaded = true;
   }

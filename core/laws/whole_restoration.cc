@@ -18,7 +18,9 @@ class WholeRestorationLaw : public Law {
 
   void OnEvent(const Event& event) override {
     const auto* output = std::get_if<event::WorkerLine>(&event.what);
-    saw_garbled_ |= output != nullptr && std::holds_alternative<Glued>(output->line.content);
+    if (output == nullptr) return;
+    const auto* frame = std::get_if<Frame>(&output->line.content);
+    saw_garbled_ |= frame == nullptr || (frame->is_response() && !(*frame)->id.valid());
   }
 
   void OnCallArrived(const OpenCall& call) override { NoteUnsubscription(call); }

@@ -5,13 +5,18 @@
 
 namespace understudy {
 
-void Catalog::AddPage(JsonView page, const ContractOverrides& overrides) {
+void Catalog::AddPage(JsonView page, const ContractOverrides& overrides, bool may_repeat) {
   for (const JsonView definition : page.Elements()) {
     std::string name = definition["name"].String();
     const auto [place, is_new] = index_.emplace(name, entries_.size());
+    if (!is_new && may_repeat) continue;
     if (!is_new) {
       faults_.insert(Cat("the name '", Abridge(name, 100), "' is listed twice"));
-      entries_[place->second].contract = ReadContract(name, {}, overrides).contract;
+      Contract& contract = entries_[place->second].contract;
+      const bool leaves_state =
+          !contract.stateless() || !ReadContract(name, definition, overrides).contract.stateless();
+      contract = ReadContract(name, {}, overrides).contract;
+      if (leaves_state && contract.stateless()) contract.state = Contract::Pinning{};
       continue;
     }
     DeclaredContract declared = ReadContract(name, definition, overrides);

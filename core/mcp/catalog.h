@@ -30,7 +30,8 @@ class Catalog {
   };
 
   // Adds the definitions in the array `page`.
-  void AddPage(JsonView page, const ContractOverrides& overrides);
+  // Where the page `may_repeat` an earlier one, a known name is skipped, and is no fault.
+  void AddPage(JsonView page, const ContractOverrides& overrides, bool may_repeat = false);
 
   const Entry* Find(const std::string& name) const;
 

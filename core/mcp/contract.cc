@@ -125,8 +125,9 @@ void ApplyOverrides(const std::string& tool, const ContractOverrides& overrides,
     contract.state = Contract::Pinning{};
   }
   if (AnyMatches(overrides.replay, tool, Matches)) set_recovery(Contract::Repeatable{}, "--replay");
-  if (AnyMatches(overrides.no_replay, tool, MatchesLoosely))
-    set_recovery(Contract::AtMostOnce{}, "--no-replay");
+  if (!AnyMatches(overrides.no_replay, tool, MatchesLoosely)) return;
+  set_recovery(Contract::AtMostOnce{}, "--no-replay");
+  if (Is<Contract::Journaled>(contract.state)) contract.state = Contract::Pinning{};
 }
 
 }  // namespace

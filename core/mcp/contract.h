@@ -44,6 +44,7 @@ struct Contract {
   std::string_view source;
 
   bool stateless() const { return std::holds_alternative<Stateless>(state); }
+  bool comes_from_an_option() const { return source.starts_with("--"); }
   Access access() const {
     if (only_reads) return Access::kRead;
     return declared ? Access::kDeclaredWrite : Access::kUndeclaredWrite;

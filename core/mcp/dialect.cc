@@ -123,6 +123,11 @@ std::string Dialect::Params(std::string_view cursor) const {
   return JsonObject().Json("cursor", cursor).Json("_meta", modern ? modern->meta : "").Build();
 }
 
+std::string Dialect::TaskParams(std::string_view task_id) const {
+  const auto* modern = std::get_if<Modern>(&era_);
+  return JsonObject().Json("taskId", task_id).Json("_meta", modern ? modern->meta : "").Build();
+}
+
 SharedText Dialect::Result(const Frame& request, JsonObject result) const {
   if (request->version || Is<Modern>(era_)) {
     result.Text("resultType", "complete");

@@ -88,6 +88,7 @@ class Dialect {
 
   // The params of a request of our own. `cursor` is JSON, or empty.
   std::string Params(std::string_view cursor = {}) const;
+  std::string TaskParams(std::string_view task_id) const;
 
   // Our own result for the client's `request`, with the members that its revision demands.
   SharedText Result(const Frame& request, JsonObject result) const;

@@ -1,6 +1,7 @@
 #include "core/mcp/listing.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/base/ids.h"
@@ -13,19 +14,25 @@ namespace {
 constexpr size_t kMaxPages = 10'000;
 constexpr ByteCount kMaxListing = Mebibytes(64);
 constexpr size_t kMaxObserved = 100'000;
+constexpr Duration kEchoTime = 1s;
+constexpr auto kPausesBeforeRetry = std::to_array<Duration>({250ms, 1s, 4s, 16s});
+constexpr Duration kLongestFreshness = 365 * 24h;
 
 }  // namespace
 
 std::optional<std::string> Listing::TakeNextPage() {
   if (fetch_) return std::exchange(fetch_->cursor_to_ask, std::nullopt);
-  if (settled()) return std::nullopt;
-  --allowance_;
+  const bool refreshes = settled();
+  if (!std::exchange(refresh_wanted_, false) && refreshes) return std::nullopt;
+  if (!refreshes) --allowance_;
   given_up_.reset();
   fetch_.emplace(Fetch{}).began_at = epoch_;
+  fetch_->refreshes = refreshes && current();
   return std::string();
 }
 
-bool Listing::OnPage(const Frame& response, const ContractOverrides& overrides) {
+bool Listing::OnPage(const Frame& response, const ContractOverrides& overrides, Instant now) {
+  answered_at_ = now;
   if (!fetch_) fetch_ = std::exchange(given_up_, std::nullopt);
   if (!fetch_) return false;
   Fetch fetch = *std::exchange(fetch_, std::nullopt);
@@ -34,19 +41,25 @@ bool Listing::OnPage(const Frame& response, const ContractOverrides& overrides) 
   fetch.bytes += response.size();
   if (!entries.is_array()) {
     const JsonView code = response->body["code"];
-    End(fetch.began_at, nullptr,
-        Cat("it answered ", NameOf(method_), " with ",
-            code.is_number() ? Cat("error ", Abridge(code.text(), 20)) : "no list"));
+    Fail(fetch, Cat("it answered ", NameOf(method_), " with ",
+                    code.is_number() ? Cat("error ", Abridge(code.text(), 20)) : "no list"));
     return true;
   }
-  fetch.so_far.AddPage(entries, overrides);
-  if (!cursor.is_string()) {
+  // Some servers ignore the cursor, or never advance it.
+  const auto repeats = [&](JsonView part) {
+    return !fetch.seen.insert(std::hash<std::string_view>()(part.text())).second;
+  };
+  const bool goes_round =
+      (repeats(entries) && !entries.Elements().empty()) || (cursor.is_string() && repeats(cursor));
+  fetch.so_far.AddPage(entries, overrides, /*may_repeat=*/goes_round);
+  if (!cursor.is_string() || goes_round) {
+    NoteLifetime(response, now);
     End(fetch.began_at, std::make_shared<const Catalog>(std::move(fetch.so_far)), std::nullopt);
     return true;
   }
   if (++fetch.pages == kMaxPages || fetch.bytes > kMaxListing) {
-    End(fetch.began_at, nullptr,
-        Cat("its ", NameOf(method_), " runs past ", kMaxPages, " pages or ", Spell(kMaxListing)));
+    Fail(fetch,
+         Cat("its ", NameOf(method_), " runs past ", kMaxPages, " pages or ", Spell(kMaxListing)));
     return true;
   }
   fetch.cursor_to_ask = cursor.text();
@@ -57,16 +70,18 @@ bool Listing::OnPage(const Frame& response, const ContractOverrides& overrides) 
 void Listing::GiveUp(std::string why) {
   if (!fetch_) return;
   given_up_ = std::exchange(fetch_, std::nullopt);
-  End(given_up_->began_at, nullptr, std::move(why));
+  Fail(*given_up_, std::move(why));
 }
 
 bool Listing::ObserveClientListing(const Frame& request, const Frame& response, Epoch asked_at,
-                                   const ContractOverrides& overrides) {
+                                   const ContractOverrides& overrides, Instant now) {
   const JsonView entries = EntriesOf(response);
+  answered_at_ = now;
   if (asked_at != epoch_ || !entries.is_array()) return false;
   Catalog page;
   page.AddPage(entries, overrides);
   if (!request->body["cursor"].is_string() && !response->body["nextCursor"].is_string()) {
+    NoteLifetime(response, now);
     End(epoch_, std::make_shared<const Catalog>(std::move(page)), std::nullopt);
     return true;
   }
@@ -76,9 +91,22 @@ bool Listing::ObserveClientListing(const Frame& request, const Frame& response, 
   return false;
 }
 
-void Listing::OnChangeAnnounced() {
+void Listing::OnChangeAnnounced(Instant now) {
   Increment(epoch_);
   observed_.clear();
+  if (!fetch_ && now >= answered_at_ + kEchoTime) retries_ = 0;
+  retry_at_ = retries_ < std::ssize(kPausesBeforeRetry)
+                  ? Deadline(now + kPausesBeforeRetry[retries_])
+                  : std::nullopt;
+}
+
+Deadline Listing::deadline() const { return settled() && !current() ? retry_at_ : std::nullopt; }
+
+void Listing::OnTick(Instant now) {
+  if (!IsDue(deadline(), now)) return;
+  retry_at_.reset();
+  ++retries_;
+  AllowAnother();
 }
 
 void Listing::AllowAnother() { allowance_ = std::min(allowance_ + 1, kMaxAllowance); }
@@ -104,6 +132,17 @@ void Listing::End(Epoch began_at, SharedCatalog catalog, std::optional<std::stri
   if (catalog) last_whole_ = catalog;
   catalog_ = std::move(catalog);
   failure_ = std::move(failure);
+}
+
+void Listing::Fail(const Fetch& fetch, std::string why) {
+  if (!fetch.refreshes) End(fetch.began_at, nullptr, std::move(why));
+}
+
+void Listing::NoteLifetime(const Frame& response, Instant now) {
+  const std::chrono::duration<double, std::milli> stated(
+      std::max(response->body["ttlMs"].Number().value_or(0), 0.0));
+  fresh_until_ =
+      now + (stated < kLongestFreshness ? std::chrono::floor<Duration>(stated) : kLongestFreshness);
 }
 
 }  // namespace understudy

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/mcp/catalog.h"
@@ -27,20 +28,29 @@ class Listing {
   std::optional<std::string> TakeNextPage();
 
   // Returns true if that ended the listing, well or badly.
-  bool OnPage(const Frame& response, const ContractOverrides& overrides);
+  bool OnPage(const Frame& response, const ContractOverrides& overrides, Instant now);
   // The awaited page is overdue, so the listing ends badly. If the page comes before another
   // listing begins, this one goes on after all.
   void GiveUp(std::string why);
 
   // Learns from the answer to the client's own listing. Returns true if that was the whole list.
   bool ObserveClientListing(const Frame& request, const Frame& response, Epoch asked_at,
-                            const ContractOverrides& overrides);
+                            const ContractOverrides& overrides, Instant now);
 
-  void OnChangeAnnounced();
+  void OnChangeAnnounced(Instant now);
 
   // Some servers announce a change after every listing. So that we never list in a loop, only a
-  // few listings may follow one another; each call of a tool earns one more.
+  // few listings may follow one another; each call of a tool earns one more. So does a pause in the
+  // announcements, but ever more slowly if they only echo our listings.
   void AllowAnother();
+  Deadline deadline() const;
+  void OnTick(Instant now);
+
+  // For a worker that has no way to announce a change: whether its list's ttlMs lasted until
+  // `time`.
+  bool WasFreshAt(Instant time) const { return fresh_until_ >= time; }
+  // Lists again, trusting the last listing meanwhile.
+  void Refresh() { refresh_wanted_ = !fetch_; }
 
   // A listing has ended, and no other is due.
   bool settled() const { return !fetch_ && (current() || allowance_ == 0); }
@@ -69,15 +79,24 @@ class Listing {
     size_t pages = 0;
     ByteCount bytes;
     std::optional<std::string> cursor_to_ask;  // Empty while a page is awaited.
+    std::set<size_t> seen;                     // Hashes of its cursors and pages.
+    bool refreshes = false;
   };
 
   JsonView EntriesOf(const Frame& response) const;
   void End(Epoch began_at, SharedCatalog catalog, std::optional<std::string> failure);
+  void Fail(const Fetch& fetch, std::string why);
+  void NoteLifetime(const Frame& response, Instant now);
 
   Method method_;
   Epoch epoch_{};
   std::optional<Epoch> ended_at_;
   int allowance_ = kMaxAllowance;
+  int retries_ = 0;
+  Deadline retry_at_;
+  Instant answered_at_{};
+  Instant fresh_until_{};
+  bool refresh_wanted_ = false;
   std::optional<Fetch> fetch_;
   std::optional<Fetch> given_up_;
   SharedCatalog catalog_;

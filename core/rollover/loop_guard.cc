@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/source_files.h"
+
 namespace understudy {
 namespace {
 
@@ -27,6 +29,7 @@ bool AreAlike(Duration one, Duration other) {
 LoopGuard::Verdict LoopGuard::OnChange(const std::string& path, Instant now,
                                        std::optional<Arrival> call) {
   if (suspects_.size() >= kMaxSuspects) suspects_.clear();
+  if (!SourceEnding(path).empty()) call.reset();  // Whoever writes code means it to run.
   const auto [place, is_new] = suspects_.try_emplace(path);
   Suspect& file = place->second;
   if (is_new || now - file.changed_at >= kRest || file.answers != answers_) file.busy_since = now;

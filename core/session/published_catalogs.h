@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "core/base/check.h"
 #include "core/mcp/listing.h"
@@ -17,6 +18,10 @@ class PublishedCatalogs {
   }
   void PublishDiscovery(Frame result) { discovery_ = std::move(result); }
 
+  // The client's listing has failed, so the first list that there is will be news to it.
+  void OnClientLacksTools() { client_lacks_tools_ = true; }
+  bool TakeClientsLack() { return std::exchange(client_lacks_tools_, false); }
+
   const SharedCatalog& tools() const { return tools_; }
   const SharedCatalog& prompts() const { return prompts_; }
   const std::optional<Frame>& discovery() const { return discovery_; }
@@ -25,6 +30,7 @@ class PublishedCatalogs {
   SharedCatalog tools_;
   SharedCatalog prompts_;
   std::optional<Frame> discovery_;
+  bool client_lacks_tools_ = false;
 };
 
 }  // namespace understudy

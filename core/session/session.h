@@ -48,6 +48,9 @@ class Session {
   const Phase& phase() const { return phase_; }
   bool live() const { return std::holds_alternative<Live>(phase_); }
   bool mid_handshake() const { return !live() && !std::holds_alternative<Cold>(phase_); }
+  // The server has answered; the client may never say more.
+  bool awaits_initialized() const { return std::holds_alternative<AwaitingInitialized>(phase_); }
+  bool initializing() const { return std::holds_alternative<Initializing>(phase_); }
   Terms terms() const { return terms_; }
 
   const Dialect& dialect() const { return dialect_; }
@@ -64,6 +67,10 @@ class Session {
   // Once the roots have changed, that explains any such request.
   void OnRootsAskedUnprompted() { asks_for_roots_ = asks_for_roots_ || !roots_changed_; }
 
+  // A worker has ended over a ping. From here on we answer them.
+  void OnFatalPing() { pings_are_fatal_ = true; }
+  bool pings_are_fatal() const { return pings_are_fatal_; }
+
  private:
   void OpenWithoutHandshake(const Frame& request);
   void Agree(const Frame& initialize, const Frame& result);
@@ -78,6 +85,7 @@ class Session {
   bool has_prompts_ = false;
   bool asks_for_roots_ = false;
   bool roots_changed_ = false;
+  bool pings_are_fatal_ = false;
 };
 
 }  // namespace understudy

@@ -1,8 +1,15 @@
 #include "core/wire/decoder.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
+#include "core/base/variants.h"
+#include "core/base/words.h"
+#include "core/json/scalars.h"
+#include "core/json/splice.h"
 #include "core/json/string_tracker.h"
 #include "core/wire/envelope_reader.h"
+#include "core/wire/frame_skimmer.h"
 #include "core/wire/skimmer.h"
 
 namespace understudy {
@@ -53,6 +60,16 @@ std::string_view SkipPadding(std::string_view text) {
   }
 }
 
+std::optional<Fragment> FindFragment(std::string_view text) {
+  if (!IsTornFrame(text)) return std::nullopt;
+  FrameSkimmer skimmer;
+  skimmer.Feed(text);
+  const std::string outline = skimmer.Outline();
+  if (JsonView(outline)["method"]) return std::nullopt;
+  const JsonView id = JsonView(outline)["id"];
+  return Fragment{IsScalarToken(id.text()) ? RequestId(id) : RequestId()};
+}
+
 }  // namespace
 
 Decoder::Decoder(Source source)
@@ -93,6 +110,9 @@ Line Decoder::DecodeBytes(ByteBuffer bytes, Nesting nesting) {
       }
       break;
     case Verdict::kNotJsonRpc:
+      if (whole_line && source_ == Source::kWorker) {
+        if (auto mended = MendResponse(shared)) return {std::move(shared), std::move(*mended)};
+      }
       if (data->envelope.kind == FrameKind::kRequest && data->envelope.id.valid()) {
         malformed.id_text = data->envelope.id_text.text();
       }
@@ -102,6 +122,7 @@ Line Decoder::DecodeBytes(ByteBuffer bytes, Nesting nesting) {
       if (whole_line && source_ == Source::kWorker) {
         if (auto frames = FindWholeFrames(text)) return {std::move(shared), std::move(*frames)};
         if (auto glued = FindGluedResponse(text)) return {std::move(shared), std::move(*glued)};
+        if (auto fragment = FindFragment(text)) return {std::move(shared), std::move(*fragment)};
       }
       break;
   }
@@ -110,6 +131,7 @@ Line Decoder::DecodeBytes(ByteBuffer bytes, Nesting nesting) {
 
 Line Decoder::DecodeOutline(ByteBuffer outline) {
   Line line = DecodeBytes(std::move(outline), Nesting::kWholeLine);
+  if (Is<Fragment>(line.content)) return line;
   Oversize oversize;
   if (const auto* frame = std::get_if<Frame>(&line.content)) oversize.outline = *frame;
   if (auto* batch = std::get_if<Batch>(&line.content)) oversize.outline = std::move(*batch);
@@ -130,25 +152,51 @@ Batch Decoder::DecodeBatch(const std::vector<JsonView>& elements) {
 }
 
 std::optional<Batch> Decoder::FindWholeFrames(std::string_view text) {
-  std::vector<JsonView> objects;
+  Batch batch;
   for (text = SkipPadding(text); !text.empty(); text = SkipPadding(text)) {
     const size_t length = LengthOfFirstObject(text);
-    if (length == 0 || objects.size() == kMaxBatchMembers) return std::nullopt;
-    objects.emplace_back(text.substr(0, length));
+    const Line object = DecodeBytes(ByteBuffer(text.substr(0, length)), Nesting::kPart);
+    const auto* frame = std::get_if<Frame>(&object.content);
+    if (frame == nullptr || batch.members.size() == kMaxBatchMembers) break;
+    batch.members.emplace_back(*frame);
     text.remove_prefix(length);
   }
-  Batch batch = DecodeBatch(objects);
-  if (objects.empty() || batch.Frames().size() != objects.size()) return std::nullopt;
+  // A request or a notification with text after it is more likely a log of the server's input.
+  if (batch.members.empty() ||
+      (!text.empty() && !std::get<Frame>(batch.members.back()).is_response()))
+    return std::nullopt;
+  batch.trailer = text;
   return batch;
 }
 
 std::optional<Glued> Decoder::FindGluedResponse(std::string_view text) {
-  const std::optional<size_t> start = StartOfLastObject(text);
-  if (!start || *start == 0) return std::nullopt;
-  const Line suffix = DecodeBytes(ByteBuffer(text.substr(*start)), Nesting::kPart);
-  const auto* frame = std::get_if<Frame>(&suffix.content);
-  if (frame == nullptr || !frame->is_response()) return std::nullopt;
-  return Glued{*start, *frame};
+  if (const std::optional<size_t> start = StartOfLastObject(text)) {
+    if (auto glued = GluedAt(text, *start, text.size())) return glued;
+  }
+  const size_t start = std::min({text.find(R"({"jsonrpc")"), text.find(R"({"result")"),
+                                 text.find(R"({"error")"), text.find(R"({"id")")});
+  if (start == std::string_view::npos) return std::nullopt;
+  return GluedAt(text, start, LengthOfFirstObject(text.substr(start)));
+}
+
+std::optional<Glued> Decoder::GluedAt(std::string_view text, size_t start, size_t length) {
+  const Line part = DecodeBytes(ByteBuffer(text.substr(start, length)), Nesting::kPart);
+  const auto* frame = std::get_if<Frame>(&part.content);
+  if (start == 0 || frame == nullptr || !frame->is_response()) return std::nullopt;
+  return Glued{start, *frame};
+}
+
+// A log in JSON has other members as well.
+std::optional<Decoder::Content> Decoder::MendResponse(const SharedText& text) {
+  const JsonView root(Trim(text.view()));
+  for (const JsonMember& member : root.Members()) {
+    if (!IsAmong(member.name.String(), {"jsonrpc", "id", "result", "error"})) return std::nullopt;
+  }
+  const RequestId id = IsScalarToken(root["id"].text()) ? RequestId(root["id"]) : RequestId();
+  if (!id.valid() || !(root["result"].is_object() || root["error"].is_object()))
+    return root["jsonrpc"] ? std::optional(Fragment{id}) : std::nullopt;
+  const SharedText mended = Splice(text).Set(root, "jsonrpc", R"("2.0")").Apply();
+  return DecodeBatch({JsonView(mended.view())});
 }
 
 Frame Reread(const SharedText& text) {

@@ -27,12 +27,15 @@ class Decoder {
 
  private:
   enum class Nesting { kWholeLine, kPart };
+  using Content = decltype(Line::content);
 
   Line DecodeBytes(ByteBuffer bytes, Nesting nesting);
   Line DecodeOutline(ByteBuffer outline);
   Batch DecodeBatch(const std::vector<JsonView>& elements);
   std::optional<Batch> FindWholeFrames(std::string_view text);
   std::optional<Glued> FindGluedResponse(std::string_view text);
+  std::optional<Glued> GluedAt(std::string_view text, size_t start, size_t length);
+  std::optional<Content> MendResponse(const SharedText& text);
 
   Source source_;
   std::unique_ptr<EnvelopeReader> reader_;

@@ -6,6 +6,8 @@
 #include <cstdint>
 
 #include "core/base/text.h"
+#include "core/json/scalars.h"
+#include "core/json/text.h"
 
 namespace understudy {
 namespace {
@@ -75,6 +77,16 @@ std::string KeyOf(JsonView value) {
 
 RequestId::RequestId(JsonView value)
     : key_(KeyOf(value)), hash_(valid() ? std::hash<std::string>()(key_) : 0) {}
+
+std::string RequestId::Json() const {
+  return is_string() ? Quote(std::string_view(key_).substr(1, key_.size() - 2)) : key_;
+}
+
+RequestId RequestId::Twin() const {
+  const std::string digits = is_string() ? key_.substr(1, key_.size() - 2) : key_;
+  if (!JsonView(digits).is_number() || !IsScalarToken(digits)) return {};
+  return RequestId(JsonView(is_string() ? digits : Quote(digits)));
+}
 
 Method MethodNamed(JsonView name) {
   for (const MethodName& known : kMethodNames) {

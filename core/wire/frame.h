@@ -25,6 +25,11 @@ class RequestId {
 
   bool valid() const { return !key_.empty(); }
   const std::string& key() const { return key_; }
+  // Requires valid().
+  std::string Json() const;
+  // "7" for 7, and the reverse; the default if this spells no whole number.
+  RequestId Twin() const;
+  bool is_string() const { return key_.starts_with('"'); }
 
   friend auto operator<=>(const RequestId&, const RequestId&) = default;
 

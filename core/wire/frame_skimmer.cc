@@ -73,7 +73,7 @@ void FrameSkimmer::BeginMember() {
     if (depth_ == 1) found_.asks_for_task = false;
     if (depth_ == 2 && path_[1] == "task") found_.asks_for_task = true;
   }
-  if (depth_ == 1 && path_[0] == "result") found_.result = {};
+  if (depth_ == 1 && path_[0] == "result") (found_.result = {}).begun = true;
   if (depth_ == 2 && path_[0] == "result" && path_[1] == "task") {
     found_.result.has_task_id = found_.result.has_task_status = false;
   }
@@ -119,8 +119,10 @@ std::string FrameSkimmer::Result::Outline() const {
 }
 
 std::string FrameSkimmer::Findings::Outline() const {
+  // Some servers write that member last, and a cut may have taken it.
+  const bool is_cut = result.begun && !result.whole && jsonrpc.empty();
   return JsonObject()
-      .Json("jsonrpc", jsonrpc)
+      .Json("jsonrpc", is_cut ? R"("2.0")" : jsonrpc)
       .Json("id", id)
       .Json("method", method)
       .Json("params", asks_for_task ? R"({"task":{}})" : "")

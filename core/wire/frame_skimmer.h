@@ -29,6 +29,7 @@ class FrameSkimmer {
   struct Result {
     std::string Outline() const;
 
+    bool begun = false;
     bool whole = false;  // One that is cut short may have been about to say that it failed.
     bool tool_failed = false;
     std::string_view type;

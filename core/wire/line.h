@@ -24,12 +24,15 @@ struct Malformed {
 // Whether text that is not JSON looks like a frame that was cut short, as by a crash.
 inline bool IsTornFrame(std::string_view text) {
   return text.starts_with('{') &&
-         (text.find(R"("jsonrpc")") != std::string_view::npos || text.starts_with(R"({"result")"));
+         (text.find(R"("jsonrpc")") != std::string_view::npos || text.starts_with(R"({"result")") ||
+          (text.starts_with(R"({"id")") && text.find(R"("result":)") != std::string_view::npos));
 }
 
-// Also the frames that a worker has put on one line, between white space or terminal escapes.
+// Also the frames that a worker has put on one line, between white space or terminal escapes; and
+// its response that lacked only the member "jsonrpc".
 struct Batch {
   std::vector<std::variant<Frame, Malformed>> members;
+  std::string trailer = {};  // Other text, after a response.
 
   // The members that are not malformed.
   std::vector<Frame> Frames() const;
@@ -39,6 +42,11 @@ struct Batch {
 struct Glued {
   size_t prefix_size;
   Frame response;
+};
+
+// What is left of a worker's response that was cut, or has no outcome.
+struct Fragment {
+  RequestId id;  // If that is left too.
 };
 
 // A line that is too long or too deep. An outline has a frame's id, method and outcome, and no
@@ -53,7 +61,7 @@ struct Oversize {
 struct Line {
   // Decoding this again gives the same content. Of an oversize line, only the outline is left.
   SharedText text;
-  std::variant<Blank, Frame, Batch, Malformed, Glued, Oversize> content;
+  std::variant<Blank, Frame, Batch, Malformed, Glued, Fragment, Oversize> content;
 };
 
 // A line as the splitter cut it, without its newline.

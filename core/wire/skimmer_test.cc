@@ -92,7 +92,9 @@ TEST(Skimmer, AResultOrErrorThatIsCutShortIsNoAnswer) {
   for (const std::string_view answer : {R"("result":{"content":[{"text":"a"}],"isError":true}})",
                                         R"("error":{"code":1,"message":"no"}})"}) {
     for (size_t size = 0; size < answer.size(); ++size) {
-      EXPECT_EQ(Outline(Cat(R"({"id":1,)", answer.substr(0, size))), R"({"id":1})") << size;
+      EXPECT_EQ(Outline(Cat(R"({"jsonrpc":"2.0","id":1,)", answer.substr(0, size))),
+                R"({"jsonrpc":"2.0","id":1})")
+          << size;
     }
   }
 }

@@ -18,6 +18,7 @@ unity_library(
         "worker_pool.cc",
     ],
     hdrs = [
+        "answer_habits.h",
         "backoff.h",
         "candidate.h",
         "exposure.h",
@@ -29,6 +30,7 @@ unity_library(
         "service.h",
         "silence_watch.h",
         "spare_schedule.h",
+        "start_allowance.h",
         "stop_plan.h",
         "worker.h",
         "worker_input.h",

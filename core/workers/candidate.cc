@@ -7,6 +7,7 @@ namespace understudy {
 namespace {
 
 constexpr size_t kMaxParked = 64;
+constexpr Duration kTimeToGetReadyUnanswered = 500ms;
 
 }  // namespace
 
@@ -77,8 +78,19 @@ const RestoreLog::Entry* Candidate::repeating() const {
   return entry != nullptr && entry->kind == RestoreLog::Kind::kJournal ? entry : nullptr;
 }
 
-bool Candidate::Park(const Frame& request) {
+std::vector<Frame> Candidate::TakeBlocking(Instant now) {
+  return IsDue(BlockedAt(), now) ? std::exchange(parked_, {}) : std::vector<Frame>();
+}
+
+Deadline Candidate::BlockedAt() const {
+  if (parked_.empty() || !in<stage::Initializing, stage::Cataloguing>()) return std::nullopt;
+  return std::max<Instant>(parked_at_ + kTimeToGetReadyUnanswered,
+                           roots_ ? roots_->ends() : Instant());
+}
+
+bool Candidate::Park(const Frame& request, Instant now) {
   if (parked_.size() == kMaxParked) return false;
+  if (parked_.empty()) parked_at_ = now;
   parked_.push_back(request);
   return true;
 }
@@ -89,6 +101,7 @@ void Candidate::Unpark(const RequestId& id) {
 
 Deadline Candidate::deadline() const {
   Deadline earliest = gives_up_;
+  KeepEarliest(earliest, BlockedAt());
   if (roots_ && in<stage::Cataloguing>()) KeepEarliest(earliest, Deadline(roots_->ends()));
   return earliest;
 }

@@ -75,6 +75,11 @@ class Candidate {
   void BeginCatalog(bool expects_roots, Instant now);
   void BecomeReady();
   void BeginRestoring(Deadline gives_up);
+
+  // It has made progress, or waits for the user. One with no deadline gets none.
+  void Prolong(Deadline gives_up) {
+    if (gives_up_) gives_up_ = gives_up;
+  }
   // A spare becomes the successor.
   void Requisition();
 
@@ -94,7 +99,9 @@ class Candidate {
   const RestoreLog::Entry* repeating() const;
 
   // Its requests for the client wait until it serves. Returns false if too many do.
-  bool Park(const Frame& request);
+  bool Park(const Frame& request, Instant now);
+  // But one that seems unable to get ready without an answer, such as a login, must ask now.
+  std::vector<Frame> TakeBlocking(Instant now);
   void Unpark(const RequestId& id);
   const std::vector<Frame>& parked() const { return parked_; }
 
@@ -113,6 +120,7 @@ class Candidate {
 
  private:
   stage::Restoring& restoring();
+  Deadline BlockedAt() const;
 
   stage::Stages machine_;
   bool spare_;
@@ -122,6 +130,7 @@ class Candidate {
   Session::Terms terms_{};
   std::optional<RootsWait> roots_;
   std::vector<Frame> parked_;
+  Instant parked_at_{};
 };
 
 }  // namespace understudy

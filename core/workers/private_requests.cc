@@ -34,7 +34,16 @@ std::optional<Purpose> PrivateRequests::PurposeOf(const RequestId& id) const {
   return place == pending_.end() ? std::nullopt : std::optional(place->purpose);
 }
 
+std::vector<RequestId> PrivateRequests::Awaited() const {
+  std::vector<RequestId> awaited;
+  for (const Pending& each : pending_) {
+    if (each.purpose != Purpose::kProbe && !each.doubted) awaited.push_back(each.id);
+  }
+  return awaited;
+}
+
 void PrivateRequests::GiveUpAt(Instant due, Frame stand_in) {
+  for (Pending& each : pending_) each.doubted = each.doubted || each.id == stand_in->id;
   const auto is_same = [&](const Garbled& earlier) { return earlier.stand_in->id == stand_in->id; };
   if (std::ranges::none_of(garbled_, is_same)) garbled_.push_back({due, std::move(stand_in)});
 }

@@ -10,7 +10,7 @@
 
 namespace understudy {
 
-enum class Purpose { kOpening, kDiscovery, kTools, kPrompts, kRestoring, kProbe };
+enum class Purpose { kOpening, kDiscovery, kTools, kPrompts, kRestoring, kTask, kProbe };
 
 class PrivateRequests {
  public:
@@ -33,6 +33,9 @@ class PrivateRequests {
   std::optional<Purpose> PurposeOf(const RequestId& id) const;
   bool Has(const RequestId& id) const { return PurposeOf(id).has_value(); }
 
+  // But for probes.
+  std::vector<RequestId> Awaited() const;
+
   // Its answer may have come behind other text. If no proper one has by `due`, `stand_in` counts.
   void GiveUpAt(Instant due, Frame stand_in);
   std::optional<Frame> TakeGivenUp(Instant now);
@@ -47,6 +50,7 @@ class PrivateRequests {
   struct Pending {
     RequestId id;
     Purpose purpose;
+    bool doubted = false;
   };
 
   std::vector<Pending> pending_;

@@ -45,6 +45,7 @@ class Process {
   bool stopping() const { return std::holds_alternative<StopPlan>(phase_); }
   bool doomed() const { return std::holds_alternative<Doomed>(phase_); }
   bool was_stopped_in_order() const { return was_stopped_in_order_; }
+  bool blamed() const { return !condemned_for_.empty(); }
   bool exited_cleanly() const;
 
   // How it ended, such as "exited with status 1".

@@ -10,6 +10,7 @@ namespace understudy {
 namespace {
 
 constexpr size_t kRememberedAnswers = 8;
+constexpr size_t kRememberedTokens = 256;
 constexpr ByteCount kLargestRememberedAnswer = Kibibytes(256);
 
 }  // namespace
@@ -32,6 +33,15 @@ bool Worker::QuotesCallbackAnswer(const Frame& response) const {
   return std::ranges::any_of(callback_answers_, [&](const Frame& answer) {
     return Canonical(answer->body.text()) == body;
   });
+}
+
+void Worker::OnTokenVoided(RequestId token) {
+  if (void_tokens_.size() == kRememberedTokens) void_tokens_.pop_front();
+  void_tokens_.push_back(std::move(token));
+}
+
+bool Worker::IsVoid(const RequestId& token) const {
+  return std::ranges::count(void_tokens_, token) > 0;
 }
 
 }  // namespace understudy

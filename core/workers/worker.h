@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/mcp/listing.h"
 #include "core/rollover/generations.h"
+#include "core/workers/answer_habits.h"
 #include "core/workers/candidate.h"
 #include "core/workers/exposure.h"
 #include "core/workers/hang_watch.h"
@@ -86,6 +87,10 @@ class Worker {
   void OnCallbackAnswered(const Frame& answer);
   bool QuotesCallbackAnswer(const Frame& response) const;
 
+  // We have failed a call with this progress token, though the worker may go on with it.
+  void OnTokenVoided(RequestId token);
+  bool IsVoid(const RequestId& token) const;
+
   const WorkerId id;
   const Generation generation;
   const Instant started_at;
@@ -98,6 +103,8 @@ class Worker {
   HangWatch cancelled;
   SilenceWatch silence;
   PrivateRequests asked;
+  IdSpellings spellings;
+  NamelessAnswers nameless;
   ListenEnds listen_ends;
   Listing tools{Method::kToolsList};
   Listing prompts{Method::kPromptsList};
@@ -118,6 +125,7 @@ class Worker {
   std::optional<Frame> discovery_;
   std::optional<Frame> greeting_;
   std::deque<Frame> callback_answers_;
+  std::deque<RequestId> void_tokens_;
 };
 
 }  // namespace understudy

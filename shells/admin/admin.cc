@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/status.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 
@@ -11,6 +12,7 @@ Admin::Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, const L
       supervisor_(supervisor),
       log_(log),
       name_(RepairUtf8(name)),
+      label_(PublishLabel(name_)),
       mailbox_(loop,
                [this](AdminMailbox::Request request) {
                  std::visit([this](auto& each) { Serve(std::move(each)); }, request);
@@ -30,7 +32,8 @@ void Admin::OnStep(const Event&, const std::vector<Action>& actions) {
       mailbox_.events().Add(entry);
       mailbox_.logs().Add(entry);
     } else if (const auto* output = std::get_if<action::RelayOutput>(&action)) {
-      mailbox_.logs().Add({std::nullopt, output->worker, output->lines});
+      if (output->lines.size() > 0)
+        mailbox_.logs().Add({std::nullopt, output->worker, output->lines});
     } else if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action)) {
       Answer(*outcome);
     }
@@ -45,6 +48,7 @@ void Admin::Serve(AdminMailbox::StatusRequest request) {
   v1::Status status = StatusOf(supervisor_.state(), loop_.Now());
   status.set_name(name_);
   status.set_pid(getpid());
+  status.set_uptime_seconds(std::chrono::duration<double>(loop_.Age()).count());
   status.mutable_counters()->set_dropped_log_lines(log_.dropped_lines());
   request.answer.set_value(std::move(status));
 }

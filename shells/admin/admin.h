@@ -27,6 +27,7 @@ class Admin final : public Observer {
   Supervisor& supervisor_;
   const LogSink& log_;
   std::string name_;
+  Descriptor label_;
   Ticket last_ticket_{};
   std::map<Ticket, std::promise<v1::RolloverResponse>> awaited_;
   AdminMailbox mailbox_;

@@ -51,6 +51,7 @@ absl::StatusOr<Stub> Connect(Instance& instance) {
     return absl::PermissionDeniedError("it belongs to another user; run this command as that user");
   }
   instance.set_pid(peer->pid);
+  instance.set_name(RepairUtf8(LabelOf(peer->pid)));
   if (IsSuspended(peer->pid))
     return absl::UnavailableError("not responding: it is stopped by a signal");
   grpc::ChannelArguments unlimited;
@@ -100,7 +101,10 @@ void AskForStatus(const std::vector<Instance*>& instances, Patience patience) {
   while (answers.Next(&tag, &ok)) {
   }
   for (const Question& question : questions) {
-    if (question.status.ok()) continue;
+    if (question.status.ok()) {
+      question.instance->set_name(question.instance->status().name());
+      continue;
+    }
     question.instance->clear_status();
     question.instance->set_problem(
         question.ended_in_time ? std::string(ToStatus(question.status).message()) : kNotResponding);
@@ -128,6 +132,7 @@ absl::StatusOr<v1::InstanceList> FindSockets() {
     Instance& instance = *list.add_instances();
     instance.set_socket(file.path());
     instance.set_pid(PidInName(file.path().filename()));
+    instance.set_name(RepairUtf8(LabelOf(instance.pid())));
   }
   return list;
 }
@@ -135,8 +140,8 @@ absl::StatusOr<v1::InstanceList> FindSockets() {
 std::string Enumerate(const std::vector<Instance>& instances) {
   std::string names;
   for (const Instance& each : instances) {
-    names += Cat(names.empty() ? "" : ", ", each.has_status() ? each.status().name() : "?",
-                 " (pid ", each.pid(), ")");
+    names += Cat(names.empty() ? "" : ", ", each.name().empty() ? "?" : each.name(), " (pid ",
+                 each.pid(), ")");
   }
   return names;
 }
@@ -195,8 +200,7 @@ absl::StatusOr<v1::InstanceList> ListInstances(Patience patience) {
   instances.erase(std::remove_if(instances.begin(), instances.end(), has_just_ended),
                   instances.end());
   std::sort(instances.begin(), instances.end(), [](const Instance& left, const Instance& right) {
-    return std::pair(left.status().name(), left.pid()) <
-           std::pair(right.status().name(), right.pid());
+    return std::pair(left.name(), left.pid()) < std::pair(right.name(), right.pid());
   });
   return list;
 }
@@ -212,7 +216,7 @@ absl::StatusOr<Instance> FindInstance(const std::string& target) {
   const std::vector<Instance> all(list->instances().begin(), list->instances().end());
   std::vector<Instance> matches;
   std::copy_if(all.begin(), all.end(), std::back_inserter(matches), [&](const Instance& each) {
-    return target.empty() || each.status().name() == target || std::to_string(each.pid()) == target;
+    return target.empty() || each.name() == target || std::to_string(each.pid()) == target;
   });
   if (matches.size() == 1) return Answering(matches[0]);
   if (!matches.empty()) {
@@ -223,7 +227,7 @@ absl::StatusOr<Instance> FindInstance(const std::string& target) {
   }
   std::vector<Instance> nameless;
   std::copy_if(all.begin(), all.end(), std::back_inserter(nameless),
-               [](const Instance& each) { return !each.has_status(); });
+               [](const Instance& each) { return each.name().empty(); });
   if (!nameless.empty()) {
     return absl::UnavailableError(
         Cat("no instance answers to '", target,

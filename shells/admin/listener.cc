@@ -4,8 +4,10 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "core/base/variants.h"
+#include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
@@ -20,6 +22,11 @@ constexpr Duration kLinger = 1s;
 
 // After running out of descriptors.
 constexpr Duration kRetryAccepting = 500ms;
+// Whoever removes the socket's folder must be done before it comes back.
+constexpr Duration kFirstReopening = 200ms;
+constexpr Duration kSlowestReopening = 10min;
+// gRPC ends the whole process if it cannot start its first few.
+constexpr int kThreadsForGrpc = 12;
 
 }  // namespace
 
@@ -32,19 +39,40 @@ AdminListener::Connection::Connection(AdminListener& listener, Descriptor accept
 AdminListener::AdminListener(Loop& loop, ListeningSocket socket, AdminMailbox& mailbox)
     : loop_(loop),
       mailbox_(mailbox),
-      socket_(std::move(socket)),
-      acceptable_(loop, socket_.descriptor(), [this] { Accept(); }),
+      deletions_(loop, SIGIO,
+                 [this] {
+                   if (!door_->socket.IsReachable())
+                     reopening_.Set(loop_.Now() + (reopening_delay_ = kFirstReopening));
+                 }),
+      reopening_(loop, [this] { ReopenIfRemoved(); }),
+      door_(std::in_place, *this, std::move(socket)),
       soon_(loop, [this] { Reconcile(); }),
       linger_(loop, [this] { StopGrpcIfUnused(); }),
-      background_(loop) {
-  acceptable_.Wait(For::kReading);
+      background_(loop) {}
+
+AdminListener::Door::Door(AdminListener& listener, ListeningSocket listening)
+    : socket(std::move(listening)),
+      acceptable(listener.loop_, socket.descriptor(), [&listener] { listener.Accept(); }),
+      folder(SignalOnDeletionIn(FolderOf(socket.path()))) {
+  acceptable.Wait(For::kReading);
+}
+
+void AdminListener::ReopenIfRemoved() {
+  if (door_->socket.IsReachable()) return;
+  KeepWorkingFolder();
+  if (absl::StatusOr<ListeningSocket> socket = door_->socket.Again(); socket.ok()) {
+    door_.emplace(*this, *std::move(socket));
+  } else {
+    reopening_delay_ = std::min(2 * reopening_delay_, kSlowestReopening);
+    reopening_.Set(loop_.Now() + reopening_delay_);
+  }
 }
 
 void AdminListener::Accept() {
   Descriptor accepted(
-      accept4(socket_.descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+      accept4(door_->socket.descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!accepted && errno != EAGAIN) {
-    acceptable_.Wait(For::kNothing);
+    door_->acceptable.Wait(For::kNothing);
     soon_.Set(loop_.Now() + kRetryAccepting);
   }
   const std::optional<Peer> peer = accepted ? PeerOf(accepted.get()) : std::nullopt;
@@ -70,7 +98,7 @@ void AdminListener::OnActivity(Connection& connection) {
 }
 
 void AdminListener::Reconcile() {
-  acceptable_.Wait(For::kReading);
+  door_->acceptable.Wait(For::kReading);
   connections_.remove_if(
       [](const Connection& each) { return each.phase == Connection::Phase::kOver; });
   if (Is<Stopped>(grpc_) && HasConnections()) StartGrpc();
@@ -91,6 +119,12 @@ void AdminListener::Reconcile() {
 void AdminListener::StartGrpc() {
   grpc_ = Changing{};
   background_.Run([this]() -> Background::Conclusion {
+    if (!CanStartThreads(kThreadsForGrpc)) {
+      return [this] {
+        grpc_ = Stopped{};
+        connections_.clear();
+      };
+    }
     return [this, server = std::make_shared<GrpcServer>(mailbox_)] {
       grpc_ = server;
       Reconcile();

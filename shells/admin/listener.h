@@ -4,6 +4,7 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 #include <variant>
 
 #include "shells/admin/grpc_server.h"
@@ -28,11 +29,20 @@ class AdminListener {
     Phase phase = Phase::kSilent;
   };
 
+  struct Door {
+    Door(AdminListener& listener, ListeningSocket listening);
+
+    ListeningSocket socket;
+    Readiness acceptable;
+    Descriptor folder;
+  };
+
   struct Stopped {};
   struct Changing {};  // Off the loop.
   using Running = std::shared_ptr<GrpcServer>;
 
   void Accept();
+  void ReopenIfRemoved();
   void OnActivity(Connection& connection);
 
   // Brings gRPC in line with the connections.
@@ -43,8 +53,10 @@ class AdminListener {
 
   Loop& loop_;
   AdminMailbox& mailbox_;
-  ListeningSocket socket_;
-  Readiness acceptable_;
+  SignalWatch deletions_;
+  Timer reopening_;
+  Duration reopening_delay_{};
+  std::optional<Door> door_;
   std::list<Connection> connections_;
   std::variant<Stopped, Changing, Running> grpc_;
   Timer soon_;

@@ -97,9 +97,17 @@ absl::StatusOr<ListeningSocket> ListeningSocket::InRuntimeFolder() {
   }
 }
 
-ListeningSocket::~ListeningSocket() {
+bool ListeningSocket::IsReachable() const {
   struct stat found {};
-  if (socket_ && lstat(path_.c_str(), &found) == 0 && found.st_ino == inode_) unlink(path_.c_str());
+  return lstat(path_.c_str(), &found) == 0 && found.st_ino == inode_;
+}
+
+absl::StatusOr<ListeningSocket> ListeningSocket::Again() const {
+  return FolderOf(path_) == RuntimeFolder() ? InRuntimeFolder() : At(path_);
+}
+
+ListeningSocket::~ListeningSocket() {
+  if (socket_ && IsReachable()) unlink(path_.c_str());
 }
 
 }  // namespace understudy

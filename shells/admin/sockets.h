@@ -36,6 +36,12 @@ class ListeningSocket {
   ~ListeningSocket();
 
   int descriptor() const { return socket_.get(); }
+  const std::string& path() const { return path_; }
+
+  // Whether its file is still there. Cleaners of /tmp remove such things.
+  bool IsReachable() const;
+  // Another one in the same place.
+  absl::StatusOr<ListeningSocket> Again() const;
 
  private:
   ListeningSocket(Descriptor socket, std::string path, ino_t inode)

@@ -72,7 +72,8 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
     const bool was_searched_for = program.command[0].find('/') == std::string::npos;
     problems.push_back(
         {"cannot_run",
-         *findings.failure + (was_searched_for ? Cat(" (searched ", SearchedPath(), ")") : ""),
+         *findings.failure +
+             (was_searched_for ? Cat(" (searched ", SearchedPath(program), ")") : ""),
          RemedyForProgram(program.command[0])});
   } else if (findings.failure) {
     problems.push_back({"unusable", *findings.failure,
@@ -80,7 +81,12 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
                         "need variables or a --stdio option",
                         findings.output});
   }
-  if (!findings.noise.empty()) {
+  if (!findings.noise.empty() && Lower(findings.noise[0]).starts_with("content-length:")) {
+    problems.push_back(
+        {"framing",
+         "it puts a Content-Length header before each message, as a language server does",
+         "write each message as one line of JSON, and read them so; MCP has no headers on stdio"});
+  } else if (!findings.noise.empty()) {
     problems.push_back(
         {"noise", Cat("it prints on stdout what is not JSON-RPC, such as: ", findings.noise[0]),
          "log to stderr; understudy moves such lines there, but other clients may fail on them"});

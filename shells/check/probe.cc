@@ -113,7 +113,7 @@ void Probe::ListTools() {
   while (const std::optional<std::string> cursor = listing.TakeNextPage()) {
     const std::optional<Frame> page = Ask(Method::kToolsList, dialect_.Params(*cursor), deadline_);
     if (!page) return FailForSilence(Method::kToolsList);
-    listing.OnPage(*page, settings_.overrides);
+    listing.OnPage(*page, settings_.overrides, Instant());
   }
   findings_.tools = listing.catalog();
   if (listing.failure() && dialect_.Declares(kTools)) {

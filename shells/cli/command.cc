@@ -1,6 +1,9 @@
 #include "shells/cli/command.h"
 
+#include <cerrno>
 #include <cstdio>
+#include <cstdlib>
+#include <system_error>
 
 #include "core/base/text.h"
 
@@ -21,8 +24,10 @@ int Complain(int exit_status, const absl::Status& status) {
 }
 
 void Print(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return;
+  std::_Exit(
+      Complain(kExitFailed, "cannot write to stdout: " + std::generic_category().message(errno)));
 }
 
 }  // namespace understudy

@@ -60,7 +60,8 @@ inline int Conclude(const absl::Status& status) {
   return status.ok() ? kExitDone : Complain(kExitFailed, status);
 }
 
-// Writes to stdout at once, so that a pipe sees each line as it happens.
+// Writes to stdout at once, so that a pipe sees each line as it happens. If that fails, the program
+// says why and ends.
 void Print(std::string_view text);
 
 }  // namespace understudy

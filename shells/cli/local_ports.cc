@@ -11,11 +11,13 @@ namespace understudy {
 
 namespace {
 
-SnapshotFiles SnapshotFilesOf(const v1::Config& config) {
+SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
+  const v1::Config& config = setup.config;
   std::string server =
-      Quote(InstanceName(config)) + Quote(ResolveLinks(".").value_or("")) + Quote(config.channel());
+      Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + Quote(config.channel());
   for (const std::string& word : config.command()) server += Quote(word);
-  return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server)};
+  return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server),
+          setup.program.environment};
 }
 
 }  // namespace
@@ -30,9 +32,9 @@ LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
              supervisor.sink(),
              {.before_start = [this] { files_.DropStaleBytecode(); },
               .before_output = [this] { files_.Report(); }}),
-      snapshots_(loop, SnapshotFilesOf(setup.config), setup.secrets, log, supervisor.sink()),
+      snapshots_(loop, SnapshotFilesOf(setup), setup.secrets, log, supervisor.sink()),
       channel_(loop, supervisor.sink()),
-      client_(loop, setup.settings.max_frame, supervisor.sink(), [this] { files_.Report(); }) {}
+      client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }) {}
 
 absl::Status LocalPorts::WatchForNewCode() {
   const v1::Config& config = setup_.config;

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <exception>
 
 #include "core/base/text.h"
@@ -54,6 +55,8 @@ int Dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   understudy::EnsureStandardStreams();
+  std::signal(SIGXFSZ,
+              SIG_IGN);  // A file that may not grow is an error to report, and to tidy up after.
   try {
     return understudy::Dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -69,7 +69,7 @@ void AddLatency(const v1::ToolLatency& tool, const std::string& instance, Exposi
 void AddInstance(const Instance& instance, Exposition& out) {
   const v1::Status& status = instance.status();
   const std::string labels =
-      Cat(Label("name", status.name()), ",", Label("pid", Cat(instance.pid())));
+      Cat(Label("name", instance.name()), ",", Label("pid", Cat(instance.pid())));
   const auto gauge = [&](const char* name, const char* help, double value) {
     out.Add({name, "gauge", help}, labels, value);
   };

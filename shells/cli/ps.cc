@@ -9,7 +9,9 @@ namespace {
 
 std::vector<Table::Cell> RowOf(const Instance& instance) {
   if (!instance.has_status())
-    return {"", instance.pid() != 0 ? Cat(instance.pid()) : "", {instance.problem(), Tone::kBad}};
+    return {instance.name(),
+            instance.pid() != 0 ? Cat(instance.pid()) : "",
+            {instance.problem(), Tone::kBad}};
   const v1::Status& status = instance.status();
   return {status.name(),
           Cat(status.pid()),

@@ -28,7 +28,7 @@ std::string Verdict(const Response& response) {
 Response::Outcome RollOver(const Instance& instance, const Arguments& arguments) {
   const bool json = arguments.Has("json");
   const std::string title =
-      Cat(instance.has_status() ? instance.status().name() : "?", " (pid ", instance.pid(), ")");
+      Cat(instance.name().empty() ? "?" : instance.name(), " (pid ", instance.pid(), ")");
   absl::StatusOr<Response> response = absl::UnavailableError(instance.problem());
   if (instance.has_status()) {
     if (!json) Print(Paint(title, Tone::kHeading) + "\n");

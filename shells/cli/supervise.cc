@@ -8,6 +8,7 @@
 #include "shells/cli/server_options.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
+#include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 #include "shells/supervisor/heap_keeper.h"
 #include "shells/supervisor/supervisor.h"
@@ -16,11 +17,11 @@
 namespace understudy {
 namespace {
 
-// A closed pipe or a full file is an error to handle, and no signal that our parent blocked may
+// A closed pipe is an error to handle, and no signal that our parent blocked may
 // stay unseen.
 void TakeChargeOfSignals() {
   signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
+
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -36,6 +37,7 @@ int Supervise(const Arguments& arguments) {
   const v1::Config& config = setup->config;
 
   TakeChargeOfSignals();
+  KeepWorkingFolder();
   const absl::StatusOr<Reaper> reaper = Reaper::Start(setup->settings.stop_grace);
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
 
@@ -69,7 +71,7 @@ int Supervise(const Arguments& arguments) {
   const int exit_status = supervisor.Run(ports.ports());
   if (exit_status == kExitCannotExecute && !config.has_channel() &&
       config.command(0).find('/') == std::string::npos) {
-    log.Log("searched " + SearchedPath());
+    log.Log("searched " + SearchedPath(setup->program));
   }
   return exit_status;
 }

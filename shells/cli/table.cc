@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <clocale>
 #include <cmath>
 #include <cstdlib>
+#include <cwchar>
 
 #include "core/base/text.h"
 
@@ -25,9 +27,15 @@ std::string_view Shown(const Table::Cell& cell) {
 }
 
 size_t WidthOf(const Table::Cell& cell) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const std::string text = Printable(Shown(cell));
-  return std::count_if(text.begin(), text.end(),
-                       [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+  const locale_t usual = uselocale(utf8);
+  std::wstring wide(text.size(), L'\0');
+  wide.resize(std::min(std::mbstowcs(wide.data(), text.c_str(), wide.size()), wide.size()));
+  size_t width = 0;
+  for (const wchar_t character : wide) width += std::abs(wcwidth(character));
+  uselocale(usual);
+  return width;
 }
 
 std::string Tenths(double value) {

@@ -1,6 +1,7 @@
 // `trace replay`, `trace show` and `trace redact`.
 
 #include <cstdio>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/version.h"
@@ -53,14 +54,13 @@ int RunShow(const Arguments& arguments) {
   Print(perfetto ? spans.Begin(trace->header())
                  : (json ? JsonLineOf(trace->header()) : TimelineHeading(trace->header())));
   absl::StatusOr<std::optional<TraceReader::Step>> step;
+  std::string text;
   while ((step = trace->Next()).ok() && *step) {
     const StepSummary summary = summarizer.Summarize(**step);
-    std::fputs(
-        (perfetto ? spans.Add(summary) : (json ? JsonLineOf(summary) : TimelineLines(summary)))
-            .c_str(),
-        stdout);
+    text += perfetto ? spans.Add(summary) : (json ? JsonLineOf(summary) : TimelineLines(summary));
+    if (text.size() >= BUFSIZ) Print(std::exchange(text, {}));
   }
-  Print(perfetto ? spans.End() : "");
+  Print(text + (perfetto ? spans.End() : ""));
   if (!step.ok()) return CannotRead(arguments, step.status());
   return trace->cut_off() ? Complain(kExitDone, kCutOff) : kExitDone;
 }

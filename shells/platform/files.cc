@@ -137,6 +137,16 @@ absl::Status SecureFolder(const std::string& folder, bool create, const char* va
   return absl::OkStatus();
 }
 
+const std::string& KeepWorkingFolder() {
+  static std::string path = ".";
+  if (absl::StatusOr<std::string> found = ResolveLinks("."); found.ok()) {
+    path = *std::move(found);
+  } else {
+    [[maybe_unused]] const int failed = chdir(path.c_str());  // It may yet come back.
+  }
+  return path;
+}
+
 absl::StatusOr<std::string> ResolveLinks(const std::string& path) {
   std::array<char, PATH_MAX> resolved = {};
   if (realpath(path.c_str(), resolved.data()) == nullptr) return FileError("find", path);

@@ -61,6 +61,10 @@ absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit)
 // one is made if `create`, and is otherwise kNotFound. `variable` is the one that would move it.
 absl::Status SecureFolder(const std::string& folder, bool create, const char* variable);
 
+// Returns the path of the working folder. If that was deleted since the last call, this enters
+// whatever has been made in its place. For the main thread.
+const std::string& KeepWorkingFolder();
+
 // The absolute path with every link resolved.
 absl::StatusOr<std::string> ResolveLinks(const std::string& path);
 

@@ -51,11 +51,17 @@ class TextReader {
   // The whole lines read so far, each with its newline; with `all`, an unfinished one too.
   std::string Take(bool all);
 
+  // The bytes of the last read as they came, but for half a character at their end, which comes
+  // with the next.
+  std::string TakeFresh(bool all);
+
   ByteCount bytes_read() const { return bytes_read_; }
 
  private:
   ByteCount bytes_read_;
   std::string pending_;
+  std::string fresh_;
+  std::string half_character_;
 };
 
 }  // namespace understudy

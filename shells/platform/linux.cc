@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -13,6 +14,8 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 #include "core/base/text.h"
@@ -21,6 +24,8 @@ namespace understudy {
 namespace {
 
 constexpr int kLargePipe = 256 * 1024;
+constexpr std::string_view kLabelPrefix = "understudy ";
+constexpr size_t kLongestLabel = 200;
 constexpr unsigned kExitingFlag = 0x4;  // PF_EXITING in include/linux/sched.h.
 
 // For kernels before 5.11, which lack close_range or its flag.
@@ -113,6 +118,43 @@ Written WrittenByTree(pid_t leader) {
 std::string OwnPath() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 bool IsSuspended(pid_t pid) { return StateOf(pid).letter == 'T'; }
+
+Descriptor PublishLabel(const std::string& label) {
+  return Descriptor(
+      memfd_create(Cat(kLabelPrefix, Abridge(label, kLongestLabel)).c_str(), MFD_CLOEXEC));
+}
+
+std::string LabelOf(pid_t pid) {
+  const std::string head = Cat("/memfd:", kLabelPrefix);
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry(Cat("/proc/", pid, "/fd"), failed), end;
+       !failed && entry != end; entry.increment(failed)) {
+    std::error_code closed;
+    const std::string target = std::filesystem::read_symlink(entry->path(), closed);
+    if (target.starts_with(head))
+      return target.substr(head.size(), target.rfind(" (deleted)") - head.size());
+  }
+  return {};
+}
+
+bool CanStartThreads(int count) {
+  std::mutex gate;
+  std::vector<std::jthread> threads;
+  const std::lock_guard closed(gate);
+  try {
+    for (int i = 0; i < count; ++i)
+      threads.emplace_back([&gate] { const std::lock_guard passing(gate); });
+  } catch (const std::system_error&) {
+    return false;
+  }
+  return true;
+}
+
+Descriptor SignalOnDeletionIn(const std::string& folder) {
+  Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  fcntl(opened.get(), F_NOTIFY, DN_DELETE | DN_MULTISHOT);
+  return opened;
+}
 
 std::optional<Peer> PeerOf(int socket) {
   ucred peer{};

@@ -50,6 +50,17 @@ std::string OwnPath();
 // Whether a process is stopped by a signal.
 bool IsSuspended(pid_t pid);
 
+// Leaves a few words where another process of our user can read them, even if this one is frozen.
+Descriptor PublishLabel(const std::string& label);
+std::string LabelOf(pid_t pid);
+
+// Whether so many more threads can run now. The user's limit may be reached.
+bool CanStartThreads(int count);
+
+// We get SIGIO whenever something in `folder` is deleted, for as long as the descriptor is open.
+// Unlike inotify, this uses up nothing of which a user has few.
+Descriptor SignalOnDeletionIn(const std::string& folder);
+
 // Who is at the other end of a Unix socket.
 struct Peer {
   uid_t user;

@@ -3,24 +3,47 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
 #include <system_error>
 #include <utility>
 
 namespace understudy {
+namespace {
+
+// A frozen cgroup or virtual machine sends no signal, and shows only by this.
+constexpr Duration kLatenessOfAPause = 1s;
+
+std::atomic<bool> was_continued = false;
+
+}  // namespace
 
 Loop::Loop() : began_(uv_hrtime()) {
   if (const int error = uv_loop_init(&loop_); error != 0) {
     throw std::system_error(-error, std::generic_category(), "cannot create the event loop");
   }
+  std::signal(SIGCONT, [](int) { was_continued = true; });
 }
 
 Loop::~Loop() {
   while (uv_loop_close(&loop_) == UV_EBUSY) uv_run(&loop_, UV_RUN_NOWAIT);
 }
 
+Duration Loop::Age() const {
+  return std::chrono::duration_cast<Duration>(std::chrono::nanoseconds(uv_hrtime() - began_));
+}
+
 Instant Loop::Now() const {
-  return Instant(
-      std::chrono::duration_cast<Duration>(std::chrono::nanoseconds(uv_hrtime() - began_)));
+  const Duration age = Age();
+  const Duration unseen = age - std::exchange(last_seen_, age);
+  // With no timer set there is nothing to be late for.
+  if (!deadlines_.empty()) {
+    const Duration due_in =
+        std::max(*deadlines_.begin() - Instant(age - unseen - paused_), Duration());
+    if (was_continued || unseen > due_in + kLatenessOfAPause) paused_ += unseen;
+  }
+  if (was_continued) was_continued = false;
+  return Instant(age - paused_);
 }
 
 Handle::Handle(std::function<void()> callback)
@@ -58,20 +81,28 @@ void Readiness::Change(For what) {
 
 Timer::Timer(Loop& loop, std::function<void()> callback)
     : loop_(loop), handle_([this, callback = std::move(callback)] {
-        deadline_.reset();
+        if (!IsDue(deadline_, loop_.Now())) return Arm();  // A pause has put it off.
+        Set(std::nullopt);
         callback();
       }) {
   uv_timer_init(loop.get(), handle_.as<uv_timer_t>());
 }
 
 void Timer::Set(Deadline deadline) {
-  if (std::exchange(deadline_, deadline) == deadline) return;
+  if (deadline == deadline_) return;
+  if (deadline_) loop_.deadlines_.erase(loop_.deadlines_.find(*deadline_));
+  deadline_ = deadline;
   if (!deadline) {
     uv_timer_stop(handle_.as<uv_timer_t>());
     return;
   }
+  Arm();
+  loop_.deadlines_.insert(*deadline);
+}
+
+void Timer::Arm() {
   uv_update_time(loop_.get());
-  const auto wait = std::chrono::ceil<std::chrono::milliseconds>(*deadline - loop_.Now());
+  const auto wait = std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - loop_.Now());
   uv_timer_start(handle_.as<uv_timer_t>(), Handle::Call, std::max<int64_t>(wait.count(), 0), 0);
 }
 

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "core/base/units.h"
 
@@ -21,14 +22,23 @@ class Loop {
   void Run() { uv_run(&loop_, UV_RUN_DEFAULT); }
   void Stop() { uv_stop(&loop_); }
 
-  // The monotonic time since the loop was made.
+  // The monotonic time since the loop was made, less our own pauses while a timer was set: one who
+  // was not listening must blame nobody for the silence.
   Instant Now() const;
+  // With those pauses.
+  Duration Age() const;
 
   uv_loop_t* get() { return &loop_; }
 
  private:
+  friend class Timer;
+
   uv_loop_t loop_{};
   uint64_t began_;
+
+  mutable Duration last_seen_{};
+  mutable Duration paused_{};
+  std::multiset<Instant> deadlines_;  // Of the timers that are set.
 };
 
 // libuv frees a handle only in a later turn of the loop, so it lives apart from its owner.
@@ -79,11 +89,15 @@ class Readiness {
 class Timer {
  public:
   Timer(Loop& loop, std::function<void()> callback);
+  Timer(const Timer&) = delete;
+  ~Timer() { Set(std::nullopt); }
 
   // Fires once. Empty stops it.
   void Set(Deadline deadline);
 
  private:
+  void Arm();
+
   Loop& loop_;
   Handle handle_;
   Deadline deadline_;

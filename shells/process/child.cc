@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "core/base/text.h"
+#include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
@@ -46,7 +47,8 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  execvpe(arguments[0], arguments, environment);
+  environ = const_cast<char**>(environment);  // execvpe would search our own PATH.
+  execvp(arguments[0], arguments);
   const int error = errno;
   [[maybe_unused]] const ssize_t written = write(report, &error, sizeof error);
   _exit(EXIT_FAILURE);
@@ -72,9 +74,9 @@ Program ProgramOf(const Release& release, Program extras) {
   return extras;
 }
 
-std::string SearchedPath() {
-  const char* path = std::getenv("PATH");
-  return Cat("PATH=", path != nullptr ? path : "/bin:/usr/bin");
+std::string SearchedPath(const Program& program) {
+  const auto path = std::ranges::find(program.environment, "PATH", VariableName);
+  return path != program.environment.end() ? *path : "PATH=/bin:/usr/bin";
 }
 
 std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions) {
@@ -93,6 +95,7 @@ std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additi
 }
 
 absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper, int if_orphaned) {
+  KeepWorkingFolder();
   std::optional<Pipe> input = MakePipe();
   std::optional<Pipe> output = MakePipe();
   std::optional<Pipe> errors = MakePipe();

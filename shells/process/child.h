@@ -20,7 +20,7 @@
 namespace understudy {
 
 struct Program {
-  std::vector<std::string> command;      // The first word is searched for on our PATH.
+  std::vector<std::string> command;  // The first word is searched for on the environment's PATH.
   std::vector<std::string> environment;  // NAME=VALUE.
 };
 
@@ -34,7 +34,7 @@ std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additi
 inline constexpr const char* kSupervisedMark = "UNDERSTUDY_SUPERVISED=1";
 
 // "PATH=" and the folders in which a program is looked for.
-std::string SearchedPath();
+std::string SearchedPath(const Program& program);
 
 class Child {
  public:

@@ -51,7 +51,10 @@ void Fleet::SignalBuild(Signal signal) {
 }
 
 void Fleet::Look() {
-  for (auto& [id, worker] : workers_) worker.Look();
+  for (auto& [id, worker] : workers_) {
+    worker.CatchUp();
+    worker.Look();
+  }
 }
 
 void Fleet::Flush() {

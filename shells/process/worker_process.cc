@@ -89,6 +89,13 @@ void WorkerProcess::Observe(bool observed) {
   next_look_.Set(observed ? Deadline(sink_.Now() + kFirstLook) : std::nullopt);
 }
 
+void WorkerProcess::CatchUp() {
+  if (!child_ || gone_ || paused_) return;
+  for (int reads = 0;
+       reads < kMostReadsAtTheEnd && !output_ended_ && ReadOutput() == ReadResult::kFull;)
+    ++reads;
+}
+
 void WorkerProcess::Look() {
   if (!observation_ || killed_ || gone_) return;
   const Instant now = sink_.Now();
@@ -187,10 +194,11 @@ ReadResult WorkerProcess::ReadErrors() {
   if (result == ReadResult::kEnd) watches_->errors.Wait(For::kNothing);
   std::string lines =
       error_reader_.Take(/*all=*/result == ReadResult::kEnd || (killed_ && !HasMore(result)));
-  if (lines.empty()) return result;
-  SharedText masked(secrets_.Mask(lines));
-  SharedText unmasked = masked.view() == lines ? SharedText() : SharedText(std::move(lines));
-  sink_(event::WorkerStderr{id_, std::move(masked), std::move(unmasked)});
+  std::string fresh = error_reader_.TakeFresh(/*all=*/result == ReadResult::kEnd);
+  if (lines.empty() && fresh.empty()) return result;
+  event::WorkerStderr output{id_, SharedText(secrets_.Mask(lines))};
+  if (output.lines.view() != fresh) output.unmasked.emplace(std::move(fresh));
+  sink_(std::move(output));
   return result;
 }
 

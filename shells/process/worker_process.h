@@ -38,7 +38,8 @@ class WorkerProcess final : public WorkerLink {
   void Pause(bool paused) override;
   void Observe(bool observed) override;
 
-  // Call before a Tick. It does nothing unless the worker is observed.
+  // Call these two before a Tick. The second does nothing unless the worker is observed.
+  void CatchUp();
   void Look();
 
   // Call after SIGCHLD.

@@ -9,6 +9,7 @@ unity_library(
     srcs = ["client_pipes.cc"],
     hdrs = ["client_pipes.h"],
     deps = [
+        "//core:settings",
         "//core/base",
         "//shells/platform",
         "//shells/supervisor",

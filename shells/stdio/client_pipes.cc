@@ -1,5 +1,7 @@
 #include "shells/stdio/client_pipes.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "shells/platform/linux.h"
 
@@ -12,20 +14,23 @@ constexpr ByteCount kBackpressure = Kibibytes(256);
 // The client's own requests can still earn it errors. With this much more than one frame waiting,
 // it is no longer read either.
 constexpr ByteCount kRoomForErrors = Mebibytes(16);
+constexpr Duration kLeastPatience = 1s;
 
 }  // namespace
 
-ClientPipes::ClientPipes(Loop& loop, ByteCount max_frame, const EventSink& sink,
+ClientPipes::ClientPipes(Loop& loop, const Settings& settings, const EventSink& sink,
                          std::function<void()> before_input)
     : sink_(sink),
       before_input_(std::move(before_input)),
       input_(STDIN_FILENO),
       output_(STDOUT_FILENO),
-      reader_(Decoder::Source::kClient, max_frame),
+      reader_(Decoder::Source::kClient, settings.max_frame),
       writer_(output_.is_blocking_socket()),
       readable_(loop, input_.get(), [this] { Read(); }),
       writable_(loop, output_.get(), [this] { full_ = false; }),
-      largest_backlog_(max_frame + kRoomForErrors) {
+      largest_backlog_(settings.max_frame + kRoomForErrors),
+      patience_(std::max(settings.stop_grace, kLeastPatience)),
+      next_try_(loop, [this] { full_ = false; }) {
   Watch(loop, Signal::kInterrupt, "SIGINT");
   Watch(loop, Signal::kTerminate, "SIGTERM");
   Watch(loop, Signal::kHangUp, "SIGHUP");
@@ -54,14 +59,21 @@ void ClientPipes::Read() {
   if (ended_) sink_(event::ClientInputEnded{});
 }
 
+void ClientPipes::Write() {
+  const ByteCount before = writer_.unwritten();
+  const LineWriter::Result result = writer_.Flush(output_.get());
+  if (writer_.unwritten() < before) gives_up_.reset();
+  const bool is_overdue = gives_up_ && *gives_up_ <= sink_.Now();
+  full_ = result == LineWriter::Result::kBlocked && !is_overdue;
+  broken_ = result == LineWriter::Result::kBroken || is_overdue;
+  if (full_) EnlargePipe(output_.get());
+  if (broken_) sink_(event::ShutdownRequested{"the client has closed our output"});
+}
+
 void ClientPipes::Flush() {
-  if (has_unwritten() && !full_) {
-    const LineWriter::Result result = writer_.Flush(output_.get());
-    full_ = result == LineWriter::Result::kBlocked;
-    broken_ = result == LineWriter::Result::kBroken;
-    if (full_) EnlargePipe(output_.get());
-    if (broken_) sink_(event::ShutdownRequested{"the client has closed our output"});
-  }
+  if (has_unwritten() && !full_) Write();
+  if (ended_ && full_ && !gives_up_) gives_up_ = sink_.Now() + patience_;
+  next_try_.Set(full_ ? gives_up_ : std::nullopt);
   const bool blocked = full_ && writer_.unwritten() > kBackpressure;
   if (std::exchange(reported_blocked_, blocked) != blocked)
     sink_(event::ClientBackpressure{blocked});

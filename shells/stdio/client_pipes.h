@@ -4,6 +4,7 @@
 #include <functional>
 #include <list>
 
+#include "core/settings.h"
 #include "shells/platform/line_reader.h"
 #include "shells/platform/line_writer.h"
 #include "shells/platform/loop.h"
@@ -17,7 +18,7 @@ class ClientPipes final : public ClientPort {
  public:
   // `before_input` runs after each read and before its lines are reported, so that whatever the
   // client did before it wrote them, such as saving a file, can be reported first.
-  ClientPipes(Loop& loop, ByteCount max_frame, const EventSink& sink,
+  ClientPipes(Loop& loop, const Settings& settings, const EventSink& sink,
               std::function<void()> before_input);
 
   void Send(const SharedText& line) override;
@@ -29,6 +30,7 @@ class ClientPipes final : public ClientPort {
  private:
   bool has_unwritten() const { return !broken_ && writer_.unwritten().value > 0; }
   void Read();
+  void Write();
   void Watch(Loop& loop, Signal signal, std::string_view name);
 
   const EventSink& sink_;
@@ -40,6 +42,9 @@ class ClientPipes final : public ClientPort {
   Readiness readable_;
   Readiness writable_;
   ByteCount largest_backlog_;
+  Duration patience_;
+  Deadline gives_up_;  // On a client that has ended its input, and takes no output.
+  Timer next_try_;
 
   std::list<SignalWatch> signals_;
   bool signalled_ = false;

@@ -1,7 +1,8 @@
 // One server's snapshots on disk, a file for each key. Every call blocks.
 //
 // A file is one line with the format and a checksum, and then the snapshot. Its name is a digest,
-// since a command line may hold secrets.
+// since a command line may hold secrets. A value from the environment is stored as its variable's
+// name, so the snapshot fits its checksum only in a session where that value is the same.
 
 #pragma once
 
@@ -9,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "core/base/units.h"
@@ -23,8 +25,8 @@ class SnapshotFiles {
   };
 
   // `server` tells this server from all others that use `folder`.
-  SnapshotFiles(std::string folder, std::string server)
-      : folder_(std::move(folder)), server_(std::move(server)) {}
+  SnapshotFiles(std::string folder, std::string server,
+                const std::vector<std::string>& environment = {});
 
   // Empty if there is no such file, or it is damaged, of a later format, or not our user's.
   std::optional<Found> Load(const std::string& key) const;
@@ -37,6 +39,7 @@ class SnapshotFiles {
 
   std::string folder_;
   std::string server_;
+  std::vector<std::pair<std::string, std::string>> variables_;  // Each value, and its mark.
 };
 
 }  // namespace understudy

@@ -70,6 +70,19 @@ TEST_F(SnapshotFilesTest, SaysWhyItCannotSave) {
   EXPECT_NE(files_.Save("a", "[]").message().find("Not a directory"), std::string::npos);
 }
 
+TEST_F(SnapshotFilesTest, HoldsNoValueOfTheEnvironmentAndIsVoidUnderAnother) {
+  const auto under = [&](const std::string& variable) {
+    return SnapshotFiles(folder_.Path("state/snapshots"), "server", {variable});
+  };
+  const std::string line = R"(["you are on staging"])";
+  ASSERT_TRUE(under("STAGE=staging").Save("a", line).ok());
+  EXPECT_EQ(folder_.Read(OnlyFile()).find("staging"), std::string::npos);
+  EXPECT_EQ(under("STAGE=staging").Load("a").value().line, line);
+  EXPECT_FALSE(under("STAGE=production").Load("a"));
+  EXPECT_FALSE(under("WORD=k\xC3\xA4se").Save("a", R"(["k\u00e4se"])").ok());
+  EXPECT_EQ(Files().size(), 0);
+}
+
 }  // namespace
 
 }  // namespace understudy

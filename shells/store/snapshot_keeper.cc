@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/json/text.h"
 #include "core/wire/decoder.h"
 
 namespace understudy {
@@ -19,7 +20,7 @@ void SnapshotKeeper::Save(const action::SaveSnapshot& save) {
   std::erase_if(unsaved_,
                 [&](const action::SaveSnapshot& earlier) { return earlier.key == save.key; });
   unsaved_.push_back(save);
-  if (secrets_.IsKnownIn(save.line.view())) {
+  if (secrets_.IsKnownIn(StringsIn(save.line.view()))) {
     WarnOnce("its lists hold a secret from its environment or its options");
     unsaved_.back().line = {};
   }

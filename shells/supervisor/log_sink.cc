@@ -34,7 +34,7 @@ LogSink::~LogSink() {
 }
 
 void LogSink::Log(std::string_view message) {
-  Add(Cat(prefix_, Printable(message), "\n"), kRoomForOwn);
+  Add(Cat(mid_line_ ? "\n" : "", prefix_, Printable(message), "\n"), kRoomForOwn);
 }
 
 void LogSink::Relay(std::string_view lines) { Add(lines, kRoomForRelayed); }
@@ -42,7 +42,8 @@ void LogSink::Relay(std::string_view lines) { Add(lines, kRoomForRelayed); }
 void LogSink::Add(std::string_view lines, ByteCount limit) {
   if (broken_ || writer_.unwritten() > limit) {
     dropped_ += std::count(lines.begin(), lines.end(), '\n');
-  } else {
+  } else if (!lines.empty()) {
+    mid_line_ = !lines.ends_with('\n');
     writer_.AddText(RepairUtf8(lines));  // Some clients stop reading at the first invalid line.
   }
 }

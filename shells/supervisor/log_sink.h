@@ -21,7 +21,7 @@ class LogSink {
   // One line of our own, with the instance's name before it and control characters escaped.
   void Log(std::string_view message);
 
-  // Whole lines of a worker or a build, as they are but for bytes that are not UTF-8.
+  // The output of a worker or a build, as it is but for bytes that are not UTF-8.
   void Relay(std::string_view lines);
 
   // Call before the loop waits.
@@ -38,6 +38,7 @@ class LogSink {
   std::string prefix_;
   bool full_ = false;
   bool broken_ = false;
+  bool mid_line_ = false;
   uint64_t dropped_ = 0;
   uint64_t dropped_and_told_ = 0;
 };

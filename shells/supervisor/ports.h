@@ -41,7 +41,7 @@ class WorkerPort {
   virtual void Start(const action::StartWorker& start) = 0;
   // Of a worker that was started, and is not gone.
   virtual WorkerLink& worker(WorkerId id) = 0;
-  // Called before a Tick: reports on the workers that are observed.
+  // Called before a Tick: reports what waits to be read, and on the workers that are observed.
   virtual void Look() = 0;
   // Called before the loop waits.
   virtual void Flush() = 0;

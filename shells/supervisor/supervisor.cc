@@ -77,7 +77,7 @@ void Supervisor::Perform(const Action& action) {
         workers.worker(observe.worker).Observe(observe.observed);
       },
       [&](const action::RelayOutput& relay) {
-        log_.Relay((relay.unmasked.size() > 0 ? relay.unmasked : relay.lines).view());
+        log_.Relay(relay.unmasked.value_or(relay.lines).view());
       },
       [&](const action::Log& line) { log_.Log(line.message); },
       [&](action::RunBuild) { ports_->run_build(); },
@@ -103,8 +103,9 @@ void Supervisor::Flush() {
 }
 
 void Supervisor::Tick() {
+  // What has come by now is in time, however late we are to see it.
   ports_->workers.Look();
-  Post(event::Tick{});
+  if (IsDue(state_.deadline(), loop_.Now())) Post(event::Tick{});
 }
 
 }  // namespace understudy

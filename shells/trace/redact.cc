@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "core/base/source_files.h"
 #include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/json/text.h"
@@ -87,11 +88,21 @@ class LineRedactor {
         line.content, frame, batch, [&](Blank) { return std::string(text); },
         [&](const Glued& glued) {
           return stand_ins_.For(text.substr(0, glued.prefix_size)) +
-                 stand_ins_.ForQuotation(glued.response.text().view(), WasAsked(glued.response));
+                 stand_ins_.ForQuotation(glued.response.text().view(),
+                                         WasAsked(glued.response->id));
         },
         [&](const Malformed& malformed) {
           if (malformed.is_json) return RedactStrayJson(malformed, source, stand_ins_);
-          return Cat(IsTornFrame(text) ? R"({"jsonrpc")" : "", stand_ins_.ForLine(text));
+          return Cat(IsTornFrame(text) ? R"({"jsonrpc":0,"method":0,)" : "",
+                     stand_ins_.ForLine(text));
+        },
+        [&](const Fragment& fragment) {
+          const std::string id =
+              WasAsked(fragment.id) ? fragment.id.Json() : Quote(stand_ins_.For(fragment.id.key()));
+          return JsonObject()
+              .Text("jsonrpc", "2.0")
+              .Json("id", fragment.id.valid() ? id : "")
+              .Build();
         },
         [&](const Oversize& oversize) {
           return Match(oversize.outline, frame, batch,
@@ -100,15 +111,17 @@ class LineRedactor {
   }
 
  private:
-  bool WasAsked(const Frame& response) const {
-    return response->id.valid() && asked_.contains(RequestId::Hash()(response->id));
+  bool WasAsked(const RequestId& id) const {
+    return id.valid() && (asked_.contains(RequestId::Hash()(id)) ||
+                          (id.Twin().valid() && asked_.contains(RequestId::Hash()(id.Twin()))));
   }
 
   std::string RedactFrame(const Frame& frame, Decoder::Source source) {
     const bool from_client = source == Decoder::Source::kClient;
     if (from_client && frame->kind == FrameKind::kRequest)
       asked_.insert(RequestId::Hash()(frame->id));
-    return from_client || !frame.is_response() || WasAsked(frame)
+    const bool is_nameless_error = frame->kind == FrameKind::kError && !frame->id.valid();
+    return from_client || !frame.is_response() || is_nameless_error || WasAsked(frame->id)
                ? stand_ins_.ForFrame(frame.text().view())
                : stand_ins_.ForQuotation(frame.text().view(), /*keep_id=*/false);
   }
@@ -123,7 +136,10 @@ class LineRedactor {
             return RedactStrayJson(malformed, source, stand_ins_);
           }));
     }
-    return JsonArray(members);
+    if (batch.trailer.empty()) return JsonArray(members);
+    std::string text;
+    for (const std::string& member : members) text += member;
+    return text + Redact(Decoder(source).Decode(batch.trailer), source);
   }
 
   const StandIns& stand_ins_;
@@ -141,7 +157,7 @@ std::string RedactBuildFailure(std::string_view failure, const StandIns& stand_i
 std::string RedactPath(std::string_view path, const StandIns& stand_ins) {
   const size_t name = path.rfind('/') + 1;
   return Cat(stand_ins.For(path.substr(0, name)), name > 0 ? "/" : "",
-             stand_ins.For(path.substr(name)));
+             stand_ins.For(path.substr(name)), SourceEnding(path));
 }
 
 std::string RedactSnapshot(const Line& line, const StandIns& stand_ins) {

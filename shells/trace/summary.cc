@@ -56,7 +56,8 @@ std::string VisitFrames(const Line& line, const Visit& visit) {
             [](std::monostate) {});
         return "too large";
       },
-      [](const Malformed&) { return "not a frame"; }, [](Blank) { return "blank"; });
+      [](const Malformed&) { return "not a frame"; }, [](const Fragment&) { return "not whole"; },
+      [](Blank) { return "blank"; });
 }
 
 std::string DetailOf(const v1::TraceEvent& event) {

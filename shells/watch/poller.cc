@@ -20,6 +20,7 @@ Poller::Poller(std::vector<std::string> paths, std::vector<std::string> ignore_g
 }
 
 std::vector<WatchedChange> Poller::Look() {
+  KeepWorkingFolder();
   Scan scan;
   for (const std::string& path : paths_) {
     struct stat metadata {};

@@ -96,6 +96,7 @@ void WatchedTrees::ScanEntry(const Place& place, Files files) {
 
 // Takes in a named path or a link, either of which may lead anywhere or nowhere.
 void WatchedTrees::Follow(const Place& place, Files files) {
+  if (place.is_named() && !PathOf(place).starts_with('/')) KeepWorkingFolder();
   Node& node = nodes_[place];
   if (Exists(PathOf(place))) node.real_path = WatchLookup(place, Lookup::kLikelyToSucceed);
   if (node.real_path.empty()) node.real_path = WatchLookup(place, Lookup::kMayFail);
@@ -123,7 +124,7 @@ std::string WatchedTrees::WatchLookup(const Place& place, Lookup lookup) {
   std::vector<std::string> names;
   if (place.is_named()) {
     const std::string& path = named_paths_[place.tree];
-    names = NamesIn(path.starts_with('/') ? path : ResolveLinks(".").value_or("/") + "/" + path);
+    names = NamesIn(path.starts_with('/') ? path : JoinPath(KeepWorkingFolder(), path));
   } else {
     folder = nodes_.at(place.Parent()).real_path;
     names = {NameOf(place.way)};

@@ -309,6 +309,8 @@ class Server {
       WriteFiller(STDOUT_FILENO, std::stoul(operand), 'x');
     } else if (verb == "complain") {
       WriteAll(STDERR_FILENO, operand + "\n");
+    } else if (verb == "prompt") {
+      WriteAll(STDERR_FILENO, operand);
     } else if (verb == "flood_stderr") {
       WriteFiller(STDERR_FILENO, std::stoul(operand), '\n');
     } else if (verb == "close_stdout") {

@@ -55,6 +55,7 @@ Client::Client(const Words& command) : received_(2 * kSmallestRead) {
              "\n";
   Queue("tools/list", "{}");
   NextResponse();
+  listed_seconds_ = starting.seconds();
 }
 
 Client::~Client() {

@@ -37,6 +37,8 @@ class Client {
 
   // From the start to the answer to initialize.
   double start_seconds() const { return start_seconds_; }
+  // And to the list of tools.
+  double listed_seconds() const { return listed_seconds_; }
 
   // One call, for a result of `size` bytes or else 200. Returns the pid of the server that
   // answered.
@@ -65,6 +67,7 @@ class Client {
   int input_ = -1;
   int output_ = -1;
   double start_seconds_ = 0;
+  double listed_seconds_ = 0;
   uint64_t next_id_ = 1;
   std::string queued_;
   std::vector<char> received_;

@@ -58,6 +58,16 @@ double MemoryAfterHugeFrame(const Programs& programs) {
   return FootprintOf(client.pid()).anonymous_mebibytes;
 }
 
+// The server needs a second, so an answer that is quicker came from memory.
+std::string CostOfALazySession(const Programs& programs, int rounds) {
+  const Words command = programs.Supervised({"--lazy"}, {kOneSecond});
+  Client(command).Call();
+  const double seconds = MedianOf(rounds, [&] { return Client(command).listed_seconds(); });
+  const Client unused(command);
+  return Cat(Fixed(seconds * 1e3, 1), " ms, ",
+             Fixed(FootprintOf(unused.pid()).anonymous_mebibytes, 1), " MiB");
+}
+
 double RecoverySeconds(const Words& command, Duration rest) {
   Client client(command);
   return MedianOf(3, [&] {
@@ -127,6 +137,8 @@ std::string MeasureSupervision(const Programs& programs, int rounds) {
   };
   add(Cat("Wake-ups in ", Spell(kIdleTime), " of idling, with `--watch` and admin on"),
       Cat(WakeUpsWhileIdle(programs)));
+  add("With `--lazy`: start to the list of tools, and anonymous memory",
+      CostOfALazySession(programs, rounds));
   add("Cost per call with 1,000 in flight, against 16",
       Fixed(MedianOf(rounds, [&] { return CostWithManyInFlight(programs); }), 2) + " x");
   add("Cost per byte at 32 MiB, against 1 MiB",

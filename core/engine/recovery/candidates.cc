@@ -4,6 +4,7 @@
 
 #include "core/base/last_words.h"
 #include "core/engine/answers.h"
+#include "core/engine/callbacks.h"
 #include "core/engine/catalogs.h"
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
@@ -41,8 +42,7 @@ void BeginCatalog(StepContext& step, Candidate& candidate) {
 void Open(StepContext& step, Worker& worker, Candidate& candidate) {
   const Engine& engine = step.engine;
   const bool client_is_opening_another =
-      engine.session.mid_handshake() &&
-      engine.workers.in<service::Serving, service::AwaitingExit>();
+      engine.session.initializing() && engine.workers.in<service::Serving, service::AwaitingExit>();
   // A call that waits has shown all that the client is going to.
   const bool era_is_unknown =
       engine.stand_in.active() && !engine.session.live() && engine.queue.requests() == 0;
@@ -79,6 +79,8 @@ void FinishCatalog(StepContext& step, Worker& worker, Candidate& candidate) {
     return FailCandidate(step, worker, *reason);
   }
   candidate.BecomeReady();
+  step.engine.start_allowance.OnStarted(step.now - worker.started_at,
+                                        step.settings.startup_timeout);
   if (step.engine.workers.active() != nullptr) {
     step.Log(Occurrence::kCandidateReady, worker,
              candidate.spare() ? "is standing by" : "is ready");
@@ -87,17 +89,18 @@ void FinishCatalog(StepContext& step, Worker& worker, Candidate& candidate) {
 
 void Advance(StepContext& step, Worker& worker, Candidate& candidate) {
   if (candidate.HasTimedOut(step.now)) {
-    return FailCandidate(step, worker,
-                         Cat("did not ", WhatItWasDoing(candidate), " within ",
-                             Spell(*step.settings.startup_timeout), " (--startup-timeout)"));
+    FailCandidate(step, worker,
+                  Cat("did not ", WhatItWasDoing(candidate), " within ",
+                      Spell(*step.engine.time_to_start()), " (--startup-timeout)"));
+    return step.engine.start_allowance.OnTimedOut();
   }
   if (candidate.in<stage::Starting>()) Open(step, worker, candidate);
   if (candidate.in<stage::Starting>()) return;
   // The client has opened the session anew, and a worker is opened only once.
   if (candidate.terms() != step.engine.session.terms()) return Dismiss(step, worker);
-  if (candidate.in<stage::Initializing>()) return;
-  RefreshCatalogs(step, worker);
+  if (!candidate.in<stage::Initializing>()) RefreshCatalogs(step, worker);
   if (candidate.in<stage::Cataloguing>()) FinishCatalog(step, worker, candidate);
+  if (worker.candidate() != nullptr) AskForCandidate(step, worker, candidate);
 }
 
 // It is not kept for later rollovers: their trials still catch code that fails before the conflict.
@@ -137,7 +140,7 @@ void StartFirstWorker(StepContext& step, const Generation& generation) {
 
 void StartCandidate(StepContext& step, const Generation& generation, bool spare) {
   Engine& engine = step.engine;
-  const Candidate candidate(spare, After(step.now, step.settings.startup_timeout));
+  const Candidate candidate(spare, After(step.now, engine.time_to_start()));
   Worker& worker =
       engine.workers.StartCandidate(generation, candidate, step.now, StopTimesOf(step.settings));
   if (engine.workers.active() != nullptr && HoldsData(engine, *engine.workers.active()))

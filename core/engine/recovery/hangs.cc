@@ -9,7 +9,8 @@ namespace {
 HangWatch::Wanted WantedOf(const Engine& engine, const Worker& worker) {
   HangWatch::Wanted wanted{std::nullopt, RunsWantedWrite(engine, worker)};
   for (const RunningCall* running : engine.in_flight.List()) {
-    if (running->worker == worker.id && !wanted.oldest) wanted.oldest = running->call.arrival;
+    if (running->worker == worker.id && !running->ignored && !wanted.oldest)
+      wanted.oldest = running->call.arrival;
   }
   return wanted;
 }
@@ -21,7 +22,8 @@ bool HasRunUndeclaredWrite(const Engine& engine, const Worker& worker) {
 // A ping is no reason to risk a worker's data.
 bool IsAwaitedByACall(const Engine& engine, const Worker& worker) {
   return engine.queue.requests() > 0 || engine.in_flight.Any([&](const RunningCall& running) {
-    return running.worker == worker.id && running.call.request->method != Method::kPing;
+    return running.worker == worker.id && !running.ignored &&
+           running.call.request->method != Method::kPing;
   });
 }
 

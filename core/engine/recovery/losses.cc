@@ -20,6 +20,7 @@ struct Resolution {
   size_t unread = 0;
   size_t replayed = 0;
   size_t failed = 0;
+  size_t pings = 0;  // We have answered them.
 
   size_t read() const { return replayed + failed; }
 };
@@ -43,15 +44,20 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
   };
   const Reason lost = worker.forced_out() ? Reason::kForcedRollover : Reason::kWorkerLost;
   const Safety safety = engine.SafetyOf(call.request, worker);
-  if (!IsInService(engine, worker)) return failure(lost, ", and the session is ending");
+  if (engine.closing.begun() && !IsInService(engine, worker))
+    return failure(lost, ", and the session is ending");
   if (safety.repeat() == Safety::Repeat::kNever || running.declared_unsafe) {
     return failure(lost, ", which is not declared safe to repeat");
   }
+  if (engine.HasExpiredContract(running))
+    return failure(lost, ", and the list that declared it safe to repeat had expired");
   if (!safety.MayRepeat(call.overlapped)) {
     return failure(lost, ", and repeating it could undo a write that ran beside it");
   }
   // A client that probes with server/discover falls back to a handshake if it gets an error.
-  if (call.request->method == Method::kDiscover && !engine.session.live()) return failure(lost, "");
+  if (call.request->method == Method::kDiscover &&
+      !Is<Dialect::Modern>(engine.session.dialect().era()))
+    return failure(lost, "");
   if (engine.settings.max_replays == 0)
     return failure(lost, ", and replays are off (--max-replays)");
   // A failed opening costs the whole session, so it is tried for as long as workers are.
@@ -60,6 +66,11 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
                    Cat(", after ", Count(call.replays, "replay"), " (--max-replays)"));
   }
   return std::nullopt;
+}
+
+// It may be what ended the worker, and the session is alive whatever became of that.
+bool IsPingForUs(const Engine& engine, const Call& call) {
+  return call.request->method == Method::kPing && engine.settings.max_replays > 0;
 }
 
 Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
@@ -76,6 +87,13 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
         running.offset < read && (running.began_beside_write || writes_begun > running.writes_sent);
     if (running.offset >= read) {
       ++resolution.unread;
+    } else if (IsPingForUs(engine, running.call)) {
+      if (calls.size() == 1 && IsInService(engine, worker) && !worker.process.blamed() &&
+          !running.ignored)
+        engine.session.OnFatalPing();
+      ++resolution.pings;
+      Answer(step, running.call, engine.session.dialect().Result(running.call.request, {}));
+      continue;
     } else if (const auto failure = WhyNotReplayed(engine, worker, running, exit_reason)) {
       ++resolution.failed;
       RememberPossibleSetup(step, worker, running.call.request);
@@ -115,7 +133,8 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
     engine.workers.Recover();
     return;
   }
-  const bool was_idle = worker.process.exited_cleanly() && resolution.read() == 0 &&
+  const bool was_idle = worker.process.exited_cleanly() &&
+                        resolution.read() + resolution.pings == 0 &&
                         !HasSubscriptions(engine.restore_log);
   if (was_idle) NoteReplacement(step, worker, Cat(exit_reason, " and was restarted"));
   if (was_idle && resolution.unread == 0) {
@@ -127,7 +146,8 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
   if (!was_idle) {
     ++engine.counters.workers_lost;
     engine.failures.OnFailure(report);
-    if (engine.session.live()) engine.notices.OnCrash(Cat(exit_reason, " and was restarted"));
+    if (engine.session.live() && worker.loaded())
+      engine.notices.OnCrash(Cat(exit_reason, " and was restarted"));
   }
   ScheduleRestart(step, worker.HasProvedHealthy(step.now));
 }

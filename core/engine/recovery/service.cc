@@ -31,13 +31,12 @@ void Recover(StepContext& step) {
 
 bool WantsSpare(const Engine& engine) {
   const auto is_candidate = [](const Worker& worker) { return worker.candidate() != nullptr; };
-  return engine.settings.standby && engine.workers.active() != nullptr && engine.session.live() &&
-         !engine.closing.begun() &&
+  return engine.settings.standby && !engine.spares.renounced() &&
+         engine.workers.active() != nullptr && engine.session.live() && !engine.closing.begun() &&
          (!engine.rollover.under_way() || engine.rollover.in<rollover::Waiting>()) &&
          !engine.workers.Any(is_candidate) && MayStartWorker(engine) &&
          (engine.settings.stateless ||
-          (!engine.spares.renounced() && engine.workers.active()->loaded() &&
-           !HoldsData(engine, *engine.workers.active()) &&
+          (engine.workers.active()->loaded() && !HoldsData(engine, *engine.workers.active()) &&
            !HasWork(engine, *engine.workers.active()) && engine.queue.empty()));
 }
 

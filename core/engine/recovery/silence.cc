@@ -17,8 +17,9 @@ bool MayBeCutShort(const Engine& engine, const Worker& worker) {
   // A replay is left alone, so that a read which is merely slow does end.
   return worker.loaded() && engine.session.live() && engine.settings.max_replays > 0 &&
          !engine.in_flight.Any([&](const RunningCall& running) {
-           return running.worker == worker.id &&
+           return running.worker == worker.id && !running.ignored &&
                   (running.call.may_have_run() || running.declared_unsafe ||
+                   engine.HasExpiredContract(running) ||
                    engine.SafetyOf(running.call.request, worker).repeat() !=
                        Safety::Repeat::kFreely);
          });

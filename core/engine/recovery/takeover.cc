@@ -65,7 +65,7 @@ bool Restore(StepContext& step, Worker& worker) {
   Candidate& candidate = *worker.candidate();
   if (!worker.process.running()) return false;
   if (candidate.in<stage::Ready>())
-    candidate.BeginRestoring(After(step.now, step.settings.startup_timeout));
+    candidate.BeginRestoring(After(step.now, step.engine.time_to_start()));
   if (!candidate.in<stage::Restoring>() || candidate.awaited() != nullptr) return false;
 
   JudgeUnlisted(step, worker);
@@ -82,6 +82,7 @@ bool Restore(StepContext& step, Worker& worker) {
   }
   if (entry->kind == Kind::kJournal) worker.tools.AllowAnother();
   candidate.AwaitNextEntry();
+  candidate.Prolong(After(step.now, step.engine.time_to_start()));
   return false;
 }
 
@@ -89,6 +90,7 @@ void OnRestoreAnswered(StepContext& step, Worker& worker, const Frame& response)
   const auto awaited = worker.candidate() ? worker.candidate()->TakeAwaited() : std::nullopt;
   if (!awaited) return;
   const RestoreLog::Entry& entry = *awaited;
+  worker.nameless.Clear(entry.request->id);
   // A listen that is answered, rather than acknowledged, is over.
   const bool refused = entry.kind == Kind::kListen
                            ? response.is_response()

@@ -30,13 +30,13 @@ void TimeOut(StepContext& step, RunningCall& running) {
   const Failure failure =
       running.garbled
           ? Failure::Unknown(Failure::Reason::kMalformedAnswer,
-                             Cat("The server printed what may be this call's answer behind other "
-                                 "text on its stdout, and no proper answer within ",
-                                 Spell(limit)))
+                             Cat("The server ", *running.garbled,
+                                 ", and no proper answer to this call within ", Spell(limit)))
           : Failure::Unknown(Failure::Reason::kTimeout,
                              Cat("The server was silent about this call for ", Spell(limit),
                                  " (--request-timeout)"));
   Fail(step, Abandon(step, worker, request->id, /*timed_out=*/true), failure);
+  if (request->progress_token) worker.OnTokenVoided(RequestId(request->progress_token));
   if (request->method == Method::kInitialize) {
     Condemn(step, worker, Cat("for not answering initialize within ", Spell(limit)));
   } else {
@@ -51,6 +51,8 @@ Call Abandon(StepContext& step, Worker& worker, const RequestId& id, bool timed_
   const RunningCall running = TakeInFlight(step, id);
   const Call& call = running.call;
   const bool may_write = step.engine.MayBeWriting(running);
+  // Older servers ignore a discovery, and are not hung for that.
+  if (call.request->method == Method::kDiscover || running.ignored) return call;
   worker.cancelled.Add({call.request, call.arrival, step.attended_now(), may_write, timed_out},
                        step.settings);
   RememberPossibleSetup(step, worker, call.request);

@@ -12,11 +12,13 @@ unity_library(
     srcs = [
         "drain.cc",
         "phases.cc",
+        "tasks.cc",
         "triggers.cc",
     ],
     hdrs = [
         "drain.h",
         "phases.h",
+        "tasks.h",
         "triggers.h",
     ],
     deps = [

@@ -16,7 +16,7 @@ class Unfinished {
 
   bool operator()(const RunningCall& running) const {
     const Frame& request = running.call.request;
-    return running.worker == worker_.id &&
+    return running.worker == worker_.id && !running.ignored &&
            (running.call.arrival <= boundary_ || IsContinuation(request)) &&
            (stops_first_ || engine_.MayBeWriting(running) ||
             !engine_.SafetyOf(request, worker_).can_finish_elsewhere());
@@ -30,7 +30,9 @@ class Unfinished {
   }
 
   bool operator()(const OpenWork::Item& item) const {
-    return item.owner == worker_.id && item.origin <= boundary_ && (stops_first_ || !item.finished);
+    // The next round of a read can go to any worker, or be begun again.
+    return item.owner == worker_.id && item.origin <= boundary_ &&
+           (item.kind != OpenWork::Kind::kRound || item.may_write);
   }
 
  private:

@@ -8,11 +8,22 @@
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/takeover.h"
 #include "core/engine/rollover/drain.h"
+#include "core/engine/rollover/tasks.h"
 
 namespace understudy {
 namespace {
 
 constexpr Duration kLongestWaitForRefresh = 1s;
+constexpr Duration kLongestOutdatedStart = 10s;
+
+// The session has had no worker yet, and this one's start is likely what the new code mends.
+void HurryFirstWorker(StepContext& step) {
+  for (auto& [id, worker] : step.engine.workers) {
+    if (worker.process.doomed())
+      worker.process.Doom(
+          step.engine.rollover.forced() ? step.now : worker.started_at + kLongestOutdatedStart);
+  }
+}
 
 void Hold(StepContext& step, Rollover& rollover, const Worker& active) {
   rollover.Hold(After(step.now, step.settings.drain_timeout));
@@ -42,13 +53,14 @@ void Begin(StepContext& step, Rollover& rollover) {
   Engine& engine = step.engine;
   Worker* active = engine.workers.active();
   if (YieldToPin(step, rollover)) return;
-  if (active != nullptr && engine.session.mid_handshake()) {
+  if (active != nullptr && engine.session.initializing()) {
     if (rollover.forced()) return ForceOut(step, *active);
     return DeferRollover(step, "the client's handshake is under way");
   }
   if (active != nullptr && (StopsFirst(engine, *active) || HoldsData(engine, *active)))
     return Hold(step, rollover, *active);
   if (Worker* outdated = engine.workers.successor()) Dismiss(step, *outdated);
+  if (engine.stand_in.active()) HurryFirstWorker(step);
   if (engine.workers.in<service::BackingOff, service::Stopped>()) engine.workers.Recover();
   if (MayStartWorker(engine)) StartNewCode(step, rollover);
 }
@@ -133,6 +145,7 @@ void AdvanceRollover(StepContext& step) {
   Engine& engine = step.engine;
   Rollover& rollover = engine.rollover;
   rollover.ExpireSaveHold(step.now);
+  FollowTasks(step);
   if (!rollover.prepared()) return;
   if (rollover.in<rollover::Waiting>()) return Begin(step, rollover);
 

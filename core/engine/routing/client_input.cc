@@ -49,7 +49,7 @@ void OnRequest(StepContext& step, const Frame& request, OptionalBatch batch) {
   if (!step.engine.stand_in.over()) ChooseSnapshot(step, request);
   step.engine.session.OnArrived(request);
   if (step.engine.has_agent_tools()) call = InterceptAgentTool(step, std::move(*call));
-  if (call && !AnswerWhileIdle(step, *call)) Submit(step, std::move(*call));
+  if (call && !AnswerWithoutWorker(step, *call)) Submit(step, std::move(*call));
 }
 
 void CancelListen(StepContext& step, const RequestId& id, const Frame& cancellation) {
@@ -170,6 +170,7 @@ void OnClientLine(StepContext& step, const Line& line) {
       [&](const Batch& batch) { OnBatch(step, batch, OnFrame); },
       [&](const Malformed& malformed) { OnMalformed(step, malformed, std::nullopt); },
       [&](const Glued&) { OnMalformed(step, Malformed{}, std::nullopt); },
+      [&](const Fragment&) { OnMalformed(step, Malformed{}, std::nullopt); },
       [&](const Oversize& oversize) { OnOversize(step, oversize); }, [](Blank) {});
 }
 

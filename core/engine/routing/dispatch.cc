@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/engine/answers.h"
+#include "core/engine/catalogs.h"
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
 #include "core/engine/memory.h"
@@ -32,7 +33,7 @@ bool IsIdTaken(const Worker& worker, const RequestId& id) {
 }
 
 bool IsHeldForRollover(const Rollover& rollover, const Session& session, const Frame& message) {
-  if (!session.live()) return false;
+  if (!session.live() && !session.awaits_initialized()) return false;
   return rollover.holds_for_save() || rollover.in<rollover::Holding, rollover::Switching>() ||
          (rollover.in<rollover::AwaitingCatalogRefresh>() && message->method == Method::kToolsList);
 }
@@ -132,6 +133,8 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
     engine.session.OnSent(message, call.arrival);
     return step.OfferToWorker(worker, message.text());
   }
+  if (message->method == Method::kPing && engine.session.pings_are_fatal())
+    return Answer(step, call, engine.session.dialect().Result(message, {}));
   if (engine.cursors.IsExpired(message)) {
     return Answer(step, call,
                   ComposeError(message->id_text.text(), kInvalidParams,
@@ -149,6 +152,8 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
 
   engine.session.OnSent(message, call.arrival);
   engine.open_work.OnSent(message, step.now);
+  worker.spellings.OnSent(message->id);
+
   if (engine.in_flight.CountIn(worker.id) == 0) worker.silence.Restart(step.attended_now());
   engine.in_flight.Add({
       .call = std::move(call),
@@ -158,9 +163,16 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
       .declared_unsafe = safety.listed() && safety.repeat() == Safety::Repeat::kNever,
       .may_write = safety.may_write(),
       .began_beside_write = IsAnyWriteRunning(engine, worker),
+
       .patience = step.settings.request_timeout,
       .times_out = After(step.attended_now(), step.settings.request_timeout),
   });
+  // Only now is its id safe from being taken for our listing, which goes first.
+  if (const std::optional<Instant> expired = RefreshIfExpired(step, worker, safety)) {
+    RunningCall& running = *engine.in_flight.Find(message->id);
+    running.outlived_listing = expired;
+    running.offset = worker.input.sent();
+  }
   step.SendToWorker(worker, message.text());
   if (message->method == Method::kToolsCall) worker.tools.AllowAnother();
   if (message->method == Method::kPromptsGet) worker.prompts.AllowAnother();

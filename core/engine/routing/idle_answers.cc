@@ -2,6 +2,7 @@
 
 #include "core/engine/answers.h"
 #include "core/engine/edits.h"
+#include "core/wire/compose.h"
 
 namespace understudy {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 std::optional<SharedText> HeldAnswer(const Engine& engine, const Frame& request) {
   const Dialect& dialect = engine.session.dialect();
   const bool modern = Is<Dialect::Modern>(dialect.era());
-  if (request->method == Method::kPing && !modern) return dialect.Result(request, {});
+
   if (modern && !request->version.Spells(dialect.version())) return std::nullopt;
   if (request->method == Method::kDiscover && modern && engine.published.discovery()) {
     const Frame& held = *engine.published.discovery();
@@ -23,14 +24,23 @@ std::optional<SharedText> HeldAnswer(const Engine& engine, const Frame& request)
   return ComposeList(engine, request, JsonArray(engine.published.tools()->Definitions()));
 }
 
+std::optional<SharedText> OwnAnswer(const Engine& engine, const Frame& request) {
+  if (const Frame* kept = engine.finished_tasks.AnswerTo(request);
+      kept && !engine.open_work.OwnerOf(request))
+    return WithId(*kept, request->id_text.text());
+  const auto* stopped = std::get_if<service::Stopped>(&engine.workers.service());
+  if (stopped == nullptr) return std::nullopt;
+  if (request->method == Method::kPing) return engine.session.dialect().Result(request, {});
+  if (stopped->gave_up || !engine.settings.idle_stop || engine.rollover.under_way() ||
+      engine.stand_in.active())
+    return std::nullopt;
+  return HeldAnswer(engine, request);
+}
+
 }  // namespace
 
-bool AnswerWhileIdle(StepContext& step, const Call& call) {
-  const auto* stopped = std::get_if<service::Stopped>(&step.engine.workers.service());
-  if (stopped == nullptr || stopped->gave_up || !step.settings.idle_stop ||
-      step.engine.rollover.under_way() || step.engine.stand_in.active())
-    return false;
-  std::optional<SharedText> answer = HeldAnswer(step.engine, call.request);
+bool AnswerWithoutWorker(StepContext& step, const Call& call) {
+  std::optional<SharedText> answer = OwnAnswer(step.engine, call.request);
   if (answer) Answer(step, call, std::move(*answer));
   return answer.has_value();
 }

@@ -1,12 +1,13 @@
-// --idle-stop: the requests that need not wake a worker.
+// The requests that need no worker, and so wake none.
 #pragma once
 
 #include "core/engine/step_context.h"
 
 namespace understudy {
 
-// While the worker is stopped for idleness, answers a ping, discovery or listing of tools from
-// what we hold. Returns false if the call needs a worker.
-bool AnswerWhileIdle(StepContext& step, const Call& call);
+// Answers a ping while the service is stopped; a discovery or a listing of tools while it is
+// stopped for idleness; and a question about a task whose outcome we keep. Returns false for any
+// other call.
+bool AnswerWithoutWorker(StepContext& step, const Call& call);
 
 }  // namespace understudy

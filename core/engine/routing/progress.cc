@@ -44,8 +44,9 @@ void Beat(StepContext& step, Call& call) {
 
 bool OnProgress(StepContext& step, const Worker& worker, const Frame& progress) {
   InFlight& in_flight = step.engine.in_flight;
-  RunningCall* running = in_flight.FindByToken(RequestId(progress->body["progressToken"]));
-  if (running == nullptr) return true;  // A task's progress outlives its call.
+  const RequestId token(progress->body["progressToken"]);
+  RunningCall* running = in_flight.FindByToken(token);
+  if (running == nullptr) return !worker.IsVoid(token);  // A task's progress outlives its call.
   if (running->worker != worker.id) return false;
   in_flight.SetTimeout(*running, After(step.attended_now(), running->patience));
   const std::optional<double> value = progress->body["progress"].Number();

@@ -4,10 +4,12 @@
 
 #include "core/engine/answers.h"
 #include "core/engine/catalogs.h"
+#include "core/engine/departures.h"
 #include "core/engine/edits.h"
 #include "core/engine/memory.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/takeover.h"
+#include "core/engine/rollover/tasks.h"
 #include "core/engine/routing/listens.h"
 #include "core/engine/routing/notices.h"
 #include "core/engine/snapshots.h"
@@ -22,7 +24,7 @@ void OnPage(StepContext& step, Worker& worker, Listing& listing, const Frame& re
   const auto reason = step.engine.session.dialect().WhyUnfit(listing.method(), response);
   if (reason && worker.candidate() != nullptr)
     return FailCandidate(step, worker, Cat("is unfit: ", *reason));
-  if (listing.OnPage(response, step.settings.overrides)) OnListed(step, worker, listing);
+  if (listing.OnPage(response, step.settings.overrides, step.now)) OnListed(step, worker, listing);
 }
 
 void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const Frame& response) {
@@ -37,6 +39,8 @@ void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const F
       return OnPage(step, worker, worker.prompts, response);
     case Purpose::kRestoring:
       return OnRestoreAnswered(step, worker, response);
+    case Purpose::kTask:
+      return OnTaskQuestionAnswered(step, response);
     case Purpose::kProbe:
       return worker.cancelled.OnProbeAnswered();
   }
@@ -58,7 +62,8 @@ void ObserveClientListing(StepContext& step, Worker& worker, const RunningCall& 
   bool outdated = !worker.active();
   if (of_tools || request->method == Method::kPromptsList) {
     Listing& listing = of_tools ? worker.tools : worker.prompts;
-    if (listing.ObserveClientListing(request, result, running.epoch, step.settings.overrides))
+    if (listing.ObserveClientListing(request, result, running.epoch, step.settings.overrides,
+                                     step.now))
       OnListed(step, worker, listing);
     outdated = outdated && !Compare(listing.catalog(), of_tools ? engine.published.tools()
                                                                 : engine.published.prompts())
@@ -74,23 +79,39 @@ Failure TooLarge(const Settings& settings) {
                           Cat("The server's answer is ", OverTheLimits(settings)));
 }
 
+// A server with no tools is not broken, unless the model is there to write its first.
+bool ListDespite(StepContext& step, const Worker& worker, const Call& call, const Frame& error) {
+  return (error->body["code"].Number() != kMethodNotFound || step.settings.agent_tools) &&
+         ListInPlace(step, call,
+                     {Abridge(error->body["message"].String(), 500), worker.output.Text()});
+}
+
+// A client that gets this error gives the server up, though its developer is about to mend it.
+bool FailsToOpen(const Engine& engine, const Call& call, const Frame& response) {
+  return call.request->method == Method::kInitialize && response->kind == FrameKind::kError &&
+         response->body["code"].Number() == kInternalError && engine.settings.develops() &&
+         engine.settings.max_replays > 0 && !engine.stand_in.over() && !engine.closing.begun();
+}
+
 void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   Engine& engine = step.engine;
   const RunningCall running = TakeInFlight(step, response->id);
   const Call& call = running.call;
+  engine.in_flight.OnOvertakenBy(running);
   const bool succeeded = response->kind == FrameKind::kResult;
   if (worker.OnCallAnswered() && worker.active() && worker.generation.release) {
     engine.generations.set_fallback(worker.generation);
   }
   const Session::Terms terms = engine.session.terms();
   engine.session.OnAnswered(call.request, response);
-  if (engine.session.terms() != terms && worker.tools.failure()) worker.tools.OnChangeAnnounced();
+  if (engine.session.terms() != terms && worker.tools.failure())
+    worker.tools.OnChangeAnnounced(step.now);
   engine.open_work.OnAnswered(call.request, response, {worker.id, call.arrival, running.may_write},
                               step.now);
 
   if (call.batch && engine.batches.bytes() + response.size() > step.settings.max_frame) {
     Fail(step, call, TooLarge(step.settings));
-  } else {
+  } else if (succeeded || !ListDespite(step, worker, call, response)) {
     Answer(step, call, Edited(step, worker, call, response));
   }
   RememberEffects(step, worker, call.request, response);
@@ -111,9 +132,12 @@ void Route(StepContext& step, Worker& worker, const Frame& response, const Frame
   const RequestId& id = response->id;
   worker.OnResponse();
   if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
+    worker.nameless.Clear(id);
     OnPrivateAnswer(step, worker, *purpose, *purpose == Purpose::kRestoring ? outcome : response);
-  } else if (FindRunning(engine, worker, id) != nullptr) {
-    Deliver(step, worker, response);
+  } else if (const RunningCall* running = FindRunning(engine, worker, id)) {
+    if (!FailsToOpen(engine, running->call, response)) return Deliver(step, worker, response);
+    worker.output.Append(response->body["message"].String() + "\n");
+    Condemn(step, worker, "for answering initialize with an internal error");
   } else if (AwaitsListen(worker, id)) {
     OnRestoreAnswered(step, worker, response);
   } else if (!OnListenEnded(step, worker, id, response)) {
@@ -124,24 +148,25 @@ void Route(StepContext& step, Worker& worker, const Frame& response, const Frame
   }
 }
 
-bool IsOurs(const Worker& worker, const RequestId& id) {
-  return worker.asked.Has(id) || AwaitsListen(worker, id);
-}
-
-// `response` has a usable id.
-Frame ErrorInPlaceOf(const Frame& response, std::string_view why) {
-  const SharedText error = ComposeError(response->id_text.text(), kInternalError,
-                                        Cat("[understudy] The server's answer ", why));
-  return Reread(error);
+// `response` under the id of the one request that can be meant.
+Frame Respelled(Engine& engine, const Worker& worker, const Frame& response) {
+  const RequestId twin = MeantBy(worker, response->id);
+  if (twin == response->id) return response;
+  if (const RunningCall* running = FindRunning(engine, worker, twin))
+    return Reread(WithId(response, running->call.request->id_text.text()));
+  const bool is_awaited = IsOurs(worker, twin) || worker.cancelled.Find(twin) != nullptr;
+  return is_awaited ? Reread(WithId(response, twin.Json())) : response;
 }
 
 }  // namespace
 
 void OnWorkerResponse(StepContext& step, Worker& worker, const Frame& response) {
-  Route(step, worker, response, response);
+  const Frame respelled = Respelled(step.engine, worker, response);
+  Route(step, worker, respelled, respelled);
 }
 
-void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& outline) {
+void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& as_it_came) {
+  const Frame outline = Respelled(step.engine, worker, as_it_came);
   if (FindRunning(step.engine, worker, outline->id) != nullptr) {
     worker.OnResponse();
     const Call call = TakeInFlight(step, outline->id).call;
@@ -149,45 +174,20 @@ void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& outline)
     Fail(step, call, TooLarge(step.settings));
     return RememberEffects(step, worker, call.request, outline);
   }
-  if (!outline->id.valid()) {
-    ++step.engine.counters.dropped_frames;
-    return;
-  }
-  Route(step, worker, ErrorInPlaceOf(outline, "is too large"), outline);
+
+  Route(step, worker, ErrorInPlaceOf(outline->id, "gave an answer that is too large"), outline);
 }
 
-void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response) {
-  const Settings& settings = step.settings;
-  const Duration grace = settings.cancel_grace.value_or(kDefaultCancelGrace);
-  if (RunningCall* running = FindRunning(step.engine, worker, response->id)) {
-    if (std::exchange(running->garbled, true)) return;
-    const bool is_safe =
-        step.engine.SafetyOf(running->call.request, worker).repeat() != Safety::Repeat::kNever;
-    KeepEarliest(running->patience,
-                 Timeout(is_safe ? grace : settings.hang_timeout.value_or(kDefaultHangTimeout)));
-    step.engine.in_flight.SetTimeout(*running, After(step.attended_now(), running->patience));
-    step.Log(Occurrence::kWarning, worker,
-             Cat("printed a response behind other text; it is not taken for the answer to ",
-                 LabelOf(running->call.request)));
-  } else if (IsOurs(worker, response->id)) {
-    worker.asked.GiveUpAt(step.now + grace, ErrorInPlaceOf(response, "came behind other text"));
-  }
+bool IsOurs(const Worker& worker, const RequestId& id) {
+  return worker.asked.Has(id) || AwaitsListen(worker, id);
 }
 
-void ExpireGarbled(StepContext& step) {
-  for (auto& [id, worker] : step.engine.workers) {
-    while (const std::optional<Frame> stand_in = worker.asked.TakeGivenUp(step.now)) {
-      const std::optional<Purpose> purpose = worker.asked.PurposeOf((*stand_in)->id);
-      if (purpose == Purpose::kTools || purpose == Purpose::kPrompts) {
-        // Its contracts are still worth having, so the request stays open.
-        worker.OnResponse();
-        (purpose == Purpose::kTools ? worker.tools : worker.prompts)
-            .GiveUp("its list came behind other text");
-      } else if (IsOurs(worker, (*stand_in)->id)) {
-        Route(step, worker, *stand_in, *stand_in);
-      }
-    }
-  }
+RequestId MeantBy(const Worker& worker, const RequestId& id) {
+  return worker.spellings.CannotBeMeant(id) && !IsOurs(worker, id) ? id.Twin() : id;
+}
+
+Frame ErrorInPlaceOf(const RequestId& id, std::string_view why) {
+  return Reread(ComposeError(id.Json(), kInternalError, Cat("[understudy] The server ", why)));
 }
 
 RunningCall* FindRunning(Engine& engine, const Worker& worker, const RequestId& id) {

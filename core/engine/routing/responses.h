@@ -7,13 +7,17 @@ namespace understudy {
 
 void OnWorkerResponse(StepContext& step, Worker& worker, const Frame& response);
 
-// For a response that was too large or too deep to read; `outline` has its id and outcome.
-void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& outline);
+// For a response that was too large or too deep to read; its outline has its id and outcome.
+void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& as_it_came);
 
-// For a response behind other text, which may only be a log's quotation. It is never delivered, but
-// the proper answer is no longer awaited for ever.
-void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response);
-void ExpireGarbled(StepContext& step);
+// Whether we await an answer under this id, for a request of our own or a listen that we reopen.
+bool IsOurs(const Worker& worker, const RequestId& id);
+
+// The id of the request that `worker` means by `id`.
+RequestId MeantBy(const Worker& worker, const RequestId& id);
+
+// An error of ours, to stand for the answer to `id`. `why` continues "The server".
+Frame ErrorInPlaceOf(const RequestId& id, std::string_view why);
 
 // The client's call that `worker` is running under `id`, if any.
 RunningCall* FindRunning(Engine& engine, const Worker& worker, const RequestId& id);

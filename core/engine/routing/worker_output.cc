@@ -4,8 +4,10 @@
 #include "core/engine/callbacks.h"
 #include "core/engine/recovery/takeover.h"
 #include "core/engine/routing/listens.h"
+#include "core/engine/routing/lost_answers.h"
 #include "core/engine/routing/progress.h"
 #include "core/engine/routing/responses.h"
+#include "core/wire/decoder.h"
 
 namespace understudy {
 namespace {
@@ -21,7 +23,7 @@ SharedText AsLogLine(std::string_view text) {
 void OnNoise(StepContext& step, Worker& worker, std::string_view text, std::string_view unmasked) {
   ++step.engine.counters.noise_lines;
   OnWorkerStderr(step, worker, AsLogLine(text),
-                 unmasked.empty() ? SharedText() : AsLogLine(unmasked));
+                 unmasked.empty() ? std::nullopt : std::optional(AsLogLine(unmasked)));
 }
 
 // From here on the listen is session state, not a call.
@@ -61,10 +63,10 @@ bool OnNotification(StepContext& step, Worker& worker, const Frame& notification
     case Method::kProgress:
       return serves && OnProgress(step, worker, notification);
     case Method::kToolsChanged:
-      worker.tools.OnChangeAnnounced();
+      worker.tools.OnChangeAnnounced(step.now);
       return speaks_for_session;
     case Method::kPromptsChanged:
-      worker.prompts.OnChangeAnnounced();
+      worker.prompts.OnChangeAnnounced(step.now);
       return speaks_for_session;
     case Method::kResourcesChanged:
     case Method::kResourceUpdated:
@@ -81,7 +83,9 @@ bool OnNotification(StepContext& step, Worker& worker, const Frame& notification
 }
 
 void OnFrame(StepContext& step, Worker& worker, const Frame& frame) {
-  if (frame.is_response()) {
+  if (frame.is_response() && !frame->id.valid()) {
+    OnNamelessResponse(step, worker, frame);
+  } else if (frame.is_response()) {
     OnWorkerResponse(step, worker, frame);
   } else if (frame->kind == FrameKind::kRequest) {
     OnWorkerRequest(step, worker, frame);
@@ -90,15 +94,29 @@ void OnFrame(StepContext& step, Worker& worker, const Frame& frame) {
   }
 }
 
+void OnTrailer(StepContext& step, Worker& worker, const std::string& text) {
+  const Line line = Decoder(Decoder::Source::kWorker).Decode(text);
+  if (const auto* fragment = std::get_if<Fragment>(&line.content))
+    return OnFragment(step, worker, *fragment);
+  OnNoise(step, worker, "(text after a response)", text);  // Nothing has masked it.
+  if (const auto* glued = std::get_if<Glued>(&line.content))
+    OnGarbledResponse(step, worker, glued->response);
+}
+
 // Returns whether all of its members are frames.
 bool OnBatch(StepContext& step, Worker& worker, const Batch& batch) {
   const std::vector<Frame> frames = batch.Frames();
-  for (const Frame& frame : frames) OnFrame(step, worker, frame);
+  for (const Frame& frame : frames) {
+    if (batch.trailer.empty() || !worker.QuotesCallbackAnswer(frame)) OnFrame(step, worker, frame);
+  }
+  if (!batch.trailer.empty()) OnTrailer(step, worker, batch.trailer);
   return frames.size() == batch.members.size();
 }
 
 void OnOutline(StepContext& step, Worker& worker, const Frame& outline) {
-  if (outline.is_response()) {
+  if (outline.is_response() && !outline->id.valid()) {
+    OnFragment(step, worker, {});
+  } else if (outline.is_response()) {
     OnOversizeResponse(step, worker, outline);
   } else if (outline->kind == FrameKind::kRequest) {
     RefuseCallback(step, worker, outline->id_text.text(),
@@ -131,9 +149,9 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
       },
       [&](const Glued& glued) {
         noise();
-        if (!worker.QuotesCallbackAnswer(glued.response))
-          OnGarbledResponse(step, worker, glued.response);
+        OnGarbledResponse(step, worker, glued.response);
       },
+      [&](const Fragment& fragment) { OnFragment(step, worker, fragment); },
       [&](const Oversize& oversize) { OnOversize(step, worker, oversize); },
       [&](const Malformed& malformed) {
         // A response that was cut short, as by a crash, would put a result in our log.
@@ -147,7 +165,7 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
 }
 
 void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,
-                    const SharedText& unmasked) {
+                    const std::optional<SharedText>& unmasked) {
   if (!step.settings.forward_stderr) return;
   worker.output.Append(lines.view());
   step.actions.emplace_back(action::RelayOutput{worker.id, lines, unmasked});

@@ -8,6 +8,6 @@ namespace understudy {
 
 void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& output);
 void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,
-                    const SharedText& unmasked);
+                    const std::optional<SharedText>& unmasked);
 
 }  // namespace understudy

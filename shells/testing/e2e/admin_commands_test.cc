@@ -78,7 +78,7 @@ TEST_F(AdminCommandsTest, AFrozenInstanceIsListedAndHidesNoOther) {
   }
   expect_listed();
   EXPECT_THAT(Output({"metrics"}),
-              HasSubstr(R"(understudy_up{name="",pid=")" + PidOf(frozen) + "\"} 0\n"));
+              HasSubstr(R"(understudy_up{name="frozen",pid=")" + PidOf(frozen) + "\"} 0\n"));
   const Outcome rollover = Operate({"rollover", "--all"});
   EXPECT_EQ(rollover.status, 1);
   EXPECT_THAT(rollover.output, HasSubstr("1 of 2 instances"));

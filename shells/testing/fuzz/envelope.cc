@@ -228,6 +228,12 @@ void Exercise(std::string_view input) {
       UNDERSTUDY_CHECK(!strict || !std::get<Malformed>(line.content).is_json);
       continue;
     }
+    // A worker's response may lack a member.
+    const bool is_mended = !strict && value->is_object() && Is<Batch, Fragment>(line.content);
+    if (is_mended) {
+      UNDERSTUDY_CHECK(!KindOf(*value) && !value->contains("method"));
+      continue;
+    }
     CheckContent(line, *value);
     if (const auto* frame = std::get_if<Frame>(&line.content)) CheckOutline(decoder, text, *frame);
     if (strict)

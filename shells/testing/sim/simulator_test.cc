@@ -66,6 +66,8 @@ TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryOutcome) {
                               "build ended",
                               "port in use",
                               "progress of ours",
+                              "answer lost",
+                              "login before a listing",
                               "exit 0",
                               "exit 127"}) {
     EXPECT_GE(tally[outcome], kSessions / 1000) << outcome;

@@ -30,8 +30,14 @@ void Client::Start(std::function<void()> on_served) {
   on_served_ = std::move(on_served);
   world_.After(world_.Latency(), [this] {
     const Opening opening = world_.scenario().opening;
-    if (opening == Opening::kDiscoverThenHandshake) return Call({"server/discover", ""});
-    if (opening == Opening::kHandshake) return Open();
+    if (opening == Opening::kDiscoverThenHandshake) {
+      // It moves on without a word if there is no answer, and cancels only much later.
+      world_.After(1s, [this] { OpenOnce(); });
+      world_.After(world_.UntilCalm() + 1min,
+                   [this, id = RequestId(JsonView(Cat(next_id_)))] { Cancel(id); });
+      return Write(Compose({"server/discover", ""}, Cat(next_id_++), /*batched=*/false));
+    }
+    if (opening == Opening::kHandshake || opening == Opening::kCurt) return Open();
     if (opening == Opening::kModern && world_.random().Percent(50)) Call({"server/discover", ""});
     if (opening == Opening::kHasty) {
       Open();
@@ -43,6 +49,10 @@ void Client::Start(std::function<void()> on_served) {
 
 void Client::Open() { Call({"initialize", std::string(kInitializeMembers)}); }
 
+void Client::OpenOnce() {
+  if (!std::exchange(has_opened_, true)) Open();
+}
+
 void Client::OnOpened(const Frame& response) {
   if (world_.scenario().opening == Opening::kHasty) return;
   if (response->kind == FrameKind::kError) {
@@ -50,8 +60,8 @@ void Client::OnOpened(const Frame& response) {
     return;
   }
   world_.After(world_.Latency(), [this] {
-    Notify("notifications/initialized");
-    shook_hands_ = true;
+    shook_hands_ = world_.scenario().opening != Opening::kCurt;
+    if (shook_hands_) Notify("notifications/initialized");
     ScheduleMove(world_.scenario().client_moves);
   });
 }
@@ -273,7 +283,7 @@ void Client::OnResponse(const Frame& response) {
 
   if (request.method == "initialize") return OnOpened(response);
   if (request.method == "server/discover" && !world_.scenario().modern()) {
-    return world_.After(world_.Latency(), [this] { Open(); });
+    return world_.After(world_.Latency(), [this] { OpenOnce(); });
   }
   if (response->kind == FrameKind::kError || FailureIn(response)) return;
   probe_succeeded_ |= probing_;

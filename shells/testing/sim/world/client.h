@@ -48,6 +48,7 @@ class Client {
   };
 
   void Open();
+  void OpenOnce();
   void OnOpened(const Frame& response);
   void ScheduleMove(size_t moves_left);
   void Move();
@@ -77,6 +78,7 @@ class Client {
   std::set<std::string> lookalike_ids_;  // Those used so far that understudy may use too.
   uint64_t next_id_ = 0;
   bool shook_hands_ = false;
+  bool has_opened_ = false;
   bool refreshing_ = false;
   bool blocked_ = false;
   bool input_ended_ = false;

@@ -27,7 +27,7 @@ void DrawLimits(Random& random, Settings& settings) {
 }
 
 void DrawOptions(Random& random, Settings& settings) {
-  if (random.Percent(15)) settings.overrides.no_replay = {random.OneOf({"re*", " RE* "})};
+  if (random.Percent(15)) settings.overrides.no_replay = {random.OneOf({"re*", " RE* ", "open"})};
   if (random.Percent(15)) settings.overrides.replay = {"send"};
   if (random.Percent(15)) settings.overrides.journal = {{"put", ""}};
   settings.notices = random.Percent(85);
@@ -77,9 +77,10 @@ void DrawFaults(Random& random, Scenario& scenario) {
 Scenario DrawScenario(Random& random) {
   Scenario scenario;
   scenario.gentle = random.Percent(12);
-  scenario.opening = random.OneOf({Opening::kHandshake, Opening::kHandshake, Opening::kHandshake,
-                                   Opening::kDiscoverThenHandshake, Opening::kHasty, Opening::kNone,
-                                   Opening::kModern, Opening::kModern, Opening::kModern});
+  scenario.opening =
+      random.OneOf({Opening::kHandshake, Opening::kHandshake, Opening::kHandshake,
+                    Opening::kDiscoverThenHandshake, Opening::kHasty, Opening::kCurt,
+                    Opening::kNone, Opening::kModern, Opening::kModern, Opening::kModern});
   scenario.version =
       scenario.modern()
           ? "2026-07-28"
@@ -100,6 +101,12 @@ Scenario DrawScenario(Random& random) {
   DrawLimits(random, scenario.settings);
   DrawOptions(random, scenario.settings);
   DrawFaults(random, scenario);
+  // Only a client whose ids are all numbers leaves no doubt which call is meant.
+  scenario.stringifies_ids =
+      scenario.faults_per_mille[static_cast<size_t>(Fault::kClientOddIds)] == 0 &&
+      random.Percent(15);
+  scenario.ignores_discovery = random.Percent(30);
+  scenario.logs_in = !scenario.modern() && random.Percent(10);
   return scenario;
 }
 

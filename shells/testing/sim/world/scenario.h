@@ -27,6 +27,8 @@ enum class Fault {
   kIgnoresCancellation,
   kGarbage,
   kStrayAnswer,
+  kLosesAnswer,
+  kOddCursor,
   kOversize,
   kCatalogChanges,
   kErrorAnswer,
@@ -37,7 +39,8 @@ enum class Fault {
 };
 
 struct Scenario {
-  enum class Opening { kHandshake, kDiscoverThenHandshake, kHasty, kNone, kModern };
+  // A hasty client does not await the answer to its initialize; a curt one sends no `initialized`.
+  enum class Opening { kHandshake, kDiscoverThenHandshake, kHasty, kCurt, kNone, kModern };
   enum class Ending { kAtRest, kInputEnds, kSignal };
 
   // Where the server keeps what its undeclared writes add. All but the first load it at the start.
@@ -69,6 +72,9 @@ struct Scenario {
   bool uses_context = false;
   bool holds_port = false;  // A second copy exits, and says why.
   bool broken_at_first = false;
+  bool stringifies_ids = false;  // The server answers 7 as "7".
+  bool ignores_discovery = false;
+  bool logs_in = false;     // It asks the user before it first lists its tools.
   bool uses_tasks = false;  // And multi-round calls.
 };
 

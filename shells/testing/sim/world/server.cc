@@ -46,8 +46,13 @@ void Server::OnRequest(const Frame& request) {
     case Method::kInitialize:
       return answer(Opening(request));
     case Method::kDiscover:
+      if (!modern && world_.scenario().ignores_discovery) return;
       return modern ? answer(Opening(request)) : Refuse(request, kNoSuchMethod);
     case Method::kToolsList:
+      if (world_.scenario().logs_in && !world_.calm() && !std::exchange(logged_in_, true)) {
+        ++world_.tally()["login before a listing"];
+        return CallBack("elicitation/create", [this, request] { ListTools(request); });
+      }
       return Work(request, [this, request] { ListTools(request); });
     case Method::kPromptsList:
       return answer(Cat(R"("prompts":[{"name":"p)", generation_.catalog / 2, R"("}],"ttlMs":900)"));
@@ -154,7 +159,9 @@ void Server::ListTools(const Frame& request) {
   std::vector<std::string> page;
   for (size_t at = first; at < end; ++at) page.push_back(tools[at]);
   Answer(request, Cat(R"("ttlMs":900,"tools":)", JsonArray(page),
-                      end < tools.size() ? Cat(R"(,"nextCursor":")", end, R"(")") : ""));
+                      end < tools.size() || world_.Strikes(Fault::kOddCursor)
+                          ? Cat(R"(,"nextCursor":")", end < tools.size() ? end : first, R"(")")
+                          : ""));
   if (world_.Strikes(Fault::kCatalogChanges)) Announce(NameOf(Method::kToolsChanged), "");
 }
 
@@ -222,18 +229,36 @@ void Server::Refuse(const Frame& request, int code) {
 
 void Server::Respond(const Frame& request, std::string_view member) {
   running_.erase(request->id);
-  const std::string line =
-      Cat("{", member, R"(, "jsonrpc":"2.0","id":)", request->id_text.text(), "}");
+  const JsonView asked = request->id_text;
+  const std::string id = world_.scenario().stringifies_ids && request->method != Method::kListen
+                             ? Quote(asked.text())
+                             : std::string(asked.text());
+  const std::string line = Cat("{", member, R"(, "jsonrpc":"2.0","id":)", id, "}");
+  if (world_.Strikes(Fault::kLosesAnswer)) return LoseAnswer(line, id);
   if (world_.Strikes(Fault::kGarbage)) {
     host_.Print(world_.random().OneOf({Cat("Loading...", line), Cat("\x1B[0m", line),
                                        Cat(R"({"jsonrpc":"2.0","method":"note"} )", line),
-                                       Cat(kByteOrderMark, line), Cat("[", line, "]")}));
+                                       Cat(kByteOrderMark, line), Cat("[", line, "]"),
+                                       Cat(line, "took 3 ms"), Cat("sent ", line, " in 3 ms"),
+                                       Cat("{", member, R"(,"id":)", id, "}")}));
   } else {
     host_.Print(line);
   }
   if (world_.Strikes(Fault::kStrayAnswer)) {
     host_.Later(world_.Stall(), [this, line] { host_.Print(line); });
   }
+}
+
+void Server::LoseAnswer(const std::string& line, std::string_view id) {
+  ++world_.tally()["answer lost"];
+  const std::string head = Cat(R"({"jsonrpc":"2.0","id":)", id);
+  const uint64_t how = world_.random().Below(4);
+  if (how == 0) return host_.Print(head + "}");
+  if (how == 1)
+    return host_.Print(R"({"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"what?"}})");
+  const std::string padding(world_.Strikes(Fault::kOversize) ? kOversizePadding : 0, 'x');
+  host_.Print(Cat(how == 2 ? head + "," : "{", R"("result":{"text":")", padding, "a log line"));
+  host_.Print(line.substr(1));
 }
 
 void Server::Notify(std::string_view method, std::string_view params) {

@@ -54,6 +54,7 @@ class Server {
   void Answer(const Frame& request, std::string_view members);
   void Refuse(const Frame& request, int code);
   void Respond(const Frame& request, std::string_view member);
+  void LoseAnswer(const std::string& line, std::string_view id);
   void Notify(std::string_view method, std::string_view params);
   void Announce(std::string_view method, std::string_view members);
   void Chatter();
@@ -66,6 +67,7 @@ class Server {
   std::map<RequestId, Frame> listens_;
   std::map<RequestId, std::function<void()>> callbacks_;
   std::set<std::string> tasks_;
+  bool logged_in_ = false;
   uint64_t next_number_ = 0;  // Every worker numbers its callbacks from 0 again.
 };
 

@@ -106,7 +106,9 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
 void Witness::OnWorkerLine(WorkerId worker, const Line& line) {
   for (const Frame& frame : FramesOf(line)) {
     Memory& memory = memories_[worker];
-    if (!frame.is_response() || frame->id != memory.awaited_page) continue;
+    if (!frame.is_response() ||
+        (frame->id != memory.awaited_page && frame->id.Twin() != memory.awaited_page))
+      continue;
     memory.awaited_page = {};
     memory.listed_tools |= frame->body["tools"] && !frame->body["nextCursor"];
   }

@@ -1,0 +1,35 @@
+// The outcomes of tasks that we have fetched for the client, so that their worker could leave.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/units.h"
+#include "core/wire/frame.h"
+
+namespace understudy {
+
+class FinishedTasks {
+ public:
+  struct Task {
+    Frame status;                 // The answer to tasks/get.
+    std::optional<Frame> result;  // That to tasks/result, in the revision that has it.
+  };
+
+  // Past a limit, the oldest goes.
+  void Keep(Task task);
+
+  // The answer that was kept for this tasks/get or tasks/result, under an id of ours; else null.
+  const Frame* AnswerTo(const Frame& request) const;
+
+  // As tasks/list shows them.
+  std::vector<std::string> Statuses() const;
+
+ private:
+  std::deque<Task> tasks_;
+  ByteCount bytes_;
+};
+
+}  // namespace understudy

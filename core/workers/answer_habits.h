@@ -1,0 +1,70 @@
+// How one worker's answers are matched to requests, where its ids do not simply say.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/wire/frame.h"
+
+namespace understudy {
+
+// Some servers echo the id 7 as "7", or the reverse.
+class IdSpellings {
+ public:
+  void OnSent(const RequestId& id) {
+    if (!id.is_string()) {
+      numbers_ = true;
+    } else if (!numeric_strings_) {
+      numeric_strings_ = id.Twin().valid();
+    }
+  }
+
+  // Whether no call of the client's can have had `id`, not even one that is long over.
+  bool CannotBeMeant(const RequestId& id) const {
+    return id.is_string() ? !numeric_strings_ : !numbers_;
+  }
+
+ private:
+  bool numbers_ = false;
+  bool numeric_strings_ = false;
+};
+
+// Answers that came without a usable id. Each was meant for one of the requests that were open
+// then, so once the others are answered, it is known which.
+class NamelessAnswers {
+ public:
+  struct Verdict {
+    std::set<RequestId> requests;
+    std::string what;
+  };
+
+  void Add(const std::vector<RequestId>& open, std::string what) {
+    if (open.empty()) return;
+    ++count_;
+    suspects_.requests.insert(open.begin(), open.end());
+    suspects_.what = std::move(what);
+  }
+  void Clear(const RequestId& id) {
+    if (any()) suspects_.requests.erase(id);
+  }
+  std::optional<Verdict> TakeVerdict() {
+    if (!any() || suspects_.requests.size() > count_) return std::nullopt;
+    count_ = 0;
+    return std::exchange(suspects_, {});
+  }
+  bool any() const { return count_ > 0; }
+
+  // One came while no call was open.
+  void OnNotificationAnswered() { answers_notifications_ = true; }
+  bool answers_notifications() const { return answers_notifications_; }
+
+ private:
+  Verdict suspects_;
+  size_t count_ = 0;
+  bool answers_notifications_ = false;
+};
+
+}  // namespace understudy
