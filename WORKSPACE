@@ -54,6 +54,12 @@ system_library(
 )
 
 system_library(
+    name = "re2",
+    apt = "libre2-dev",
+    targets = {"re2": ["re2"]},
+)
+
+system_library(
     name = "cli11",
     apt = "libcli11-dev",
     targets = {"cli11": ["CLI11"]},

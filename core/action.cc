@@ -50,6 +50,8 @@ std::string_view NameOf(Occurrence occurrence) {
       return "standing_in";
     case Occurrence::kRescued:
       return "rescued";
+    case Occurrence::kWorkerUnhealthy:
+      return "worker_unhealthy";
   }
   return "unknown";
 }

@@ -38,6 +38,7 @@ enum class Occurrence {
   kContextLost = 21,
   kStandingIn = 22,  // We answer for the server. The worker, if one is named, is a candidate again.
   kRescued = 23,     // The same for one that is broken. The agent tools are on from here.
+  kWorkerUnhealthy = 24,
 };
 
 // Such as "worker_started".
@@ -72,16 +73,16 @@ struct CloseWorkerInput {
   bool operator==(const CloseWorkerInput&) const = default;
 };
 
-// SIGKILL goes to the worker's whole process group. Any other signal goes to its first process,
-// which may be a launcher that passes it on, and to the rest of the group only when that process
-// ends.
+// SIGKILL goes to the worker's whole process tree. Any other signal goes to its first process,
+// which may be a launcher that passes it on, and to the rest only when that process ends.
 struct SignalWorker {
   WorkerId worker;
   Signal signal;
+  bool passed_on = false;  // It is the client's, which would have come without us too.
   bool operator==(const SignalWorker&) const = default;
 };
 
-// Something outside the killed group still holds the worker's pipes: report it gone regardless.
+// Something outside the killed tree still holds the worker's pipes: report it gone regardless.
 struct AbandonWorker {
   WorkerId worker;
   bool operator==(const AbandonWorker&) const = default;
@@ -99,6 +100,22 @@ struct ObserveWorker {
   WorkerId worker;
   bool observed;
   bool operator==(const ObserveWorker&) const = default;
+};
+
+struct MeasureWorker {
+  WorkerId worker;
+  bool operator==(const MeasureWorker&) const = default;
+};
+
+// Comes in the step of that worker's WorkerGone.
+struct RunOnStop {
+  WorkerId worker;
+  bool operator==(const RunOnStop&) const = default;
+};
+
+struct KillOnStop {
+  WorkerId worker;
+  bool operator==(const KillOnStop&) const = default;
 };
 
 // Copies a worker's output to our stderr.
@@ -167,6 +184,7 @@ using Action =
                  action::CloseWorkerInput, action::SignalWorker, action::AbandonWorker,
                  action::PauseWorker, action::ObserveWorker, action::RelayOutput, action::Log,
                  action::RunBuild, action::ReadChannel, action::SignalBuild, action::LoadSnapshot,
-                 action::SaveSnapshot, action::RolloverOutcome, action::Exit>;
+                 action::SaveSnapshot, action::RolloverOutcome, action::Exit, action::MeasureWorker,
+                 action::RunOnStop, action::KillOnStop>;
 
 }  // namespace understudy

@@ -38,6 +38,9 @@ struct ShutdownRequested {
   std::optional<Signal> signal = std::nullopt;  // Never kKill.
 };
 
+// The process that started us has ended. It may have been the client, or only a launcher.
+struct ParentEnded {};
+
 // StartWorker is answered by exactly one of these two, before any other event of that worker.
 // Actions for the worker may come sooner: the shell keeps them until it runs. Nothing follows
 // SpawnFailed.
@@ -80,6 +83,12 @@ struct WorkerObserved {
   ByteCount unread = {};    // How many of the last bytes sent to it it has yet to read.
 };
 
+// Answers MeasureWorker, unless the worker has gone meanwhile.
+struct WorkerMeasured {
+  WorkerId worker;
+  ByteCount memory;  // Of its process tree.
+};
+
 // The worker has closed its stdin.
 struct WorkerInputBroken {
   WorkerId worker;
@@ -90,20 +99,29 @@ struct WorkerOutputEnded {
   WorkerId worker;
 };
 
-// The worker's first process has ended. Lines that it wrote may still follow.
+// The worker's first process has ended; or, if that was only a launcher, the one that it launched.
+// Lines that it wrote may still follow.
 struct WorkerExited {
+  static constexpr int kUnknownStatus = -1;
+
   WorkerId worker;
   int code = 0;    // If it exited by itself.
   int signal = 0;  // If a signal ended it.
 };
 
-// The last event of a worker that was spawned. It comes only after SignalWorker's kKill: the group
+// The last event of a worker that was spawned. It comes only after SignalWorker's kKill: the tree
 // is dead, the process reaped and its output read; or else AbandonWorker has ended the wait.
 struct WorkerGone {
   WorkerId worker;
   // How many of the last bytes sent to it, newlines included, nobody read or ever can. Empty if
   // that cannot be proved.
   std::optional<ByteCount> unread;
+};
+
+// Answers RunOnStop, at the latest some time after KillOnStop.
+struct OnStopFinished {
+  WorkerId worker;  // It is gone.
+  std::optional<std::string> failure;
 };
 
 // A watched file has changed.
@@ -148,7 +166,8 @@ struct Event {
                event::WorkerObserved, event::WorkerInputBroken, event::WorkerOutputEnded,
                event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
                event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
-               event::RolloverRequested>
+               event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
+               event::OnStopFinished>
       what;
 };
 

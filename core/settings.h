@@ -2,10 +2,12 @@
 // here are the product's defaults.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <vector>
 
+#include "core/base/patterns.h"
 #include "core/base/units.h"
 
 namespace understudy {
@@ -74,6 +76,12 @@ struct Settings {
   bool agent_tools = false;
   bool remembers = false;  // The shell has a place for snapshots.
   bool lazy = false;
+
+  Patterns restart_on;
+  std::optional<ByteCount> max_memory;
+  bool runs_on_stop = false;
+
+  Duration on_stop_timeout() const { return std::max<Duration>(stop_grace, 1s); }
 
   // Somebody is at work on the server's code, and wants the model to hear what is wrong with it.
   bool develops() const { return agent_tools || (watches && notices); }

@@ -148,6 +148,7 @@ void DescribeCounters(const Counters& counted, v1::Counters& counters) {
   counters.set_resent_unread(counted.resent_unread);
   counters.set_workers_started(counted.workers_started);
   counters.set_workers_lost(counted.workers_lost);
+  counters.set_unhealthy_workers(counted.unhealthy_workers);
   counters.set_rollovers(counted.rollovers);
   counters.set_rejections(counted.rejections);
   counters.set_dropped_frames(counted.dropped_frames);

@@ -8,8 +8,10 @@
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/hangs.h"
 #include "core/engine/recovery/losses.h"
+#include "core/engine/recovery/on_stop.h"
 #include "core/engine/recovery/service.h"
 #include "core/engine/recovery/timeouts.h"
+#include "core/engine/rollover/health.h"
 #include "core/engine/rollover/phases.h"
 #include "core/engine/rollover/tasks.h"
 #include "core/engine/rollover/triggers.h"
@@ -36,6 +38,8 @@ class Router {
   void operator()(event::Started) { OnStarted(step_); }
   void operator()(const event::ClientLine& input) { OnClientLine(step_, input.line); }
   void operator()(event::ClientInputEnded) { OnClientInputEnded(step_); }
+  void operator()(event::ParentEnded) { OnParentEnded(step_); }
+  void operator()(const event::OnStopFinished& finished) { FinishOnStop(step_, finished); }
   void operator()(event::ClientBackpressure pressure) {
     step_.engine.attended.SetPaused(pressure.blocked, step_.now);
   }
@@ -51,6 +55,7 @@ class Router {
     for (auto& [id, worker] : step_.engine.workers) worker.process.OnTick(step_.now, step_.actions);
     step_.engine.open_work.Expire(step_.now);
     ExpireLostAnswers(step_);
+    ExpireOnStop(step_);
     if (Worker* active = step_.engine.workers.active()) {
       active->tools.OnTick(step_.now);
       active->prompts.OnTick(step_.now);
@@ -84,6 +89,9 @@ class Router {
   void On(Worker& worker, const event::WorkerObserved& observed) {
     OnObserved(step_, worker, observed);
   }
+  void On(Worker& worker, const event::WorkerMeasured& measured) {
+    OnMeasured(step_, worker, measured.memory);
+  }
   void On(Worker& worker, const event::WorkerGone& gone) { OnGone(step_, worker, gone.unread); }
 
   void On(Worker& worker, event::WorkerInputBroken) {
@@ -109,7 +117,7 @@ bool IsSteady(const Engine& engine) {
          engine.agent_calls.waiting().empty() && !engine.settings.standby &&
          !engine.settings.idle_stop && !engine.loop_guard.deadline() && engine.stand_in.over() &&
          !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing() &&
-         !engine.workers.active()->nameless.any();
+         !engine.workers.active()->nameless.any() && !IsDue(HealthDeadline(engine), engine.now());
 }
 
 // Lets each machine do what the state now allows, until none can. They look at how things stand,
@@ -122,6 +130,7 @@ void RunToFixpoint(StepContext& step) {
     if (!step.engine.closing.stopping()) {
       AdvanceStandIn(step);
       AdvancePreparation(step);
+      AdvanceHealth(step);
       AdvanceCandidates(step);
       AdvanceRollover(step);
       AdvanceService(step);
@@ -176,7 +185,7 @@ void State::Delete::operator()(Engine* engine) const { delete engine; }
 
 Deadline State::deadline() const {
   const Engine& engine = *engine_;
-  Deadline earliest;
+  Deadline earliest = engine.on_stop.deadline();
   for (const auto& [id, worker] : engine.workers) {
     KeepEarliest(earliest, worker.process.deadline());
     KeepEarliest(earliest, CandidateDeadline(worker));
@@ -192,7 +201,8 @@ Deadline State::deadline() const {
         engine.rollover.deadline(engine.workers.active() != nullptr), ServiceDeadline(engine),
         engine.closing.deadline(), ListenDeadline(engine.workers), AgentCallDeadline(engine),
         engine.open_work.deadline(), engine.loop_guard.deadline(), engine.build_watch.deadline(),
-        engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine)}) {
+        engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine),
+        HealthDeadline(engine)}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

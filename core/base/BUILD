@@ -8,6 +8,7 @@ unity_library(
     name = "base",
     srcs = [
         "last_words.cc",
+        "patterns.cc",
         "release.cc",
         "text.cc",
         "units.cc",
@@ -18,6 +19,7 @@ unity_library(
         "ids.h",
         "last_words.h",
         "machine.h",
+        "patterns.h",
         "release.h",
         "signal.h",
         "source_files.h",
@@ -26,6 +28,7 @@ unity_library(
         "variants.h",
         "words.h",
     ],
+    deps = ["@re2"],
 )
 
 unity_test(

@@ -31,6 +31,7 @@ struct Counters {
   uint64_t resent_unread = 0;
   uint64_t workers_started = 0;
   uint64_t workers_lost = 0;
+  uint64_t unhealthy_workers = 0;
   uint64_t rollovers = 0;
   uint64_t rejections = 0;
   uint64_t dropped_frames = 0;

@@ -14,6 +14,7 @@ void Answer(StepContext& step, const Call& call, SharedText response) {
   if (call.request->method == Method::kToolsCall) {
     step.engine.counters.RecordLatency(call.request->tool, step.now - call.arrived_at);
   }
+  step.engine.session.OnClientAnswered();
   Respond(step, call.batch, std::move(response));
 }
 

@@ -60,6 +60,7 @@ bool HasFreshCatalogs(const Engine& engine, const Worker& worker) {
 void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
   const bool of_tools = listing.method() == Method::kToolsList;
   if (listing.catalog()) worker.OnAbleToAnswer(listing.method());
+  if (listing.catalog()) worker.health.OnListed(listing.method());
   if (of_tools && listing.catalog()) step.engine.unjudged.OnToolsListed(listing.catalog());
   if (of_tools && listing.catalog() && listing.current())
     worker.exposure.OnListed(*listing.catalog());

@@ -31,6 +31,7 @@ bool AnotherCopyLoads(const Engine& engine, const Worker& worker) {
 }
 
 bool MayStartWorker(const Engine& engine) {
+  if (engine.on_stop.any()) return false;
   if (!engine.settings.allows_copies() || engine.rollover.exclusive())
     return engine.workers.empty();
   return engine.settings.stateless || !engine.workers.Any([&](const Worker& worker) {

@@ -17,7 +17,8 @@ bool IsAnyWriteRunning(const Engine& engine, const Worker& active);
 // Whether a copy other than `worker` is still starting.
 bool AnotherCopyLoads(const Engine& engine, const Worker& worker);
 
-// Whether a worker may start now: none is starting or saving, and under --exclusive none is left.
+// Whether a worker may start now: none is starting, saving or being cleaned up after, and under
+// --exclusive none is left.
 bool MayStartWorker(const Engine& engine);
 
 // Whether a call with this access must wait before it goes to `active`.

@@ -92,6 +92,11 @@ void NoteReplacement(StepContext& step, const Worker& worker, std::string_view h
 }
 
 void NoteRolloverOf(StepContext& step, const Worker& worker) {
+  if (const std::optional<Symptom> symptom = worker.health.symptom()) {
+    ++step.engine.counters.unhealthy_workers;
+    return step.engine.notices.OnReplacement(
+        Cat("was restarted because ", DescribeSymptom(step.settings, *symptom)));
+  }
   NoteReplacement(step, worker,
                   worker.predates_save() ? "was restarted because a file was saved"
                                          : "was restarted for a rollover");

@@ -42,7 +42,7 @@ void Engine::CheckInvariants() const {
   if (closing.stopping()) {
     UNDERSTUDY_CHECK(!rollover.under_way() && workers.in<service::Stopped>() &&
                      queue.requests() == 0);
-    UNDERSTUDY_CHECK(closing.exited() == workers.empty());
+    UNDERSTUDY_CHECK(closing.exited() == (workers.empty() && !on_stop.any()));
   } else if (pinned.pin()) {
     UNDERSTUDY_CHECK(workers.Has(pinned.pin()->worker) &&
                      workers.at(pinned.pin()->worker).active());

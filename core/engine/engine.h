@@ -32,6 +32,8 @@
 #include "core/session/stand_in.h"
 #include "core/settings.h"
 #include "core/workers/failure_reports.h"
+#include "core/workers/on_stop_runs.h"
+#include "core/workers/renewal_schedule.h"
 #include "core/workers/spare_schedule.h"
 #include "core/workers/start_allowance.h"
 #include "core/workers/worker_pool.h"
@@ -97,6 +99,8 @@ class Engine {
   // core/workers
   WorkerPool workers;
   SpareSchedule spares;
+  RenewalSchedule renewals;
+  OnStopRuns on_stop;
   StartAllowance start_allowance;
   FailureReports failures;
 

@@ -31,6 +31,7 @@ void EndRollover(StepContext& step, Verdict verdict, const std::string& detail) 
 
 void CompleteRollover(StepContext& step) {
   Engine& engine = step.engine;
+  if (engine.rollover.renews()) return EndUnchanged(step);
   ++engine.counters.rollovers;
   engine.generations.Forgive(engine.rollover.wanted().name());
   step.Log(Occurrence::kRolloverActivated,
@@ -42,6 +43,10 @@ void EndUnchanged(StepContext& step) { EndRollover(step, Verdict::kActivated, {}
 
 void RejectRollover(StepContext& step, std::string reason, std::string output) {
   Engine& engine = step.engine;
+  if (engine.rollover.renews()) {  // The code is not to blame.
+    engine.failures.OnFailure({reason, std::move(output)});
+    return DropRollover(step, reason);
+  }
   const Generation wanted = engine.rollover.wanted();
   ++engine.counters.rejections;
   step.Log(Occurrence::kRolloverRejected, Cat("rejected ", wanted.label(), ": ", reason));

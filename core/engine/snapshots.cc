@@ -46,7 +46,7 @@ void SaveIfWhole(StepContext& step) {
 }
 
 bool IsRefusal(const Frame& response) {
-  const std::optional<double> code = response->body["code"].Number();
+  const double code = response->body["code"].Number().value_or(0);
   // Older servers check a request against their schema, or for a handshake, before its method.
   return response->kind == FrameKind::kError &&
          (code == kMethodNotFound || code == kInvalidParams || code == kInvalidRequest);

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/json/view.h"
+
 namespace understudy {
 namespace {
 

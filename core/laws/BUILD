@@ -23,6 +23,7 @@ unity_library(
         "ledger.cc",
         "messages.cc",
         "no_unauthorised_repeat.cc",
+        "on_stop.cc",
         "one_answer.cc",
         "one_writer.cc",
         "order.cc",

@@ -30,6 +30,9 @@ std::unique_ptr<Law> WholeRestoration(const Ledger& ledger, std::vector<Violatio
 // Replayed and queued calls are sent in arrival order.
 std::unique_ptr<Law> Order(const Ledger& ledger, std::vector<Violation>& violations);
 
+// Part of Order: --on-stop runs once for each worker that has gone, before any start and the exit.
+std::unique_ptr<Law> OnStop(const Ledger& ledger, std::vector<Violation>& violations);
+
 // A failed candidate leaves the active worker untouched.
 std::unique_ptr<Law> LastKnownGood(const Ledger& ledger, std::vector<Violation>& violations);
 

@@ -23,9 +23,16 @@ bool Rollover::Restart(Instant now) {
   } else if (is_new) {
     machine_.MoveTo(rollover::Debouncing{});
   }
-  attempt_.proved = attempt_.exclusive = false;
+  attempt_.proved = attempt_.exclusive = attempt_.renews = false;
   attempt_.quiet_at = std::max(attempt_.quiet_at, now);
   return is_new;
+}
+
+void Rollover::Renew(Generation generation) {
+  UNDERSTUDY_CHECK(!under_way());
+  Wait();
+  attempt_.wanted = std::move(generation);
+  attempt_.renews = true;
 }
 
 void Rollover::OnRequested(Ticket ticket, bool force) {
@@ -117,7 +124,7 @@ Deadline Rollover::deadline(bool has_active_worker) const {
 
 void Rollover::CheckInvariants() const {
   UNDERSTUDY_CHECK(under_way() || (attempt_.tickets.empty() && !holds_for_save() && !forced()));
-  UNDERSTUDY_CHECK(prepared() || !proved());
+  UNDERSTUDY_CHECK(prepared() || !(proved() || renews()));
   UNDERSTUDY_CHECK(requested() || !forced());
 }
 

@@ -58,6 +58,7 @@ struct Switching {
 inline constexpr std::array kMoves{
     kMove<AnyPhase, Debouncing>,
     kMove<AnyPhase, None>,
+    kMove<None, Waiting>,
     kMove<Debouncing, Building>,
     kMove<Debouncing, ReadingChannel>,
     kMove<Debouncing, Waiting>,
@@ -90,6 +91,9 @@ class Rollover {
   // Starts an attempt, or takes the one under way back to its start. Returns true if this is a new
   // reload, rather than one more change for one that has yet to begin.
   bool Restart(Instant now);
+  // Starts an attempt that only replaces an unhealthy worker, and so has nothing to prepare. Any
+  // other reason for a rollover takes it over.
+  void Renew(Generation generation);
   void Want(Generation generation) { attempt().wanted = std::move(generation); }
   void WantRelease(Release release) { attempt().wanted.release = std::move(release); }
 
@@ -104,7 +108,8 @@ class Rollover {
   // Returns true if the debounce is over. The next move must then follow.
   bool EndDebounce(Instant now);
 
-  // After a save, calls wait for the saved code. A later save does not prolong that.
+  // After a save, calls wait for the saved code; in a renewal, for the new worker. A later save
+  // does not prolong that.
   void HoldForSave(Deadline until);
   void ReleaseSaveHold() { attempt_.save_hold.reset(); }
   void ExpireSaveHold(Instant now);
@@ -146,6 +151,7 @@ class Rollover {
   bool holds_for_save() const { return attempt_.save_hold.has_value(); }
   bool forced() const { return attempt_.force; }
   bool requested() const { return attempt_.requested; }  // So even the same release starts afresh.
+  bool renews() const { return attempt_.renews; }
   bool proved() const { return attempt_.proved; }
   bool exclusive() const { return attempt_.exclusive; }
   bool announced() const { return attempt_.announced; }  // The new tools were, ahead of the switch.
@@ -168,6 +174,7 @@ class Rollover {
     std::optional<SaveHold> save_hold;
     bool force = false;
     bool requested = false;
+    bool renews = false;
     bool proved = false;
     bool exclusive = false;
     bool announced = false;

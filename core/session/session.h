@@ -67,6 +67,10 @@ class Session {
   // Once the roots have changed, that explains any such request.
   void OnRootsAskedUnprompted() { asks_for_roots_ = asks_for_roots_ || !roots_changed_; }
 
+  // By a worker or by us.
+  void OnClientAnswered() { has_been_answered_ = true; }
+  bool has_been_answered() const { return has_been_answered_; }
+
   // A worker has ended over a ping. From here on we answer them.
   void OnFatalPing() { pings_are_fatal_ = true; }
   bool pings_are_fatal() const { return pings_are_fatal_; }
@@ -86,6 +90,7 @@ class Session {
   bool asks_for_roots_ = false;
   bool roots_changed_ = false;
   bool pings_are_fatal_ = false;
+  bool has_been_answered_ = false;
 };
 
 }  // namespace understudy

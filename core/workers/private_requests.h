@@ -10,7 +10,7 @@
 
 namespace understudy {
 
-enum class Purpose { kOpening, kDiscovery, kTools, kPrompts, kRestoring, kTask, kProbe };
+enum class Purpose { kOpening, kDiscovery, kTools, kPrompts, kRestoring, kTask, kHealth, kProbe };
 
 class PrivateRequests {
  public:

@@ -75,7 +75,14 @@ void Process::Pass(Signal signal) {
 void Process::Proceed(StopPlan::Obstacles obstacles, Instant now, std::vector<Action>& actions) {
   auto* plan = std::get_if<StopPlan>(&phase_);
   if (plan == nullptr) return;
-  for (const StopPlan::Move move : plan->Proceed(obstacles, now)) Make(move, now, actions);
+  for (const StopPlan::Move move : plan->Proceed(obstacles, now)) {
+    const Signal* signal = std::get_if<Signal>(&move);
+    if (signal == nullptr) {
+      Make(move, now, actions);
+    } else {
+      actions.emplace_back(action::SignalWorker{worker_, *signal, /*passed_on=*/true});
+    }
+  }
 }
 
 void Process::Doom(Instant latest) {
@@ -118,6 +125,7 @@ bool Process::exited_cleanly() const {
 std::string Process::ExitReason() const {
   if (!condemned_for_.empty()) return condemned_for_;
   if (!exit_) return symptom_.empty() ? "did not end when killed" : std::string(symptom_);
+  if (exit_->code == event::WorkerExited::kUnknownStatus) return "ended";
   if (exit_->signal == 0) return Cat("exited with status ", exit_->code);
   // The pipes of a dying process close before its exit is known, so a SIGKILL may be ours or not.
   const bool maybe_ours = exit_->signal == kSigkill && !symptom_.empty();

@@ -43,7 +43,7 @@ class StopPlan {
   void Pass(Signal signal);
   void OnWroteFile(Instant now) { wrote_at_ = now; }
 
-  // The moves that need no deadline.
+  // The moves that need no deadline. The signals among them are the client's.
   std::vector<Move> Proceed(Obstacles obstacles, Instant now);
   // Requires that deadline() has come.
   Move TakeDueMove(Instant now);

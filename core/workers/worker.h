@@ -14,6 +14,7 @@
 #include "core/workers/candidate.h"
 #include "core/workers/exposure.h"
 #include "core/workers/hang_watch.h"
+#include "core/workers/health.h"
 #include "core/workers/listen_ends.h"
 #include "core/workers/private_requests.h"
 #include "core/workers/process.h"
@@ -102,6 +103,7 @@ class Worker {
   Exposure exposure;
   HangWatch cancelled;
   SilenceWatch silence;
+  Health health;
   PrivateRequests asked;
   IdSpellings spellings;
   NamelessAnswers nameless;

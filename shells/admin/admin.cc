@@ -40,12 +40,12 @@ void Admin::OnStep(const Event&, const std::vector<Action>& actions) {
   }
 }
 
-void Admin::OnBuildOutput(std::string_view lines) {
+void Admin::OnCommandOutput(std::string_view lines) {
   mailbox_.logs().Add({std::nullopt, std::nullopt, SharedText(std::string(lines))});
 }
 
 void Admin::Serve(AdminMailbox::StatusRequest request) {
-  v1::Status status = StatusOf(supervisor_.state(), loop_.Now());
+  v1::Status status = supervisor_.Status();
   status.set_name(name_);
   status.set_pid(getpid());
   status.set_uptime_seconds(std::chrono::duration<double>(loop_.Age()).count());

@@ -16,7 +16,7 @@ class Admin final : public Observer {
   ~Admin() override;
 
   void OnStep(const Event& event, const std::vector<Action>& actions) override;
-  void OnBuildOutput(std::string_view lines) override;
+  void OnCommandOutput(std::string_view lines) override;
 
  private:
   void Serve(AdminMailbox::StatusRequest request);

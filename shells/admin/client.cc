@@ -16,6 +16,7 @@
 #include "shells/admin/sockets.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
+#include "shells/platform/process_table.h"
 
 namespace understudy {
 namespace {
@@ -52,7 +53,7 @@ absl::StatusOr<Stub> Connect(Instance& instance) {
   }
   instance.set_pid(peer->pid);
   instance.set_name(RepairUtf8(LabelOf(peer->pid)));
-  if (IsSuspended(peer->pid))
+  if (Inspect(peer->pid).value_or(ProcessInfo()).suspended)
     return absl::UnavailableError("not responding: it is stopped by a signal");
   grpc::ChannelArguments unlimited;
   unlimited.SetMaxReceiveMessageSize(-1);

@@ -28,7 +28,7 @@ void CheckContainer(const std::vector<std::string>& arguments, std::vector<Probl
   if (missing.empty()) return;
   problems.push_back({"container",
                       Cat("the container is run without ", missing,
-                          ", so it can outlive its worker: it is in no process group of ours"),
+                          ", so it can outlive its worker: it is none of our descendants"),
                       "write: run -i --init --rm"});
 }
 
@@ -44,7 +44,7 @@ std::optional<Problem> Build(const std::string& build, const Settings& settings,
                              const Reaper& reaper) {
   const Program program{{"/bin/sh", "-c", R"(exec /bin/sh -c "$1" >&2 </dev/null)", "sh", build},
                         ChildEnvironment({})};
-  absl::StatusOr<Child> child = Child::Spawn(program, reaper);
+  absl::StatusOr<Child> child = Child::Spawn(program, reaper, ChildRole::kBuild);
   if (!child.ok())
     return Problem{"build", std::string(child.status().message()), "mend the --build command"};
   Conversation building(*std::move(child), settings, Secrets(program.command, program.environment));

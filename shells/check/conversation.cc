@@ -32,7 +32,7 @@ Conversation::~Conversation() {
   for (const int signal : {SIGTERM, SIGKILL}) {
     const Clock::time_point deadline = Clock::now() + *stop_grace_ / 2;
     while (!over_ && Clock::now() < deadline) Await(deadline);
-    child_.SignalGroup(signal);
+    if (signal != SIGKILL) child_.tree().SignalSessions(signal);
   }
 }
 
@@ -47,6 +47,7 @@ std::optional<Frame> Conversation::Await(Clock::time_point deadline) {
 std::optional<std::string> Conversation::ExitReason() const {
   const std::optional<Child::Exit> exit = child_.FindExit();
   if (!exit) return std::nullopt;
+  if (exit->code < 0) return "ended";
   return exit->signal != 0 ? Cat("was killed by signal ", exit->signal)
                            : Cat("exited with status ", exit->code);
 }
@@ -66,6 +67,7 @@ std::optional<Frame> Conversation::TakeResponse() {
 }
 
 void Conversation::Sort(const Line& line) {
+  if (Is<Frame>(line.content)) frames_printed_ += {line.text.size()};
   if (const auto* frame = std::get_if<Frame>(&line.content)) return frames_.push_back(*frame);
   if (noise_.size() < kMostNoise) noise_.push_back(Abridge(secrets_.Mask(line.text.view()), 80));
   if (const auto* batch = std::get_if<Batch>(&line.content)) {
@@ -75,7 +77,7 @@ void Conversation::Sort(const Line& line) {
 
 void Conversation::Exchange() {
   Child::Pipes& pipes = child_.pipes();
-  const bool had_exited = child_.FindExit().has_value();
+  const bool had_exited = child_.FindExit() && !child_.PassToHeir(frames_printed_);
   writer_.Flush(pipes.input.get());
   std::array<pollfd, 2> watched{{{output_ended_ ? -1 : pipes.output.get(), POLLIN, 0},
                                  {errors_ended_ ? -1 : pipes.errors.get(), POLLIN, 0}}};

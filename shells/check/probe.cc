@@ -40,7 +40,7 @@ void Probe::Start() {
   started_at_ = Clock::now();
   deadline_ = After(started_at_, settings_.startup_timeout).value_or(Clock::time_point::max());
   absl::StatusOr<Child> child =
-      Child::Spawn(program_, reaper_, settings_.container ? SIGTERM : SIGKILL);
+      Child::Spawn(program_, reaper_, settings_.container ? ChildRole::kWorker : ChildRole::kTrial);
   findings_.started = child.ok();
   if (child.ok()) {
     conversation_.emplace(*std::move(child), settings_, secrets_);

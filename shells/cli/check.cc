@@ -104,7 +104,7 @@ int RunCheck(const Arguments& arguments) {
     if (!release.ok()) return Complain(kExitFailed, release.status());
     setup->program = ProgramOf(*release, setup->program);
   }
-  const absl::StatusOr<Reaper> reaper = Reaper::Start(setup->settings.stop_grace);
+  const absl::StatusOr<Reaper> reaper = Reaper::Start(setup->stop_policy);
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
   const Checkup checkup =
       CheckServer(setup->program, setup->config.build(), setup->settings, *reaper);

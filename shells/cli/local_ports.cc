@@ -1,5 +1,7 @@
 #include "shells/cli/local_ports.h"
 
+#include <functional>
+
 #include "core/json/text.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
@@ -31,7 +33,8 @@ LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
       fleet_(loop, reaper, setup.program, setup.secrets, setup.settings.max_frame,
              supervisor.sink(),
              {.before_start = [this] { files_.DropStaleBytecode(); },
-              .before_output = [this] { files_.Report(); }}),
+              .before_output = [this] { files_.Report(); },
+              .relay = std::bind_front(&Supervisor::RelayCommandOutput, &supervisor)}),
       snapshots_(loop, SnapshotFilesOf(setup), setup.secrets, log, supervisor.sink()),
       channel_(loop, supervisor.sink()),
       client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }) {}
@@ -52,16 +55,10 @@ absl::Status LocalPorts::WatchForNewCode() {
 }
 
 Ports LocalPorts::ports() {
-  const auto run_build = [this] {
-    fleet_.StartBuild(setup_.config.build(),
-                      [this](std::string_view unmasked, std::string_view masked) {
-                        supervisor_.RelayBuildOutput(unmasked, masked);
-                      });
-  };
   return {client_,
           fleet_,
           snapshots_,
-          run_build,
+          [this] { fleet_.StartBuild(setup_.config.build()); },
           [this](Signal signal) { fleet_.SignalBuild(signal); },
           [this] { channel_.Read(); }};
 }

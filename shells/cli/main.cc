@@ -5,6 +5,7 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/help.h"
 #include "shells/cli/parse.h"
+#include "shells/platform/init.h"
 #include "shells/platform/standard_stream.h"
 
 namespace understudy {
@@ -55,6 +56,7 @@ int Dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   understudy::EnsureStandardStreams();
+  understudy::LeaveInitBehind();
   std::signal(SIGXFSZ,
               SIG_IGN);  // A file that may not grow is an error to report, and to tidy up after.
   try {

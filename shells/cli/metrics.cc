@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
+#include "shells/cli/status_text.h"
 
 namespace understudy {
 namespace {
@@ -91,6 +92,8 @@ void AddInstance(const Instance& instance, Exposition& out) {
   gauge("rollover_pending", "Whether a rollover is under way or deferred.",
         status.rollover() != v1::ROLLOVER_PHASE_NONE);
   gauge("pinned", "Whether the session is pinned to its worker.", !status.state().pins().empty());
+  gauge("worker_memory_bytes", "What its workers' process trees have allocated.",
+        MemoryIn(status).value);
   gauge("journal_entries", "Calls kept to restore the session.", status.state().journal_entries());
   gauge("calls_in_flight", "Calls sent and not answered.", status.in_flight_size());
   gauge("calls_queued", "Calls waiting to be sent.", status.queued_size());
@@ -102,6 +105,8 @@ void AddInstance(const Instance& instance, Exposition& out) {
           counters.resent_unread());
   counter("workers_started_total", "Workers started.", counters.workers_started());
   counter("workers_lost_total", "Active workers that crashed or hung.", counters.workers_lost());
+  counter("workers_unhealthy_total", "Workers replaced for their errors or their memory.",
+          counters.unhealthy_workers());
   counter("rollovers_total", "Rollovers completed.", counters.rollovers());
   counter("rejections_total", "Generations rejected.", counters.rejections());
   counter("dropped_frames_total", "Frames that nobody awaited.", counters.dropped_frames());

@@ -21,13 +21,15 @@ std::vector<Table::Cell> RowOf(const Instance& instance) {
           Cat(status.counters().calls()),
           Cat(status.in_flight_size() + status.queued_size()),
           Cat(status.counters().workers_lost()),
+          SpellRoughly(MemoryIn(status)),
           status.client()};
 }
 
 int RunPs(const Arguments& arguments) {
   const absl::StatusOr<v1::InstanceList> list = ListInstances(Patience::kBrief);
   if (!list.ok()) return Complain(kExitFailed, list.status());
-  Table table({"NAME", "PID", "STATE", "GENERATION", "UP", "CALLS", "OPEN", "CRASHES", "CLIENT"});
+  Table table(
+      {"NAME", "PID", "STATE", "GENERATION", "UP", "CALLS", "OPEN", "CRASHES", "MEMORY", "CLIENT"});
   for (const Instance& instance : list->instances()) table.Add(RowOf(instance));
   Print(arguments.Has("json") ? JsonLine(*list) : table.Render());
   return kExitDone;

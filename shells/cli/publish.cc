@@ -23,7 +23,7 @@ std::optional<std::vector<uint64_t>> ParseNumbers(std::string_view list) {
 }
 
 absl::Status Prove(const Release& release) {
-  const absl::StatusOr<Reaper> reaper = Reaper::Start(Settings().stop_grace);
+  const absl::StatusOr<Reaper> reaper = Reaper::Start({Settings().stop_grace});
   if (!reaper.ok()) return reaper.status();
   const Program program = ProgramOf(release, {{}, ChildEnvironment({kSupervisedMark})});
   Settings settings;

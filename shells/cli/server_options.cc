@@ -67,6 +67,10 @@ std::vector<Option> ServerOptions() {
       {"standby", "", "Keep a warm spare, for recovery without a start"},
       {"lazy", "", "Open the session from memory, and start the server at its first call"},
       {"idle-stop", "DURATION", "Stop a worker that has had no call for so long (off)"},
+      {"restart-on", "REGEX", "Replace a worker when an error or its stderr matches; repeatable"},
+      {"max-memory", "SIZE", "Replace a worker whose processes outgrow this (no limit)"},
+      {"kill-tree", "", "End even the daemons and background jobs that a worker leaves"},
+      {"on-stop", "CMD", "Run this after each worker has gone"},
       {"request-timeout", "DURATION", "Silence allowed to a call (0: no limit)"},
       {"startup-timeout", "DURATION", "For a new worker, and a call that waits for one (30s)"},
       {"cancel-grace", "DURATION", "Silence after a cancellation before a probe (10s)"},
@@ -105,9 +109,14 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   Program program{command, ChildEnvironment(additions)};
   std::vector<std::string> words = command;
   words.push_back(config.build());
+  words.push_back(config.on_stop());
   Secrets secrets(words, program.environment);
+  StopPolicy stop_policy{settings->stop_grace, config.kill_tree(), std::nullopt,
+                         settings->on_stop_timeout()};
+  if (settings->runs_on_stop)
+    stop_policy.on_stop = ShellProgram(config.on_stop(), program.environment);
   return ServerSetup{std::move(config), *std::move(settings), std::move(program),
-                     std::move(secrets)};
+                     std::move(secrets), std::move(stop_policy)};
 }
 
 }  // namespace understudy

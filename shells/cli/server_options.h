@@ -7,7 +7,8 @@
 #include "core/settings.h"
 #include "proto/config.pb.h"
 #include "shells/cli/command.h"
-#include "shells/process/child.h"
+#include "shells/process/program.h"
+#include "shells/process/reaper.h"
 #include "shells/secrets/secrets.h"
 
 namespace understudy {
@@ -19,6 +20,7 @@ struct ServerSetup {
   Settings settings;
   Program program;
   Secrets secrets;
+  StopPolicy stop_policy;
 };
 
 // Options win over the --config file, and that over the profile.

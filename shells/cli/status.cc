@@ -47,7 +47,8 @@ std::string Overview(const v1::Status& status) {
   add("Calls", CallsLine(counters));
   add("Workers",
       Cat(counters.workers_started(), " started, ", counters.workers_lost(), " lost, ",
-          Count(counters.rollovers(), "rollover"), ", ", counters.rejections(), " rejected"));
+          counters.unhealthy_workers(), " unhealthy, ", Count(counters.rollovers(), "rollover"),
+          ", ", counters.rejections(), " rejected"));
   add("Last exit", status.last_exit());
   const v1::LastRejection& rejection = status.last_rejection();
   add("Last rejection",
@@ -58,12 +59,12 @@ std::string Overview(const v1::Status& status) {
 }
 
 std::string Workers(const v1::Status& status) {
-  Table table({"WORKER", "ROLE", "STAGE", "PID", "GENERATION", "AGE", "CANCELLED"});
+  Table table({"WORKER", "ROLE", "STAGE", "PID", "GENERATION", "AGE", "MEMORY", "CANCELLED"});
   for (const v1::WorkerStatus& worker : status.workers()) {
     table.Add({Cat(worker.id()), InWords(v1::WorkerStatus::Role_Name(worker.role()), "_"),
                InWords(v1::WorkerStatus::Stage_Name(worker.stage()), "_"), Cat(worker.pid()),
                ShortGeneration(worker.generation()), SpellRoughly(worker.age_seconds()),
-               Cat(worker.cancelled_calls())});
+               SpellRoughly(ByteCount{worker.memory_bytes()}), Cat(worker.cancelled_calls())});
   }
   return status.workers().empty() ? "" : "\n" + table.Render();
 }

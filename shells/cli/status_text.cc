@@ -53,10 +53,16 @@ Tone ToneOf(const v1::LifecycleEvent& event) {
   const std::string& kind = event.kind();
   if (kind.ends_with("_activated")) return Tone::kGood;
   if (kind.ends_with("_lost") || kind.ends_with("_failed") || kind.ends_with("_rejected") ||
-      kind == "gave_up" || kind == "fatal") {
+      kind == "worker_unhealthy" || kind == "gave_up" || kind == "fatal") {
     return Tone::kBad;
   }
   return kind == "warning" || kind.ends_with("_deferred") ? Tone::kBusy : Tone::kPlain;
+}
+
+ByteCount MemoryIn(const v1::Status& status) {
+  ByteCount memory;
+  for (const v1::WorkerStatus& worker : status.workers()) memory += {worker.memory_bytes()};
+  return memory;
 }
 
 }  // namespace understudy

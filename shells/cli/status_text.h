@@ -22,4 +22,7 @@ std::string TimeOfDay(const google::protobuf::Timestamp& time);
 
 Tone ToneOf(const v1::LifecycleEvent& event);
 
+// Of all its workers.
+ByteCount MemoryIn(const v1::Status& status);
+
 }  // namespace understudy

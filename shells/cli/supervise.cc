@@ -38,7 +38,7 @@ int Supervise(const Arguments& arguments) {
 
   TakeChargeOfSignals();
   KeepWorkingFolder();
-  const absl::StatusOr<Reaper> reaper = Reaper::Start(setup->settings.stop_grace);
+  const absl::StatusOr<Reaper> reaper = Reaper::Start(setup->stop_policy);
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
 
   Loop loop;

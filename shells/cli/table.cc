@@ -51,6 +51,14 @@ std::string Paint(std::string_view text, Tone tone) {
   return Cat("\x1b[", kCodes[static_cast<size_t>(tone)], "m", Printable(text), "\x1b[0m");
 }
 
+std::string SpellRoughly(ByteCount size) {
+  if (size.value == 0) return {};
+  if (size < Mebibytes(1)) return Cat(size.value / Kibibytes(1).value, "KiB");
+  if (size < Mebibytes(1024)) return Cat(size.value / Mebibytes(1).value, "MiB");
+  const uint64_t tenths = size.value * 10 / Mebibytes(1024).value;
+  return Cat(tenths / 10, ".", tenths % 10, "GiB");
+}
+
 std::string SpellRoughly(double seconds) {
   if (seconds < 1) return Tenths(seconds * 1000) + "ms";
   if (seconds < 60) return Tenths(seconds) + "s";

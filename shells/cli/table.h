@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/units.h"
+
 namespace understudy {
 
 enum class Tone { kPlain, kHeading, kGood, kBusy, kBad };
@@ -14,6 +16,8 @@ std::string Paint(std::string_view text, Tone tone);
 
 // Such as "0.4ms", "120ms", "3.2s", "5m12s" or "2d3h".
 std::string SpellRoughly(double seconds);
+// Such as "840KiB", "52MiB" or "1.3GiB"; empty for 0.
+std::string SpellRoughly(ByteCount size);
 
 class Table {
  public:

@@ -108,6 +108,18 @@ void ReadLimits(const v1::Config& config, Checker& checker, Settings& settings) 
   checker.Read("poll", config.has_poll(), config.poll(), poll);
 }
 
+void ReadHealth(const v1::Config& config, Checker& checker, Settings& settings) {
+  for (const std::string& pattern : config.restart_on()) {
+    if (const std::optional<std::string> fault = settings.restart_on.Add(pattern))
+      checker.Refuse("restart-on",
+                     Cat("a regular expression in RE2's syntax (", Abridge(*fault, 100), ")"),
+                     pattern);
+  }
+  if (config.has_max_memory())
+    checker.Read("max-memory", true, config.max_memory(), settings.max_memory.emplace());
+  settings.runs_on_stop = !config.on_stop().empty();
+}
+
 }  // namespace
 
 absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
@@ -115,6 +127,7 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   Settings settings;
   settings.overrides = ReadOverrides(config, checker);
   ReadLimits(config, checker, settings);
+  ReadHealth(config, checker, settings);
 
   FailureStyle& failures = settings.failures;
   failures.always_errors = config.failures_as_errors();
@@ -194,6 +207,10 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.set_agent_tools(settings.agent_tools);
   config.set_lazy(settings.lazy);
   config.set_remember(settings.remembers);
+  config.clear_restart_on();
+  for (const std::string& pattern : settings.restart_on.Spellings()) config.add_restart_on(pattern);
+  if (settings.max_memory) config.set_max_memory(Spell(*settings.max_memory));
+  if (settings.runs_on_stop && config.on_stop().empty()) config.set_on_stop("unnamed");
   if (settings.watches && config.watch().empty()) config.add_watch("unnamed");
   if (settings.builds && config.build().empty()) config.set_build("unnamed");
   if (settings.follows_channel && config.channel().empty()) config.set_channel("unnamed");

@@ -1,5 +1,5 @@
-// The calls that only Linux has. A port needs another implementation of this file, and of the
-// watcher.
+// The calls that only Linux has. A port needs another implementation of this file, of
+// process_table.h, and of the watcher.
 #pragma once
 
 #include <sys/types.h>
@@ -27,28 +27,14 @@ void EnlargePipe(int descriptor);
 std::optional<ByteCount> BytesInPipe(int end);
 
 bool PipeHasReader(int write_end);
+bool PipeHasWriter(int read_end);
 
 // The same pipe or terminal, opened again, for reading or writing, with flags that no other process
 // shares.
 Descriptor ReopenNonBlocking(int descriptor, int access);
 
-// Whether a process has begun to exit. Its pipes close a moment before its status can be had.
-bool IsExiting(pid_t pid);
-
-// What the processes in the session of `leader`, and their descendants, have written so far. Those
-// that may not be inspected count for nothing.
-struct Written {
-  int64_t calls = 0;
-  int64_t by_calls = 0;    // Bytes, to any descriptor.
-  int64_t to_storage = 0;  // Also through mappings, but a page counts only when it turns dirty.
-};
-Written WrittenByTree(pid_t leader);
-
 // The absolute path of this program.
 std::string OwnPath();
-
-// Whether a process is stopped by a signal.
-bool IsSuspended(pid_t pid);
 
 // Leaves a few words where another process of our user can read them, even if this one is frozen.
 Descriptor PublishLabel(const std::string& label);
@@ -75,6 +61,7 @@ void ReleaseFreedMemory();
 // The rest may be called between fork and exec.
 void CloseFrom(int lowest);
 void CloseOnExecFrom(int lowest);
+pid_t ForkSibling();  // As fork, but the new process is a child of our parent.
 void SignalOnParentDeath(int signal);
 void NameThisProcess(const char* name);
 

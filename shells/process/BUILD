@@ -10,19 +10,23 @@ package(default_visibility = [
 unity_library(
     name = "process",
     srcs = [
-        "build_process.cc",
         "child.cc",
         "file_activity.cc",
         "fleet.cc",
+        "process_tree.cc",
+        "program.cc",
         "reaper.cc",
+        "shell_command.cc",
         "worker_process.cc",
     ],
     hdrs = [
-        "build_process.h",
         "child.h",
         "file_activity.h",
         "fleet.h",
+        "process_tree.h",
+        "program.h",
         "reaper.h",
+        "shell_command.h",
         "worker_process.h",
     ],
     deps = [

@@ -1,57 +1,79 @@
 #include "shells/process/child.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstdlib>
+#include <utility>
 
 #include "core/base/text.h"
+#include "core/event.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
 
-constexpr std::array<std::string_view, 3> kWithheld{
-    "LIBMCP_RELEASE_CHANNEL", "LIBMCP_RELEASE_GENERATION", "LIBMCP_HANDOFF_SOCKET"};
+constexpr int kShellStatusForSignals = 128;
+// A daemon forks twice, and may do so between our look at the list of processes and at each one.
+constexpr int kLooksForAnHeir = 3;
 
-std::string_view VariableName(std::string_view assignment) {
-  return assignment.substr(0, assignment.find('='));
-}
-
-std::vector<char*> Pointers(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// Other threads may hold locks, so nothing here may allocate.
-[[noreturn]] void BecomeProgram(char* const* arguments, char* const* environment,
-                                const std::array<int, 3>& standard, int report,
-                                const Reaper& reaper, int if_orphaned) {
+// Other threads may hold locks, so nothing here may allocate. It reports its pid, and then errno
+// if it fails.
+[[noreturn]] void BecomeProgram(const Executable& executable, const std::array<int, 3>& standard,
+                                int report, uint64_t mark, ChildRole role) {
+  const auto tell = [report](int number) {
+    [[maybe_unused]] const ssize_t written = write(report, &number, sizeof number);
+  };
+  MarkThisProcess(mark);
   // A group alone would be in the terminal's background, where a prompt for a password stops the
   // process for good. With no terminal, the prompt fails and says so.
   setsid();
-  reaper.Watch(getpid(), if_orphaned);
-  SignalOnParentDeath(if_orphaned);
+  if (ForkSibling() > 0) _exit(EXIT_SUCCESS);  // The leader of a group may not call setsid().
+  tell(getpid());
+  if (role != ChildRole::kOnStop)
+    SignalOnParentDeath(role == ChildRole::kTrial ? SIGKILL : SIGTERM);
   for (int target = 0; target < 3; ++target) dup2(standard[target], target);
   CloseOnExecFrom(3);
-  // Twice, since ignoring a signal is what discards a pending one, such as the reaper's SIGPIPE.
-  signal(SIGPIPE, SIG_IGN);
-  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  environ = const_cast<char**>(environment);  // execvpe would search our own PATH.
-  execvp(arguments[0], arguments);
-  const int error = errno;
-  [[maybe_unused]] const ssize_t written = write(report, &error, sizeof error);
+  tell(executable.Execute());
   _exit(EXIT_FAILURE);
+}
+
+struct Launch {
+  pid_t session = 0;
+  pid_t pid = 0;
+  int error = 0;
+};
+
+// Returns once the program runs, or has failed to.
+Launch LaunchProgram(const Program& program, const std::array<int, 3>& standard, Pipe report,
+                     uint64_t mark, ChildRole role) {
+  const Executable executable(program);
+  // Until it has reset them, the child would run our signal handlers.
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  Launch launch{.session = _Fork()};  // Unlike fork(), it runs no library's handlers.
+  if (launch.session == 0) BecomeProgram(executable, standard, report.write_end.get(), mark, role);
+  if (launch.session < 0) launch.error = errno;
+  report.write_end = {};
+  for (int* number : {&launch.pid, &launch.error}) {
+    if (read(report.read_end.get(), number, sizeof *number) <= 0) break;
+  }
+  if (launch.session > 0 && launch.session != launch.pid) waitpid(launch.session, nullptr, 0);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return launch;
+}
+
+ino_t InodeOf(const Pipe& pipe) {
+  struct stat found {};
+  fstat(pipe.read_end.get(), &found);
+  return found.st_ino;
 }
 
 absl::Status CannotRun(const std::string& program, int error) {
@@ -68,33 +90,8 @@ absl::Status CannotRun(const std::string& program, int error) {
 
 }  // namespace
 
-Program ProgramOf(const Release& release, Program extras) {
-  extras.command.insert(extras.command.begin(), release.arguments.begin(), release.arguments.end());
-  extras.command.insert(extras.command.begin(), release.executable);
-  return extras;
-}
-
-std::string SearchedPath(const Program& program) {
-  const auto path = std::ranges::find(program.environment, "PATH", VariableName);
-  return path != program.environment.end() ? *path : "PATH=/bin:/usr/bin";
-}
-
-std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions) {
-  std::vector<std::string> environment;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const auto is_same = [&](std::string_view other) {
-      return VariableName(other) == VariableName(*variable);
-    };
-    if (std::none_of(kWithheld.begin(), kWithheld.end(), is_same) &&
-        std::none_of(additions.begin(), additions.end(), is_same)) {
-      environment.emplace_back(*variable);
-    }
-  }
-  environment.insert(environment.end(), additions.begin(), additions.end());
-  return environment;
-}
-
-absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper, int if_orphaned) {
+absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper, ChildRole role) {
+  using Verb = Reaper::Order::Verb;
   KeepWorkingFolder();
   std::optional<Pipe> input = MakePipe();
   std::optional<Pipe> output = MakePipe();
@@ -102,56 +99,102 @@ absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper,
   std::optional<Pipe> report = MakePipe();
   if (!input || !output || !errors || !report)
     return absl::UnavailableError("cannot make a pipe: " + ErrorText());
-  const std::vector<char*> arguments = Pointers(program.command);
-  const std::vector<char*> environment = Pointers(program.environment);
 
-  // Until it has reset them, the child would run our signal handlers.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  const pid_t pid = _Fork();  // Unlike fork(), it runs no library's handlers.
-  if (pid == 0) {
-    BecomeProgram(arguments.data(), environment.data(),
-                  {input->read_end.get(), output->write_end.get(), errors->write_end.get()},
-                  report->write_end.get(), reaper, if_orphaned);
+  ProcessTree tree{.pipes = {InodeOf(*input), InodeOf(*output), InodeOf(*errors)}};
+  // Until its root is known, only the mark can lead the reaper to it.
+  tree.takes_detached = true;
+  reaper.Tell({Verb::kWatch, tree, role});
+  const Launch launch =
+      LaunchProgram(IsWorker(role) ? ForWorker(program, tree.name()) : program,
+                    {input->read_end.get(), output->write_end.get(), errors->write_end.get()},
+                    *std::move(report), tree.mark, role);
+  if (launch.pid == 0 || launch.error != 0) {
+    reaper.Tell({Verb::kForget, tree, role});
+    if (launch.pid == 0)
+      return absl::UnavailableError("cannot start a process: " + ErrorText(launch.error));
+    waitpid(launch.pid, nullptr, 0);
+    return CannotRun(program.command[0], launch.error);
   }
-  int error = errno;
-  report->write_end = {};
-  const bool failed = pid < 0 || read(report->read_end.get(), &error, sizeof error) > 0;
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  if (pid < 0) return absl::UnavailableError("cannot start a process: " + ErrorText(error));
-  if (failed) {
-    reaper.Forget(pid);
-    waitpid(pid, nullptr, 0);
-    return CannotRun(program.command[0], error);
-  }
+  tree.root = {launch.pid, Inspect(launch.pid).value_or(ProcessInfo()).id.started};
+  tree.sessions = {launch.session, launch.pid};
+  tree.takes_detached = IsWorker(role) && reaper.policy().kill_tree;
+  reaper.Tell({Verb::kWatch, tree, role});
+
   Pipes pipes{std::move(input->write_end), std::move(output->read_end),
               std::move(errors->read_end)};
   for (const Descriptor* end : {&pipes.input, &pipes.output, &pipes.errors})
     fcntl(end->get(), F_SETFL, O_NONBLOCK);
-  return Child(pid, reaper, std::move(pipes));
+  return Child(tree, role, reaper, std::move(pipes));
 }
 
 Child::Child(Child&& other) noexcept
-    : pid_(std::exchange(other.pid_, 0)), reaper_(other.reaper_), pipes_(std::move(other.pipes_)) {}
+    : pid_(std::exchange(other.pid_, 0)),
+      tree_(other.tree_),
+      role_(other.role_),
+      reaper_(other.reaper_),
+      pipes_(std::move(other.pipes_)),
+      heir_(std::move(other.heir_)),
+      remembered_(std::move(other.remembered_)),
+      dying_(std::move(other.dying_)) {}
 
 Child::~Child() {
+  using Verb = Reaper::Order::Verb;
   if (pid_ == 0) return;
-  SignalGroup(SIGKILL);
-  reaper_.Forget(pid_);
+  Kill();
+  reaper_.Tell({IsWorker(role_) && reaper_.policy().on_stop ? Verb::kTreeIsGone : Verb::kForget,
+                tree_, role_});
   waitpid(pid_, nullptr, WNOHANG);
 }
 
 std::optional<Child::Exit> Child::FindExit() const {
+  if (heir_) {
+    pollfd ended{heir_.get(), POLLIN, 0};
+    return poll(&ended, 1, 0) == 1 ? std::optional(Exit{event::WorkerExited::kUnknownStatus})
+                                   : std::nullopt;
+  }
   siginfo_t info{};
   if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0)
     return std::nullopt;
   return info.si_code == CLD_EXITED ? Exit{info.si_status, 0} : Exit{0, info.si_status};
 }
 
-void Child::SignalGroup(int signal) const { kill(-pid_, signal); }
+bool Child::PassToHeir(ByteCount printed) {
+  const std::optional<Exit> exit = FindExit();
+  if (!IsWorker(role_) || !exit || exit->code > 0 || exit->signal != 0 || dying_) return false;
+  for (int look = 0; look < kLooksForAnHeir && PipeHasWriter(pipes_.output.get()); ++look) {
+    const std::optional<ProcessInfo> heir = tree_.FindHeir(printed);
+    Descriptor handle = heir ? OpenProcess(heir->id.pid) : Descriptor();
+    if (!handle || !IsAlive(heir->id)) continue;
+    heir_ = std::move(handle);
+    tree_.root = heir->id;
+    tree_.sessions[1] = heir->session == tree_.sessions[0] ? heir->id.pid : heir->session;
+    reaper_.Tell({Reaper::Order::Verb::kWatchHeir, tree_, role_});
+    return true;
+  }
+  return false;
+}
 
-void Child::SignalLeader(int signal) const { kill(pid_, signal); }
+void Child::SignalRoot(int signal) const {
+  if (heir_) return SignalProcess(tree_.root, signal);
+  kill(pid_, signal);
+}
+
+void Child::RememberMembers() {
+  for (const ProcessInfo& member : tree_.Members()) remembered_.push_back(member.id);
+}
+
+void Child::Kill() {
+  if (dying_) return;
+  const std::optional<Exit> exit = FindExit();
+  const bool had_its_chance =
+      exit && exit->signal == 0 && exit->code >= 0 && exit->code <= kShellStatusForSignals;
+  if (had_its_chance) remembered_.clear();
+  dying_ = tree_.Kill(remembered_);
+}
+
+bool Child::IsDead() {
+  if (dying_) std::erase_if(*dying_, [](ProcessId process) { return !IsAlive(process); });
+  return dying_ && dying_->empty();
+}
 
 }  // namespace understudy

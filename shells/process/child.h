@@ -1,48 +1,29 @@
-// A child process that leads a process group of its own.
+// A child process in a session of its own, and the tree that grows from it.
 //
-// uv_spawn will not do: it reaps a child at once, after which the group's number may be reused
-// before we have killed the group; and it leaves a moment in which the reaper does not know of the
-// child.
+// uv_spawn will not do: its child leads the session, and so cannot call setsid() itself; and it
+// leaves a moment in which the reaper does not know of the child.
 #pragma once
 
 #include <sys/types.h>
 
-#include <csignal>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/release.h"
 #include "shells/platform/descriptor.h"
+#include "shells/process/process_tree.h"
+#include "shells/process/program.h"
 #include "shells/process/reaper.h"
 
 namespace understudy {
 
-struct Program {
-  std::vector<std::string> command;  // The first word is searched for on the environment's PATH.
-  std::vector<std::string> environment;  // NAME=VALUE.
-};
-
-// The release's command, followed by the words of `extras` and in its environment.
-Program ProgramOf(const Release& release, Program extras);
-
-// Our environment with `additions`, less the variables of libmcp's own supervisor.
-std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions);
-
-// Among the additions for every worker, so that a server can tell that it is supervised.
-inline constexpr const char* kSupervisedMark = "UNDERSTUDY_SUPERVISED=1";
-
-// "PATH=" and the folders in which a program is looked for.
-std::string SearchedPath(const Program& program);
-
 class Child {
  public:
   struct Exit {
-    int code = 0;
+    int code = 0;  // kUnknownStatus for an heir, since only a parent is told.
     int signal = 0;
   };
-
   // Our ends of the child's three descriptors: real pipes, which never block us.
   struct Pipes {
     Descriptor input;
@@ -50,33 +31,48 @@ class Child {
     Descriptor errors;
   };
 
-  // The child inherits no other descriptor, and default handling of every signal. The error of a
-  // program that cannot be executed names it, and holds no value from the environment.
-  // `if_orphaned` is the signal that it gets if we are killed: SIGTERM or SIGKILL.
-  static absl::StatusOr<Child> Spawn(const Program& program, const Reaper& reaper,
-                                     int if_orphaned = SIGTERM);
-
+  // The child inherits no other descriptor, and default handling of every signal. A worker gets its
+  // tree's name in UNDERSTUDY_WORKER. The error of a program that cannot be executed names it, and
+  // holds no value from the environment.
+  static absl::StatusOr<Child> Spawn(const Program& program, const Reaper& reaper, ChildRole role);
   Child(Child&& other) noexcept;
-
-  // Kills the group, and reaps the child if it has ended.
+  // Kills the tree, and reaps the child if it has ended. A worker's --on-stop is then due: the
+  // reaper runs it in the end, unless it is told to forget the tree.
   ~Child();
 
-  pid_t pid() const { return pid_; }
+  const ProcessTree& tree() const { return tree_; }
+  pid_t pid() const { return tree_.root.pid; }
   Pipes& pipes() { return pipes_; }
 
-  // Empty while it runs. It stays a zombie, and so keeps its group's number, until destruction.
+  // Of the tree's root. Empty while that runs.
   std::optional<Exit> FindExit() const;
 
-  void SignalGroup(int signal) const;
-  void SignalLeader(int signal) const;
+  // If the root has exited, but was only a launcher, makes its heir the root and returns true.
+  // `printed` counts the frames that have come so far.
+  bool PassToHeir(ByteCount printed);
+  // Readable once the heir has ended, for which no SIGCHLD comes.
+  const Descriptor& heir() const { return heir_; }
+
+  void SignalRoot(int signal) const;
+  // For before a signal of ours. If the root dies of it, with no chance to end its descendants,
+  // Kill() still knows them.
+  void RememberMembers();
+  void Kill();
+  // Whether all that Kill() has hit have died, and so let go of their ports and locks.
+  bool IsDead();
 
  private:
-  Child(pid_t pid, const Reaper& reaper, Pipes pipes)
-      : pid_(pid), reaper_(reaper), pipes_(std::move(pipes)) {}
+  Child(const ProcessTree& tree, ChildRole role, const Reaper& reaper, Pipes pipes)
+      : pid_(tree.root.pid), tree_(tree), role_(role), reaper_(reaper), pipes_(std::move(pipes)) {}
 
-  pid_t pid_;
+  pid_t pid_;  // It stays a zombie, and so keeps its number, until destruction.
+  ProcessTree tree_;
+  ChildRole role_;
   const Reaper& reaper_;
   Pipes pipes_;
+  Descriptor heir_;
+  std::vector<ProcessId> remembered_;
+  std::optional<std::vector<ProcessId>> dying_;
 };
 
 }  // namespace understudy

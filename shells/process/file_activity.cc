@@ -1,5 +1,7 @@
 #include "shells/process/file_activity.h"
 
+#include "shells/platform/linux.h"
+
 namespace understudy {
 
 namespace {
@@ -19,7 +21,7 @@ bool FileActivity::WroteFile(Child& child, ByteCount taken) {
   };
   // It may print while we look, so the least that it wrote by now is set against the most by then.
   const int64_t printed_before = printed();
-  const Written written = WrittenByTree(child.pid());
+  const Written written = WrittenBy(child.tree().Members());
   const int64_t bytes = last_ ? written.by_calls - printed() - last_->by_calls : 0;
   const bool wrote = !last_ || written.to_storage > last_->to_storage ||
                      (bytes > 0 && !AreWakeUps(bytes, written.calls - last_->calls));

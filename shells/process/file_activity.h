@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/base/units.h"
-#include "shells/platform/linux.h"
+#include "shells/platform/process_table.h"
 #include "shells/process/child.h"
 
 namespace understudy {

@@ -28,8 +28,9 @@ class FileActivityTest : public testing::Test {
   test::TempFolder folder_;
 
  private:
-  Reaper reaper_ = Reaper::Start(0s).value();
-  Child shell_ = Child::Spawn({{"/bin/sh"}, ChildEnvironment({})}, reaper_).value();
+  Reaper reaper_ = Reaper::Start({}).value();
+  Child shell_ =
+      Child::Spawn({{"/bin/sh"}, ChildEnvironment({})}, reaper_, ChildRole::kWorker).value();
   FileActivity activity_;
   ByteCount taken_;
 };

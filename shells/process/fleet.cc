@@ -25,22 +25,48 @@ void Fleet::Start(const action::StartWorker& start) {
                               .first->second;
   hooks_.before_start();
   if (start.release) secrets_.LearnFrom(start.release->arguments);
-  const int if_orphaned = start.trial ? SIGKILL : SIGTERM;
-  if (!start.release) return worker.Adopt(Child::Spawn(server_, reaper_, if_orphaned));
+  const ChildRole role = start.trial ? ChildRole::kTrial : ChildRole::kWorker;
+  if (!start.release) return worker.Adopt(Child::Spawn(server_, reaper_, role));
 
-  background_.Run(
-      [this, &worker, if_orphaned, release = *start.release]() -> Background::Conclusion {
-        return [this, &worker, if_orphaned, release, verdict = VerifyExecutable(release)] {
-          if (!verdict.ok()) return worker.Adopt(verdict);
-          worker.Adopt(Child::Spawn(ProgramOf(release, server_), reaper_, if_orphaned));
-        };
-      });
+  background_.Run([this, &worker, role, release = *start.release]() -> Background::Conclusion {
+    return [this, &worker, role, release, verdict = VerifyExecutable(release)] {
+      if (!verdict.ok()) return worker.Adopt(verdict);
+      worker.Adopt(Child::Spawn(ProgramOf(release, server_), reaper_, role));
+    };
+  });
 }
 
-void Fleet::StartBuild(const std::string& command, BuildProcess::Relay relay) {
-  absl::StatusOr<Child> child = Child::Spawn(BuildProcess::ProgramFor(command), reaper_);
+void Fleet::Measure(WorkerId id) {
+  background_.Run([this, id, tree = workers_.at(id).tree()]() -> Background::Conclusion {
+    return [this, id, memory = tree ? tree->Memory() : ByteCount{}] {
+      if (workers_.contains(id)) sink_(event::WorkerMeasured{id, memory});
+    };
+  });
+}
+
+// The core asks as it learns that the worker is gone, so Flush() has yet to remove that.
+void Fleet::RunOnStop(WorkerId id) {
+  const ProcessTree& tree = workers_.at(id).tree().value();
+  absl::StatusOr<Child> child = Child::Spawn(
+      ForWorker(reaper_.policy().on_stop.value(), tree.name()), reaper_, ChildRole::kOnStop);
+  reaper_.Tell({Reaper::Order::Verb::kForget, tree, ChildRole::kWorker});
   if (child.ok()) {
-    build_.emplace(loop_, *std::move(child), secrets_, std::move(relay));
+    on_stop_.try_emplace(id, loop_, *std::move(child), secrets_, hooks_.relay);
+  } else {
+    sink_(event::OnStopFinished{id, "could not start: " + std::string(child.status().message())});
+  }
+}
+
+void Fleet::KillOnStop(WorkerId id) {
+  if (const auto command = on_stop_.find(id); command != on_stop_.end())
+    command->second.SendSignal(Signal::kKill);
+}
+
+void Fleet::StartBuild(const std::string& command) {
+  absl::StatusOr<Child> child =
+      Child::Spawn(ShellProgram(command, ChildEnvironment({})), reaper_, ChildRole::kBuild);
+  if (child.ok()) {
+    build_.emplace(loop_, *std::move(child), secrets_, hooks_.relay);
   } else {
     sink_(event::BuildFinished{"could not start: " + std::string(child.status().message()), {}});
   }
@@ -58,7 +84,7 @@ void Fleet::Look() {
 }
 
 void Fleet::Flush() {
-  if (build_ && build_->signalled()) CheckBuild();
+  if (build_ && build_->signalled()) CheckCommands();
   for (auto place = workers_.begin(); place != workers_.end();) {
     place->second.Flush();
     place = place->second.gone() ? workers_.erase(place) : std::next(place);
@@ -67,13 +93,20 @@ void Fleet::Flush() {
 
 void Fleet::OnChildSignal() {
   for (auto& [id, worker] : workers_) worker.CheckForExit();
-  CheckBuild();
+  CheckCommands();
 }
 
-void Fleet::CheckBuild() {
-  if (std::optional<event::BuildFinished> outcome = build_ ? build_->FindOutcome() : std::nullopt) {
+void Fleet::CheckCommands() {
+  if (std::optional<ShellCommand::Outcome> outcome =
+          build_ ? build_->FindOutcome() : std::nullopt) {
     build_.reset();
-    sink_(std::move(*outcome));
+    sink_(event::BuildFinished{std::move(outcome->failure), std::move(outcome->output)});
+  }
+  for (auto command = on_stop_.begin(); command != on_stop_.end();) {
+    const WorkerId id = command->first;
+    std::optional<ShellCommand::Outcome> outcome = command->second.FindOutcome();
+    command = outcome ? on_stop_.erase(command) : std::next(command);
+    if (outcome) sink_(event::OnStopFinished{id, std::move(outcome->failure)});
   }
 }
 

@@ -1,4 +1,4 @@
-// Every process that a session starts: its workers and its build.
+// Every process that a session starts: its workers, its build and its runs of --on-stop.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "shells/platform/background.h"
-#include "shells/process/build_process.h"
+#include "shells/process/shell_command.h"
 #include "shells/process/worker_process.h"
 
 namespace understudy {
@@ -18,6 +18,7 @@ class Fleet final : public WorkerPort {
     std::function<void()> before_start;
     // Runs after each read, so that what a worker did before it printed can be reported first.
     std::function<void()> before_output;
+    ShellCommand::Relay relay;
   };
 
   // With a release, `server`'s command is the arguments that follow the release's own.
@@ -27,7 +28,11 @@ class Fleet final : public WorkerPort {
   void Start(const action::StartWorker& start) override;
   WorkerProcess& worker(WorkerId id) override { return workers_.at(id); }
 
-  void StartBuild(const std::string& command, BuildProcess::Relay relay);
+  void Measure(WorkerId id) override;
+  void RunOnStop(WorkerId id) override;
+  void KillOnStop(WorkerId id) override;
+
+  void StartBuild(const std::string& command);
   void SignalBuild(Signal signal);
 
   void Look() override;
@@ -35,7 +40,7 @@ class Fleet final : public WorkerPort {
 
  private:
   void OnChildSignal();
-  void CheckBuild();
+  void CheckCommands();
 
   Loop& loop_;
   const Reaper& reaper_;
@@ -45,7 +50,9 @@ class Fleet final : public WorkerPort {
   const EventSink& sink_;
   const Hooks hooks_;
   std::map<WorkerId, WorkerProcess> workers_;
-  std::optional<BuildProcess> build_;
+  std::optional<ShellCommand> build_;
+
+  std::map<WorkerId, ShellCommand> on_stop_;
   SignalWatch child_signal_;
   Background background_;
 };

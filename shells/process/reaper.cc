@@ -2,31 +2,99 @@
 
 #include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
+#include <map>
 #include <thread>
-#include <utility>
-#include <vector>
+#include <type_traits>
 
 #include "shells/platform/linux.h"
+#include "shells/platform/standard_stream.h"
 
 namespace understudy {
 namespace {
 
-constexpr Duration kLongestGrace = 500ms;
-constexpr Duration kLookInterval = 5ms;
+using Verb = Reaper::Order::Verb;
 
-// A leader that still runs has had its signal, and may be passing it on.
-void SignalWhereDue(std::vector<Reaper::Order>& orders) {
-  for (auto& [group, signal] : orders) {
-    if (signal == SIGKILL || kill(group, 0) != 0 || IsExiting(group))
-      kill(-group, std::exchange(signal, 0));
+constexpr Duration kLongestGrace = 500ms;
+constexpr Duration kLookInterval = 10ms;
+
+static_assert(std::is_trivially_copyable_v<Reaper::Order>);
+
+// Takes one tree from our death to its own end.
+class Orphan {
+ public:
+  Orphan(const Reaper::Order& order, const StopPolicy& policy) : order_(order), policy_(policy) {
+    // The kernel has signalled the root, unless that was never our child.
+    if (order.verb == Verb::kWatchHeir && order.role == ChildRole::kWorker)
+      SignalProcess(order.tree.root, SIGTERM);
   }
-  std::erase_if(orders, [](Reaper::Order order) { return kill(-order.group, 0) != 0; });
+
+  // Returns whether nothing is left to do.
+  bool Proceed(Duration waited) {
+    if (order_.verb != Verb::kTreeIsGone && !EndTree(waited)) return false;
+    if (!IsWorker(order_.role) || !policy_.on_stop) return true;
+    RunOnStop(waited);
+    return false;
+  }
+
+ private:
+  bool EndTree(Duration waited) {
+    const ProcessTree& tree = order_.tree;
+    const Duration grace = order_.role == ChildRole::kOnStop ? policy_.on_stop_timeout
+                           : order_.role == ChildRole::kTrial
+                               ? 0s
+                               : std::min(policy_.grace, kLongestGrace);
+    if (!killed_ && waited < since_ + grace) {
+      // A root that still runs has had its signal, and may be passing it on.
+      if (IsAlive(tree.root) || !HasProcessTable()) return false;
+      if (!std::exchange(signalled_, true)) tree.SignalSessions(SIGTERM);
+      if (!std::ranges::all_of(tree.Members(), &ProcessInfo::dead)) return false;
+    }
+    if (!killed_) killed_ = tree.Kill();
+    return std::ranges::none_of(*killed_, IsAlive) || waited >= since_ + grace + kLongestGrace;
+  }
+
+  // From here on, the command is the tree to watch.
+  void RunOnStop(Duration waited) {
+    const Program program = ForWorker(*policy_.on_stop, order_.tree.name());
+    ProcessTree tree;
+    const pid_t pid = fork();
+    if (pid == 0) {
+      setsid();
+      MarkThisProcess(tree.mark);
+      _exit(Executable(program).Execute());
+    }
+    tree.root = Inspect(pid).value_or(ProcessInfo()).id;
+    tree.sessions = {pid};
+    order_ = {Verb::kWatch, tree, ChildRole::kOnStop};
+    since_ = waited;
+    signalled_ = false;
+    killed_.reset();
+  }
+
+  Reaper::Order order_;
+  const StopPolicy& policy_;
+  Duration since_{};
+  bool signalled_ = false;
+  std::optional<std::vector<ProcessId>> killed_;
+};
+
+std::map<uint64_t, Orphan> AwaitOrphans(int pipe, const StopPolicy& policy) {
+  std::map<uint64_t, Reaper::Order> orders;
+  for (Reaper::Order order{}; read(pipe, &order, sizeof order) == sizeof order;) {
+    orders[order.tree.mark] = order;
+    if (order.verb == Verb::kForget) orders.erase(order.tree.mark);
+  }
+  std::map<uint64_t, Orphan> orphans;
+  for (const auto& [mark, order] : orders) orphans.try_emplace(mark, order, policy);
+  return orphans;
 }
 
-[[noreturn]] void Reap(int pipe, Duration grace) {
+[[noreturn]] void Reap(int pipe, const StopPolicy& policy) {
   // Out of our session and deaf to signals, it survives whatever is aimed at our group.
   setsid();
   NameThisProcess("understudy-reap");
@@ -35,30 +103,29 @@ void SignalWhereDue(std::vector<Reaper::Order>& orders) {
   sigprocmask(SIG_SETMASK, &all, nullptr);
   dup2(pipe, STDIN_FILENO);
   CloseFrom(STDOUT_FILENO);  // The client must see the end of our output when we die.
+  EnsureStandardStreams();
 
-  std::vector<Reaper::Order> orders;
-  for (Reaper::Order order{}; read(STDIN_FILENO, &order, sizeof order) == sizeof order;) {
-    std::erase_if(orders, [&](Reaper::Order earlier) { return earlier.group == order.group; });
-    if (order.signal != 0) orders.push_back(order);
+  std::map<uint64_t, Orphan> orphans = AwaitOrphans(STDIN_FILENO, policy);
+  const auto began = std::chrono::steady_clock::now();
+  while (!orphans.empty()) {
+    const auto waited =
+        std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - began);
+    for (auto orphan = orphans.begin(); orphan != orphans.end();)
+      orphan = orphan->second.Proceed(waited) ? orphans.erase(orphan) : std::next(orphan);
+    if (!orphans.empty()) std::this_thread::sleep_for(kLookInterval);
   }
-  SignalWhereDue(orders);
-  for (Duration waited{}; !orders.empty() && waited < grace; waited += kLookInterval) {
-    std::this_thread::sleep_for(kLookInterval);
-    SignalWhereDue(orders);
-  }
-  for (const Reaper::Order order : orders) kill(-order.group, SIGKILL);
   _exit(0);
 }
 
 }  // namespace
 
-absl::StatusOr<Reaper> Reaper::Start(Duration grace) {
+absl::StatusOr<Reaper> Reaper::Start(StopPolicy policy) {
   std::optional<Pipe> pipe = MakePipe();
   const pid_t pid = pipe ? fork() : -1;
   if (pid < 0) return absl::UnavailableError("cannot start the reaper: " + ErrorText());
-  if (pid == 0) Reap(pipe->read_end.get(), std::min(grace, kLongestGrace));
+  if (pid == 0) Reap(pipe->read_end.get(), policy);
   fcntl(pipe->write_end.get(), F_SETFL, O_NONBLOCK);  // A stopped reaper must not stop us.
-  return Reaper(pid, std::move(pipe->write_end));
+  return Reaper(std::move(policy), pid, std::move(pipe->write_end));
 }
 
 Reaper::~Reaper() {
@@ -68,7 +135,7 @@ Reaper::~Reaper() {
   waitpid(pid_, nullptr, 0);
 }
 
-void Reaper::Tell(Order order) const {
+void Reaper::Tell(const Order& order) const {
   // If the reaper has been killed, there is nobody to tell and nothing to be done.
   [[maybe_unused]] const ssize_t written = write(pipe_.get(), &order, sizeof order);
 }

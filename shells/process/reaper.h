@@ -1,43 +1,64 @@
-// A tiny process that ends our children's groups if we die without doing so, as by SIGKILL.
+// A tiny process that ends our children's trees if we die without doing so, as by SIGKILL. It also
+// runs --on-stop for every worker for which we have not.
 //
 // It waits on a pipe that only we can write to. The end of that pipe is the news of our death.
 #pragma once
 
-#include <sys/types.h>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "core/base/units.h"
 #include "shells/platform/descriptor.h"
+#include "shells/process/process_tree.h"
+#include "shells/process/program.h"
 
 namespace understudy {
+
+// What a child is for, and so what becomes of it if we die.
+enum class ChildRole {
+  kWorker,  // SIGTERM, and SIGKILL after the grace or half a second, whichever is less.
+  kTrial,   // A worker that must not get to save: SIGKILL.
+  kBuild,   // As a worker.
+  kOnStop,  // It may finish, within its time.
+};
+
+constexpr bool IsWorker(ChildRole role) {
+  return role == ChildRole::kWorker || role == ChildRole::kTrial;
+}
+
+// How workers end, whoever ends them.
+struct StopPolicy {
+  Duration grace{};
+  bool kill_tree = false;
+  std::optional<Program> on_stop = {};
+  Duration on_stop_timeout{};
+};
 
 class Reaper {
  public:
   struct Order {
-    pid_t group;
-    int signal;  // The one that is still due; 0 for none.
+    enum class Verb { kWatch, kWatchHeir, kTreeIsGone, kForget };
+    Verb verb;
+    ProcessTree tree;
+    ChildRole role;
   };
 
   // Forks, so call it early: before any thread exists, and while there is little memory to share.
-  // The kernel signals each group's leader. The reaper sends the rest of a group SIGTERM when its
-  // leader has ended, and all SIGKILL after `grace` or half a second, whichever is less.
-  static absl::StatusOr<Reaper> Start(Duration grace);
-
+  static absl::StatusOr<Reaper> Start(StopPolicy policy);
   Reaper(Reaper&&) = default;
+  // Waits for it to carry out what is left.
   ~Reaper();
 
-  // A child calls this itself, before its exec, so that there is no moment when it could be missed.
-  // With SIGKILL for `signal`, the group gets no time.
-  void Watch(pid_t group, int signal) const { Tell({group, signal}); }
+  const StopPolicy& policy() const { return policy_; }
 
-  // Due before the group's leader is reaped, after which its number may be another's.
-  void Forget(pid_t group) const { Tell({group, 0}); }
+  // A later order for a tree replaces the earlier.
+  void Tell(const Order& order) const;
 
  private:
-  Reaper(pid_t pid, Descriptor pipe) : pid_(pid), pipe_(std::move(pipe)) {}
+  Reaper(StopPolicy policy, pid_t pid, Descriptor pipe)
+      : policy_(std::move(policy)), pid_(pid), pipe_(std::move(pipe)) {}
 
-  void Tell(Order order) const;
-
+  StopPolicy policy_;
   pid_t pid_;
   Descriptor pipe_;
 };

@@ -10,13 +10,14 @@
 
 #include "core/base/variants.h"
 #include "shells/platform/linux.h"
+#include "shells/platform/process_table.h"
 
 namespace understudy {
 namespace {
 
 using For = Readiness::For;
 
-// More than a pipe holds, so that only a writer outside the killed group can outlast it.
+// More than a pipe holds, so that only a writer outside the killed tree can outlast it.
 constexpr int kMostReadsAtTheEnd = 128;
 
 // Most workers that are told to stop are gone before the first look. Later ones grow rarer, so that
@@ -24,6 +25,7 @@ constexpr int kMostReadsAtTheEnd = 128;
 constexpr Duration kFirstLook = 50ms;
 constexpr Duration kShortestLookInterval = 250ms;
 constexpr int kLooksPerDoubling = 8;
+constexpr Duration kLookForDeaths = 2ms;
 
 static_assert(static_cast<int>(Signal::kHangUp) == SIGHUP &&
               static_cast<int>(Signal::kInterrupt) == SIGINT &&
@@ -64,7 +66,8 @@ void WorkerProcess::Adopt(absl::StatusOr<Child> child) {
   }
   child_.emplace(*std::move(child));
   watches_.emplace(*this, child_->pipes());
-  for (const Signal signal : std::exchange(early_signals_, {})) SendSignal(signal);
+  tree_ = child_->tree();
+  for (const action::SignalWorker& signal : std::exchange(early_signals_, {})) SendSignal(signal);
   sink_(event::WorkerSpawned{id_, child_->pid()});
 }
 
@@ -72,12 +75,15 @@ void WorkerProcess::Send(const SharedText& line) { writer_.AddLine(line); }
 
 void WorkerProcess::CloseInput() { close_input_ = true; }
 
-void WorkerProcess::SendSignal(Signal signal) {
-  killed_ = killed_ || signal == Signal::kKill;
+void WorkerProcess::SendSignal(const action::SignalWorker& signal) {
+  killed_ = killed_ || signal.signal == Signal::kKill;
   if (!child_) return early_signals_.push_back(signal);
-  if (killed_ || exited_) return child_->SignalGroup(static_cast<int>(signal));
-  child_->SignalLeader(static_cast<int>(signal));
-  signal_for_group_ = signal;
+  if (killed_) return child_->Kill();
+  if (!signal.passed_on) child_->RememberMembers();
+  const int number = static_cast<int>(signal.signal);
+  if (exited_) return child_->tree().SignalSessions(number);
+  child_->SignalRoot(number);
+  signal_for_the_rest_ = signal.signal;
 }
 
 void WorkerProcess::Abandon() { abandoned_ = true; }
@@ -87,6 +93,10 @@ void WorkerProcess::Pause(bool paused) { paused_ = paused; }
 void WorkerProcess::Observe(bool observed) {
   observation_ = observed ? std::optional(Observation{sink_.Now()}) : std::nullopt;
   next_look_.Set(observed ? Deadline(sink_.Now() + kFirstLook) : std::nullopt);
+}
+
+WorkerLink::Vitals WorkerProcess::Inspect() const {
+  return child_ ? Vitals{child_->pid(), child_->tree().Memory()} : Vitals{};
 }
 
 void WorkerProcess::CatchUp() {
@@ -114,13 +124,23 @@ void WorkerProcess::CheckForExit() {
   if (!child_ || exited_ || gone_) return;
   const std::optional<Child::Exit> exit = child_->FindExit();
   if (!exit) return;
+  // What it printed before its exit tells it from a launcher.
+  if (exit->code <= 0 && exit->signal == 0) CatchUp();
+  watches_->heir.reset();
+  if (!signal_for_the_rest_ && child_->PassToHeir(frames_printed_)) {
+    tree_ = child_->tree();
+    watches_->heir.emplace(loop_, child_->heir().get(), [this] { heir_ended_ = true; })
+        .Wait(For::kReading);
+    return;
+  }
   exited_ = true;
-  if (signal_for_group_) SendSignal(*signal_for_group_);
+  if (signal_for_the_rest_) child_->tree().SignalSessions(static_cast<int>(*signal_for_the_rest_));
   sink_(event::WorkerExited{id_, exit->code, exit->signal});
   if (output_ended_) sink_(event::WorkerOutputEnded{id_});
 }
 
 void WorkerProcess::Flush() {
+  if (std::exchange(heir_ended_, false)) CheckForExit();
   if (!child_ || gone_) return;
   if (!killed_ && !input_full_ && !input_broken_ && watches_->input) WriteInput();
   if (close_input_ && !killed_ && watches_->input &&
@@ -160,7 +180,10 @@ void WorkerProcess::EndInput() {
 }
 
 event::WorkerLine WorkerProcess::Masked(Line line) {
-  if (HoldsFrames(line)) return {id_, std::move(line)};
+  if (HoldsFrames(line)) {
+    frames_printed_ += {line.text.size()};
+    return {id_, std::move(line)};
+  }
   const std::string text = secrets_.Mask(line.text.view());
   if (text == line.text.view()) return {id_, std::move(line)};
   Line masked = reader_.Decode(RawLine{ByteBuffer(text)});
@@ -205,8 +228,10 @@ ReadResult WorkerProcess::ReadErrors() {
 void WorkerProcess::FinishIfOver() {
   const Descriptor& input = child_->pipes().input;
   // Once no reader is left, what lies in the pipe can never be read: that is the proof.
-  const bool group_is_dead = exited_ && (input ? !PipeHasReader(input.get()) : output_ended_);
-  if (!group_is_dead && !abandoned_) return;
+  const bool has_no_reader = exited_ && (input ? !PipeHasReader(input.get()) : output_ended_);
+  const bool is_dead = has_no_reader && child_->IsDead();
+  if (has_no_reader && !is_dead) next_flush_.Set(sink_.Now() + kLookForDeaths);
+  if (!is_dead && !abandoned_) return;
 
   for (int reads = 0; reads < kMostReadsAtTheEnd && HasMore(ReadOutput());) ++reads;
   reader_.End();
@@ -215,7 +240,7 @@ void WorkerProcess::FinishIfOver() {
 
   // What we never wrote is unread whoever still holds the pipe.
   ByteCount unread = writer_.unwritten();
-  if (group_is_dead && input) unread += BytesInPipe(input.get()).value_or(ByteCount{});
+  if (has_no_reader && input) unread += BytesInPipe(input.get()).value_or(ByteCount{});
   if (closed_input_) unread += Drain(closed_input_);
   watches_.reset();
   child_.reset();

@@ -26,17 +26,19 @@ class WorkerProcess final : public WorkerLink {
         sink_(sink),
         before_output_(before_output),
         reader_(Decoder::Source::kWorker, max_frame),
-        next_look_(loop, [this] { Look(); }) {}
+        next_look_(loop, [this] { Look(); }),
+        next_flush_(loop, [] {}) {}
 
   // Ends the wait for a process. Lines sent and steps of stopping ordered before it are kept.
   void Adopt(absl::StatusOr<Child> child);
 
   void Send(const SharedText& line) override;
   void CloseInput() override;
-  void SendSignal(Signal signal) override;
+  void SendSignal(const action::SignalWorker& signal) override;
   void Abandon() override;
   void Pause(bool paused) override;
   void Observe(bool observed) override;
+  Vitals Inspect() const override;
 
   // Call these two before a Tick. The second does nothing unless the worker is observed.
   void CatchUp();
@@ -50,6 +52,8 @@ class WorkerProcess final : public WorkerLink {
 
   // Its last event has been reported, and it can be destroyed.
   bool gone() const { return gone_; }
+  // Empty unless it was spawned. It stays once the worker is gone.
+  const std::optional<ProcessTree>& tree() const { return tree_; }
 
  private:
   struct Watches {
@@ -58,6 +62,7 @@ class WorkerProcess final : public WorkerLink {
     std::optional<Readiness> input;
     Readiness output;
     Readiness errors;
+    std::optional<Readiness> heir;
   };
 
   struct Observation {
@@ -80,6 +85,7 @@ class WorkerProcess final : public WorkerLink {
   const EventSink& sink_;
   const std::function<void()>& before_output_;
   std::optional<Child> child_;
+  std::optional<ProcessTree> tree_;
   std::optional<Watches> watches_;
 
   LineWriter writer_;
@@ -89,8 +95,10 @@ class WorkerProcess final : public WorkerLink {
   Descriptor closed_input_;  // The read end of its stdin, once we have closed the other.
   std::optional<Observation> observation_;
   Timer next_look_;
-  std::vector<Signal> early_signals_;       // From before it was spawned.
-  std::optional<Signal> signal_for_group_;  // Once its first process has ended.
+  Timer next_flush_;  // Nothing tells us of the deaths of others' children.
+  ByteCount frames_printed_;
+  std::vector<action::SignalWorker> early_signals_;  // From before it was spawned.
+  std::optional<Signal> signal_for_the_rest_;        // Once its root has ended.
 
   // What the core has ordered.
   bool close_input_ = false;
@@ -103,6 +111,7 @@ class WorkerProcess final : public WorkerLink {
   bool input_broken_ = false;
   bool output_ended_ = false;
   bool exited_ = false;
+  bool heir_ended_ = false;
   bool gone_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "shells/platform/linux.h"
+#include "shells/platform/process_table.h"
 
 namespace understudy {
 namespace {
@@ -34,6 +35,16 @@ ClientPipes::ClientPipes(Loop& loop, const Settings& settings, const EventSink& 
   Watch(loop, Signal::kInterrupt, "SIGINT");
   Watch(loop, Signal::kTerminate, "SIGTERM");
   Watch(loop, Signal::kHangUp, "SIGHUP");
+
+  parent_ = OpenProcess(getppid());
+  if (!parent_) return;
+  parent_ended_
+      .emplace(loop, parent_.get(),
+               [this] {
+                 parent_ended_->Wait(Readiness::For::kNothing);
+                 sink_(event::ParentEnded{});
+               })
+      .Wait(Readiness::For::kReading);
 }
 
 void ClientPipes::Watch(Loop& loop, Signal signal, std::string_view name) {
@@ -72,7 +83,7 @@ void ClientPipes::Write() {
 
 void ClientPipes::Flush() {
   if (has_unwritten() && !full_) Write();
-  if (ended_ && full_ && !gives_up_) gives_up_ = sink_.Now() + patience_;
+  if ((ended_ || finished_) && full_ && !gives_up_) gives_up_ = sink_.Now() + patience_;
   next_try_.Set(full_ ? gives_up_ : std::nullopt);
   const bool blocked = full_ && writer_.unwritten() > kBackpressure;
   if (std::exchange(reported_blocked_, blocked) != blocked)

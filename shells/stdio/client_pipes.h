@@ -1,4 +1,5 @@
-// Our stdin and stdout, and the signals that we get: the client's end of the session.
+// Our stdin and stdout, the signals that we get, and our parent's life: the client's end of the
+// session.
 #pragma once
 
 #include <functional>
@@ -24,6 +25,7 @@ class ClientPipes final : public ClientPort {
   void Send(const SharedText& line) override;
 
   void Flush() override;
+  void Finish() override { finished_ = true; }
 
   bool has_output() const override { return !signalled_ && has_unwritten(); }
 
@@ -43,12 +45,15 @@ class ClientPipes final : public ClientPort {
   Readiness writable_;
   ByteCount largest_backlog_;
   Duration patience_;
-  Deadline gives_up_;  // On a client that has ended its input, and takes no output.
+  Deadline gives_up_;  // On a client that takes no output, once its input or the session is over.
   Timer next_try_;
 
   std::list<SignalWatch> signals_;
+  Descriptor parent_;
+  std::optional<Readiness> parent_ended_;
   bool signalled_ = false;
   bool ended_ = false;
+  bool finished_ = false;
   bool full_ = false;
   bool broken_ = false;
   bool reported_blocked_ = false;

@@ -21,6 +21,7 @@ unity_library(
     ],
     deps = [
         "//core",
+        "//core:status",
         "//core:vocabulary",
         "//core/base",
         "//shells/platform",

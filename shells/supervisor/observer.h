@@ -17,8 +17,8 @@ class Observer {
   // Before the actions are performed.
   virtual void OnStep(const Event& event, const std::vector<Action>& actions) = 0;
 
-  // Whole, masked lines from the build, which the core does not see.
-  virtual void OnBuildOutput(std::string_view /*lines*/) {}
+  // Whole, masked lines from --build or --on-stop, which the core does not see.
+  virtual void OnCommandOutput(std::string_view /*lines*/) {}
 
   // Before the steps since the last call take effect outside this process.
   virtual void OnFlush() {}

@@ -17,6 +17,8 @@ class ClientPort {
   virtual void Send(const SharedText& line) = 0;
   // Called before the loop waits.
   virtual void Flush() = 0;
+  // The session is over, so a client that takes no output is not waited for much longer.
+  virtual void Finish() = 0;
   // Whether answers still wait for a client that may yet take them.
   virtual bool has_output() const = 0;
 };
@@ -28,10 +30,17 @@ class WorkerLink {
 
   virtual void Send(const SharedText& line) = 0;
   virtual void CloseInput() = 0;
-  virtual void SendSignal(Signal signal) = 0;
+  virtual void SendSignal(const action::SignalWorker& signal) = 0;
   virtual void Abandon() = 0;
   virtual void Pause(bool paused) = 0;
   virtual void Observe(bool observed) = 0;
+
+  // For an operator who asks. A launcher's heir has another pid than the core was told.
+  struct Vitals {
+    int pid = 0;
+    ByteCount memory;
+  };
+  virtual Vitals Inspect() const = 0;
 };
 
 class WorkerPort {
@@ -41,6 +50,9 @@ class WorkerPort {
   virtual void Start(const action::StartWorker& start) = 0;
   // Of a worker that was started, and is not gone.
   virtual WorkerLink& worker(WorkerId id) = 0;
+  virtual void Measure(WorkerId id) = 0;
+  virtual void RunOnStop(WorkerId id) = 0;
+  virtual void KillOnStop(WorkerId id) = 0;
   // Called before a Tick: reports what waits to be read, and on the workers that are observed.
   virtual void Look() = 0;
   // Called before the loop waits.

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/status.h"
 
 namespace understudy {
 
@@ -24,9 +25,19 @@ int Supervisor::Run(Ports ports) {
   return exit_status_.value_or(EXIT_FAILURE);
 }
 
-void Supervisor::RelayBuildOutput(std::string_view unmasked, std::string_view masked) {
+void Supervisor::RelayCommandOutput(std::string_view unmasked, std::string_view masked) {
   log_.Relay(unmasked);
-  for (Observer* observer : observers_) observer->OnBuildOutput(masked);
+  for (Observer* observer : observers_) observer->OnCommandOutput(masked);
+}
+
+v1::Status Supervisor::Status() const {
+  v1::Status status = StatusOf(state_, loop_.Now());
+  for (v1::WorkerStatus& worker : *status.mutable_workers()) {
+    const WorkerLink::Vitals vitals = ports_->workers.worker(WorkerId{worker.id()}).Inspect();
+    if (vitals.pid != 0) worker.set_pid(vitals.pid);
+    worker.set_memory_bytes(vitals.memory.value);
+  }
+  return status;
 }
 
 void Supervisor::Receive(Event&& event) {
@@ -70,12 +81,15 @@ void Supervisor::Perform(const Action& action) {
       [&](const action::SendToWorker& send) { workers.worker(send.worker).Send(send.line); },
       [&](const action::StartWorker& start) { workers.Start(start); },
       [&](action::CloseWorkerInput close) { workers.worker(close.worker).CloseInput(); },
-      [&](action::SignalWorker signal) { workers.worker(signal.worker).SendSignal(signal.signal); },
+      [&](action::SignalWorker signal) { workers.worker(signal.worker).SendSignal(signal); },
       [&](action::AbandonWorker abandon) { workers.worker(abandon.worker).Abandon(); },
       [&](action::PauseWorker pause) { workers.worker(pause.worker).Pause(pause.paused); },
       [&](action::ObserveWorker observe) {
         workers.worker(observe.worker).Observe(observe.observed);
       },
+      [&](action::MeasureWorker measure) { workers.Measure(measure.worker); },
+      [&](action::RunOnStop run) { workers.RunOnStop(run.worker); },
+      [&](action::KillOnStop kill) { workers.KillOnStop(kill.worker); },
       [&](const action::RelayOutput& relay) {
         log_.Relay(relay.unmasked.value_or(relay.lines).view());
       },
@@ -86,7 +100,10 @@ void Supervisor::Perform(const Action& action) {
       [&](const action::LoadSnapshot& load) { ports_->snapshots.Load(load); },
       [&](const action::SaveSnapshot& save) { ports_->snapshots.Save(save); },
       [](const action::RolloverOutcome&) {},  // It is for the observer that holds the ticket.
-      [&](action::Exit exit) { exit_status_ = exit.status; });
+      [&](action::Exit exit) {
+        exit_status_ = exit.status;
+        ports_->client.Finish();
+      });
 }
 
 // Writes wait until here, so that all the lines from one turn of the loop share a system call.

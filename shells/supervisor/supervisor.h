@@ -14,6 +14,10 @@
 
 namespace understudy {
 
+namespace v1 {
+class Status;
+}  // namespace v1
+
 class Supervisor {
  public:
   Supervisor(Loop& loop, LogSink& log, Settings settings);
@@ -27,8 +31,8 @@ class Supervisor {
   // Returns the exit status, once every worker is gone and the client has its answers.
   int Run(Ports ports);
 
-  // Whole lines from the build, as they came and with their secrets masked.
-  void RelayBuildOutput(std::string_view unmasked, std::string_view masked);
+  // Whole lines from --build or --on-stop, as they came and with their secrets masked.
+  void RelayCommandOutput(std::string_view unmasked, std::string_view masked);
 
   // Gives the core an event. One that comes during a step waits for the end of that step.
   template <typename What>
@@ -36,7 +40,8 @@ class Supervisor {
     sink_(std::forward<What>(what));
   }
 
-  const State& state() const { return state_; }
+  // While it runs.
+  v1::Status Status() const;
 
   // The core has exited, and takes no more events.
   bool has_ended() const { return exit_status_.has_value(); }

@@ -156,6 +156,12 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
         out.mutable_build_finished()->set_output(build.output);
         if (build.failure) out.mutable_build_finished()->set_failure(*build.failure);
       },
+      [&](event::ParentEnded) { out.mutable_parent_ended(); },
+      [&](event::WorkerMeasured measured) { out.set_worker_measured(measured.memory.value); },
+      [&](const event::OnStopFinished& finished) {
+        out.mutable_on_stop_finished();
+        if (finished.failure) out.mutable_on_stop_finished()->set_failure(*finished.failure);
+      },
       [&](event::ChannelChanged) { out.mutable_channel_changed(); },
       [&](const event::ChannelRead& read) {
         Match(
@@ -209,6 +215,9 @@ void StepEncoder::EncodeAction(const Action& action, v1::TraceAction& out) const
         out.mutable_log()->set_occurrence(static_cast<int>(line.occurrence));
         out.mutable_log()->set_message(line.message);
       },
+      [&](action::MeasureWorker) { out.mutable_measure_worker(); },
+      [&](action::RunOnStop) { out.mutable_run_on_stop(); },
+      [&](action::KillOnStop) { out.mutable_kill_on_stop(); },
       [&](action::RunBuild) { out.mutable_run_build(); },
       [&](action::ReadChannel) { out.mutable_read_channel(); },
       [&](action::SignalBuild signal) { out.set_signal_build(static_cast<int>(signal.signal)); },
@@ -283,6 +292,14 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
     case Recorded::kRolloverRequested:
       return at(event::RolloverRequested{Ticket{in.rollover_requested().ticket()},
                                          in.rollover_requested().force()});
+    case Recorded::kParentEnded:
+      return at(event::ParentEnded{});
+    case Recorded::kWorkerMeasured:
+      return at(event::WorkerMeasured{worker, {in.worker_measured()}});
+    case Recorded::kOnStopFinished:
+      if (!in.on_stop_finished().has_failure())
+        return at(event::OnStopFinished{worker, std::nullopt});
+      return at(event::OnStopFinished{worker, in.on_stop_finished().failure()});
     case Recorded::WHAT_NOT_SET:
       break;
   }

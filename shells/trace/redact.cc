@@ -10,8 +10,11 @@
 #include "core/base/source_files.h"
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/json/splice.h"
 #include "core/json/text.h"
+#include "core/mcp/errors.h"
 #include "core/step.h"
+#include "core/wire/compose.h"
 #include "shells/config/settings.h"
 #include "shells/trace/stand_ins.h"
 #include "shells/trace/writer.h"
@@ -20,6 +23,8 @@ namespace understudy {
 namespace {
 
 constexpr ByteCount kMostUnwritten = Mebibytes(1);
+// Stands for the patterns of --restart-on, and is put into whatever matched one.
+constexpr std::string_view kMatchMark = "restart-on";
 
 // Redaction changes the lengths of lines, so the count of bytes that a worker left unread must be
 // translated for the same calls to count as unread.
@@ -53,6 +58,8 @@ v1::TraceHeader RedactHeader(const v1::TraceHeader& original, const Settings& se
   for (auto& rule : redacted.overrides.journal) {
     if (!rule.pointer.empty()) rule.pointer = stand_ins.ForPointer(rule.pointer);
   }
+  redacted.restart_on = {};
+  if (!settings.restart_on.empty()) redacted.restart_on.Add(std::string(kMatchMark));
   v1::Config config;
   for (const std::string& word : original.config().command())
     config.add_command(stand_ins.For(word));
@@ -73,7 +80,12 @@ std::string RedactStrayJson(const Malformed& malformed, Decoder::Source source,
 // for its own. It costs a hash of each id.
 class LineRedactor {
  public:
-  explicit LineRedactor(const StandIns& stand_ins) : stand_ins_(stand_ins) {}
+  LineRedactor(const StandIns& stand_ins, Patterns restart_on)
+      : stand_ins_(stand_ins), restart_on_(std::move(restart_on)) {}
+
+  std::string MarkOf(std::string_view lines) const {
+    return HasMatchingLine(lines, restart_on_) ? Cat(kMatchMark, " ") : "";
+  }
 
   void OnSentToWorker(const v1::TraceAction::Text& text) {
     const JsonView frame(text.literal());
@@ -87,13 +99,14 @@ class LineRedactor {
     return Match(
         line.content, frame, batch, [&](Blank) { return std::string(text); },
         [&](const Glued& glued) {
-          return stand_ins_.For(text.substr(0, glued.prefix_size)) +
+          return MarkOf(text) + stand_ins_.For(text.substr(0, glued.prefix_size)) +
                  stand_ins_.ForQuotation(glued.response.text().view(),
                                          WasAsked(glued.response->id));
         },
         [&](const Malformed& malformed) {
-          if (malformed.is_json) return RedactStrayJson(malformed, source, stand_ins_);
-          return Cat(IsTornFrame(text) ? R"({"jsonrpc":0,"method":0,)" : "",
+          if (malformed.is_json && MarkOf(text).empty())
+            return RedactStrayJson(malformed, source, stand_ins_);
+          return Cat(IsTornFrame(text) ? R"({"jsonrpc":0,"method":0,)" : "", MarkOf(text),
                      stand_ins_.ForLine(text));
         },
         [&](const Fragment& fragment) {
@@ -116,13 +129,24 @@ class LineRedactor {
                           (id.Twin().valid() && asked_.contains(RequestId::Hash()(id.Twin()))));
   }
 
+  std::string WithMark(const Frame& original, std::string redacted) const {
+    if (!IsMatchingError(original, restart_on_)) return redacted;
+    const SharedText text(std::move(redacted));
+    const JsonView copy(text.view());
+    Splice splice(text);
+    if (copy["error"].is_object()) splice.Set(copy["error"], "data", Quote(kMatchMark));
+    if (copy["result"].is_object())
+      splice.Set(copy["result"], "content", JsonArray({TextBlock(kMatchMark)}));
+    return std::string(splice.Apply().view());
+  }
+
   std::string RedactFrame(const Frame& frame, Decoder::Source source) {
     const bool from_client = source == Decoder::Source::kClient;
     if (from_client && frame->kind == FrameKind::kRequest)
       asked_.insert(RequestId::Hash()(frame->id));
     const bool is_nameless_error = frame->kind == FrameKind::kError && !frame->id.valid();
     return from_client || !frame.is_response() || is_nameless_error || WasAsked(frame->id)
-               ? stand_ins_.ForFrame(frame.text().view())
+               ? WithMark(frame, stand_ins_.ForFrame(frame.text().view()))
                : stand_ins_.ForQuotation(frame.text().view(), /*keep_id=*/false);
   }
 
@@ -144,6 +168,7 @@ class LineRedactor {
 
   const StandIns& stand_ins_;
   std::unordered_set<size_t> asked_;
+  Patterns restart_on_;
 };
 
 // The words before a colon are ours, such as "could not start"; what follows may name a file.
@@ -184,7 +209,8 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
         out.mutable_worker_line()->set_text(lines.Redact(output.line, Decoder::Source::kWorker));
       },
       [&](const event::WorkerStderr& output) {
-        out.set_worker_stderr(stand_ins.ForLines(output.lines.view()));
+        out.set_worker_stderr(lines.MarkOf(output.lines.view()) +
+                              stand_ins.ForLines(output.lines.view()));
       },
       [&](const event::SnapshotLoaded& loaded) {
         out.mutable_snapshot_loaded()->mutable_line()->set_text(
@@ -198,6 +224,11 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
         hide(out.mutable_build_finished()->mutable_output());
         if (build.failure)
           out.mutable_build_finished()->set_failure(RedactBuildFailure(*build.failure, stand_ins));
+      },
+      [&](const event::OnStopFinished& finished) {
+        if (finished.failure)
+          out.mutable_on_stop_finished()->set_failure(
+              RedactBuildFailure(*finished.failure, stand_ins));
       },
       [&](const event::ChannelRead&) {
         if (out.has_channel_refused()) return hide(out.mutable_channel_refused());
@@ -226,8 +257,12 @@ bool AreAlike(const v1::TraceAction& one, const v1::TraceAction& other) {
 
 class Redactor {
  public:
-  Redactor(const StandIns& stand_ins, const Settings& settings, TraceWriter& writer)
-      : stand_ins_(stand_ins), state_(settings), writer_(writer) {}
+  Redactor(const StandIns& stand_ins, const Settings& original, const Settings& settings,
+           TraceWriter& writer)
+      : stand_ins_(stand_ins),
+        lines_(stand_ins, original.restart_on),
+        state_(settings),
+        writer_(writer) {}
 
   // Whether the core has failed one of its own checks, and so can take no further step.
   bool broken() const { return broken_; }
@@ -271,7 +306,7 @@ class Redactor {
 
  private:
   const StandIns& stand_ins_;
-  LineRedactor lines_{stand_ins_};
+  LineRedactor lines_;
   State state_;
   TraceWriter& writer_;
   EventDecoder decoder_;
@@ -289,7 +324,7 @@ absl::StatusOr<Redaction> Redact(TraceReader& original, const std::string& path)
   absl::StatusOr<TraceWriter> writer = TraceWriter::Create(path, header);
   if (!writer.ok()) return writer.status();
 
-  Redactor redactor(stand_ins, *settings, *writer);
+  Redactor redactor(stand_ins, original.settings(), *settings, *writer);
   Redaction redaction;
   absl::Status status;
   while (status.ok() && !redactor.broken()) {

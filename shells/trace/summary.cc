@@ -87,6 +87,11 @@ std::string DetailOf(const v1::TraceEvent& event) {
       return event.file_changed().path();
     case Recorded::kBuildFinished:
       return event.build_finished().has_failure() ? event.build_finished().failure() : "succeeded";
+    case Recorded::kWorkerMeasured:
+      return Count(event.worker_measured(), "byte");
+    case Recorded::kOnStopFinished:
+      return event.on_stop_finished().has_failure() ? event.on_stop_finished().failure()
+                                                    : "succeeded";
     case Recorded::kChannelRead:
       return event.channel_read().generation();
     case Recorded::kChannelRefused:

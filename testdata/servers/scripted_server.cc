@@ -10,6 +10,8 @@
 //   lock=FILE       Exit 4 if another copy is running.
 //   await=FILE      Do not start until the file exists.
 //   stubborn        Outlive the end of input, and ignore SIGTERM.
+//   setsid          Make a session of its own, or exit 8.
+//   launcher        Fork, and leave the serving to the child.
 //   announce        Announce a changed tool list after every listing.
 //   crlf            Start with a byte order mark, and end lines with CRLF.
 //
@@ -156,7 +158,9 @@ class Server {
     if (Has("log")) {
       log_ = open(settings_["log"].c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     }
-    if (Has("stubborn")) signal(SIGTERM, SIG_IGN);
+    if (Has("launcher") && fork() != 0) _exit(0);
+if (Has("setsid") && setsid() < 0) Die(8, "cannot make a session");
+if (Has("stubborn")) signal(SIGTERM, SIG_IGN);
     Log("start " + settings_["version"]);
     if (Has("broken")) Die(3, "SyntaxError: the source is broken");
     if (Has("lock") && flock(open(settings_["lock"].c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600),
@@ -198,7 +202,8 @@ class Server {
     const std::string method = TextAt(line, "method");
     const std::string id = JsonAt(line, "id");
     if (method.empty()) return Log("response " + id + " " + JsonAt(line, "result"));
-    if (method == "tools/call" && initialized_) return OnCall(line, id);
+    if (cut_off_ && !id.empty()) return SendError(id, -32000, "no such session");
+if (method == "tools/call" && initialized_) return OnCall(line, id);
     Log(method);
     if (method == "notifications/initialized") initialized_ = greeted_;
     if (!id.empty()) OnRequest(method, id, line);
@@ -317,7 +322,13 @@ class Server {
       close(STDOUT_FILENO);
     } else if (verb == "spawn_child") {
       SpawnChild();
-    } else if (verb == "progress") {
+    } else if (verb == "shell") {
+if (std::system(operand.c_str()) != 0) Die(9, "the shell failed");
+} else if (verb == "allocate") {
+ballast_.append(std::stoul(operand), 'x');
+} else if (verb == "cut_off") {  // Like a bridge that has lost its upstream session.
+cut_off_ = true;
+} else if (verb == "progress") {
       Send(R"("method":"notifications/progress","params":{"progressToken":)" +
            JsonAt(call.line, "params._meta.progressToken") + R"(,"progress":)" + operand + "}");
     } else if (verb == "log") {
@@ -361,6 +372,8 @@ class Server {
   }
 
   const std::string inheritance_;
+ std::string ballast_;
+ bool cut_off_ = false;
   std::map<std::string, std::string> settings_ = {{"version", "v1"}};
   std::vector<std::string> extra_tools_;
   int log_ = -1;

@@ -8,6 +8,7 @@
 #include "core/engine/memory.h"
 #include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
+#include "core/engine/recovery/on_stop.h"
 
 namespace understudy {
 namespace {
@@ -193,6 +194,7 @@ void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason)
 void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread) {
   if (worker.process.running() || !worker.process.pid()) return;  // It was never killed.
   worker.input.OnUnread(unread.value_or(ByteCount{0}));
+  BeginOnStop(step, worker.id);
   OnWorkerGone(step, worker, worker.input.read(), worker.process.ExitReason());
 }
 

@@ -11,12 +11,14 @@ unity_library(
     name = "rollover",
     srcs = [
         "drain.cc",
+        "health.cc",
         "phases.cc",
         "tasks.cc",
         "triggers.cc",
     ],
     hdrs = [
         "drain.h",
+        "health.h",
         "phases.h",
         "tasks.h",
         "triggers.h",

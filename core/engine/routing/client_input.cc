@@ -9,6 +9,7 @@
 #include "core/engine/routing/idle_answers.h"
 #include "core/engine/snapshots.h"
 #include "core/wire/compose.h"
+#include "core/engine/rollover/health.h"
 
 namespace understudy {
 namespace {
@@ -48,6 +49,7 @@ void OnRequest(StepContext& step, const Frame& request, OptionalBatch batch) {
   if (!call) return;
   if (!step.engine.stand_in.over()) ChooseSnapshot(step, request);
   step.engine.session.OnArrived(request);
+  if (!IsChatter(request) && step.engine.renewals.OnCall()) AdvanceHealth(step);
   if (step.engine.has_agent_tools()) call = InterceptAgentTool(step, std::move(*call));
   if (call && !AnswerWithoutWorker(step, *call)) Submit(step, std::move(*call));
 }

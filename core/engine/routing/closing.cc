@@ -55,6 +55,11 @@ void BeginClosing(StepContext& step, std::string_view cause) {
 
 void OnClientInputEnded(StepContext& step) { BeginClosing(step, "the client's input has ended"); }
 
+// A server that watches its parent would have seen this, and the end of input may never come.
+void OnParentEnded(StepContext& step) {
+  if (step.engine.session.has_been_answered()) BeginClosing(step, "the client's process has ended");
+}
+
 void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& request) {
   BeginClosing(step, request.cause);
   if (!request.signal) return;
@@ -80,7 +85,7 @@ void AdvanceClosing(StepContext& step) {
   }
   if (!engine.queue.empty())
     FailQueue(step, Unavailable(step, "The session ended before a worker could take the call"));
-  if (!engine.closing.exited() && engine.workers.empty()) {
+  if (!engine.closing.exited() && engine.workers.empty() && !engine.on_stop.any()) {
     AnswerAgentCalls(step);
     step.actions.emplace_back(action::Exit{engine.closing.Exit()});
   }

@@ -8,6 +8,7 @@
 namespace understudy {
 
 void OnClientInputEnded(StepContext& step);
+void OnParentEnded(StepContext& step);
 void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& request);
 
 void AdvanceClosing(StepContext& step);

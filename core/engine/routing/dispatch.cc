@@ -189,7 +189,7 @@ Timeout LongestWait(const Engine& engine) {
       const bool is_first = worker.candidate() != nullptr && worker.candidate()->first();
       return DelaysSuccessor(engine, worker) || (is_first && !engine.stand_in.rescued());
     });
-    return is_excused ? std::nullopt : limit;
+    return is_excused || engine.on_stop.any() ? std::nullopt : limit;
   }
   const Call& next = engine.queue.front();
   if (IsIdTaken(*active, next.request->id)) return limit.value_or(kDefaultStartupTimeout);

@@ -9,6 +9,7 @@
 #include "core/engine/memory.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/takeover.h"
+#include "core/engine/rollover/health.h"
 #include "core/engine/rollover/tasks.h"
 #include "core/engine/routing/listens.h"
 #include "core/engine/routing/notices.h"
@@ -41,6 +42,8 @@ void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const F
       return OnRestoreAnswered(step, worker, response);
     case Purpose::kTask:
       return OnTaskQuestionAnswered(step, response);
+    case Purpose::kHealth:
+      return OnHealthTested(worker, response);
     case Purpose::kProbe:
       return worker.cancelled.OnProbeAnswered();
   }
@@ -116,6 +119,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   }
   RememberEffects(step, worker, call.request, response);
   if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
+  JudgeAnswer(step, worker, call.request, response);
   worker.cancelled.OnAnswered(call.arrival, step.settings);
   if (call.request->method == Method::kToolsCall) engine.loop_guard.OnToolAnswered();
   if (call.request->method == Method::kDiscover) OnDiscovered(step, worker, response);

@@ -3,6 +3,7 @@
 #include "core/engine/answers.h"
 #include "core/engine/callbacks.h"
 #include "core/engine/recovery/takeover.h"
+#include "core/engine/rollover/health.h"
 #include "core/engine/routing/listens.h"
 #include "core/engine/routing/lost_answers.h"
 #include "core/engine/routing/progress.h"
@@ -166,6 +167,7 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
 
 void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,
                     const std::optional<SharedText>& unmasked) {
+  JudgeOutput(step, worker, lines.view());
   if (!step.settings.forward_stderr) return;
   worker.output.Append(lines.view());
   step.actions.emplace_back(action::RelayOutput{worker.id, lines, unmasked});

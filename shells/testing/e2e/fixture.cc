@@ -74,6 +74,8 @@ Words EndToEndTest::Server(const Words& settings) const {
   return Words{ServerPath(), "log=" + private_.Path(kServerLog)} + settings;
 }
 
+void EndToEndTest::ForgetWorkers() const { private_.Remove(kServerLog); }
+
 Session& EndToEndTest::Launch(const Command& command, Streams streams) {
   return *sessions_.emplace_back(std::make_unique<Session>(command, streams));
 }

@@ -49,6 +49,9 @@ class EndToEndTest : public ::testing::Test {
   void AwaitLogged(const std::string& entry, size_t times = 1) const;
   void AwaitRun(const std::string& tool, const std::string& tag) const;
   static void AwaitGone(pid_t pid);
+  // So that the end of the test does not look for them.
+  void ForgetWorkers() const;
+
   // Kills the worker that answers the session's calls, and waits for its end.
   static void CrashWorker(Session& session);
   // Calls until an answer comes from this version, and returns that answer.

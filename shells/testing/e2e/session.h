@@ -65,6 +65,7 @@ class Session {
   Words Messages(const std::string& method) const;
   // The responses that no Await has taken.
   Words UnclaimedResponses() const;
+  void ForgetResponses() { responses_.clear(); }
   std::string Stderr() const { return captures_.Read("stderr"); }
 
  private:

@@ -68,6 +68,8 @@ void PretendShell::Note(const Action& action) {
       [&](const action::SignalWorker& signal) {
         workers.at(signal.worker).killed |= signal.signal == Signal::kKill;
       },
+      [&](action::MeasureWorker measure) { measured.push_back(measure.worker); },
+      [&](action::RunOnStop run) { running_on_stop.push_back(run.worker); },
       [&](action::RunBuild) { building = true; },
       [&](action::ReadChannel) { reading_channel = true; },
       [&](const action::LoadSnapshot&) { loading_snapshot = true; },

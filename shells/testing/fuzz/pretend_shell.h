@@ -44,6 +44,8 @@ class PretendShell {
   std::map<WorkerId, Worker> workers;
   std::vector<Frame> callbacks;
   bool building = false;
+  std::vector<WorkerId> measured;
+  std::vector<WorkerId> running_on_stop;
   bool reading_channel = false;
   bool loading_snapshot = false;
 

@@ -35,6 +35,9 @@ Settings ChooseSettings(Choices& choices) {
   settings.agent_tools = choices.OneIn(2);
   settings.remembers = choices.OneIn(2);
   settings.lazy = choices.OneIn(4);
+  settings.runs_on_stop = choices.OneIn(4);
+  if (choices.OneIn(4)) settings.restart_on.Add("e");
+  if (choices.OneIn(4)) settings.max_memory = Mebibytes(1);
   settings.strict_cancellation = choices.OneIn(8);
   settings.failures.always_errors = choices.OneIn(8);
   settings.max_replays = choices.Among({1, 0, 2});
@@ -104,6 +107,10 @@ class Session {
           shell_.LineFrom(Decoder::Source::kWorker, choices.Among({kSnapshot, std::string_view()}),
                           /*oversize=*/false)});
     }
+    for (const WorkerId id : std::exchange(shell_.measured, {}))
+      shell_.Emit(event::WorkerMeasured{id, Mebibytes(choices.Below(3))});
+    for (const WorkerId id : std::exchange(shell_.running_on_stop, {}))
+      shell_.Emit(event::OnStopFinished{id, std::nullopt});
     if (std::exchange(shell_.reading_channel, false)) {
       Release release;
       release.generation = Cat("g", choices.Below(3));

@@ -88,6 +88,9 @@ std::string SpellAction(const Action& action) {
                    "]");
       },
       [](const action::Log& log) { return Cat("log: ", Printable(log.message)); },
+      [](action::MeasureWorker measure) { return Cat("measure ", NumberOf(measure.worker)); },
+      [](action::RunOnStop run) { return Cat("on-stop ", NumberOf(run.worker)); },
+      [](action::KillOnStop kill) { return Cat("kill on-stop ", NumberOf(kill.worker)); },
       [](action::RunBuild) { return Cat("build"); },
       [](action::ReadChannel) { return Cat("read-channel"); },
       [](action::SignalBuild signal) { return Cat(VerbFor(signal.signal), " the build"); },

@@ -193,6 +193,8 @@ absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {
     status = ReadUnread(words, worker);
     stage().Play(
         event::WorkerObserved{id, /*wrote_file=*/false, worker.Unread().value_or(ByteCount{})});
+  } else if (words.Take("uses")) {
+    stage().Play(event::WorkerMeasured{id, ParseSize(words.Take()).value_or(ByteCount{})});
   } else if (words.Take("spawns")) {
     stage().Play(event::WorkerSpawned{id, /*pid=*/100});
   } else if (words.Take("cannot spawn")) {
@@ -253,6 +255,12 @@ absl::Status EventParser::World(Words words) {
     stage().Play(event::BuildFinished{});
   } else if (words.Take("build fails")) {
     stage().Play(event::BuildFinished{"exited with status 2", words.TakeRest()});
+  } else if (words.Take("parent ends")) {
+    stage().Play(event::ParentEnded{});
+  } else if (words.Take("on-stop")) {
+    const auto id = static_cast<WorkerId>(ToNumber(words.Take()));
+    stage().Play(event::OnStopFinished{
+        id, words.Take("fails") ? std::optional("failed with exit status 1") : std::nullopt});
   } else if (words.Take("channel changes")) {
     stage().Play(event::ChannelChanged{});
   } else if (words.Take("channel names")) {

@@ -58,6 +58,8 @@ class Simulation {
     if (scenario.ending == Scenario::Ending::kAtRest) return;
     const Duration end = world_.random().UpTo(scenario.length);
     if (scenario.ending == Scenario::Ending::kInputEnds) {
+      if (world_.random().Percent(30))
+        world_.After(world_.random().UpTo(end), [this] { world_.Emit(event::ParentEnded{}); });
       world_.After(end, [this] { client_.EndInput(); });
       if (world_.random().Percent(70)) return;
     }
@@ -141,6 +143,15 @@ class Simulation {
         [&](const action::ObserveWorker& observe) {
           processes_.at(observe.worker)->Observe(observe.observed);
         },
+        [&](const action::MeasureWorker& measure) { processes_.at(measure.worker)->Measure(); },
+        [&](const action::RunOnStop& run) {
+          ++world_.tally()["on-stop"];
+          world_.After(world_.Strikes(Fault::kSlowStart) ? world_.Stall() : world_.Latency(),
+                       [this, run] {
+                         world_.Emit(event::OnStopFinished{run.worker, std::nullopt});
+                       });
+        },
+        [&](const action::KillOnStop&) { ++world_.tally()["on-stop killed"]; },
         [](const action::RelayOutput&) {},
         [&](const action::Log& log) {
           ++world_.tally()[std::string(NameOf(log.occurrence))];

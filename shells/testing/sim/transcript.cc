@@ -30,20 +30,21 @@ std::string Show(const Timeout& timeout) { return timeout ? Spell(*timeout) : "o
 
 std::string Show(const Settings& settings) {
   const auto flag = [](bool on, std::string_view name) { return on ? Cat(" ", name) : ""; };
-  return Cat("replays=", settings.max_replays, " in-flight=", settings.max_in_flight,
-             " queue=", settings.max_queue, " frame=", Spell(settings.max_frame),
-             " retained=", Spell(settings.max_retained),
-             " request=", Show(settings.request_timeout),
-             " startup=", Show(settings.startup_timeout), " cancel=", Show(settings.cancel_grace),
-             " hang=", Show(settings.hang_timeout), " write=", Show(settings.write_timeout),
-             " drain=", Show(settings.drain_timeout), " idle=", Show(settings.idle_stop),
-             " stop=", Spell(settings.stop_grace), flag(settings.strict_cancellation, "strict"),
-             flag(settings.watches, "watch"), flag(settings.builds, "build"),
-             flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
-             flag(settings.stateless, "stateless"), flag(settings.container, "container"),
-             flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"),
-             flag(settings.remembers, "remember"), flag(settings.lazy, "lazy"),
-             flag(!settings.notices, "no-notices"));
+  return Cat(
+      "replays=", settings.max_replays, " in-flight=", settings.max_in_flight,
+      " queue=", settings.max_queue, " frame=", Spell(settings.max_frame),
+      " retained=", Spell(settings.max_retained), " request=", Show(settings.request_timeout),
+      " startup=", Show(settings.startup_timeout), " cancel=", Show(settings.cancel_grace),
+      " hang=", Show(settings.hang_timeout), " write=", Show(settings.write_timeout),
+      " drain=", Show(settings.drain_timeout), " idle=", Show(settings.idle_stop),
+      " stop=", Spell(settings.stop_grace), flag(settings.strict_cancellation, "strict"),
+      flag(settings.watches, "watch"), flag(settings.builds, "build"),
+      flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
+      flag(settings.stateless, "stateless"), flag(settings.container, "container"),
+      flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"),
+      flag(settings.remembers, "remember"), flag(settings.lazy, "lazy"),
+      flag(settings.runs_on_stop, "on-stop"), flag(!settings.restart_on.empty(), "restart-on"),
+      flag(settings.max_memory.has_value(), "max-memory"), flag(!settings.notices, "no-notices"));
 }
 
 std::string Show(const Event& event) {
@@ -82,6 +83,13 @@ std::string Show(const Event& event) {
       [](const event::BuildFinished& build) {
         return Cat("build: ", build.failure.value_or("ok"));
       },
+      [](const event::ParentEnded&) { return Cat("parent ended"); },
+      [](const event::WorkerMeasured& news) {
+        return Cat(Label(news.worker), " uses ", Spell(news.memory));
+      },
+      [](const event::OnStopFinished& news) {
+        return Cat("on-stop of ", Label(news.worker), " finished");
+      },
       [](const event::ChannelChanged&) { return Cat("channel changed"); },
       [](const event::ChannelRead& read) {
         const auto* release = std::get_if<Release>(&read.release);
@@ -118,6 +126,9 @@ std::string Show(const Action& action) {
       [](const action::Log& log) {
         return Cat("log ", NameOf(log.occurrence), ": ", Printable(log.message));
       },
+      [](const action::MeasureWorker& measure) { return Cat("measure ", Label(measure.worker)); },
+      [](const action::RunOnStop& run) { return Cat("run on-stop of ", Label(run.worker)); },
+      [](const action::KillOnStop& kill) { return Cat("kill on-stop of ", Label(kill.worker)); },
       [](const action::RunBuild&) { return Cat("run the build"); },
       [](const action::ReadChannel&) { return Cat("read the channel"); },
       [](const action::SignalBuild& signal) {

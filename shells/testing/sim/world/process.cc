@@ -81,6 +81,16 @@ void Process::Look() {
                                     ByteCount{bytes_sent_ - bytes_read_}});
 }
 
+void Process::Measure() {
+  world_.After(world_.Latency(), [this] {
+    if (!gone_) world_.Emit(event::WorkerMeasured{id_, Mebibytes(server_.bloated() ? 900 : 50)});
+  });
+}
+
+void Process::Complain(std::string line) {
+  world_.Emit(event::WorkerStderr{id_, SharedText(std::move(line))});
+}
+
 bool Process::IsTooSoonToKill() const {
   const Settings& settings = world_.scenario().settings;
   if (asked_to_stop_at_) return world_.now() < *asked_to_stop_at_ + settings.stop_grace;

@@ -27,12 +27,14 @@ class Process : private Server::Host {
   void Observe(bool observed) { observed_ = observed; }
   // Reports what a look at it finds, if it is observed.
   void Look();
+  void Measure();
 
  private:
   // A descendant that holds the pipes open after the first process has ended.
   enum class Child { kNone, kInGroup, kEscaped };
 
   void Print(std::string line) override;
+  void Complain(std::string line) override;
   void Later(Duration delay, std::function<void()> chore) override;
   void Freeze(Duration time) override;
   void Store(uint64_t serial) override;

@@ -55,6 +55,11 @@ void DrawRollovers(Random& random, Scenario& scenario) {
   settings.standby = !settings.exclusive && random.Percent(20);
   settings.remembers = random.Percent(70);
   settings.lazy = random.Percent(25);
+  settings.runs_on_stop = random.Percent(20);
+  scenario.complains = random.Percent(20);
+  if (scenario.complains)
+    settings.restart_on.Add(random.OneOf({"connection (closed|lost)", "lost|^no"}));
+  if (random.Percent(20)) settings.max_memory = Mebibytes(random.OneOf({500, 500, 10}));
   scenario.holds_port = !scenario.gentle && random.Percent(10);
   scenario.broken_at_first = !scenario.gentle && random.Percent(12);
   if (!scenario.gentle && !settings.standby && random.Percent(20)) {

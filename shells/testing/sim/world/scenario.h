@@ -32,6 +32,7 @@ enum class Fault {
   kOversize,
   kCatalogChanges,
   kErrorAnswer,
+  kSickens,
   kClientBlocks,
   kClientGarbage,
   kClientOddIds,
@@ -74,6 +75,7 @@ struct Scenario {
   bool broken_at_first = false;
   bool stringifies_ids = false;  // The server answers 7 as "7".
   bool ignores_discovery = false;
+  bool complains = false;   // It prints what --restart-on names.
   bool logs_in = false;     // It asks the user before it first lists its tools.
   bool uses_tasks = false;  // And multi-round calls.
 };

@@ -39,7 +39,8 @@ void Server::OnRequest(const Frame& request) {
   const auto answer = [&](std::string members) {
     Work(request, [this, request, members = std::move(members)] { Answer(request, members); });
   };
-  if (request->method != Method::kInitialize && world_.Strikes(Fault::kErrorAnswer)) {
+  if (request->method != Method::kInitialize &&
+      ((cut_off_ && !world_.calm()) || world_.Strikes(Fault::kErrorAnswer))) {
     return Refuse(request, kInternalError);
   }
   switch (request->method) {
@@ -273,6 +274,9 @@ void Server::Announce(std::string_view method, std::string_view members) {
 }
 
 void Server::Chatter() {
+  if (world_.Strikes(Fault::kSickens)) (world_.random().Percent(50) ? bloated_ : cut_off_) = true;
+  if (world_.scenario().complains && !world_.calm() && world_.random().Percent(4))
+    host_.Complain("connection lost\n");
   if (world_.random().Percent(4)) {
     Notify("notifications/message", Cat(R"("level":"info","data":)", NumberOf(worker_)));
   }

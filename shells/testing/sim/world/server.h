@@ -22,6 +22,7 @@ class Server {
    public:
     virtual ~Host() = default;
     virtual void Print(std::string line) = 0;
+    virtual void Complain(std::string line) = 0;  // On stderr.
 
     // Runs the chore after the delay and any freeze, unless the process has died by then.
     virtual void Later(Duration delay, std::function<void()> chore) = 0;
@@ -36,6 +37,7 @@ class Server {
       : world_(world), host_(host), worker_(worker), generation_(generation) {}
 
   void Receive(const Frame& frame);
+  bool bloated() const { return bloated_; }
 
  private:
   void OnRequest(const Frame& request);
@@ -68,6 +70,8 @@ class Server {
   std::map<RequestId, std::function<void()>> callbacks_;
   std::set<std::string> tasks_;
   bool logged_in_ = false;
+  bool bloated_ = false;
+  bool cut_off_ = false;      // Like a bridge whose upstream session is gone.
   uint64_t next_number_ = 0;  // Every worker numbers its callbacks from 0 again.
 };
 

@@ -1,15 +1,15 @@
-#include "shells/process/build_process.h"
+#include "shells/process/shell_command.h"
 
 #include <csignal>
 
 namespace understudy {
 namespace {
 
-constexpr int kMostReadsAfterTheBuild = 16;
+constexpr int kMostReadsAfterTheExit = 16;
 
 }  // namespace
 
-BuildProcess::BuildProcess(Loop& loop, Child child, const Secrets& secrets, Relay relay)
+ShellCommand::ShellCommand(Loop& loop, Child child, const Secrets& secrets, Relay relay)
     : child_(std::move(child)),
       secrets_(secrets),
       relay_(std::move(relay)),
@@ -18,30 +18,26 @@ BuildProcess::BuildProcess(Loop& loop, Child child, const Secrets& secrets, Rela
   output_.Wait(Readiness::For::kReading);
 }
 
-Program BuildProcess::ProgramFor(const std::string& command) {
-  return {{"/bin/sh", "-c", R"(exec /bin/sh -c "$1" 2>&1)", "sh", command}, ChildEnvironment({})};
-}
-
-void BuildProcess::SendSignal(Signal signal) {
+void ShellCommand::SendSignal(Signal signal) {
   signal_ = signal;
-  child_.SignalGroup(static_cast<int>(signal));
+  signal == Signal::kKill ? child_.Kill() : child_.tree().SignalSessions(static_cast<int>(signal));
 }
 
-std::optional<event::BuildFinished> BuildProcess::FindOutcome() {
+std::optional<ShellCommand::Outcome> ShellCommand::FindOutcome() {
   const std::optional<Child::Exit> exit = child_.FindExit();
   // The shell ends at once on SIGTERM, while `make` still removes its half-written target.
   if (!exit || (signal_ == Signal::kTerminate && !output_ended_)) return std::nullopt;
   for (int reads = 0;
-       reads < kMostReadsAfterTheBuild && Read(/*is_over=*/false) == ReadResult::kSome;)
+       reads < kMostReadsAfterTheExit && Read(/*is_over=*/false) == ReadResult::kSome;)
     ++reads;
   Read(/*is_over=*/true);
-  event::BuildFinished outcome{std::nullopt, tail_.Text()};
+  Outcome outcome{std::nullopt, tail_.Text()};
   if (exit->signal != 0) outcome.failure = Cat("was killed by signal ", exit->signal);
   if (exit->code != 0) outcome.failure = Cat("failed with exit status ", exit->code);
   return outcome;
 }
 
-ReadResult BuildProcess::Read(bool is_over) {
+ReadResult ShellCommand::Read(bool is_over) {
   const ReadResult result = reader_.Read(child_.pipes().output.get());
   output_ended_ = result == ReadResult::kEnd;
   if (output_ended_) output_.Wait(Readiness::For::kNothing);

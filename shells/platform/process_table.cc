@@ -1,0 +1,182 @@
+#include "shells/platform/process_table.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <string_view>
+
+#include "core/base/text.h"
+
+namespace understudy {
+namespace {
+
+constexpr uint64_t kExitingFlag = 0x4;  // PF_EXITING in include/linux/sched.h.
+
+// As proc(5) numbers them.
+enum class StatField : size_t {
+  kState = 3,
+  kParent = 4,
+  kSession = 6,
+  kFlags = 9,
+  kThreads = 20,
+  kStarted = 22,
+  kIgnoredSignals = 33,
+};
+
+uint64_t LeadingNumber(std::string_view text) {
+  uint64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+// Calls `visit(name, number)` for each line of the form "name: number".
+template <typename Visit>
+void ForEachFigure(pid_t pid, std::string_view file, const Visit& visit) {
+  std::ifstream figures(Cat("/proc/", pid, "/", file));
+  for (std::string name, value; std::getline(figures, name, ':') && std::getline(figures, value);)
+    visit(name, LeadingNumber(Trim(value)));
+}
+
+template <typename Visit>
+void ForEachEntry(const std::string& folder, const Visit& visit) {
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry(folder, failed), end; !failed && entry != end;
+       entry.increment(failed))
+    visit(entry->path());
+}
+
+}  // namespace
+
+bool HasProcessTable() {
+  static const bool kHasTable = [] {
+    std::error_code failed;
+    return std::filesystem::read_symlink("/proc/self", failed) == std::to_string(getpid());
+  }();
+  return kHasTable;
+}
+
+std::optional<ProcessInfo> Inspect(pid_t pid) {
+  if (!HasProcessTable()) return std::nullopt;
+  const Descriptor file(open(Cat("/proc/", pid, "/stat").c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 2048> bytes;
+  const ssize_t size = file ? read(file.get(), bytes.data(), bytes.size()) : 0;
+  if (size <= 0) return std::nullopt;
+
+  // The name is the second field, and may hold anything.
+  const std::string_view text(bytes.data(), size);
+  const size_t name_begins = text.find('(') + 1;
+  const size_t name_ends = text.rfind(')');
+  const std::vector<std::string_view> fields = Split(text.substr(name_ends), ' ');
+  const auto field = [&](StatField which) {
+    const size_t index = static_cast<size_t>(which) - 2;
+    return index < fields.size() ? fields[index] : "";
+  };
+  const auto number = [&](StatField which) { return LeadingNumber(field(which)); };
+  const std::string_view state = field(StatField::kState);
+  return ProcessInfo{
+      .id = {pid, number(StatField::kStarted)},
+      .name = std::string(text.substr(name_begins, name_ends - name_begins)),
+      .parent = static_cast<pid_t>(number(StatField::kParent)),
+      .session = static_cast<pid_t>(number(StatField::kSession)),
+      .exiting = (number(StatField::kFlags) & kExitingFlag) != 0,
+      .dead = (state == "Z" || state == "X") && number(StatField::kThreads) <= 1,
+      .suspended = state == "T",
+      .ignores_hangup = (number(StatField::kIgnoredSignals) & (1U << (SIGHUP - 1U))) != 0,
+  };
+}
+
+std::vector<ProcessInfo> AllProcesses() {
+  std::vector<ProcessInfo> processes;
+  ForEachEntry("/proc", [&](const std::filesystem::path& entry) {
+    const auto pid = static_cast<pid_t>(LeadingNumber(entry.filename().native()));
+    if (std::optional<ProcessInfo> process = pid > 0 ? Inspect(pid) : std::nullopt)
+      processes.push_back(*std::move(process));
+  });
+  return processes;
+}
+
+bool IsAlive(ProcessId process) {
+  const std::optional<ProcessInfo> found = Inspect(process.pid);
+  return found && found->id == process && !found->dead;
+}
+
+bool IsExiting(pid_t pid) { return Inspect(pid).value_or(ProcessInfo()).exiting; }
+
+Descriptor OpenProcess(pid_t pid) {
+  return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+}
+
+// The descriptor is opened first: if the process is still the same after that, it is the one named.
+void SignalProcess(ProcessId process, int signal) {
+  const Descriptor handle = OpenProcess(process.pid);
+  if (!IsAlive(process)) return;
+  if (handle) {
+    syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0);
+  } else {
+    kill(process.pid, signal);  // We are out of descriptors, or the kernel is older than 5.3.
+  }
+}
+
+uint64_t NewMark() {
+  std::random_device source;
+  return std::uniform_int_distribution<uint64_t>(uint64_t{1} << 44U,
+                                                 (uint64_t{1} << 48U) - 1)(source);
+}
+
+void MarkThisProcess(uint64_t mark) {
+  rlimit limit{};
+  getrlimit(RLIMIT_LOCKS, &limit);
+  limit.rlim_cur = mark;
+  setrlimit(RLIMIT_LOCKS, &limit);
+}
+
+bool HasMark(pid_t pid, uint64_t mark) {
+  rlimit limit{};
+  return prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0 && limit.rlim_cur == mark;
+}
+
+std::set<ino_t> PipesHeldBy(pid_t pid) {
+  std::set<ino_t> pipes;
+  ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {
+    constexpr std::string_view kPipe = "pipe:[";
+    std::error_code closed;
+    const std::string target = std::filesystem::read_symlink(entry, closed);
+    if (target.starts_with(kPipe)) pipes.insert(LeadingNumber(target.substr(kPipe.size())));
+  });
+  return pipes;
+}
+
+mode_t KindOfOutput(pid_t pid) {
+  struct stat output {};
+  return stat(Cat("/proc/", pid, "/fd/1").c_str(), &output) == 0 ? output.st_mode & S_IFMT : 0;
+}
+
+ByteCount MemoryOf(pid_t pid) {
+  ByteCount memory;
+  ForEachFigure(pid, "status", [&](std::string_view name, uint64_t kibibytes) {
+    if (name == "RssAnon" || name == "RssShmem" || name == "VmSwap") memory += Kibibytes(kibibytes);
+  });
+  return memory;
+}
+
+Written WrittenBy(const std::vector<ProcessInfo>& processes) {
+  Written written;
+  for (const ProcessInfo& process : processes) {
+    ForEachFigure(process.id.pid, "io", [&](std::string_view name, int64_t value) {
+      if (name == "syscw") written.calls += value;
+      if (name == "wchar") written.by_calls += value;
+      if (name == "write_bytes") written.to_storage += value;
+    });
+  }
+  return written;
+}
+
+}  // namespace understudy

@@ -1,0 +1,153 @@
+#include "shells/process/process_tree.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/base/text.h"
+
+namespace understudy {
+namespace {
+
+// Only processes that we may not signal can keep a tree growing for so long.
+constexpr int kMostRoundsToFreeze = 16;
+
+bool HoldsAPipeOf(const ProcessTree& tree, const ProcessInfo& process) {
+  const std::set<ino_t> held = PipesHeldBy(process.id.pid);
+  return std::ranges::any_of(tree.pipes, [&](ino_t pipe) { return held.contains(pipe); });
+}
+
+// Once the root is dead, its helpers are orphans too, and a job shows only by nohup's traces. Node
+// wipes out the first of them, since it resets every signal as it starts.
+bool LooksLikeAJob(const ProcessInfo& orphan) {
+  const mode_t output = KindOfOutput(orphan.id.pid);
+  return orphan.ignores_hangup || output == S_IFREG || (orphan.name == "node" && output == S_IFCHR);
+}
+
+bool IsInSessionsOf(const ProcessTree& tree, const ProcessInfo& process) {
+  return std::ranges::count(tree.sessions, process.session) > 0;
+}
+
+// One look at the process table.
+class Census {
+ public:
+  explicit Census(const ProcessTree& tree) : tree_(tree), all_(AllProcesses()) {
+    for (const ProcessInfo& process : all_) {
+      by_parent_.emplace(process.parent, &process);
+      if (process.id == tree.root) root_ = &process;
+      if (HasMark(process.id.pid, tree.mark)) related_.insert(process.id.pid);
+    }
+  }
+
+  std::vector<ProcessInfo> Members(std::span<const ProcessId> strays) const {
+    std::vector<ProcessInfo> members;
+    std::set<pid_t> taken;
+    const auto take = [&](const ProcessInfo& process) {
+      if (taken.insert(process.id.pid).second) members.push_back(process);
+    };
+    for (const ProcessInfo& process : all_) {
+      if (&process == root_ || std::ranges::count(strays, process.id) > 0 ||
+          BelongsWithoutParent(process))
+        take(process);
+    }
+    for (size_t at = 0; at < members.size(); ++at) {
+      for (auto [child, end] = by_parent_.equal_range(members[at].id.pid); child != end; ++child) {
+        if (BelongsToParent(*child->second)) take(*child->second);
+      }
+    }
+    return members;
+  }
+
+ private:
+  bool BelongsToParent(const ProcessInfo& child) const {
+    return tree_.takes_detached || !child.ignores_hangup || HoldsAPipeOf(tree_, child);
+  }
+
+  bool BelongsWithoutParent(const ProcessInfo& process) const {
+    const bool is_related = related_.contains(process.id.pid);
+    if (tree_.takes_detached && is_related) return true;
+    // A session's number can be used again, but not while the root is in it.
+    const bool is_with_root = root_ != nullptr && process.session == root_->session;
+    if (!is_with_root && !(is_related && IsInSessionsOf(tree_, process))) return false;
+    if (tree_.takes_detached || HoldsAPipeOf(tree_, process)) return true;
+    if (related_.contains(process.parent)) return false;  // It shares its parent's fate.
+    return (root_ == nullptr || root_->exiting) && !LooksLikeAJob(process);
+  }
+
+  const ProcessTree& tree_;
+  const std::vector<ProcessInfo> all_;
+  const ProcessInfo* root_ = nullptr;
+  std::multimap<pid_t, const ProcessInfo*> by_parent_;
+  std::set<pid_t> related_;  // They have its mark.
+};
+
+}  // namespace
+
+std::string ProcessTree::name() const {
+  std::array<char, 16> digits{};
+  return Cat(
+      "understudy-",
+      std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), mark, 16).ptr));
+}
+
+std::vector<ProcessInfo> ProcessTree::Members(std::span<const ProcessId> strays) const {
+  return Census(*this).Members(strays);
+}
+
+ByteCount ProcessTree::Memory() const {
+  ByteCount memory;
+  for (const ProcessInfo& member : Members()) memory += MemoryOf(member.id.pid);
+  return memory;
+}
+
+void ProcessTree::SignalSessions(int signal) const {
+  if (!HasProcessTable()) {
+    for (const pid_t group : sessions) {
+      if (group > 0) kill(-group, signal);
+    }
+  }
+  for (const ProcessInfo& member : Members()) {
+    if (IsInSessionsOf(*this, member)) SignalProcess(member.id, signal);
+  }
+}
+
+// A parent that died first would leave its children looking like daemons, so all are frozen first.
+std::vector<ProcessId> ProcessTree::Kill(std::span<const ProcessId> strays) const {
+  if (!HasProcessTable()) SignalSessions(SIGKILL);
+  std::set<ProcessId> frozen{root};
+  SignalProcess(root, SIGSTOP);
+  for (int round = 0; round < kMostRoundsToFreeze; ++round) {
+    const size_t before = frozen.size();
+    for (const ProcessInfo& member : Members(strays)) {
+      if (!member.dead && frozen.insert(member.id).second) SignalProcess(member.id, SIGSTOP);
+    }
+    if (frozen.size() == before) break;
+  }
+  for (const ProcessId process : frozen) SignalProcess(process, SIGKILL);
+  return {frozen.begin(), frozen.end()};
+}
+
+std::optional<ProcessInfo> ProcessTree::FindHeir(ByteCount printed) const {
+  std::map<pid_t, ProcessInfo> holders;
+  for (ProcessInfo& process : AllProcesses()) {
+    if (!HasMark(process.id.pid, mark)) continue;
+    const std::set<ino_t> held = PipesHeldBy(process.id.pid);
+    if (held.contains(pipes[0]) && held.contains(pipes[1]))
+      holders.emplace(process.id.pid, std::move(process));
+  }
+  std::vector<ProcessInfo> writers;
+  std::optional<ProcessInfo> heir;
+  for (const auto& [pid, holder] : holders) {
+    writers.push_back(holder);
+    if (!holders.contains(holder.parent) && (!heir || holder.id.started > heir->id.started))
+      heir = holder;
+  }
+  return std::cmp_greater_equal(WrittenBy(writers).by_calls, printed.value) ? heir : std::nullopt;
+}
+
+}  // namespace understudy

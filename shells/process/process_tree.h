@@ -1,0 +1,44 @@
+// The processes that belong to one child of ours: the child, its descendants in any session, and
+// the orphans that it has left in its own.
+//
+// What was detached on purpose does not belong, nor do its descendants. That is a daemon, which
+// has left both its parent and its session; or a background job that holds none of the child's
+// pipes.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "shells/platform/process_table.h"
+
+namespace understudy {
+
+// Plain bytes, since it is sent to the reaper through a pipe.
+struct ProcessTree {
+  // Unique, and fit to name a container or a file.
+  std::string name() const;
+
+  // As of now, with zombies. `strays` were members once, and count as members still.
+  std::vector<ProcessInfo> Members(std::span<const ProcessId> strays = {}) const;
+  ByteCount Memory() const;
+
+  // To the members in its sessions. One that has a session of its own is its parent's to stop.
+  void SignalSessions(int signal) const;
+  // Returns those that must still be seen to die. None can fork its way out meanwhile.
+  std::vector<ProcessId> Kill(std::span<const ProcessId> strays = {}) const;
+
+  // Once the root has exited: the process that it may only have launched. That holds its stdin and
+  // stdout, and has written enough to be the source of the frames `printed` so far.
+  std::optional<ProcessInfo> FindHeir(ByteCount printed) const;
+
+  uint64_t mark = NewMark();
+  ProcessId root = {};
+  std::array<pid_t, 2> sessions = {};  // The one that it was given, and one that it may make.
+  std::array<ino_t, 3> pipes = {};     // Its stdin, stdout and stderr.
+  bool takes_detached = false;         // --kill-tree
+};
+
+}  // namespace understudy

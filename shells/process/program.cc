@@ -1,0 +1,84 @@
+#include "shells/process/program.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <string_view>
+
+#include "core/base/text.h"
+
+namespace understudy {
+namespace {
+
+constexpr std::array<std::string_view, 3> kWithheld{
+    "LIBMCP_RELEASE_CHANNEL", "LIBMCP_RELEASE_GENERATION", "LIBMCP_HANDOFF_SOCKET"};
+
+std::string_view VariableName(std::string_view assignment) {
+  return assignment.substr(0, assignment.find('='));
+}
+
+std::vector<char*> Pointers(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+Program ProgramOf(const Release& release, Program extras) {
+  extras.command.insert(extras.command.begin(), release.arguments.begin(), release.arguments.end());
+  extras.command.insert(extras.command.begin(), release.executable);
+  return extras;
+}
+
+std::string SearchedPath(const Program& program) {
+  const auto path = std::ranges::find(program.environment, "PATH", VariableName);
+  return path != program.environment.end() ? *path : "PATH=/bin:/usr/bin";
+}
+
+std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions) {
+  std::vector<std::string> environment;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const auto is_same = [&](std::string_view other) {
+      return VariableName(other) == VariableName(*variable);
+    };
+    if (std::none_of(kWithheld.begin(), kWithheld.end(), is_same) &&
+        std::none_of(additions.begin(), additions.end(), is_same)) {
+      environment.emplace_back(*variable);
+    }
+  }
+  environment.insert(environment.end(), additions.begin(), additions.end());
+  return environment;
+}
+
+Program ShellProgram(const std::string& command, std::vector<std::string> environment) {
+  return {{"/bin/sh", "-c", R"(exec /bin/sh -c "$1" 2>&1)", "sh", command}, std::move(environment)};
+}
+
+Program ForWorker(Program program, const std::string& name) {
+  constexpr std::string_view kVariable = "UNDERSTUDY_WORKER";
+  std::erase_if(program.environment,
+                [&](std::string_view each) { return VariableName(each) == kVariable; });
+  program.environment.push_back(Cat(kVariable, "=", name));
+  return program;
+}
+
+Executable::Executable(const Program& program)
+    : arguments_(Pointers(program.command)), environment_(Pointers(program.environment)) {}
+
+int Executable::Execute() const {
+  for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  environ = const_cast<char**>(environment_.data());  // execvpe would search our own PATH.
+  execvp(arguments_[0], arguments_.data());
+  return errno;
+}
+
+}  // namespace understudy
