@@ -22,6 +22,14 @@ void FinishedTasks::Keep(Task task) {
   tasks_.push_back(std::move(task));
 }
 
+void FinishedTasks::Forget(JsonView task_id) {
+  std::erase_if(tasks_, [&](const Task& task) {
+    const bool is_same = task.status->body["taskId"].Spells(task_id.String());
+    if (is_same) bytes_ -= SizeOf(task);
+    return is_same;
+  });
+}
+
 const Frame* FinishedTasks::AnswerTo(const Frame& request) const {
   if (request->method != Method::kTasksGet && request->method != Method::kTasksResult)
     return nullptr;

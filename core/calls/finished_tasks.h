@@ -20,6 +20,8 @@ class FinishedTasks {
 
   // Past a limit, the oldest goes.
   void Keep(Task task);
+  // A worker has given this id to a new task.
+  void Forget(JsonView task_id);
 
   // The answer that was kept for this tasks/get or tasks/result, under an id of ours; else null.
   const Frame* AnswerTo(const Frame& request) const;

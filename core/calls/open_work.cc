@@ -119,7 +119,10 @@ void OpenWork::OnTaskAnswer(const Frame& request, const Frame& response, Instant
   item.ask_interval = {};
 }
 
-std::optional<OpenWork::Question> OpenWork::TakeQuestion(WorkerId owner, Instant now) {
+std::optional<OpenWork::Question> OpenWork::TakeQuestion(WorkerId owner, bool is_busy,
+                                                         Instant now) {
+  if (asked_ && !asked_->overdue && (std::exchange(asked_->behind_a_call, is_busy) || is_busy))
+    asked_->until = now + kTimeToAnswerUs;
   if (asked_ && now < asked_->until) return std::nullopt;
   if (asked_) {
     const auto ignored = items_.find(asked_->key);
@@ -140,7 +143,7 @@ std::optional<OpenWork::Question> OpenWork::TakeQuestion(WorkerId owner, Instant
   Item& item = next->second;
   item.ask_interval = std::clamp(2 * item.ask_interval, kShortestAskInterval, kLongestAskInterval);
   item.ask_at = now + kTimeToAnswerUs;
-  asked_ = {next->first, now + kTimeToAnswerUs};
+  asked_ = {.key = next->first, .until = now + kTimeToAnswerUs, .behind_a_call = is_busy};
   return Question{item.last_status ? Method::kTasksResult : Method::kTasksGet, item.task_id};
 }
 
@@ -174,7 +177,7 @@ bool OpenWork::MayAskAfter(const Item& item, WorkerId owner) const {
 }
 
 Deadline OpenWork::QuestionDeadline(WorkerId owner) const {
-  if (asked_ && !asked_->overdue) return asked_->until;
+  if (asked_ && !asked_->overdue) return asked_->behind_a_call ? Deadline() : asked_->until;
   Deadline earliest;
   for (const auto& [key, item] : items_) {
     if (MayAskAfter(item, owner)) KeepEarliest(earliest, Deadline(item.ask_at));

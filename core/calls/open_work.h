@@ -58,7 +58,7 @@ class OpenWork {
     Method method;
     std::string task_id;  // As JSON.
   };
-  std::optional<Question> TakeQuestion(WorkerId owner, Instant now);
+  std::optional<Question> TakeQuestion(WorkerId owner, bool is_busy, Instant now);
   std::optional<FinishedTasks::Task> OnQuestionAnswered(const Frame& response,
                                                         bool status_has_outcome, Instant now);
   Deadline QuestionDeadline(WorkerId owner) const;
@@ -95,6 +95,7 @@ class OpenWork {
     size_t key;
     Instant until;
     bool overdue = false;
+    bool behind_a_call = false;  // Its time begins again when the worker is free.
   };
 
   bool MayAskAfter(const Item& item, WorkerId owner) const;

@@ -90,7 +90,9 @@ void AskForCandidate(StepContext& step, Worker& worker, Candidate& candidate) {
 }
 
 void OnCallbackAnswered(StepContext& step, const Frame& answer, bool oversize) {
-  const auto callback = step.engine.callbacks.TakeByClientId(answer->id);
+  // Our ids are all numbers, so "1" can only mean 1.
+  const auto callback =
+      step.engine.callbacks.TakeByClientId(answer->id.is_string() ? answer->id.Twin() : answer->id);
   if (!callback) {
     ++step.engine.counters.dropped_frames;
     return;

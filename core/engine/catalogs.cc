@@ -81,6 +81,7 @@ std::optional<Instant> RefreshIfExpired(StepContext& step, Worker& worker, const
       worker.tools.WasFreshAt(step.now) || HearsOfChangedTools(engine)) {
     return std::nullopt;
   }
+  if (worker.tools.awaits_outdated_list()) return Instant::max();
   worker.tools.Refresh();
   AskForNextPage(step, worker, worker.tools, Purpose::kTools);
   return step.now;

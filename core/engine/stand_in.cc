@@ -83,7 +83,7 @@ void TakeOverCalls(StepContext& step, Worker& worker) {
       worker.asked.Remember(request->id, Purpose::kOpening);
       candidate.AwaitOpening(Method::kInitialize);
     } else if (request->method == Method::kListen) {
-      step.SendToWorker(worker,
+      step.NotifyWorker(worker,
                         ComposeCancellation(request->id_text.text(), "It will be opened again"));
     } else {
       worker.asked.Remember(request->id, Purpose::kProbe);

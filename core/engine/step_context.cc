@@ -14,11 +14,16 @@ void StepContext::SendToWorker(Worker& worker, SharedText line) {
   actions.emplace_back(action::SendToWorker{worker.id, std::move(line)});
 }
 
+void StepContext::NotifyWorker(Worker& worker, SharedText notification) {
+  worker.nameless.OnNotified();
+  SendToWorker(worker, std::move(notification));
+}
+
 void StepContext::OfferToWorker(Worker& worker, SharedText line) {
   if (worker.input.backlog() > settings.max_retained) {
     ++engine.counters.dropped_frames;
   } else {
-    SendToWorker(worker, std::move(line));
+    NotifyWorker(worker, std::move(line));
   }
 }
 

@@ -24,7 +24,10 @@ struct StepContext {
   // Every line for a worker goes through here, so that its count of bytes sent stays true.
   void SendToWorker(Worker& worker, SharedText line);
 
-  // The same for a line that nobody waits on, which is dropped if the worker is too far behind.
+  void NotifyWorker(Worker& worker, SharedText notification);
+
+  // The same for a notification that nobody waits on, which is dropped if the worker is too far
+  // behind.
   void OfferToWorker(Worker& worker, SharedText line);
 
   // Returns the id, as JSON, for a private request to `worker`.

@@ -48,7 +48,9 @@ class CallbackProvenanceLaw : public Law {
 
   void OnClientMessage(const Frame& message) override {
     if (!message.is_response() || !message->id.valid()) return;
-    const auto callback = std::ranges::find(callbacks_, message->id, &Callback::shown_as);
+    const RequestId id = message->id.is_string() ? message->id.Twin() : message->id;
+    if (!id.valid()) return;
+    const auto callback = std::ranges::find(callbacks_, id, &Callback::shown_as);
     if (callback != callbacks_.end() && !callback->answer) callback->answer = message;
   }
 

@@ -51,6 +51,11 @@ class Listing {
   bool WasFreshAt(Instant time) const { return fresh_until_ >= time; }
   // Lists again, trusting the last listing meanwhile.
   void Refresh() { refresh_wanted_ = !fetch_; }
+  // A write may change the list, so one that was asked for before it says nothing of later calls.
+  void OnWriteSent() {
+    if (fetch_) fetch_->precedes_write = true;
+  }
+  bool awaits_outdated_list() const { return fetch_ && fetch_->precedes_write; }
 
   // A listing has ended, and no other is due.
   bool settled() const { return !fetch_ && (current() || allowance_ == 0); }
@@ -81,6 +86,7 @@ class Listing {
     std::optional<std::string> cursor_to_ask;  // Empty while a page is awaited.
     std::set<size_t> seen;                     // Hashes of its cursors and pages.
     bool refreshes = false;
+    bool precedes_write = false;
   };
 
   JsonView EntriesOf(const Frame& response) const;

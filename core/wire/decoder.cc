@@ -67,6 +67,9 @@ std::optional<Fragment> FindFragment(std::string_view text) {
   const std::string outline = skimmer.Outline();
   if (JsonView(outline)["method"]) return std::nullopt;
   const JsonView id = JsonView(outline)["id"];
+  // Without an outcome, it may as well be part of a notification, or a log of a request.
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  if (!has(R"("result")") && !has(R"("error")") && (!id || has(R"("params")"))) return std::nullopt;
   return Fragment{IsScalarToken(id.text()) ? RequestId(id) : RequestId()};
 }
 
@@ -189,14 +192,18 @@ std::optional<Glued> Decoder::GluedAt(std::string_view text, size_t start, size_
 // A log in JSON has other members as well.
 std::optional<Decoder::Content> Decoder::MendResponse(const SharedText& text) {
   const JsonView root(Trim(text.view()));
+  const bool claims_to_answer = root["jsonrpc"] && root["id"] && !root["method"] && !root["params"];
   for (const JsonMember& member : root.Members()) {
-    if (!IsAmong(member.name.String(), {"jsonrpc", "id", "result", "error"})) return std::nullopt;
+    if (!claims_to_answer && !IsAmong(member.name.String(), {"jsonrpc", "id", "result", "error"}))
+      return std::nullopt;
   }
   const RequestId id = IsScalarToken(root["id"].text()) ? RequestId(root["id"]) : RequestId();
   if (!id.valid() || !(root["result"].is_object() || root["error"].is_object()))
     return root["jsonrpc"] ? std::optional(Fragment{id}) : std::nullopt;
   const SharedText mended = Splice(text).Set(root, "jsonrpc", R"("2.0")").Apply();
-  return DecodeBatch({JsonView(mended.view())});
+  Batch batch = DecodeBatch({JsonView(mended.view())});
+  batch.mended = true;
+  return batch;
 }
 
 Frame Reread(const SharedText& text) {

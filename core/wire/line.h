@@ -33,6 +33,7 @@ inline bool IsTornFrame(std::string_view text) {
 struct Batch {
   std::vector<std::variant<Frame, Malformed>> members;
   std::string trailer = {};  // Other text, after a response.
+  bool mended = false;       // It is the response that lacked "jsonrpc".
 
   // The members that are not malformed.
   std::vector<Frame> Frames() const;

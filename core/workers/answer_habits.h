@@ -57,13 +57,24 @@ class NamelessAnswers {
   }
   bool any() const { return count_ > 0; }
 
-  // One came while no call was open.
-  void OnNotificationAnswered() { answers_notifications_ = true; }
-  bool answers_notifications() const { return answers_notifications_; }
+  // Some servers answer each notification so. Of any other, one that a proper answer has followed
+  // is over.
+  void OnNotified() { ++notifications_; }
+  void OnProperAnswer() {
+    if (!answers_notifications_) notifications_ = 0;
+  }
+  // Returns whether a notification explains the one that has come.
+  bool BlameNotification(bool no_call_is_open) {
+    answers_notifications_ = answers_notifications_ || no_call_is_open;
+    if (notifications_ == 0) return no_call_is_open;
+    --notifications_;
+    return true;
+  }
 
  private:
   Verdict suspects_;
   size_t count_ = 0;
+  size_t notifications_ = 0;
   bool answers_notifications_ = false;
 };
 

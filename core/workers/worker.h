@@ -54,6 +54,10 @@ class Worker {
   // It has answered something, so it is past its start.
   bool loaded() const { return loaded_; }
   void OnResponse() { loaded_ = true; }
+
+  // It is known to put "jsonrpc" in its responses.
+  bool is_proper() const { return is_proper_; }
+  void OnProperResponse() { is_proper_ = true; }
   // Another worker may have changed the server's data since this one read it.
   bool outdated() const { return outdated_; }
   void Outdate() { outdated_ = true; }
@@ -117,6 +121,7 @@ class Worker {
   Role role_;
   bool served_;
   bool loaded_ = false;
+  bool is_proper_ = false;
   bool outdated_ = false;
   bool predates_save_ = false;
   bool answered_a_call_ = false;

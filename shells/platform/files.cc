@@ -138,11 +138,12 @@ absl::Status SecureFolder(const std::string& folder, bool create, const char* va
 }
 
 const std::string& KeepWorkingFolder() {
-  static std::string path = ".";
+  static const std::string kFirstPath = ResolveLinks(".").value_or(".");
+  static std::string path = kFirstPath;
   if (absl::StatusOr<std::string> found = ResolveLinks("."); found.ok()) {
     path = *std::move(found);
-  } else {
-    [[maybe_unused]] const int failed = chdir(path.c_str());  // It may yet come back.
+  } else if (chdir(path.c_str()) != 0 && chdir(kFirstPath.c_str()) == 0) {
+    path = kFirstPath;
   }
   return path;
 }

@@ -62,7 +62,7 @@ absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit)
 absl::Status SecureFolder(const std::string& folder, bool create, const char* variable);
 
 // Returns the path of the working folder. If that was deleted since the last call, this enters
-// whatever has been made in its place. For the main thread.
+// whatever has been made in its place, or in its first place. For the main thread.
 const std::string& KeepWorkingFolder();
 
 // The absolute path with every link resolved.

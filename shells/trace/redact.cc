@@ -160,6 +160,11 @@ class LineRedactor {
             return RedactStrayJson(malformed, source, stand_ins_);
           }));
     }
+    if (batch.mended && members.size() == 1) {
+      const SharedText response(members[0]);
+      return std::string(
+          Splice(response).Remove(JsonView(response.view()), "jsonrpc").Apply().view());
+    }
     if (batch.trailer.empty()) return JsonArray(members);
     std::string text;
     for (const std::string& member : members) text += member;

@@ -159,8 +159,8 @@ class Server {
       log_ = open(settings_["log"].c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     }
     if (Has("launcher") && fork() != 0) _exit(0);
-if (Has("setsid") && setsid() < 0) Die(8, "cannot make a session");
-if (Has("stubborn")) signal(SIGTERM, SIG_IGN);
+    if (Has("setsid") && setsid() < 0) Die(8, "cannot make a session");
+    if (Has("stubborn")) signal(SIGTERM, SIG_IGN);
     Log("start " + settings_["version"]);
     if (Has("broken")) Die(3, "SyntaxError: the source is broken");
     if (Has("lock") && flock(open(settings_["lock"].c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600),
@@ -203,7 +203,7 @@ if (Has("stubborn")) signal(SIGTERM, SIG_IGN);
     const std::string id = JsonAt(line, "id");
     if (method.empty()) return Log("response " + id + " " + JsonAt(line, "result"));
     if (cut_off_ && !id.empty()) return SendError(id, -32000, "no such session");
-if (method == "tools/call" && initialized_) return OnCall(line, id);
+    if (method == "tools/call" && initialized_) return OnCall(line, id);
     Log(method);
     if (method == "notifications/initialized") initialized_ = greeted_;
     if (!id.empty()) OnRequest(method, id, line);
@@ -323,12 +323,12 @@ if (method == "tools/call" && initialized_) return OnCall(line, id);
     } else if (verb == "spawn_child") {
       SpawnChild();
     } else if (verb == "shell") {
-if (std::system(operand.c_str()) != 0) Die(9, "the shell failed");
-} else if (verb == "allocate") {
-ballast_.append(std::stoul(operand), 'x');
-} else if (verb == "cut_off") {  // Like a bridge that has lost its upstream session.
-cut_off_ = true;
-} else if (verb == "progress") {
+      if (std::system(operand.c_str()) != 0) Die(9, "the shell failed");
+    } else if (verb == "allocate") {
+      ballast_.append(std::stoul(operand), 'x');
+    } else if (verb == "cut_off") {  // Like a bridge that has lost its upstream session.
+      cut_off_ = true;
+    } else if (verb == "progress") {
       Send(R"("method":"notifications/progress","params":{"progressToken":)" +
            JsonAt(call.line, "params._meta.progressToken") + R"(,"progress":)" + operand + "}");
     } else if (verb == "log") {
@@ -372,8 +372,8 @@ cut_off_ = true;
   }
 
   const std::string inheritance_;
- std::string ballast_;
- bool cut_off_ = false;
+  std::string ballast_;
+  bool cut_off_ = false;
   std::map<std::string, std::string> settings_ = {{"version", "v1"}};
   std::vector<std::string> extra_tools_;
   int log_ = -1;

@@ -173,7 +173,7 @@ void OnOpeningAnswered(StepContext& step, Worker& worker, const Frame& response)
   }
   if (opening->asked == Method::kDiscover) OnDiscovered(step, worker, response);
   if (opening->asked == Method::kInitialize) worker.OnInitialized(response);
-  if (const auto next = dialect.AfterOpening()) step.SendToWorker(worker, *next);
+  if (const auto next = dialect.AfterOpening()) step.NotifyWorker(worker, *next);
   BeginCatalog(step, *candidate);
 }
 

@@ -83,13 +83,17 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
                                 std::ranges::count_if(calls, [&](const RunningCall& running) {
                                   return running.may_write && running.offset >= read;
                                 });
+  ByteCount last_read;
+  for (const RunningCall& running : calls) {
+    if (running.offset < read) last_read = std::max(last_read, running.offset);
+  }
   for (RunningCall& running : calls) {
     running.call.overlapped |=
         running.offset < read && (running.began_beside_write || writes_begun > running.writes_sent);
     if (running.offset >= read) {
       ++resolution.unread;
     } else if (IsPingForUs(engine, running.call)) {
-      if (calls.size() == 1 && IsInService(engine, worker) && !worker.process.blamed() &&
+      if (running.offset == last_read && IsInService(engine, worker) && !worker.process.blamed() &&
           !running.ignored)
         engine.session.OnFatalPing();
       ++resolution.pings;
@@ -192,7 +196,8 @@ void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason)
 }
 
 void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread) {
-  if (worker.process.running() || !worker.process.pid()) return;  // It was never killed.
+  // It was never killed.
+  if (worker.process.running() || worker.process.doomed() || !worker.process.pid()) return;
   worker.input.OnUnread(unread.value_or(ByteCount{0}));
   BeginOnStop(step, worker.id);
   OnWorkerGone(step, worker, worker.input.read(), worker.process.ExitReason());

@@ -40,7 +40,7 @@ void TimeOut(StepContext& step, RunningCall& running) {
   if (request->method == Method::kInitialize) {
     Condemn(step, worker, Cat("for not answering initialize within ", Spell(limit)));
   } else {
-    step.SendToWorker(worker,
+    step.NotifyWorker(worker,
                       ComposeCancellation(request->id_text.text(), "The request timed out"));
   }
 }

@@ -18,7 +18,8 @@ bool IsDraining(const Engine& engine) {
 void FollowTasks(StepContext& step) {
   if (!IsDraining(step.engine)) return;
   Worker& active = *step.engine.workers.active();
-  const auto question = step.engine.open_work.TakeQuestion(active.id, step.now);
+  const auto question = step.engine.open_work.TakeQuestion(
+      active.id, step.engine.in_flight.CountIn(active.id) > 0, step.now);
   if (!question) return;
   active.asked.Forget(Purpose::kTask);
   step.Ask(active, Purpose::kTask, question->method,

@@ -4,12 +4,12 @@
 #include "core/engine/callbacks.h"
 #include "core/engine/recovery/takeover.h"
 #include "core/engine/recovery/timeouts.h"
+#include "core/engine/rollover/health.h"
 #include "core/engine/routing/agent_tools.h"
 #include "core/engine/routing/dispatch.h"
 #include "core/engine/routing/idle_answers.h"
 #include "core/engine/snapshots.h"
 #include "core/wire/compose.h"
-#include "core/engine/rollover/health.h"
 
 namespace understudy {
 namespace {
@@ -74,7 +74,7 @@ void OnCancellation(StepContext& step, const Frame& cancellation) {
   if (running != nullptr) {
     Worker& worker = engine.workers.at(running->worker);
     Forget(step, Abandon(step, worker, id, /*timed_out=*/false));
-    step.SendToWorker(worker, cancellation.text());
+    step.NotifyWorker(worker, cancellation.text());
   } else if (call != nullptr) {
     Forget(step, *engine.queue.Take(id));
   } else if (engine.restore_log.Erase(RestoreLog::Kind::kListen, id.key())) {

@@ -123,6 +123,18 @@ void OutdateOtherCopies(StepContext& step, const Worker& active, Access access) 
   }
 }
 
+// A server that ignores pings must not be overloaded by them.
+void GiveUpOnAPing(StepContext& step, const Worker& worker) {
+  for (const RunningCall* running : step.engine.in_flight.List()) {
+    if (running->worker != worker.id || running->call.request->method != Method::kPing) continue;
+    return Fail(
+        step, TakeInFlight(step, RequestId(running->call.request->id)).call,
+        Failure::Unknown(
+            Reason::kTimeout,
+            "The server had not answered this ping when its place was needed (--max-in-flight)"));
+  }
+}
+
 void Send(StepContext& step, Call&& call, Worker& worker) {
   Engine& engine = step.engine;
   const Frame message = call.request;
@@ -141,6 +153,9 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
                                "[understudy] Invalid cursor: the server was replaced, and its list "
                                "has changed. List again from the start."));
   }
+  if (engine.in_flight.size() + worker.cancelled.size() >= step.settings.max_in_flight &&
+      message->method != Method::kPing)
+    GiveUpOnAPing(step, worker);
   const Safety safety = engine.SafetyOf(message, worker);
   if (const auto failure = WhyNotSendable(engine, call, worker, safety))
     return Fail(step, call, *failure);
@@ -174,6 +189,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
     running.offset = worker.input.sent();
   }
   step.SendToWorker(worker, message.text());
+  if (safety.may_write()) worker.tools.OnWriteSent();
   if (message->method == Method::kToolsCall) worker.tools.AllowAnother();
   if (message->method == Method::kPromptsGet) worker.prompts.AllowAnother();
 }

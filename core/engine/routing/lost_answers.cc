@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/engine/routing/responses.h"
+#include "core/mcp/follow_ups.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -70,6 +71,22 @@ void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response)
         "printed a response behind other text on its stdout");
 }
 
+bool DoubtIfOnlyALog(StepContext& step, Worker& worker, const Batch& mended) {
+  for (const Frame& response : mended.Frames()) {
+    const RequestId id = MeantBy(worker, response->id);
+    const RunningCall* running = FindRunning(step.engine, worker, id);
+    if (!worker.is_proper() || running == nullptr ||
+        running->call.request->method != Method::kToolsCall)
+      continue;
+    const bool fits = response->kind == FrameKind::kResult &&
+                      (response->body["content"].is_array() || LeavesWorkOpen(response));
+    if (fits) continue;
+    Doubt(step, worker, id, "printed a response that lacks the member jsonrpc");
+    return true;
+  }
+  return false;
+}
+
 void OnFragment(StepContext& step, Worker& worker, const Fragment& fragment) {
   ++step.engine.counters.dropped_frames;
   step.Log(Occurrence::kWarning, worker, "wrote a frame that is not whole");
@@ -86,10 +103,9 @@ void OnNamelessResponse(StepContext& step, Worker& worker, const Frame& response
   const bool failed = response->kind == FrameKind::kError;
   // Some servers answer notifications, and that must not cut a slow call short.
   if (!failed && response->body.Members().empty()) return;
-  if (response->body["code"].Number() != kParseError) {
-    if (step.engine.in_flight.CountIn(worker.id) == 0) worker.nameless.OnNotificationAnswered();
-    if (worker.nameless.answers_notifications()) return;
-  }
+  const bool is_idle = step.engine.in_flight.CountIn(worker.id) == 0;
+  if (response->body["code"].Number() != kParseError && worker.nameless.BlameNotification(is_idle))
+    return;
   DoubtAny(step, worker,
            failed ? Cat("sent an error with no id (",
                         Abridge(response->body["message"].String(), kLongestQuotedError), ")")

@@ -9,6 +9,9 @@ namespace understudy {
 
 // Behind other text, it may only be a log's quotation.
 void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response);
+// Returns true if the `mended` response may be another protocol's, which the server has logged.
+bool DoubtIfOnlyALog(StepContext& step, Worker& worker, const Batch& mended);
+
 void OnFragment(StepContext& step, Worker& worker, const Fragment& fragment);
 // Its id is null, or missing.
 void OnNamelessResponse(StepContext& step, Worker& worker, const Frame& response);

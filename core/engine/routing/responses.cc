@@ -15,6 +15,7 @@
 #include "core/engine/routing/notices.h"
 #include "core/engine/snapshots.h"
 #include "core/engine/stand_in.h"
+#include "core/mcp/follow_ups.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
 
@@ -112,6 +113,8 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   engine.open_work.OnAnswered(call.request, response, {worker.id, call.arrival, running.may_write},
                               step.now);
 
+  if (succeeded && LeavesWorkOpen(response))
+    engine.finished_tasks.Forget(TaskIn(response)["taskId"]);
   if (call.batch && engine.batches.bytes() + response.size() > step.settings.max_frame) {
     Fail(step, call, TooLarge(step.settings));
   } else if (succeeded || !ListDespite(step, worker, call, response)) {
@@ -135,6 +138,7 @@ void Route(StepContext& step, Worker& worker, const Frame& response, const Frame
   Engine& engine = step.engine;
   const RequestId& id = response->id;
   worker.OnResponse();
+  worker.nameless.OnProperAnswer();
   if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
     worker.nameless.Clear(id);
     OnPrivateAnswer(step, worker, *purpose, *purpose == Purpose::kRestoring ? outcome : response);

@@ -106,6 +106,7 @@ void OnTrailer(StepContext& step, Worker& worker, const std::string& text) {
 
 // Returns whether all of its members are frames.
 bool OnBatch(StepContext& step, Worker& worker, const Batch& batch) {
+  if (batch.mended && DoubtIfOnlyALog(step, worker, batch)) return true;
   const std::vector<Frame> frames = batch.Frames();
   for (const Frame& frame : frames) {
     if (batch.trailer.empty() || !worker.QuotesCallbackAnswer(frame)) OnFrame(step, worker, frame);
@@ -142,7 +143,11 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
   const std::string_view text = output.line.text.view();
   const auto noise = [&] { OnNoise(step, worker, text, output.unmasked.view()); };
   Match(
-      output.line.content, [&](const Frame& frame) { OnFrame(step, worker, frame); },
+      output.line.content,
+      [&](const Frame& frame) {
+        OnFrame(step, worker, frame);
+        if (frame.is_response()) worker.OnProperResponse();
+      },
       [&](const Batch& batch) {
         if (OnBatch(step, worker, batch)) return;
         if (batch.Frames().empty()) return noise();

@@ -320,7 +320,10 @@ void Client::OnCallback(const Frame& callback) {
                                  ? R"("error":{"code":-1,"message":"declined"})"
                                  : Cat(R"("result":{"roots":[],"to":)", callback->body.text(), "}");
   const std::string line =
-      Cat(R"({"jsonrpc":"2.0","id":)", callback->id_text.text(), ",", result, "}");
+      Cat(R"({"jsonrpc":"2.0","id":)",
+          world_.Strikes(Fault::kClientOddIds) ? Quote(callback->id_text.text())
+                                               : Cat(callback->id_text.text()),
+          ",", result, "}");
   world_.After(world_.Strikes(Fault::kSlowAnswer) ? world_.Stall() : world_.Latency(),
                [this, line] { Write(line); });
 }
