@@ -14,6 +14,7 @@ system_library(
             "absl_strings",
             "absl_str_format",
         ],
+"time": ["absl_time"],
     },
 )
 

@@ -163,6 +163,7 @@ void DescribeCounters(const Counters& counted, v1::Counters& counters) {
 void DescribeLatency(const std::string& tool, const Latency& latency, v1::ToolLatency& status) {
   status.set_tool(tool);
   status.set_count(latency.count);
+  status.set_errors(latency.errors);
   status.set_total_seconds(Seconds(latency.total));
   status.set_max_seconds(Seconds(latency.longest));
   uint64_t so_far = 0;
@@ -210,6 +211,8 @@ v1::Status StatusOf(const State& state, Instant now) {
     status.mutable_last_rejection()->set_generation(rejection->generation);
     status.mutable_last_rejection()->set_reason(RepairUtf8(rejection->reason));
   }
+  if (const Rejection* rejection = engine.generations.rejection_of_offered())
+    status.set_rejected_release(rejection->generation);
   DescribeCounters(engine.counters, *status.mutable_counters());
   for (const auto& [tool, latency] : engine.counters.latency)
     DescribeLatency(tool, latency, *status.add_latency());

@@ -182,6 +182,18 @@ TEST_F(StatusTest, CountsLatencyInCumulativeBuckets) {
   }
 }
 
+TEST_F(StatusTest, CountsEachToolsErrorsWhoeverMadeThem) {
+  Serve();
+  for (const char* result : {"{}", R"({"isError":true})"}) {
+    Call(1, "write");
+    Answer(1, result);
+  }
+  Call(1, "write");
+  Crash(1);
+  EXPECT_EQ(status().latency(0).count(), 3U);
+  EXPECT_EQ(status().latency(0).errors(), 2U);
+}
+
 TEST_F(StatusTest, SaysWhatARolloverWaitsFor) {
   Settings settings;
   settings.watches = true;

@@ -43,3 +43,10 @@ cc_messages(
     imports = ["config.proto"],
     deps = [":config"],
 )
+
+cc_messages(
+    name = "history",
+    src = "history.proto",
+    imports = ["status.proto"],
+    deps = [":status"],
+)

@@ -10,7 +10,7 @@ constexpr size_t kMaxName = 128;
 
 }  // namespace
 
-void Counters::RecordLatency(const std::string& tool, Duration taken) {
+void Counters::RecordToolCall(const std::string& tool, Duration taken, bool is_error) {
   auto place = latency.find(tool);
   if (place == latency.end()) {
     const bool fits = latency.size() < kMaxTools && tool.size() <= kMaxName;
@@ -18,6 +18,7 @@ void Counters::RecordLatency(const std::string& tool, Duration taken) {
   }
   Latency& record = place->second;
   ++record.count;
+  record.errors += is_error ? 1 : 0;
   record.total += taken;
   record.longest = std::max(record.longest, taken);
   const auto* bound = std::lower_bound(Latency::kBounds.begin(), Latency::kBounds.end(), taken);

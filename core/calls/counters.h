@@ -16,6 +16,7 @@ struct Latency {
   static constexpr std::array<Duration, 8> kBounds{1ms, 5ms, 25ms, 100ms, 500ms, 2s, 10s, 60s};
 
   uint64_t count = 0;
+  uint64_t errors = 0;
   Duration total{};
   Duration longest{};
   std::array<uint64_t, kBounds.size()> within{};  // Each call counts under its least bound.
@@ -23,7 +24,7 @@ struct Latency {
 
 struct Counters {
   // Past a limit of names, the rest count together under the empty one.
-  void RecordLatency(const std::string& tool, Duration taken);
+  void RecordToolCall(const std::string& tool, Duration taken, bool is_error);
 
   uint64_t calls = 0;
   uint64_t cancelled = 0;

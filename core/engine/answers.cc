@@ -10,9 +10,9 @@ void Respond(StepContext& step, std::optional<BatchId> batch, SharedText respons
   if (response.size() > 0) step.SendToClient(std::move(response));
 }
 
-void Answer(StepContext& step, const Call& call, SharedText response) {
+void Answer(StepContext& step, const Call& call, SharedText response, bool is_error) {
   if (call.request->method == Method::kToolsCall) {
-    step.engine.counters.RecordLatency(call.request->tool, step.now - call.arrived_at);
+    step.engine.counters.RecordToolCall(call.request->tool, step.now - call.arrived_at, is_error);
   }
   step.engine.session.OnClientAnswered();
   Respond(step, call.batch, std::move(response));
@@ -28,9 +28,10 @@ void Fail(StepContext& step, const Call& call, const Failure& failure) {
   if (blames_server && ListInPlace(step, call, {failure.what, {}})) return;
   const Failure truthful = call.may_have_run() ? failure.AfterEarlierRun() : failure;
   ++step.engine.counters.failures[truthful.reason];
-  Answer(step, call,
-         ComposeFailure(call.request, truthful, step.engine.session.dialect(),
-                        step.settings.failures));
+  Answer(
+      step, call,
+      ComposeFailure(call.request, truthful, step.engine.session.dialect(), step.settings.failures),
+      /*is_error=*/true);
 }
 
 void Forget(StepContext& step, const Call& call) { Respond(step, call.batch, {}); }

@@ -14,7 +14,7 @@ namespace understudy {
 // that gets no answer.
 void Respond(StepContext& step, std::optional<BatchId> batch, SharedText response);
 
-void Answer(StepContext& step, const Call& call, SharedText response);
+void Answer(StepContext& step, const Call& call, SharedText response, bool is_error = false);
 
 // The outcome becomes "unknown" if an earlier worker read the call.
 void Fail(StepContext& step, const Call& call, const Failure& failure);

@@ -20,6 +20,7 @@
 #include "core/rollover/build_watch.h"
 #include "core/rollover/generations.h"
 #include "core/rollover/loop_guard.h"
+#include "core/rollover/probation.h"
 #include "core/rollover/rollover.h"
 #include "core/session/batches.h"
 #include "core/session/callbacks.h"
@@ -107,6 +108,7 @@ class Engine {
   // core/rollover
   Rollover rollover;
   Generations generations;
+  Probation probation;
   LoopGuard loop_guard;
   BuildWatch build_watch;
 

@@ -52,7 +52,12 @@ class Generations {
   void Reject(Rejection rejection, bool remember);
   // The channel names no usable release. Returns false if that is what it said last time.
   bool OnChannelRefused(const std::string& reason);
-  void OnChannelRead() { last_refusal_.clear(); }
+  void OnChannelRead(std::string generation) {
+    last_refusal_.clear();
+    offered_ = std::move(generation);
+  }
+  // Of the release that the channel last named, if there is one.
+  const Rejection* rejection_of_offered() const { return FindRejection(offered_); }
   void Forgive(const std::string& generation);
 
   const Rejection* FindRejection(const std::string& generation) const;
@@ -64,6 +69,7 @@ class Generations {
   Generation fallback_;
   Generation serving_;
   std::string last_refusal_;
+  std::string offered_;
   std::deque<Rejection> rejected_;
   std::optional<Rejection> last_rejection_;
 };

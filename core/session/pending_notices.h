@@ -17,13 +17,18 @@ class PendingNotices {
   // A sentence about a file whose changes no longer cause a reload.
   void OnFileIgnored(std::string news) { ignored_ = std::move(news); }
 
-  bool empty() const { return !restart_ && !ignored_; }
+  // A sentence about a release that was given up.
+  void OnWentBack(std::string news) { went_back_ = std::move(news); }
+
+  bool empty() const { return !restart_ && !ignored_ && !went_back_; }
+  std::optional<std::string> TakeWentBack() { return std::exchange(went_back_, std::nullopt); }
   std::optional<std::string> TakeRestart() { return std::exchange(restart_, std::nullopt); }
   std::optional<std::string> TakeIgnored() { return std::exchange(ignored_, std::nullopt); }
 
  private:
   std::optional<std::string> restart_;
   std::optional<std::string> ignored_;
+  std::optional<std::string> went_back_;
 };
 
 }  // namespace understudy

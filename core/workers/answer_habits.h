@@ -1,6 +1,7 @@
 // How one worker's answers are matched to requests, where its ids do not simply say.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <set>
 #include <string>
@@ -41,21 +42,29 @@ class NamelessAnswers {
     std::string what;
   };
 
-  void Add(const std::vector<RequestId>& open, std::string what) {
+  // A server may ignore one of our requests for good, so ours keep no call under suspicion.
+  enum class Asker { kClient, kUs };
+
+  void Add(Asker asker, const std::vector<RequestId>& open, std::string what) {
     if (open.empty()) return;
-    ++count_;
-    suspects_.requests.insert(open.begin(), open.end());
-    suspects_.what = std::move(what);
+    Pool& pool = pools_[static_cast<size_t>(asker)];
+    ++pool.answers;
+    pool.suspects.requests.insert(open.begin(), open.end());
+    pool.suspects.what = std::move(what);
   }
   void Clear(const RequestId& id) {
-    if (any()) suspects_.requests.erase(id);
+    for (Pool& pool : pools_) {
+      if (pool.answers > 0) pool.suspects.requests.erase(id);
+    }
   }
   std::optional<Verdict> TakeVerdict() {
-    if (!any() || suspects_.requests.size() > count_) return std::nullopt;
-    count_ = 0;
-    return std::exchange(suspects_, {});
+    for (Pool& pool : pools_) {
+      if (pool.answers > 0 && pool.suspects.requests.size() <= pool.answers)
+        return std::exchange(pool, {}).suspects;
+    }
+    return std::nullopt;
   }
-  bool any() const { return count_ > 0; }
+  bool any() const { return pools_[0].answers + pools_[1].answers > 0; }
 
   // Some servers answer each notification so. Of any other, one that a proper answer has followed
   // is over.
@@ -72,8 +81,12 @@ class NamelessAnswers {
   }
 
  private:
-  Verdict suspects_;
-  size_t count_ = 0;
+  struct Pool {
+    Verdict suspects;
+    size_t answers = 0;
+  };
+
+  std::array<Pool, 2> pools_;
   size_t notifications_ = 0;
   bool answers_notifications_ = false;
 };

@@ -3,6 +3,11 @@
 #include <utility>
 
 namespace understudy {
+namespace {
+
+constexpr size_t kMostProbesAwaited = 32;
+
+}  // namespace
 
 void HangWatch::Add(CancelledCall call, const Settings& settings) {
   if (!settings.cancel_grace) return;
@@ -29,6 +34,15 @@ std::optional<CancelledCall> HangWatch::Free(const RequestId& id) {
   return std::move(call);
 }
 
+void HangWatch::OnProbeAnswered() {
+  if (asked_at_.empty()) return;
+  read_up_to_ = asked_at_.front();
+  asked_at_.pop_front();
+  // That was an old one. The worker is catching up, and will answer the later ones too.
+  if (asked_at_.empty()) return;
+  for (auto& [id, call] : calls_) call.regraced = false;
+}
+
 void HangWatch::OnAnswered(Arrival later, const Settings& settings) {
   if (settings.strict_cancellation) return;
   // Only from the oldest on, so that an answer costs the same however many calls are cancelled.
@@ -43,7 +57,8 @@ void HangWatch::FreeOverdue(AttendedTime now, const Settings& settings) {
   probed_at_.reset();
   while (IsDue(GraceEnds(settings), now)) {
     CancelledCall call = *Free(RequestId(by_age_.begin()->second));
-    if (!call.may_write || call.at <= read_up_to_ || std::exchange(call.regraced, true)) continue;
+    if (!call.may_write || call.first_at < read_up_to_ || std::exchange(call.regraced, true))
+      continue;
     call.at = now;
     Add(std::move(call), settings);
   }
@@ -57,7 +72,8 @@ HangWatch::Verdict HangWatch::Check(AttendedTime now, Wanted wanted, const Setti
   if (probed_at_ && !wanted.may_write && FindIf(precedes_wanted) != nullptr)
     return Verdict::kCondemn;
   if (std::exchange(probed_at_, now)) return Verdict::kWait;
-  asked_at_ = now;
+  if (asked_at_.size() == kMostProbesAwaited) asked_at_.pop_front();
+  asked_at_.push_back(now);
   return Verdict::kProbe;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <optional>
 
@@ -24,6 +25,7 @@ struct CancelledCall {
   bool may_write;
   bool timed_out;  // We failed it; the client did not cancel it.
   bool regraced = false;
+  AttendedTime first_at = at;
 };
 
 class HangWatch {
@@ -53,7 +55,7 @@ class HangWatch {
     if (probed_at_) FreeOverdue(now, settings);
   }
 
-  void OnProbeAnswered() { read_up_to_ = asked_at_; }
+  void OnProbeAnswered();
   // An answer to a later call shows that the worker is not stuck on a cancelled read before it.
   void OnAnswered(Arrival later, const Settings& settings);
 
@@ -90,7 +92,7 @@ class HangWatch {
   size_t writers_ = 0;
   ByteCount bytes_;
   std::optional<AttendedTime> probed_at_;
-  AttendedTime asked_at_{};  // When the last probe was sent.
+  std::deque<AttendedTime> asked_at_;  // When each unanswered probe was sent.
   std::optional<AttendedTime> read_up_to_;
 };
 

@@ -1,18 +1,8 @@
 # The gRPC service, and its client.
 
-load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
+load("//tools/bazel:unity.bzl", "unity_library")
 
 package(default_visibility = ["//shells/cli:__pkg__"])
-
-unity_library(
-    name = "history",
-    srcs = ["history.cc"],
-    hdrs = ["history.h"],
-    deps = [
-        "//core:vocabulary",
-        "//core/base",
-    ],
-)
 
 unity_library(
     name = "admin",
@@ -33,25 +23,17 @@ unity_library(
         "sockets.h",
     ],
     deps = [
-        ":history",
         "//core:status",
+        "//core:version",
         "//core/base",
         "//proto:admin",
         "//proto:admin_service",
         "//proto:health_service",
+        "//shells/history",
         "//shells/platform",
         "//shells/supervisor",
         "@abseil//:status",
         "@grpc//:grpc++",
         "@protobuf",
-    ],
-)
-
-unity_test(
-    name = "admin_test",
-    srcs = ["history_test.cc"],
-    deps = [
-        ":history",
-        "@googletest//:gtest_main",
     ],
 )

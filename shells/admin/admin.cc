@@ -1,19 +1,17 @@
 #include "shells/admin/admin.h"
 
 #include "core/base/text.h"
-#include "core/status.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
 
-Admin::Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, const LogSink& log,
-             std::string name)
-    : loop_(loop),
-      supervisor_(supervisor),
-      log_(log),
-      name_(RepairUtf8(name)),
+Admin::Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, SessionLog& log,
+             std::function<v1::Status()> status)
+    : supervisor_(supervisor),
+      status_(std::move(status)),
+      name_(status_().name()),
       label_(PublishLabel(name_)),
-      mailbox_(loop,
+      mailbox_(loop, log,
                [this](AdminMailbox::Request request) {
                  std::visit([this](auto& each) { Serve(std::move(each)); }, request);
                }),
@@ -27,29 +25,13 @@ Admin::~Admin() {
 
 void Admin::OnStep(const Event&, const std::vector<Action>& actions) {
   for (const Action& action : actions) {
-    if (const auto* line = std::get_if<action::Log>(&action)) {
-      const History::Entry entry{line->occurrence, line->worker, SharedText(line->message)};
-      mailbox_.events().Add(entry);
-      mailbox_.logs().Add(entry);
-    } else if (const auto* output = std::get_if<action::RelayOutput>(&action)) {
-      if (output->lines.size() > 0)
-        mailbox_.logs().Add({std::nullopt, output->worker, output->lines});
-    } else if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action)) {
-      Answer(*outcome);
-    }
+    if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action)) Answer(*outcome);
   }
 }
 
-void Admin::OnCommandOutput(std::string_view lines) {
-  mailbox_.logs().Add({std::nullopt, std::nullopt, SharedText(std::string(lines))});
-}
-
 void Admin::Serve(AdminMailbox::StatusRequest request) {
-  v1::Status status = supervisor_.Status();
-  status.set_name(name_);
-  status.set_pid(getpid());
-  status.set_uptime_seconds(std::chrono::duration<double>(loop_.Age()).count());
-  status.mutable_counters()->set_dropped_log_lines(log_.dropped_lines());
+  v1::Status status = status_();
+  supervisor_.AddVitals(status);
   request.answer.set_value(std::move(status));
 }
 

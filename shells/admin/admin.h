@@ -1,4 +1,4 @@
-// Binds the admin service to a session: requests become events, and actions become history.
+// Binds the admin service to a session: requests become events, and outcomes become answers.
 #pragma once
 
 #include <map>
@@ -11,21 +11,19 @@ namespace understudy {
 
 class Admin final : public Observer {
  public:
-  Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, const LogSink& log,
-        std::string name);
+  Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, SessionLog& log,
+        std::function<v1::Status()> status);
   ~Admin() override;
 
   void OnStep(const Event& event, const std::vector<Action>& actions) override;
-  void OnCommandOutput(std::string_view lines) override;
 
  private:
   void Serve(AdminMailbox::StatusRequest request);
   void Serve(AdminMailbox::RolloverRequest request);
   void Answer(const action::RolloverOutcome& outcome);
 
-  Loop& loop_;
   Supervisor& supervisor_;
-  const LogSink& log_;
+  std::function<v1::Status()> status_;
   std::string name_;
   Descriptor label_;
   Ticket last_ticket_{};

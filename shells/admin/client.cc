@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <charconv>
 #include <condition_variable>
+#include <cstring>
 #include <filesystem>
 #include <list>
 #include <mutex>
 #include <thread>
 
 #include "core/base/text.h"
+#include "core/version.h"
 #include "proto/admin.grpc.pb.h"
 #include "shells/admin/sockets.h"
 #include "shells/platform/files.h"
@@ -61,6 +63,14 @@ absl::StatusOr<Stub> Connect(Instance& instance) {
       grpc::CreateCustomInsecureChannelFromFd("understudy", socket->Release(), unlimited));
 }
 
+bool IsOutdated(const Instance& instance) {
+  std::error_code unknown;
+  const std::string program =
+      std::filesystem::read_symlink(Cat("/proc/", instance.pid(), "/exe"), unknown);
+  return program.ends_with(" (deleted)") || strverscmp(instance.status().product_version().c_str(),
+                                                       std::string(kProductVersion).c_str()) < 0;
+}
+
 void AskForStatus(const std::vector<Instance*>& instances, Patience patience) {
   struct Question {
     Stub stub;
@@ -104,6 +114,7 @@ void AskForStatus(const std::vector<Instance*>& instances, Patience patience) {
   for (const Question& question : questions) {
     if (question.status.ok()) {
       question.instance->set_name(question.instance->status().name());
+      question.instance->set_outdated(IsOutdated(*question.instance));
       continue;
     }
     question.instance->clear_status();

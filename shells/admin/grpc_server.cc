@@ -1,6 +1,5 @@
 #include "shells/admin/grpc_server.h"
 
-#include <google/protobuf/util/time_util.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/resource_quota.h>
@@ -8,9 +7,12 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_posix.h>
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "proto/admin.grpc.pb.h"
 #include "proto/health.grpc.pb.h"
+#include "shells/history/messages.h"
 
 namespace understudy {
 namespace {
@@ -37,11 +39,6 @@ grpc::Status Await(ServerContext& context, std::future<Answer> future, Answer& a
     return {grpc::StatusCode::UNAVAILABLE, "the session has ended"};
   }
   return grpc::Status::OK;
-}
-
-google::protobuf::Timestamp TimeOf(const History::Entry& entry) {
-  const auto since_epoch = std::chrono::duration_cast<Duration>(entry.time.time_since_epoch());
-  return google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(since_epoch.count());
 }
 
 // `write(entry, lost)` returns false once the reader has gone.
@@ -82,14 +79,7 @@ class AdminService final : public v1::Admin::Service {
                            grpc::ServerWriter<v1::LifecycleEvent>* writer) override {
     return Stream(*context, mailbox_.events(), request->span(), *writer,
                   [&](const History::Entry& entry, uint64_t lost) {
-                    v1::LifecycleEvent event;
-                    event.set_sequence(entry.first_line);
-                    *event.mutable_time() = TimeOf(entry);
-                    event.set_kind(std::string(NameOf(*entry.occurrence)));
-                    event.set_worker(NumberOf(entry.worker.value_or(WorkerId{})));
-                    event.set_message(RepairUtf8(entry.text.view()));
-                    event.set_lost(lost);
-                    return writer->Write(event);
+                    return writer->Write(EventOf(entry, lost));
                   });
   }
 
@@ -97,18 +87,9 @@ class AdminService final : public v1::Admin::Service {
                        grpc::ServerWriter<v1::LogLine>* writer) override {
     return Stream(*context, mailbox_.logs(), request->span(), *writer,
                   [&](const History::Entry& entry, uint64_t lost) {
-                    v1::LogLine line;
-                    *line.mutable_time() = TimeOf(entry);
-                    line.set_source(entry.occurrence ? v1::LogLine::SOURCE_UNDERSTUDY
-                                                     : (entry.worker ? v1::LogLine::SOURCE_WORKER
-                                                                     : v1::LogLine::SOURCE_BUILD));
-                    line.set_worker(NumberOf(entry.worker.value_or(WorkerId{})));
-                    for (const std::string_view text : Lines(entry.text.view())) {
-                      line.set_text(RepairUtf8(text));
-                      line.set_lost(std::exchange(lost, 0));
-                      if (!writer->Write(line)) return false;
-                    }
-                    return true;
+                    return std::ranges::all_of(LinesOf(entry, lost), [&](const v1::LogLine& line) {
+                      return writer->Write(line);
+                    });
                   });
   }
 

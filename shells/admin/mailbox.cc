@@ -4,10 +4,12 @@
 
 namespace understudy {
 
-AdminMailbox::AdminMailbox(Loop& loop, std::function<void(Request)> serve)
-    : wakeup_(loop, [this, serve = std::move(serve)] {
-        for (Request& request : TakeRequests()) serve(std::move(request));
-      }) {}
+AdminMailbox::AdminMailbox(Loop& loop, SessionLog& log, std::function<void(Request)> serve)
+    : wakeup_(loop,
+              [this, serve = std::move(serve)] {
+                for (Request& request : TakeRequests()) serve(std::move(request));
+              }),
+      log_(log) {}
 
 void AdminMailbox::Leave(Request request) {
   const std::lock_guard lock(mutex_);
@@ -17,8 +19,8 @@ void AdminMailbox::Leave(Request request) {
 }
 
 void AdminMailbox::Close() {
-  events_.Close();
-  logs_.Close();
+  events().Close();
+  logs().Close();
   const std::lock_guard lock(mutex_);
   closed_ = true;
   requests_.clear();

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "proto/admin.pb.h"
-#include "shells/admin/history.h"
+#include "shells/history/session_log.h"
 #include "shells/platform/loop.h"
 
 namespace understudy {
@@ -26,16 +26,16 @@ class AdminMailbox {
   using Request = std::variant<StatusRequest, RolloverRequest>;
 
   // `serve` runs on the loop's thread. Dropping a request unanswered breaks its promise.
-  AdminMailbox(Loop& loop, std::function<void(Request)> serve);
+  AdminMailbox(Loop& loop, SessionLog& log, std::function<void(Request)> serve);
 
   // For any thread.
   void Leave(Request request);
 
-  // Drops every request from now on, and ends the histories.
+  // Drops every request from now on, and ends the histories for their readers.
   void Close();
 
-  History& events() { return events_; }
-  History& logs() { return logs_; }
+  History& events() { return log_.events(); }
+  History& logs() { return log_.lines(); }
 
  private:
   std::vector<Request> TakeRequests();
@@ -44,8 +44,7 @@ class AdminMailbox {
   std::vector<Request> requests_;  // One for each of gRPC's threads at most, and those are limited.
   bool closed_ = false;
   LoopWakeup wakeup_;
-  History events_{1024, Mebibytes(1)};
-  History logs_{4096, Kibibytes(256)};
+  SessionLog& log_;
 };
 
 }  // namespace understudy

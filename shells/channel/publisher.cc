@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
+#include <set>
 #include <system_error>
 
 #include "absl/strings/escaping.h"
@@ -277,6 +279,55 @@ absl::StatusOr<Release> Rollback(const std::string& channel) {
   const absl::Status swapped = SwapPointer(channel, *manifest);
   if (!swapped.ok()) return swapped;
   return release;
+}
+
+absl::StatusOr<Release> PeekChannel(const std::string& channel) {
+  const absl::StatusOr<std::string> manifest = PeekPointer(channel);
+  return manifest.ok() ? PeekManifest(*manifest) : manifest.status();
+}
+
+absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& channel) {
+  const absl::StatusOr<Release> current = PeekChannel(channel);
+  if (!current.ok()) return current.status();
+
+  std::vector<PublishedRelease> all;
+  std::multimap<std::string, std::string> neighbours;
+  std::error_code failed;
+  for (std::filesystem::directory_iterator
+           folder(JoinPath(FolderOf(channel), kReleasesFolder), failed),
+       end;
+       !failed && folder != end; folder.increment(failed)) {
+    const std::string manifest = folder->path() / kManifestName;
+    const absl::StatusOr<Release> release = PeekManifest(manifest);
+    struct stat written = {};
+    if (!release.ok() || release->server != current->server ||
+        stat(manifest.c_str(), &written) != 0)
+      continue;
+    const auto since_epoch = std::chrono::seconds(written.st_mtim.tv_sec) +
+                             std::chrono::nanoseconds(written.st_mtim.tv_nsec);
+    all.push_back({*release, std::chrono::system_clock::time_point(since_epoch),
+                   release->generation == current->generation});
+    if (const absl::StatusOr<std::string> previous = PeekPointer(folder->path() / kPreviousName);
+        previous.ok()) {
+      neighbours.emplace(release->generation, NameOf(FolderOf(*previous)));
+      neighbours.emplace(NameOf(FolderOf(*previous)), release->generation);
+    }
+  }
+
+  // Channels may share the folder. Ours are linked by what each replaced; libmcp leaves no links.
+  std::set<std::string> ours{current->generation};
+  for (std::vector<std::string> open{current->generation}; !open.empty();) {
+    const std::string generation = std::move(open.back());
+    open.pop_back();
+    for (auto [link, end] = neighbours.equal_range(generation); link != end; ++link) {
+      if (ours.insert(link->second).second) open.push_back(link->second);
+    }
+  }
+  std::erase_if(all, [&](const PublishedRelease& each) {
+    return !ours.contains(each.release.generation) && each.release.provenance.empty();
+  });
+  std::ranges::sort(all, std::greater(), &PublishedRelease::published_at);
+  return all;
 }
 
 }  // namespace understudy

@@ -9,6 +9,7 @@
 // the pointer or the manifest.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
@@ -38,5 +39,16 @@ absl::StatusOr<Release> Publish(const PublishRequest& request,
 // further back. The current executable may be damaged. Refuses if the earlier release is, or if it
 // cannot read the state that the current one writes.
 absl::StatusOr<Release> Rollback(const std::string& channel);
+
+// The release that the channel names, unverified, and so without reading its executable.
+absl::StatusOr<Release> PeekChannel(const std::string& channel);
+
+struct PublishedRelease {
+  Release release;
+  std::chrono::system_clock::time_point published_at;
+  bool current = false;
+};
+// Newest first, with those that were rolled back, and unverified.
+absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& channel);
 
 }  // namespace understudy

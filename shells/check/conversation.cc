@@ -4,6 +4,7 @@
 
 #include <array>
 #include <csignal>
+#include <utility>
 
 #include "core/base/variants.h"
 #include "core/wire/compose.h"
@@ -67,7 +68,8 @@ std::optional<Frame> Conversation::TakeResponse() {
 }
 
 void Conversation::Sort(const Line& line) {
-  if (Is<Frame>(line.content)) frames_printed_ += {line.text.size()};
+  if (Is<Frame>(line.content) && !std::exchange(has_printed_frame_, true))
+    child_.FindServer({line.text.size()});
   if (const auto* frame = std::get_if<Frame>(&line.content)) return frames_.push_back(*frame);
   if (noise_.size() < kMostNoise) noise_.push_back(Abridge(secrets_.Mask(line.text.view()), 80));
   if (const auto* batch = std::get_if<Batch>(&line.content)) {
@@ -77,7 +79,7 @@ void Conversation::Sort(const Line& line) {
 
 void Conversation::Exchange() {
   Child::Pipes& pipes = child_.pipes();
-  const bool had_exited = child_.FindExit() && !child_.PassToHeir(frames_printed_);
+  const bool had_exited = child_.FindExit() && !child_.PassToHeir();
   writer_.Flush(pipes.input.get());
   std::array<pollfd, 2> watched{{{output_ended_ ? -1 : pipes.output.get(), POLLIN, 0},
                                  {errors_ended_ ? -1 : pipes.errors.get(), POLLIN, 0}}};

@@ -55,7 +55,7 @@ class Conversation {
   Secrets secrets_;
   Timeout stop_grace_;  // Empty if it is killed outright.
   std::deque<Frame> frames_;
-  ByteCount frames_printed_;
+  bool has_printed_frame_ = false;
   LineWriter writer_;
   LineReader reader_;
   TextReader error_reader_;

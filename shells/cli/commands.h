@@ -19,6 +19,7 @@ Command RolloverCommand();
 Command MetricsCommand();
 Command PublishCommand();
 Command RollbackCommand();
+Command ReleasesCommand();
 Command TraceReplayCommand();
 Command TraceShowCommand();
 Command TraceRedactCommand();

@@ -12,11 +12,11 @@ namespace understudy {
 
 std::vector<Command> AllCommands() {
   return {
-      SuperviseCommand(),   CheckCommand(),     WrapCommand(),        UnwrapCommand(),
-      PsCommand(),          StatusCommand(),    EventsCommand(),      LogsCommand(),
-      RolloverCommand(),    MetricsCommand(),   PublishCommand(),     RollbackCommand(),
-      TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(), CompletionsCommand(),
-      ManualCommand(),
+      SuperviseCommand(),   CheckCommand(),       WrapCommand(),      UnwrapCommand(),
+      PsCommand(),          StatusCommand(),      EventsCommand(),    LogsCommand(),
+      RolloverCommand(),    MetricsCommand(),     PublishCommand(),   RollbackCommand(),
+      ReleasesCommand(),    TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(),
+      CompletionsCommand(), ManualCommand(),
   };
 }
 

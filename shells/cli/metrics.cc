@@ -65,6 +65,8 @@ void AddLatency(const v1::ToolLatency& tool, const std::string& instance, Exposi
   out.Add(family, Cat(labels, ",", Label("le", "+Inf")), tool.count(), "_bucket");
   out.Add(family, labels, tool.total_seconds(), "_sum");
   out.Add(family, labels, tool.count(), "_count");
+  out.Add({"tool_call_errors_total", "counter", "Tool calls that ended in an error or a failure."},
+          labels, tool.errors());
 }
 
 void AddInstance(const Instance& instance, Exposition& out) {

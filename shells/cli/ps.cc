@@ -3,34 +3,61 @@
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"
+#include "shells/cli/target.h"
+#include "shells/history/ended.h"
 
 namespace understudy {
 namespace {
 
-std::vector<Table::Cell> RowOf(const Instance& instance) {
+Table::Cell NotesOn(const Instance& instance) {
+  const std::string& rejected = instance.status().rejected_release();
+  std::string notes = rejected.empty() ? "" : "rejected " + ShortGeneration(rejected);
+  if (instance.outdated()) notes += Cat(notes.empty() ? "" : ", ", "outdated understudy");
+  return {notes, rejected.empty() ? Tone::kBusy : Tone::kBad};
+}
+
+std::vector<Table::Cell> RowOf(const Instance& instance, bool with_end) {
   if (!instance.has_status())
     return {instance.name(),
             instance.pid() != 0 ? Cat(instance.pid()) : "",
             {instance.problem(), Tone::kBad}};
   const v1::Status& status = instance.status();
-  return {status.name(),
-          Cat(status.pid()),
-          Headline(status),
-          ShortGeneration(status.generation()),
-          SpellRoughly(status.uptime_seconds()),
-          Cat(status.counters().calls()),
-          Cat(status.in_flight_size() + status.queued_size()),
-          Cat(status.counters().workers_lost()),
-          SpellRoughly(MemoryIn(status)),
-          status.client()};
+  std::vector<Table::Cell> row{status.name(),
+                               Cat(status.pid()),
+                               Headline(status),
+                               ShortGeneration(status.generation()),
+                               SpellRoughly(status.uptime_seconds()),
+                               Cat(status.counters().calls()),
+                               Cat(status.in_flight_size() + status.queued_size()),
+                               Cat(status.counters().workers_lost()),
+                               SpellRoughly(MemoryIn(status)),
+                               status.client(),
+                               status.working_folder()};
+  if (with_end) row.emplace_back(status.has_ending() ? DateAndSecond(status.ending().time()) : "");
+  row.push_back(NotesOn(instance));
+  return row;
 }
 
 int RunPs(const Arguments& arguments) {
-  const absl::StatusOr<v1::InstanceList> list = ListInstances(Patience::kBrief);
+  const absl::StatusOr<Since> since = Since::From(arguments);
+  if (!since.ok()) return Complain(kExitUsage, since.status());
+  absl::StatusOr<v1::InstanceList> list = ListInstances(Patience::kBrief);
   if (!list.ok()) return Complain(kExitFailed, list.status());
-  Table table(
-      {"NAME", "PID", "STATE", "GENERATION", "UP", "CALLS", "OPEN", "CRASHES", "MEMORY", "CLIENT"});
-  for (const Instance& instance : list->instances()) table.Add(RowOf(instance));
+
+  const bool with_ended = arguments.Has("all") || arguments.Has("since");
+  for (Ended& ended : with_ended ? ListEnded() : std::vector<Ended>()) {
+    if (!ended.instance.has_status()) {
+      Complain(kExitDone, ended.instance.problem());
+    } else if (since->Admits(ended.instance.status().ending().time())) {
+      *list->add_instances() = std::move(ended.instance);
+    }
+  }
+  std::vector<std::string> headings{"NAME", "PID",     "STATE",  "GENERATION", "UP",    "CALLS",
+                                    "OPEN", "CRASHES", "MEMORY", "CLIENT",     "FOLDER"};
+  if (with_ended) headings.emplace_back("ENDED");
+  headings.emplace_back("NOTES");
+  Table table(headings);
+  for (const Instance& instance : list->instances()) table.Add(RowOf(instance, with_ended));
   Print(arguments.Has("json") ? JsonLine(*list) : table.Render());
   return kExitDone;
 }
@@ -39,9 +66,9 @@ int RunPs(const Arguments& arguments) {
 
 Command PsCommand() {
   return {.name = "ps",
-          .usage = "[--json]",
+          .usage = "[--all] [--since TIME] [--json]",
           .summary = "List the running instances",
-          .options = {kJsonOption},
+          .options = {{"all", "", "Also those that have ended"}, kSinceOption, kJsonOption},
           .run = RunPs};
 }
 

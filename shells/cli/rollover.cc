@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/base/release.h"
 #include "core/base/text.h"
 #include "shells/admin/client.h"
@@ -49,8 +51,18 @@ Response::Outcome RollOver(const Instance& instance, const Arguments& arguments)
 }
 
 int RollOverAll(const Arguments& arguments) {
-  const absl::StatusOr<v1::InstanceList> list = ListInstances();
+  absl::StatusOr<v1::InstanceList> list = ListInstances();
   if (!list.ok()) return Complain(kExitFailed, list.status());
+  if (!arguments.operands.empty()) {
+    auto& all = *list->mutable_instances();
+    all.erase(
+        std::remove_if(all.begin(), all.end(),
+                       [&](const Instance& each) { return each.name() != arguments.operands[0]; }),
+        all.end());
+    if (all.empty())
+      return Complain(kExitFailed, Cat("no running instance is named '", arguments.operands[0],
+                                       "'; see `understudy ps`"));
+  }
   int activated = 0;
   int untried = list->instances_size();
   for (const Instance& instance : list->instances()) {
@@ -67,10 +79,7 @@ int RollOverAll(const Arguments& arguments) {
 }
 
 int RunRollover(const Arguments& arguments) {
-  if (arguments.Has("all")) {
-    return arguments.operands.empty() ? RollOverAll(arguments)
-                                      : Complain(kExitUsage, "give a TARGET or --all, not both");
-  }
+  if (arguments.Has("all")) return RollOverAll(arguments);
   const absl::StatusOr<Instance> instance = FindInstance(arguments.FirstOperand());
   if (!instance.ok()) return Complain(kExitFailed, instance.status());
   return RollOver(*instance, arguments) == Response::OUTCOME_ACTIVATED ? kExitDone : kExitFailed;
@@ -80,9 +89,9 @@ int RunRollover(const Arguments& arguments) {
 
 Command RolloverCommand() {
   return {.name = "rollover",
-          .usage = "[TARGET | --all] [--force] [--json]",
+          .usage = "[TARGET | --all [NAME]] [--force] [--json]",
           .summary = "Move an instance to new code",
-          .options = {{"all", "", "Every instance, one at a time, until one rejects it"},
+          .options = {{"all", "", "Every instance (of that name), in turn, until one rejects it"},
                       {"force", "", "Override pins, earlier rejections and the drain"},
                       kJsonOption},
           .most_operands = 1,

@@ -85,6 +85,7 @@ std::vector<Option> ServerOptions() {
       {"worker-stderr", "forward|discard", "What becomes of the server's stderr (forward)"},
       {"admin-socket", "PATH", "Where to serve the admin service (one per instance)"},
       {"no-admin", "", "Serve no admin socket"},
+      {"no-history", "", "Keep no events or log in the state folder"},
       {"record", "FILE", "Record the session as a trace; %p stands for the pid"},
       {"record-limit", "SIZE", "Stop recording at this size (1GiB)"},
       {"profile", "napseer", "A set of defaults"},

@@ -3,6 +3,7 @@
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"
+#include "shells/cli/target.h"
 
 namespace understudy {
 namespace {
@@ -38,6 +39,10 @@ std::string Overview(const v1::Status& status) {
   add("Instance",
       Cat(status.name(), ", pid ", status.pid(), ", up ", SpellRoughly(status.uptime_seconds())));
   add("State", Headline(status));
+  if (status.has_started_at()) add("Started", DateAndSecond(status.started_at()));
+  if (status.has_ending())
+    add(status.ending().killed() ? "Last heard" : "Ended", DateAndSecond(status.ending().time()));
+  add("Folder", status.working_folder());
   add("Session", SessionLine(status));
   add("Generation", status.generation());
   add("Wanted", status.wanted_generation());
@@ -82,9 +87,10 @@ std::string Calls(const v1::Status& status) {
 }
 
 std::string Latencies(const v1::Status& status) {
-  Table table({"TOOL", "CALLS", "MEAN", "LONGEST"});
+  Table table({"TOOL", "CALLS", "ERRORS", "MEAN", "LONGEST"});
   for (const v1::ToolLatency& tool : status.latency()) {
     table.Add({tool.tool().empty() ? "(others)" : tool.tool(), Cat(tool.count()),
+               Cat(tool.errors()),
                SpellRoughly(tool.total_seconds() / static_cast<double>(tool.count())),
                SpellRoughly(tool.max_seconds())});
   }
@@ -92,9 +98,9 @@ std::string Latencies(const v1::Status& status) {
 }
 
 int RunStatus(const Arguments& arguments) {
-  const absl::StatusOr<Instance> instance = FindInstance(arguments.FirstOperand());
-  if (!instance.ok()) return Complain(kExitFailed, instance.status());
-  const v1::Status& status = instance->status();
+  const absl::StatusOr<Target> target = FindTarget(arguments.FirstOperand());
+  if (!target.ok()) return Complain(kExitFailed, target.status());
+  const v1::Status& status = target->instance.status();
   Print(arguments.Has("json")
             ? JsonLine(status)
             : Cat(Overview(status), Workers(status), Calls(status), Latencies(status)));

@@ -26,6 +26,9 @@ std::string InWords(std::string_view enumerator, std::string_view after) {
 }
 
 Table::Cell Headline(const v1::Status& status) {
+  if (status.ending().killed()) return {"killed", Tone::kBad};
+  if (status.ending().exit_status() != 0) return {"failed", Tone::kBad};
+  if (status.has_ending()) return "ended";
   if (status.session() == v1::SESSION_PHASE_CLOSING) return {"closing", Tone::kBusy};
   if (status.service() == v1::SERVICE_PHASE_STOPPED && !status.gave_up()) return "idle";
   if (status.service() != v1::SERVICE_PHASE_SERVING) {
@@ -40,13 +43,17 @@ Table::Cell Headline(const v1::Status& status) {
   return {InWords(RolloverPhase_Name(status.rollover()), "PHASE_"), Tone::kBusy};
 }
 
-std::string TimeOfDay(const google::protobuf::Timestamp& time) {
+std::string DateAndSecond(const google::protobuf::Timestamp& time) {
   const time_t seconds = time.seconds();
   tm local{};
   localtime_r(&seconds, &local);
-  std::array<char, 16> text{};
-  std::strftime(text.data(), text.size(), "%H:%M:%S", &local);
-  return Cat(text.data(), ".", Cat(1000 + time.nanos() / 1'000'000).substr(1));
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S", &local);
+  return text.data();
+}
+
+std::string DateAndTime(const google::protobuf::Timestamp& time) {
+  return Cat(DateAndSecond(time), ".", Cat(1000 + time.nanos() / 1'000'000).substr(1));
 }
 
 Tone ToneOf(const v1::LifecycleEvent& event) {

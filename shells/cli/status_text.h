@@ -17,8 +17,9 @@ std::string InWords(std::string_view enumerator, std::string_view after);
 // The one thing to know of an instance, such as "serving" or "draining".
 Table::Cell Headline(const v1::Status& status);
 
-// The local time of day, to the millisecond.
-std::string TimeOfDay(const google::protobuf::Timestamp& time);
+// In local time, to the millisecond and to the second.
+std::string DateAndTime(const google::protobuf::Timestamp& time);
+std::string DateAndSecond(const google::protobuf::Timestamp& time);
 
 Tone ToneOf(const v1::LifecycleEvent& event);
 

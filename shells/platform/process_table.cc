@@ -10,7 +10,6 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <random>
 #include <string_view>
 
 #include "core/base/text.h"
@@ -126,9 +125,11 @@ void SignalProcess(ProcessId process, int signal) {
 }
 
 uint64_t NewMark() {
-  std::random_device source;
-  return std::uniform_int_distribution<uint64_t>(uint64_t{1} << 44U,
-                                                 (uint64_t{1} << 48U) - 1)(source);
+  constexpr uint64_t kLeast = uint64_t{1} << 47U;  // So that it is always twelve hex digits.
+  uint64_t random = 0;
+  if (getentropy(&random, sizeof random) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot draw a random number");
+  return kLeast + random % kLeast;
 }
 
 void MarkThisProcess(uint64_t mark) {

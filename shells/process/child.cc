@@ -6,8 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
+#include <span>
 #include <utility>
 
 #include "core/base/text.h"
@@ -24,7 +26,7 @@ constexpr int kLooksForAnHeir = 3;
 
 // Other threads may hold locks, so nothing here may allocate. It reports its pid, and then errno
 // if it fails.
-[[noreturn]] void BecomeProgram(const Executable& executable, const std::array<int, 3>& standard,
+[[noreturn]] void BecomeProgram(const Executable& executable, std::span<const int> inherited,
                                 int report, uint64_t mark, ChildRole role) {
   const auto tell = [report](int number) {
     [[maybe_unused]] const ssize_t written = write(report, &number, sizeof number);
@@ -37,8 +39,8 @@ constexpr int kLooksForAnHeir = 3;
   tell(getpid());
   if (role != ChildRole::kOnStop)
     SignalOnParentDeath(role == ChildRole::kTrial ? SIGKILL : SIGTERM);
-  for (int target = 0; target < 3; ++target) dup2(standard[target], target);
-  CloseOnExecFrom(3);
+  for (int target = 0; target < std::ssize(inherited); ++target) dup2(inherited[target], target);
+  CloseOnExecFrom(static_cast<int>(inherited.size()));
   tell(executable.Execute());
   _exit(EXIT_FAILURE);
 }
@@ -50,7 +52,7 @@ struct Launch {
 };
 
 // Returns once the program runs, or has failed to.
-Launch LaunchProgram(const Program& program, const std::array<int, 3>& standard, Pipe report,
+Launch LaunchProgram(const Program& program, std::span<const int> inherited, Pipe report,
                      uint64_t mark, ChildRole role) {
   const Executable executable(program);
   // Until it has reset them, the child would run our signal handlers.
@@ -59,7 +61,7 @@ Launch LaunchProgram(const Program& program, const std::array<int, 3>& standard,
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   Launch launch{.session = _Fork()};  // Unlike fork(), it runs no library's handlers.
-  if (launch.session == 0) BecomeProgram(executable, standard, report.write_end.get(), mark, role);
+  if (launch.session == 0) BecomeProgram(executable, inherited, report.write_end.get(), mark, role);
   if (launch.session < 0) launch.error = errno;
   report.write_end = {};
   for (int* number : {&launch.pid, &launch.error}) {
@@ -104,10 +106,12 @@ absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper,
   // Until its root is known, only the mark can lead the reaper to it.
   tree.takes_detached = true;
   reaper.Tell({Verb::kWatch, tree, role});
-  const Launch launch =
-      LaunchProgram(IsWorker(role) ? ForWorker(program, tree.name()) : program,
-                    {input->read_end.get(), output->write_end.get(), errors->write_end.get()},
-                    *std::move(report), tree.mark, role);
+  std::vector<int> inherited{input->read_end.get(), output->write_end.get(),
+                             errors->write_end.get()};
+  // With a reader of its own output, it gets no SIGPIPE if we die before it has finished.
+  if (role == ChildRole::kOnStop) inherited.push_back(output->read_end.get());
+  const Launch launch = LaunchProgram(IsWorker(role) ? ForWorker(program, tree.name()) : program,
+                                      inherited, *std::move(report), tree.mark, role);
   if (launch.pid == 0 || launch.error != 0) {
     reaper.Tell({Verb::kForget, tree, role});
     if (launch.pid == 0)
@@ -134,6 +138,7 @@ Child::Child(Child&& other) noexcept
       reaper_(other.reaper_),
       pipes_(std::move(other.pipes_)),
       heir_(std::move(other.heir_)),
+      printers_(std::move(other.printers_)),
       remembered_(std::move(other.remembered_)),
       dying_(std::move(other.dying_)) {}
 
@@ -158,20 +163,37 @@ std::optional<Child::Exit> Child::FindExit() const {
   return info.si_code == CLD_EXITED ? Exit{info.si_status, 0} : Exit{0, info.si_status};
 }
 
-bool Child::PassToHeir(ByteCount printed) {
+void Child::FindServer(ByteCount frame) {
+  printers_ = tree_.PossiblePrinters(frame);
+  // A launcher may have left several, and we may have chosen the wrong one.
+  if (heir_ && !dying_ && std::ranges::count(*printers_, tree_.root, &ProcessInfo::id) == 0)
+    AdoptOneOf(*printers_);
+}
+
+bool Child::PassToHeir() {
   const std::optional<Exit> exit = FindExit();
   if (!IsWorker(role_) || !exit || exit->code > 0 || exit->signal != 0 || dying_) return false;
+  // If one of these is dead, it may have been the server, and the others only its helpers.
+  if (printers_)
+    return std::ranges::all_of(*printers_, IsAlive, &ProcessInfo::id) && AdoptOneOf(*printers_);
   for (int look = 0; look < kLooksForAnHeir && PipeHasWriter(pipes_.output.get()); ++look) {
-    const std::optional<ProcessInfo> heir = tree_.FindHeir(printed);
-    Descriptor handle = heir ? OpenProcess(heir->id.pid) : Descriptor();
-    if (!handle || !IsAlive(heir->id)) continue;
-    heir_ = std::move(handle);
-    tree_.root = heir->id;
-    tree_.sessions[1] = heir->session == tree_.sessions[0] ? heir->id.pid : heir->session;
-    reaper_.Tell({Reaper::Order::Verb::kWatchHeir, tree_, role_});
-    return true;
+    if (AdoptOneOf(tree_.PossiblePrinters({}))) return true;
   }
   return false;
+}
+
+bool Child::AdoptOneOf(const std::vector<ProcessInfo>& holders) {
+  const auto heir = std::ranges::find_if(holders, [&](const ProcessInfo& holder) {
+    return std::ranges::none_of(
+        holders, [&](const ProcessInfo& other) { return other.id.pid == holder.parent; });
+  });
+  Descriptor handle = heir != holders.end() ? OpenProcess(heir->id.pid) : Descriptor();
+  if (!handle || !IsAlive(heir->id)) return false;
+  heir_ = std::move(handle);
+  tree_.root = heir->id;
+  tree_.sessions[1] = heir->session == tree_.sessions[0] ? heir->id.pid : heir->session;
+  reaper_.Tell({Reaper::Order::Verb::kWatchHeir, tree_, role_});
+  return true;
 }
 
 void Child::SignalRoot(int signal) const {

@@ -47,9 +47,10 @@ class Child {
   // Of the tree's root. Empty while that runs.
   std::optional<Exit> FindExit() const;
 
+  // Call when the first frame has come, to learn which process is the server. It may change heir().
+  void FindServer(ByteCount frame);
   // If the root has exited, but was only a launcher, makes its heir the root and returns true.
-  // `printed` counts the frames that have come so far.
-  bool PassToHeir(ByteCount printed);
+  bool PassToHeir();
   // Readable once the heir has ended, for which no SIGCHLD comes.
   const Descriptor& heir() const { return heir_; }
 
@@ -65,12 +66,15 @@ class Child {
   Child(const ProcessTree& tree, ChildRole role, const Reaper& reaper, Pipes pipes)
       : pid_(tree.root.pid), tree_(tree), role_(role), reaper_(reaper), pipes_(std::move(pipes)) {}
 
+  bool AdoptOneOf(const std::vector<ProcessInfo>& holders);
+
   pid_t pid_;  // It stays a zombie, and so keeps its number, until destruction.
   ProcessTree tree_;
   ChildRole role_;
   const Reaper& reaper_;
   Pipes pipes_;
   Descriptor heir_;
+  std::optional<std::vector<ProcessInfo>> printers_;  // Of the first frame.
   std::vector<ProcessId> remembered_;
   std::optional<std::vector<ProcessId>> dying_;
 };

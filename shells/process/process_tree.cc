@@ -24,9 +24,11 @@ bool HoldsAPipeOf(const ProcessTree& tree, const ProcessInfo& process) {
 
 // Once the root is dead, its helpers are orphans too, and a job shows only by nohup's traces. Node
 // wipes out the first of them, since it resets every signal as it starts.
-bool LooksLikeAJob(const ProcessInfo& orphan) {
+bool LooksLikeAJob(const ProcessInfo& orphan, const ProcessInfo* root) {
   const mode_t output = KindOfOutput(orphan.id.pid);
-  return orphan.ignores_hangup || output == S_IFREG || (orphan.name == "node" && output == S_IFCHR);
+  const bool inherits_it = root != nullptr && root->ignores_hangup;
+  return (orphan.ignores_hangup && !inherits_it) || output == S_IFREG ||
+         (orphan.name == "node" && output == S_IFCHR);
 }
 
 bool IsInSessionsOf(const ProcessTree& tree, const ProcessInfo& process) {
@@ -57,15 +59,16 @@ class Census {
     }
     for (size_t at = 0; at < members.size(); ++at) {
       for (auto [child, end] = by_parent_.equal_range(members[at].id.pid); child != end; ++child) {
-        if (BelongsToParent(*child->second)) take(*child->second);
+        if (BelongsTo(members[at], *child->second)) take(*child->second);
       }
     }
     return members;
   }
 
  private:
-  bool BelongsToParent(const ProcessInfo& child) const {
-    return tree_.takes_detached || !child.ignores_hangup || HoldsAPipeOf(tree_, child);
+  bool BelongsTo(const ProcessInfo& parent, const ProcessInfo& child) const {
+    return tree_.takes_detached || !child.ignores_hangup || parent.ignores_hangup ||
+           HoldsAPipeOf(tree_, child);
   }
 
   bool BelongsWithoutParent(const ProcessInfo& process) const {
@@ -76,7 +79,7 @@ class Census {
     if (!is_with_root && !(is_related && IsInSessionsOf(tree_, process))) return false;
     if (tree_.takes_detached || HoldsAPipeOf(tree_, process)) return true;
     if (related_.contains(process.parent)) return false;  // It shares its parent's fate.
-    return (root_ == nullptr || root_->exiting) && !LooksLikeAJob(process);
+    return (root_ == nullptr || root_->exiting) && !LooksLikeAJob(process, root_);
   }
 
   const ProcessTree& tree_;
@@ -132,22 +135,22 @@ std::vector<ProcessId> ProcessTree::Kill(std::span<const ProcessId> strays) cons
   return {frozen.begin(), frozen.end()};
 }
 
-std::optional<ProcessInfo> ProcessTree::FindHeir(ByteCount printed) const {
-  std::map<pid_t, ProcessInfo> holders;
-  for (ProcessInfo& process : AllProcesses()) {
-    if (!HasMark(process.id.pid, mark)) continue;
+std::vector<ProcessInfo> ProcessTree::PossiblePrinters(ByteCount printed) const {
+  const auto has_written = [&](const ProcessInfo& process) {
+    return std::cmp_greater_equal(WrittenBy({process}).by_calls, printed.value);
+  };
+  // Nearly always it is the root, and then nobody else matters.
+  if (const auto found = Inspect(root.pid);
+      printed.value > 0 && found && found->id == root && has_written(*found))
+    return {*found};
+
+  std::vector<ProcessInfo> printers = AllProcesses();
+  std::erase_if(printers, [&](const ProcessInfo& process) {
+    if (!HasMark(process.id.pid, mark)) return true;
     const std::set<ino_t> held = PipesHeldBy(process.id.pid);
-    if (held.contains(pipes[0]) && held.contains(pipes[1]))
-      holders.emplace(process.id.pid, std::move(process));
-  }
-  std::vector<ProcessInfo> writers;
-  std::optional<ProcessInfo> heir;
-  for (const auto& [pid, holder] : holders) {
-    writers.push_back(holder);
-    if (!holders.contains(holder.parent) && (!heir || holder.id.started > heir->id.started))
-      heir = holder;
-  }
-  return std::cmp_greater_equal(WrittenBy(writers).by_calls, printed.value) ? heir : std::nullopt;
+    return !held.contains(pipes[0]) || !held.contains(pipes[1]) || !has_written(process);
+  });
+  return printers;
 }
 
 }  // namespace understudy

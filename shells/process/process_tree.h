@@ -30,9 +30,9 @@ struct ProcessTree {
   // Returns those that must still be seen to die. None can fork its way out meanwhile.
   std::vector<ProcessId> Kill(std::span<const ProcessId> strays = {}) const;
 
-  // Once the root has exited: the process that it may only have launched. That holds its stdin and
-  // stdout, and has written enough to be the source of the frames `printed` so far.
-  std::optional<ProcessInfo> FindHeir(ByteCount printed) const;
+  // The processes that hold its stdin and stdout, and have written `printed` or more to anything.
+  // Whoever has printed that much is among them.
+  std::vector<ProcessInfo> PossiblePrinters(ByteCount printed) const;
 
   uint64_t mark = NewMark();
   ProcessId root = {};

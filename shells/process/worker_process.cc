@@ -126,17 +126,20 @@ void WorkerProcess::CheckForExit() {
   if (!exit) return;
   // What it printed before its exit tells it from a launcher.
   if (exit->code <= 0 && exit->signal == 0) CatchUp();
+  if (!child_->FindExit()) return;  // That has shown another to be the server.
   watches_->heir.reset();
-  if (!signal_for_the_rest_ && child_->PassToHeir(frames_printed_)) {
-    tree_ = child_->tree();
-    watches_->heir.emplace(loop_, child_->heir().get(), [this] { heir_ended_ = true; })
-        .Wait(For::kReading);
-    return;
-  }
+  if (!signal_for_the_rest_ && child_->PassToHeir()) return WatchHeir();
   exited_ = true;
   if (signal_for_the_rest_) child_->tree().SignalSessions(static_cast<int>(*signal_for_the_rest_));
   sink_(event::WorkerExited{id_, exit->code, exit->signal});
   if (output_ended_) sink_(event::WorkerOutputEnded{id_});
+}
+
+void WorkerProcess::WatchHeir() {
+  if (!child_->heir() || exited_) return;
+  tree_ = child_->tree();
+  watches_->heir.emplace(loop_, child_->heir().get(), [this] { heir_ended_ = true; })
+      .Wait(For::kReading);
 }
 
 void WorkerProcess::Flush() {
@@ -181,7 +184,11 @@ void WorkerProcess::EndInput() {
 
 event::WorkerLine WorkerProcess::Masked(Line line) {
   if (HoldsFrames(line)) {
-    frames_printed_ += {line.text.size()};
+    if (!std::exchange(has_printed_frame_, true)) {
+      watches_->heir.reset();
+      child_->FindServer({line.text.size()});
+      WatchHeir();
+    }
     return {id_, std::move(line)};
   }
   const std::string text = secrets_.Mask(line.text.view());

@@ -77,6 +77,7 @@ class WorkerProcess final : public WorkerLink {
   ReadResult ReadOutput();
   ReadResult ReadErrors();
   void DeliverLines();
+  void WatchHeir();
   void FinishIfOver();
 
   Loop& loop_;
@@ -96,7 +97,7 @@ class WorkerProcess final : public WorkerLink {
   std::optional<Observation> observation_;
   Timer next_look_;
   Timer next_flush_;  // Nothing tells us of the deaths of others' children.
-  ByteCount frames_printed_;
+
   std::vector<action::SignalWorker> early_signals_;  // From before it was spawned.
   std::optional<Signal> signal_for_the_rest_;        // Once its root has ended.
 
@@ -112,6 +113,7 @@ class WorkerProcess final : public WorkerLink {
   bool output_ended_ = false;
   bool exited_ = false;
   bool heir_ended_ = false;
+  bool has_printed_frame_ = false;
   bool gone_ = false;
 };
 

@@ -32,12 +32,17 @@ void Supervisor::RelayCommandOutput(std::string_view unmasked, std::string_view 
 
 v1::Status Supervisor::Status() const {
   v1::Status status = StatusOf(state_, loop_.Now());
+  status.set_uptime_seconds(std::chrono::duration<double>(loop_.Age()).count());
+  status.mutable_counters()->set_dropped_log_lines(log_.dropped_lines());
+  return status;
+}
+
+void Supervisor::AddVitals(v1::Status& status) const {
   for (v1::WorkerStatus& worker : *status.mutable_workers()) {
     const WorkerLink::Vitals vitals = ports_->workers.worker(WorkerId{worker.id()}).Inspect();
     if (vitals.pid != 0) worker.set_pid(vitals.pid);
     worker.set_memory_bytes(vitals.memory.value);
   }
-  return status;
 }
 
 void Supervisor::Receive(Event&& event) {

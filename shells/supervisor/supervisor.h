@@ -40,8 +40,9 @@ class Supervisor {
     sink_(std::forward<What>(what));
   }
 
-  // While it runs.
   v1::Status Status() const;
+  // Looks at the workers' processes, which takes milliseconds. Only while it runs.
+  void AddVitals(v1::Status& status) const;
 
   // The core has exited, and takes no more events.
   bool has_ended() const { return exit_status_.has_value(); }

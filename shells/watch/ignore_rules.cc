@@ -53,6 +53,7 @@ constexpr const char* kSkippedFiles = R"(
 *.tmp.[0-9]*
 .DS_Store
 *.understudy-snapshot
+*.understudy-history
 # Logs.
 *.log
 *.log.[0-9]*

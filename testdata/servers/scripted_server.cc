@@ -10,6 +10,7 @@
 //   lock=FILE       Exit 4 if another copy is running.
 //   await=FILE      Do not start until the file exists.
 //   stubborn        Outlive the end of input, and ignore SIGTERM.
+//   crash_on_calls  List the tools, but exit 1 at each call.
 //   setsid          Make a session of its own, or exit 8.
 //   launcher        Fork, and leave the serving to the child.
 //   announce        Announce a changed tool list after every listing.
@@ -267,6 +268,7 @@ class Server {
     const std::vector<std::string> script = Elements(JsonAt(line, "params.arguments.script"));
     call.is_repeat = !script.empty() && TimesLogged(call.log_entry) > 0;
     Log(call.log_entry);
+    if (Has("crash_on_calls")) Die(1, "TypeError: every call fails");
     if (tool == "open" || tool == "select" || tool == "pin") project_ = call.tag;
     for (const std::string& step : script) {
       const auto [verb, operand] = SplitAt(Unquote(step), ' ');

@@ -10,6 +10,7 @@
 #include "core/engine/departures.h"
 #include "core/engine/memory.h"
 #include "core/engine/outcomes.h"
+#include "core/engine/recovery/probation.h"
 #include "core/engine/snapshots.h"
 
 namespace understudy {
@@ -126,6 +127,7 @@ void BlameJournal(StepContext& step, const Candidate& candidate) {
 void StartFirstWorker(StepContext& step, const Generation& generation) {
   Engine& engine = step.engine;
   engine.generations.set_serving(generation);
+  engine.probation.OnServing(generation, step.now);
   engine.generations.set_fallback(generation);
   if (engine.stand_in.active()) {
     engine.workers.Recover();
@@ -201,7 +203,7 @@ void FailCandidate(StepContext& step, Worker& worker, const std::string& reason)
   if (!engine.workers.in<service::Recovering>()) return;
   if (candidate.first()) engine.queue.RestartWaits(step.now);
   BlameJournal(step, candidate);
-  ScheduleRestart(step, /*was_healthy=*/false);
+  ScheduleRestart(step, /*was_healthy=*/JudgeRelease(step, worker, report));
 }
 
 Deadline CandidateDeadline(const Worker& worker) {

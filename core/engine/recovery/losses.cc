@@ -1,6 +1,7 @@
 #include "core/engine/recovery/losses.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/engine/answers.h"
 #include "core/engine/copies.h"
@@ -9,6 +10,7 @@
 #include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/on_stop.h"
+#include "core/engine/recovery/probation.h"
 
 namespace understudy {
 namespace {
@@ -16,6 +18,8 @@ namespace {
 using Reason = Failure::Reason;
 
 constexpr int kCannotExecute = 127;
+constexpr size_t kMostToolsNamed = 8;
+constexpr size_t kLongestToolName = 100;
 
 struct Resolution {
   size_t unread = 0;
@@ -154,7 +158,27 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
     if (engine.session.live() && worker.loaded())
       engine.notices.OnCrash(Cat(exit_reason, " and was restarted"));
   }
-  ScheduleRestart(step, worker.HasProvedHealthy(step.now));
+  const bool goes_back = !was_idle && JudgeRelease(step, worker, report);
+  ScheduleRestart(step, goes_back || worker.HasProvedHealthy(step.now));
+}
+
+// Such as ", while running add, search"; empty if it had read no call of a tool.
+std::string RunningTools(const Engine& engine, const Worker& worker, ByteCount read) {
+  std::set<std::string> tools;
+  for (const RunningCall* running : engine.in_flight.List()) {
+    const Frame& request = running->call.request;
+    if (running->worker == worker.id && running->offset < read &&
+        request->method == Method::kToolsCall)
+      tools.insert(Abridge(request->tool, kLongestToolName));
+  }
+  std::string text;
+  size_t named = 0;
+  for (const std::string& tool : tools) {
+    if (named++ == kMostToolsNamed)
+      return Cat(text, " and ", tools.size() - kMostToolsNamed, " more");
+    text += Cat(text.empty() ? ", while running " : ", ", tool);
+  }
+  return text;
 }
 
 void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
@@ -165,7 +189,7 @@ void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
     FailCandidate(step, worker, exit_reason);
   } else {
     step.Log(dismissed ? Occurrence::kWorkerStopped : Occurrence::kWorkerLost, worker,
-             dismissed ? "has stopped" : exit_reason);
+             dismissed ? "has stopped" : exit_reason + RunningTools(engine, worker, read));
   }
   if (!dismissed) engine.failures.OnExit(Cat(worker.label(), " ", exit_reason));
   CancelCallbacks(step, worker);

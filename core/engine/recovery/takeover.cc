@@ -56,7 +56,8 @@ void AnnounceChanges(StepContext& step, const Worker& worker, bool rolled_over) 
     engine.cursors.Expire(Method::kPromptsList);
     Announce(step, kPrompts);
   }
-  AnnounceResources(step, rolled_over);
+  AnnounceResources(
+      step, rolled_over || worker.generation.release != engine.generations.serving().release);
 }
 
 }  // namespace
@@ -135,6 +136,7 @@ void Activate(StepContext& step, Worker& worker) {
   }
   if (worker.greeting()) LearnOpening(step, Method::kInitialize, *worker.greeting());
   engine.generations.set_serving(worker.generation);
+  engine.probation.OnServing(worker.generation, step.now);
   if (worker.discovery()) OnDiscovered(step, worker, *worker.discovery());
   OnListed(step, worker, worker.tools);
   OnListed(step, worker, worker.prompts);

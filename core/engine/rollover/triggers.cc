@@ -100,7 +100,7 @@ void OnRelease(StepContext& step, const Release& release) {
   Engine& engine = step.engine;
   Rollover& rollover = engine.rollover;
   rollover.WantRelease(release);
-  engine.generations.OnChannelRead();
+  engine.generations.OnChannelRead(release.generation);
   const std::optional<Release>& current = engine.generations.serving().release;
   if (!current) return OnPrepared(step);
   const bool must_restart =

@@ -20,7 +20,7 @@ constexpr Duration kLongestWaitForListing = 1s;
 void Reply(StepContext& step, const Call& call, const std::string& text, bool is_error) {
   JsonObject result;
   result.Json("content", JsonArray({TextBlock(text)})).Json("isError", is_error ? "true" : "");
-  Answer(step, call, step.engine.session.dialect().Result(call.request, result));
+  Answer(step, call, step.engine.session.dialect().Result(call.request, result), is_error);
 }
 
 std::string Names(const std::vector<std::string>& names) {

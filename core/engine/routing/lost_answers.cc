@@ -55,11 +55,12 @@ void DoubtAny(StepContext& step, Worker& worker, std::string what) {
       ids.push_back(request->id);
     }
   }
+  const auto asker = ids.empty() ? NamelessAnswers::Asker::kUs : NamelessAnswers::Asker::kClient;
   if (ids.empty()) ids = worker.asked.Awaited();
   const RestoreLog::Entry* entry = worker.candidate() ? worker.candidate()->awaited() : nullptr;
   if (entry != nullptr && entry->kind == RestoreLog::Kind::kListen)
     ids.push_back(entry->request->id);
-  worker.nameless.Add(ids, std::move(what));
+  worker.nameless.Add(asker, ids, std::move(what));
 }
 
 }  // namespace
@@ -114,7 +115,7 @@ void OnNamelessResponse(StepContext& step, Worker& worker, const Frame& response
 
 void AttributeLostAnswers(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) {
-    if (const auto verdict = worker.nameless.TakeVerdict()) {
+    while (const auto verdict = worker.nameless.TakeVerdict()) {
       for (const RequestId& request : verdict->requests)
         Doubt(step, worker, request, verdict->what);
     }

@@ -34,6 +34,8 @@ std::string TakeNotice(Engine& engine, const Worker& worker, bool ran_twice, Sta
     notice += Cat(" The server ", *how, ". What it held in memory is gone",
                   has_journal ? ", except what its journaled tools had set up." : ".");
   }
+  if (const auto went_back = worker.active() ? engine.notices.TakeWentBack() : std::nullopt)
+    notice += Cat(" ", *went_back);
   if (ran_twice) {
     notice +=
         " The server was lost during this call, so the call ran twice. This is the second result: "

@@ -118,13 +118,17 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   if (call.batch && engine.batches.bytes() + response.size() > step.settings.max_frame) {
     Fail(step, call, TooLarge(step.settings));
   } else if (succeeded || !ListDespite(step, worker, call, response)) {
-    Answer(step, call, Edited(step, worker, call, response));
+    Answer(step, call, Edited(step, worker, call, response),
+           /*is_error=*/!succeeded || response->is_error.is_true());
   }
   RememberEffects(step, worker, call.request, response);
   if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
   JudgeAnswer(step, worker, call.request, response);
   worker.cancelled.OnAnswered(call.arrival, step.settings);
-  if (call.request->method == Method::kToolsCall) engine.loop_guard.OnToolAnswered();
+  if (call.request->method == Method::kToolsCall) {
+    engine.loop_guard.OnToolAnswered();
+    if (succeeded) engine.probation.OnToolResult(worker.generation, step.now);
+  }
   if (call.request->method == Method::kDiscover) OnDiscovered(step, worker, response);
   if (succeeded && IsListing(call.request->method))
     ObserveClientListing(step, worker, running, response);

@@ -90,6 +90,7 @@ unity_test(
         "admin_fixture.cc",
         "admin_fixture.h",
         "admin_service_test.cc",
+        "history_test.cc",
         "process_tree_test.cc",
         "surroundings_test.cc",
     ],

@@ -35,7 +35,7 @@ TEST_F(AdminCommandsTest, WithNoInstanceListsAreEmptyAndTargetsFail) {
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.errors, HasSubstr("no instance is running"));
   }
-  EXPECT_EQ(Operate({"rollover", "notes", "--all"}).status, 2);
+  EXPECT_EQ(Operate({"rollover", "notes", "--all"}).status, 1);
 }
 
 TEST_F(AdminCommandsTest, PsListsInstancesByNameInAlignedColumns) {

@@ -156,11 +156,48 @@ TEST_F(ProcessTreeTest, AServerMayMakeASessionOrLeaveTheWorkToAChild) {
   }
 }
 
-TEST_F(ProcessTreeTest, AServerThatExitsIsNoLauncherThoughItsChildHasThePipes) {
-  Session& session = Start();
-  EXPECT_EQ(FailureOf(session.Call("write", "a", {"spawn_child", "exit 0"})),
-            "unknown/worker_lost");
-  EXPECT_TRUE(Succeeded(session.Call("write", "b")));
+TEST_F(ProcessTreeTest, AHelperThatHasThePipesAndWritesALogIsNoHeir) {
+  const std::string helper =
+      "exec 3<&0; sh -c 'echo $0 >log; exec sleep 600' $(seq -s, 999) <&3 & ";
+  for (const std::string run : {R"(exec "$@")", R"("$@"; true)"}) {
+    SCOPED_TRACE(run);
+    Session& session = Open(Understudy(Words{"--", "sh", "-c", helper + run, "sh"} + Server()));
+    EXPECT_EQ(FailureOf(session.Call("write", "a", {"exit 0"})), "unknown/worker_lost");
+    EXPECT_TRUE(Succeeded(session.Call("write", "b")));
+    EndSession(session);
+  }
+}
+
+TEST_F(ProcessTreeTest, ALauncherMayStayUntilAfterTheOpening) {
+  Session& session = Open(
+      Understudy(Words{"--", "sh", "-c",
+                       R"(exec 3<&0; "$@" <&3 & until test -e go; do sleep 0.01; done)", "sh"} +
+                 Server()));
+  folder().Write("go");
+  AwaitOutput({"status", "--json"}, R"("pid":)" + std::to_string(Workers().at(0)));
+  EXPECT_TRUE(Succeeded(session.Call("write", "a")));
+  EXPECT_EQ(Workers().size(), 1);
+}
+
+TEST_F(ProcessTreeTest, TheChildrenOfAServerUnderNohupAreNoJobs) {
+  Session& session = Open(Understudy(Words{"--", "nohup"} + Server()));
+  const pid_t helper = Sleeper(session, "", ">/dev/null 2>&1 &", "write");
+  session.Call("read", "after");
+  CrashWorker(session);
+  AwaitGone(helper);
+  EndSession(session);
+}
+
+TEST_F(ProcessTreeTest, AnOnStopThatIsUnderWayFinishesAfterOurDeath) {
+  Session& session =
+      Start({"--on-stop",
+             "touch began; until test -e go; do sleep 0.01; done; echo going; echo yes >done"});
+  session.CloseInput();
+  session.WaitUntil("--on-stop", [&] { return access(folder().Path("began").c_str(), F_OK) == 0; });
+  session.process().Signal(SIGKILL);
+  session.AwaitExit();
+  folder().Write("go");
+  session.WaitUntil("its end", [&] { return folder().Read("done") == "yes\n"; });
 }
 
 TEST_F(ProcessTreeTest, TheSessionEndsWithTheClientThoughItsPipeStaysOpen) {

@@ -34,6 +34,7 @@ class Process : private Server::Host {
   enum class Child { kNone, kInGroup, kEscaped };
 
   void Print(std::string line) override;
+  void Crash() override { Die(1, 0); }
   void Complain(std::string line) override;
   void Later(Duration delay, std::function<void()> chore) override;
   void Freeze(Duration time) override;

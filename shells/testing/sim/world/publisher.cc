@@ -88,6 +88,8 @@ void Publisher::RequestRollover() {
 
 Flaw Publisher::DrawFlaw() {
   if (world_.random().Percent(60)) return Flaw::kNone;
+  // No trial shows this one, so calls fail.
+  if (!world_.scenario().gentle && world_.random().Percent(25)) return Flaw::kCrashesOnCalls;
   return world_.random().OneOf({Flaw::kBuildFails, Flaw::kReleaseRefused, Flaw::kOtherServer,
                                 Flaw::kCannotExecute, Flaw::kExitsAtStart, Flaw::kNeverStarts,
                                 Flaw::kOtherVersion, Flaw::kBrokenContract, Flaw::kCannotList,

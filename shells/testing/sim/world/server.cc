@@ -99,6 +99,7 @@ std::string Server::Opening(const Frame& request) const {
 }
 
 void Server::StartTool(const Frame& call) {
+  if (generation_.flaw == Flaw::kCrashesOnCalls && !world_.calm()) return host_.Crash();
   if (call->progress_token) {
     for (uint64_t step = 1, steps = world_.random().Below(4); step <= steps; ++step) {
       Notify("notifications/progress",

@@ -22,6 +22,7 @@ class Server {
    public:
     virtual ~Host() = default;
     virtual void Print(std::string line) = 0;
+    virtual void Crash() = 0;
     virtual void Complain(std::string line) = 0;  // On stderr.
 
     // Runs the chore after the delay and any freeze, unless the process has died by then.

@@ -1,16 +1,19 @@
-#include "shells/admin/history.h"
+#include "shells/history/history.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace understudy {
 namespace {
 
 // Keeps short the time for which a reader holds the lock.
 constexpr ptrdiff_t kEntriesPerRead = 32;
+constexpr ptrdiff_t kFirstSetsApart = 4;
+constexpr size_t kMostSetsApart = 16;
 
 }  // namespace
 
-void History::Add(Entry entry) {
+History::Entry History::Add(Entry entry) {
   const std::string_view text = entry.text.view();
   entry.time = std::chrono::system_clock::now();
   if (!entry.occurrence) entry.lines = std::count(text.begin(), text.end(), '\n');
@@ -18,12 +21,19 @@ void History::Add(Entry entry) {
   entry.first_line = end_;
   end_ += entry.lines;
   bytes_ += {text.size()};
-  entries_.push_back(std::move(entry));
+  entries_.push_back(entry);
   while (entries_.size() > max_entries_ || (bytes_ > max_bytes_ && entries_.size() > 1)) {
     bytes_ -= {entries_.front().text.size()};
     entries_.pop_front();
   }
   changed_.notify_all();
+  return entry;
+}
+
+void History::SetApart(std::vector<Entry> entries) {
+  const std::lock_guard lock(mutex_);
+  if (apart_.size() == kMostSetsApart) apart_.erase(apart_.begin() + kFirstSetsApart);
+  apart_.push_back(std::move(entries));
 }
 
 void History::Close() {
@@ -34,7 +44,11 @@ void History::Close() {
 
 uint64_t History::begin() const {
   const std::lock_guard lock(mutex_);
-  return entries_.empty() ? end_ : entries_.front().first_line;
+  uint64_t oldest = entries_.empty() ? end_ : entries_.front().first_line;
+  for (const std::vector<Entry>& set : apart_) {
+    if (!set.empty()) oldest = std::min(oldest, set.front().first_line);
+  }
+  return oldest;
 }
 
 uint64_t History::end() const {
@@ -46,6 +60,17 @@ std::optional<std::vector<History::Entry>> History::Read(uint64_t next, Duration
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [&] { return closed_ || next < end_; });
   if (closed_ && next >= end_) return std::nullopt;
+  const uint64_t ring_begins = entries_.empty() ? end_ : entries_.front().first_line;
+  if (next < ring_begins) {
+    std::vector<Entry> older;
+    for (const std::vector<Entry>& set : apart_) {
+      std::ranges::copy_if(set, std::back_inserter(older), [&](const Entry& entry) {
+        return entry.first_line >= next && entry.first_line < ring_begins;
+      });
+    }
+    std::ranges::sort(older, {}, &Entry::first_line);
+    if (!older.empty()) return older;
+  }
   const auto first =
       std::partition_point(entries_.begin(), entries_.end(),
                            [&](const Entry& entry) { return entry.first_line < next; });

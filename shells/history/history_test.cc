@@ -1,4 +1,4 @@
-#include "shells/admin/history.h"
+#include "shells/history/history.h"
 
 #include <gtest/gtest.h>
 

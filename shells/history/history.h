@@ -30,7 +30,11 @@ class History {
   History(size_t max_entries, ByteCount max_bytes)
       : max_entries_(max_entries), max_bytes_(max_bytes) {}
 
-  void Add(Entry entry);
+  // Returns it with its time and numbers.
+  Entry Add(Entry entry);
+  // Keeps entries that were added before, apart from the ring, so that no flood pushes them out.
+  // The first few such sets stay for good, and the latest dozen.
+  void SetApart(std::vector<Entry> entries);
 
   // Nothing more will come.
   void Close();
@@ -49,6 +53,7 @@ class History {
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
   std::deque<Entry> entries_;
+  std::deque<std::vector<Entry>> apart_;
   ByteCount bytes_;
   uint64_t end_ = 1;
   bool closed_ = false;

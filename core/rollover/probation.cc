@@ -1,0 +1,46 @@
+#include "core/rollover/probation.h"
+
+#include <algorithm>
+
+namespace understudy {
+namespace {
+
+constexpr size_t kMostTaken = 16;
+
+}  // namespace
+
+void Probation::OnServing(const Generation& generation, Instant now) {
+  if (!generation.release) return;
+  const auto earlier = std::ranges::find_if(
+      taken_, [&](const Taken& each) { return each.generation.name() == generation.name(); });
+  if (earlier != taken_.end()) {  // After a rollback, what came later is no way back.
+    taken_.erase(std::next(earlier), taken_.end());
+    return;
+  }
+  if (!taken_.empty() && IsDue(taken_.back().ends, now))
+    taken_.erase(taken_.begin(), std::prev(taken_.end()));
+  if (taken_.size() == kMostTaken) taken_.erase(std::next(taken_.begin()));
+  taken_.push_back({generation});
+}
+
+void Probation::OnToolResult(const Generation& generation, Instant now) {
+  if (IsLatest(generation)) KeepEarliest(taken_.back().ends, Deadline(now + kWindow));
+}
+
+std::optional<Generation> Probation::OnLoss(const Generation& generation, Instant now) {
+  if (taken_.size() < 2 || !IsLatest(generation) || IsDue(taken_.back().ends, now))
+    return std::nullopt;
+  std::deque<Instant>& losses = taken_.back().losses;
+  while (!losses.empty() && losses.front() + kWindow < now) losses.pop_front();
+  losses.push_back(now);
+  if (losses.size() < kLosses) return std::nullopt;
+  losses.clear();
+  return taken_[taken_.size() - 2].generation;
+}
+
+bool Probation::IsLatest(const Generation& generation) const {
+  return generation.release && !taken_.empty() &&
+         taken_.back().generation.release->generation == generation.release->generation;
+}
+
+}  // namespace understudy

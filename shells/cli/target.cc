@@ -1,0 +1,72 @@
+#include "shells/cli/target.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "shells/history/ended.h"
+#include "shells/history/history_file.h"
+
+namespace understudy {
+namespace {
+
+std::optional<absl::Time> ParseMoment(const std::string& text) {
+  constexpr int kHoursPerDay = 24;
+  const bool in_days = text.ends_with('d');
+  if (const auto ago = ParseDuration(in_days ? text.substr(0, text.size() - 1) + "h" : text))
+    return absl::Now() - absl::FromChrono(*ago) * (in_days ? kHoursPerDay : 1);
+  const absl::TimeZone zone = absl::LocalTimeZone();
+  if (text == "today" || text == "yesterday")
+    return absl::FromCivil(absl::ToCivilDay(absl::Now(), zone) - (text == "today" ? 0 : 1), zone);
+  for (const char* format : {"%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%E*S", "%Y-%m-%dT%H:%M",
+                             "%Y-%m-%dT%H:%M:%E*S", "%Y-%m-%dT%H:%M:%E*S%Ez"}) {
+    if (absl::Time time; absl::ParseTime(format, text, zone, &time, nullptr)) return time;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+absl::StatusOr<Target> FindTarget(const std::string& target) {
+  const absl::StatusOr<Instance> running = FindInstance(target);
+  if (running.ok()) return Target{*running, std::nullopt};
+  if (!absl::IsNotFound(running.status())) return running.status();
+
+  std::vector<Ended> ended = ListEnded();
+  const bool any_has_ended = !ended.empty();
+  std::erase_if(ended, [&](const Ended& each) {
+    return !each.instance.has_status() ||
+           (each.instance.name() != target && Cat(each.instance.pid()) != target);
+  });
+  if (ended.empty()) {
+    return absl::NotFoundError(
+        Cat(std::string(running.status().message()),
+            any_has_ended ? "; `understudy ps --all` lists those that have ended" : ""));
+  }
+  const Ended& last = ended.back();
+  if (ended.size() > 1) {
+    Complain(kExitDone, Cat("this is pid ", last.instance.pid(), ", the last of ", ended.size(),
+                            " to end; `understudy ps --all` lists the others"));
+  }
+  absl::StatusOr<v1::HistoryRecord> history = ReadHistory(last.path);
+  if (!history.ok()) return history.status();
+  return Target{last.instance, *std::move(history)};
+}
+
+absl::StatusOr<Since> Since::From(const Arguments& arguments) {
+  if (!arguments.Has("since")) return Since(0);
+  if (const std::optional<absl::Time> time = ParseMoment(arguments.Value("since")))
+    return Since(absl::ToUnixMicros(*time));
+  return absl::InvalidArgumentError(
+      Cat("--since: expected a time such as 90m, 2d, yesterday, 2026-01-31 or '2026-01-31 14:00', "
+          "but got '",
+          Abridge(arguments.Value("since"), 60), "'"));
+}
+
+bool Since::Admits(const google::protobuf::Timestamp& time) const {
+  return google::protobuf::util::TimeUtil::TimestampToMicroseconds(time) >= microseconds_;
+}
+
+}  // namespace understudy

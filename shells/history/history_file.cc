@@ -1,0 +1,151 @@
+#include "shells/history/history_file.h"
+
+#include <fcntl.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/util/delimited_message_util.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "core/base/text.h"
+#include "shells/store/state_folder.h"
+
+namespace understudy {
+namespace {
+
+// The watcher skips it, for a state folder that lies in a watched one.
+constexpr std::string_view kHistoryEnding = ".understudy-history";
+constexpr std::string_view kHeading = "understudy history 1\n";
+
+// A whole record has at most 1.5 MiB, and for a moment the file and its replacement both exist.
+constexpr size_t kGrowthToCompact = size_t{512} << 10U;
+constexpr size_t kLargestHistory = size_t{4} << 20U;
+// Less than the 64 MiB that are promised, since running instances write between prunings.
+constexpr Quota kHistoryQuota{.files = 2000, .bytes = Mebibytes(56), .age = 14 * 24h};
+constexpr size_t kGrowthToPrune = size_t{64} << 10U;
+
+// Later than this, a time would overflow the clock's nanoseconds.
+constexpr Duration kLatestTime = 250 * 365 * 24h;
+
+}  // namespace
+
+std::optional<std::string> HistoryFolder() {
+  const std::optional<std::string> state = StateFolder();
+  return state ? std::optional(JoinPath(*state, "history")) : std::nullopt;
+}
+
+v1::HistoryRecord::Entry EncodeEntry(const History::Entry& entry) {
+  v1::HistoryRecord::Entry encoded;
+  encoded.set_microseconds(
+      std::chrono::duration_cast<Duration>(entry.time.time_since_epoch()).count());
+  encoded.set_occurrence(static_cast<int>(entry.occurrence.value_or(Occurrence{})));
+  encoded.set_worker(NumberOf(entry.worker.value_or(WorkerId{})));
+  encoded.set_text(std::string(entry.text.view()));
+  encoded.set_first_line(entry.first_line);
+  return encoded;
+}
+
+History::Entry DecodeEntry(const v1::HistoryRecord::Entry& entry) {
+  const bool is_ours = entry.occurrence() != 0;
+  return {.occurrence =
+              is_ours ? std::optional(static_cast<Occurrence>(entry.occurrence())) : std::nullopt,
+          .worker = entry.worker() != 0 ? std::optional(WorkerId{entry.worker()}) : std::nullopt,
+          .text = SharedText(entry.text()),
+          .time = std::chrono::system_clock::time_point(
+              std::clamp(Duration(entry.microseconds()), Duration(), kLatestTime)),
+          .first_line = entry.first_line(),
+          .lines = is_ours ? 1 : static_cast<uint64_t>(std::ranges::count(entry.text(), '\n'))};
+}
+
+HistoryFile::HistoryFile(std::string folder) : folder_(std::move(folder)) {
+  const auto now =
+      std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
+  path_ = JoinPath(folder_, Cat(now.count(), "-", getpid(), kHistoryEnding));
+}
+
+bool HistoryFile::needs_whole() const {
+  return !file_ || damaged_ || size_ > size_when_whole_ + kGrowthToCompact;
+}
+
+absl::Status HistoryFile::Write(const v1::HistoryRecord& record, bool whole) {
+  std::string bytes(whole ? kHeading : "");
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::util::SerializeDelimitedToZeroCopyStream(record, &stream);
+  }
+  absl::Status status = whole ? Replace(bytes) : file_.value().Write(bytes);
+  size_ = (whole ? 0 : size_) + bytes.size();
+  if (whole) size_when_whole_ = size_;
+  if (whole || size_ >= size_when_pruned_ + kGrowthToPrune) {
+    Prune(folder_, kHistoryEnding, kHistoryQuota);
+    size_when_pruned_ = size_;
+  }
+  damaged_ = !status.ok();
+  if (access(path_.c_str(), F_OK) != 0) file_.reset();  // It was pruned.
+  return status;
+}
+
+absl::Status HistoryFile::Replace(const std::string& bytes) {
+  if (absl::Status made = MakePrivateFolder(folder_); !made.ok()) return made;
+  // It has the same ending, so that one which a kill leaves behind is pruned in time.
+  const std::string draft = JoinPath(folder_, "draft-" + NameOf(path_));
+  absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
+  absl::Status status = file.ok() ? file->Write(bytes) : file.status();
+  if (status.ok() && (flock(file->descriptor(), LOCK_EX | LOCK_NB) != 0 ||
+                      std::rename(draft.c_str(), path_.c_str()) != 0))
+    status = FileError("replace", path_);
+  if (status.ok()) {
+    file_.emplace(*std::move(file));
+  } else {
+    unlink(draft.c_str());
+  }
+  return status;
+}
+
+std::vector<std::string> EndedHistories(const std::string& folder) {
+  Prune(folder, kHistoryEnding, kHistoryQuota);
+  std::vector<std::string> paths;
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry(folder, failed), end; !failed && entry != end;
+       entry.increment(failed)) {
+    const std::string path = entry->path();
+    if (!path.ends_with(kHistoryEnding) || !IsDigit(NameOf(path).front())) continue;
+    const absl::StatusOr<OpenFile> file = OpenFile::Open(path, O_RDONLY | O_NOFOLLOW);
+    struct stat now {};
+    // One that was replaced just now has lost its lock, and its name with it.
+    if (file.ok() && file->metadata().st_uid == geteuid() &&
+        flock(file->descriptor(), LOCK_SH | LOCK_NB) == 0 && fstat(file->descriptor(), &now) == 0 &&
+        now.st_nlink > 0) {
+      paths.push_back(path);
+    }
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+absl::StatusOr<v1::HistoryRecord> ReadHistory(const std::string& path) {
+  const absl::StatusOr<std::string> bytes = ReadSmallFile(path, kLargestHistory);
+  if (!bytes.ok()) return bytes.status();
+  if (!bytes->starts_with(kHeading) && bytes->starts_with("understudy history "))
+    return absl::FailedPreconditionError(path +
+                                         " was written by a later understudy; read it with that");
+  v1::HistoryRecord all;
+  if (bytes->starts_with(kHeading)) {
+    google::protobuf::io::ArrayInputStream stream(
+        bytes->data() + kHeading.size(), static_cast<int>(bytes->size() - kHeading.size()));
+    const google::protobuf::LogSilencer quiet;
+    for (v1::HistoryRecord record;
+         google::protobuf::util::ParseDelimitedFromZeroCopyStream(&record, &stream, nullptr);
+         record.Clear()) {
+      if (record.has_status()) all.clear_status();
+      all.MergeFrom(record);
+    }
+  }
+  if (!all.has_status()) return absl::DataLossError(path + " is damaged; remove it");
+  return all;
+}
+
+}  // namespace understudy

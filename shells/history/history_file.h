@@ -1,0 +1,50 @@
+// Instances' histories on disk, one file each, in the format of proto/history.proto. Every call
+// blocks. An instance keeps its file locked for as long as it runs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proto/history.pb.h"
+#include "shells/history/history.h"
+#include "shells/platform/files.h"
+
+namespace understudy {
+
+// Empty if there is no state folder.
+std::optional<std::string> HistoryFolder();
+
+v1::HistoryRecord::Entry EncodeEntry(const History::Entry& entry);
+History::Entry DecodeEntry(const v1::HistoryRecord::Entry& entry);
+
+class HistoryFile {
+ public:
+  explicit HistoryFile(std::string folder);
+
+  // Whether the next record must hold all that is to be kept: the file is not there, is damaged,
+  // or has grown too large.
+  bool needs_whole() const;
+  // If `whole`, it replaces the file in one step.
+  absl::Status Write(const v1::HistoryRecord& record, bool whole);
+
+ private:
+  absl::Status Replace(const std::string& bytes);
+
+  std::string folder_;
+  std::string path_;
+  std::optional<OpenFile> file_;
+  size_t size_ = 0;
+  size_t size_when_whole_ = 0;
+  size_t size_when_pruned_ = 0;
+  bool damaged_ = false;
+};
+
+// The paths of the instances that have ended, oldest start first. Those that are too old are
+// removed.
+std::vector<std::string> EndedHistories(const std::string& folder);
+// All of its records, merged.
+absl::StatusOr<v1::HistoryRecord> ReadHistory(const std::string& path);
+
+}  // namespace understudy

@@ -1,0 +1,36 @@
+// A session's two histories: its events, and all that went to its stderr.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string_view>
+
+#include "shells/history/history.h"
+#include "shells/supervisor/observer.h"
+
+namespace understudy {
+
+class SessionLog final : public Observer {
+ public:
+  void OnStep(const Event& event, const std::vector<Action>& actions) override;
+  void OnCommandOutput(std::string_view lines) override;
+
+  History& events() { return events_; }
+  History& lines() { return lines_; }
+
+ private:
+  // A worker's last words, in case it crashes.
+  struct Tail {
+    std::deque<History::Entry> entries;
+    size_t bytes = 0;
+  };
+
+  void OnLog(const action::Log& line);
+  void OnOutput(WorkerId worker, const SharedText& lines);
+
+  History events_{1024, Kibibytes(512)};
+  History lines_{4096, Kibibytes(256)};
+  std::map<WorkerId, Tail> tails_;
+};
+
+}  // namespace understudy
