@@ -26,6 +26,7 @@ unity_library(
     name = "cli",
     srcs = [
         "check.cc",
+        "checkup_text.cc",
         "completions.cc",
         "help.cc",
         "local_ports.cc",
@@ -47,6 +48,7 @@ unity_library(
         "wrap.cc",
     ],
     hdrs = [
+        "checkup_text.h",
         "commands.h",
         "help.h",
         "local_ports.h",

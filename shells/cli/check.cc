@@ -1,116 +1,190 @@
-#include "core/json/text.h"
+// `check`: of one command, or of the entries in a client's configuration.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/base/text.h"
+#include "core/base/words.h"
 #include "shells/channel/channel.h"
-#include "shells/check/checkup.h"
+#include "shells/cli/checkup_text.h"
 #include "shells/cli/commands.h"
+#include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
 #include "shells/cli/table.h"
+#include "shells/clients/launch.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
 
-const std::vector<Catalog::Entry>& ToolsOf(const Checkup& checkup) {
-  static const std::vector<Catalog::Entry> none;
-  return checkup.findings.tools ? checkup.findings.tools->entries() : none;
+absl::StatusOr<Checkup> CheckSetup(ServerSetup& setup) {
+  if (setup.settings.follows_channel) {
+    const absl::StatusOr<Release> release = ReadChannel(setup.config.channel());
+    if (!release.ok()) return release.status();
+    setup.program = ProgramOf(*release, setup.program);
+  }
+  const absl::StatusOr<Reaper> reaper = Reaper::Start(setup.stop_policy);
+  if (!reaper.ok()) return reaper.status();
+  return CheckServer(setup.program, setup.config.build(), setup.settings, *reaper);
 }
 
-std::string_view ContextOf(const Catalog::Entry& tool, const Settings& settings) {
-  return WhenItSetsContext(tool.contract, JsonView(tool.definition.view()), settings);
+int CheckOneCommand(const Arguments& arguments) {
+  absl::StatusOr<ServerSetup> setup = ReadServerSetup(arguments);
+  if (!setup.ok()) return Complain(kExitUsage, setup.status());
+  const absl::StatusOr<Checkup> checkup = CheckSetup(*setup);
+  if (!checkup.ok()) return Complain(kExitFailed, checkup.status());
+  Print(arguments.Has("json") ? CheckupAsJson(*checkup, setup->settings).Build() + "\n"
+                              : CheckupAsText(*checkup, setup->settings));
+  return checkup->usable() ? kExitDone : kExitFailed;
 }
 
-std::string DescribeContext(const Checkup& checkup, const Settings& settings) {
-  std::string names;
-  for (const Catalog::Entry& tool : ToolsOf(checkup)) {
-    const std::string_view when = ContextOf(tool, settings);
-    if (when.empty()) continue;
-    names += Cat(names.empty() ? "" : ", ", tool.name,
-                 when == "always" ? "" : " (with USE, SET or BEGIN)");
+Variables OwnVariables() {
+  Variables variables;
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view variable = *each;
+    const size_t equals = variable.find('=');
+    variables.emplace(variable.substr(0, equals), variable.substr(equals + 1));
   }
-  if (names.empty()) return {};
-  return Cat(
-      Printable(Cat("These tools seem to set the session up: ", names, ".")),
-      "\nWhen a worker that ran one is replaced, the next call fails once, and says so.\n\n");
+  return variables;
 }
 
-std::string AsJson(const Checkup& checkup, const Settings& settings) {
-  std::vector<std::string> tools;
-  for (const Catalog::Entry& tool : ToolsOf(checkup)) {
-    tools.push_back(JsonObject()
-                        .Text("name", tool.name)
-                        .Text("contract", Describe(tool.contract))
-                        .Text("inCrash", FateInCrash(tool.contract, settings))
-                        .Text("why", ReasonForFate(tool.contract, settings))
-                        .Json("setsContext", ContextOf(tool, settings).empty() ? "false" : "true")
-                        .Build());
+// While it lives, this process has the folder and the variables that a client would give it.
+class Surroundings {
+ public:
+  explicit Surroundings(const ServerLaunch& launch)
+      : entered_(Become(launch.folder, launch.environment)) {}
+  Surroundings(const Surroundings&) = delete;
+  ~Surroundings() { Become(folder_, variables_); }
+
+  bool entered() const { return entered_; }
+
+ private:
+  static bool Become(const std::string& folder, const Variables& variables) {
+    clearenv();
+    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), /*replace=*/1);
+    return chdir(folder.c_str()) == 0;
   }
-  std::vector<std::string> problems;
-  for (const Problem& problem : checkup.problems) {
-    problems.push_back(JsonObject()
-                           .Text("kind", problem.kind)
-                           .Text("what", problem.what)
-                           .Text("remedy", problem.remedy)
-                           .Text("output", problem.output)
-                           .Build());
-  }
-  const Findings& findings = checkup.findings;
-  return JsonObject()
-             .Json("usable", checkup.usable() ? "true" : "false")
-             .Text("server", findings.server)
-             .Text("revision", findings.revision)
-             .Json("startMilliseconds",
-                   Cat(std::chrono::ceil<std::chrono::milliseconds>(findings.start_time).count()))
-             .Json("tools", JsonArray(tools))
-             .Json("problems", JsonArray(problems))
-             .Build() +
-         "\n";
+
+  const std::string folder_ = std::filesystem::current_path();
+  const Variables variables_ = OwnVariables();
+  const bool entered_;
+};
+
+struct EntryReport {
+  std::string skipped = {};  // Why, if it was.
+  Checkup checkup = {};
+  Settings settings = {};
+};
+
+EntryReport Unusable(std::string kind, std::string what, std::string remedy) {
+  EntryReport report;
+  report.checkup.findings.failure = what;
+  report.checkup.problems.push_back({std::move(kind), std::move(what), std::move(remedy)});
+  return report;
 }
 
-std::string AsText(const Checkup& checkup, const Settings& settings) {
-  const Findings& findings = checkup.findings;
-  std::string text;
-  if (!findings.revision.empty()) {
-    text = Printable(Cat(findings.server.empty() ? "The server" : findings.server, " started in ",
-                         SpellRoughly(std::chrono::duration<double>(findings.start_time).count()),
-                         ", speaks revision ", findings.revision, ", and has ",
-                         Count(ToolsOf(checkup).size(), "tool"), ".")) +
-           "\n\n";
+// A wrapped entry is checked with its own options, which `given` overrule.
+EntryReport CheckLaunch(const ServerLaunch& launch, bool is_wrapped, const Arguments& given) {
+  const Surroundings surroundings(launch);
+  if (!surroundings.entered())
+    return Unusable("entry", Cat("its working folder ", launch.folder, " cannot be entered"),
+                    "mend its cwd");
+  const std::string& program = launch.command[0];
+  if (is_wrapped && program.find('/') != std::string::npos && access(program.c_str(), X_OK) != 0)
+    return Unusable("cannot_run", Cat("there is no understudy at ", program),
+                    "unwrap it, and wrap it again");
+
+  absl::StatusOr<Arguments> arguments =
+      Arguments{.options = {}, .operands = {}, .rest = launch.command};
+  if (is_wrapped)
+    arguments = Parse(SuperviseCommand(), {launch.command.begin() + 1, launch.command.end()});
+  if (arguments.ok()) {
+    for (const auto& [name, values] : given.options) arguments->options[name] = values;
   }
-  Table tools({"TOOL", "IN A CRASH", "WHY"});
-  for (const Catalog::Entry& tool : ToolsOf(checkup)) {
-    tools.Add(
-        {tool.name, FateInCrash(tool.contract, settings), ReasonForFate(tool.contract, settings)});
+  absl::StatusOr<ServerSetup> setup =
+      arguments.ok() ? ReadServerSetup(*arguments) : arguments.status();
+  absl::StatusOr<Checkup> checkup = setup.ok() ? CheckSetup(*setup) : setup.status();
+  if (!checkup.ok())
+    return Unusable("entry", std::string(checkup.status().message()), "mend the entry's options");
+  return {.checkup = *std::move(checkup), .settings = setup->settings};
+}
+
+EntryReport CheckEntry(const Configuration& configuration, const Entry& entry,
+                       const Arguments& given) {
+  if (!entry.obstacle.empty() || entry.Words().empty())
+    return {entry.obstacle.empty() ? std::string(kNoCommand) : entry.obstacle};
+  if (!WhyNotRunHere(entry).empty()) return {std::string(WhyNotRunHere(entry))};
+  if (entry.disabled && given.operands.size() == 1) return {"it is disabled"};
+  const absl::StatusOr<ServerLaunch> launch = LaunchOf(configuration, entry, OwnVariables());
+  if (absl::IsUnavailable(launch.status())) return {std::string(launch.status().message())};
+  if (!launch.ok())
+    return Unusable("entry", std::string(launch.status().message()), "mend the entry");
+
+  EntryReport report = CheckLaunch(*launch, IsWrapped(entry, OwnPath()), given);
+  for (const std::string& name : launch->unset)
+    report.checkup.problems.push_back({"variable",
+                                       Cat("it uses the variable ", name, ", which is not set"),
+                                       "set it where the client is started, and here"});
+  return report;
+}
+
+std::vector<Table::Cell> SummaryOf(const Entry& entry, const EntryReport& report) {
+  const Checkup& checkup = report.checkup;
+  if (!report.skipped.empty()) return {entry.name, "skipped", report.skipped};
+  if (!checkup.usable()) return {entry.name, {"unusable", Tone::kBad}, *checkup.findings.failure};
+  const size_t tools = checkup.findings.tools ? checkup.findings.tools->entries().size() : 0;
+  return {entry.name,
+          {"usable", checkup.problems.empty() ? Tone::kGood : Tone::kBusy},
+          Cat(Count(tools, "tool"), ", started in ",
+              SpellRoughly(std::chrono::duration<double>(checkup.findings.start_time).count()),
+              checkup.problems.empty() ? "" : ", " + Count(checkup.problems.size(), "problem"))};
+}
+
+int CheckFile(const Arguments& arguments) {
+  Arguments with_a_server = arguments;
+  with_a_server.rest = {"server"};
+  if (const absl::Status options = ReadServerSetup(with_a_server).status(); !options.ok())
+    return Complain(kExitUsage, options);
+  const std::vector<std::string> names(arguments.operands.begin() + 1, arguments.operands.end());
+  const absl::StatusOr<Configuration> configuration = ReadConfiguration(arguments.operands[0]);
+  if (const absl::Status status =
+          configuration.ok() ? CheckNames(*configuration, names) : configuration.status();
+      !status.ok())
+    return Complain(kExitFailed, Cat(std::string(status.message()),
+                                     absl::IsNotFound(configuration.status())
+                                         ? "; to check a command, put -- before it"
+                                         : ""));
+
+  bool all_usable = true;
+  std::vector<std::string> servers;
+  Table summary;
+  for (const Entry& entry : configuration->entries) {
+    if (!names.empty() && !IsAmong(entry.name, names)) continue;
+    const EntryReport report = CheckEntry(*configuration, entry, arguments);
+    all_usable = all_usable && report.checkup.usable();
+    summary.Add(SummaryOf(entry, report));
+    JsonObject server = report.skipped.empty() ? CheckupAsJson(report.checkup, report.settings)
+                                               : JsonObject().Text("skipped", report.skipped);
+    servers.push_back(server.Text("name", entry.name).Build());
+    if (arguments.Has("json") || !report.skipped.empty()) continue;
+    const std::string details = names.size() == 1
+                                    ? CheckupAsText(report.checkup, report.settings) + "\n"
+                                    : ProblemsAsText(report.checkup);
+    if (!details.empty()) Print(Cat(Paint(entry.name, Tone::kHeading), "\n", details));
   }
-  if (!ToolsOf(checkup).empty()) text += tools.Render() + "\n" + DescribeContext(checkup, settings);
-  for (const Problem& problem : checkup.problems) {
-    text +=
-        Paint(Cat("Problem: ", problem.what), checkup.usable() ? Tone::kBusy : Tone::kBad) + "\n";
-    for (const std::string_view line : Lines(problem.output))
-      text += Cat("  | ", Printable(line), "\n");
-    text += Cat("Remedy: ", Printable(problem.remedy), "\n\n");
-  }
-  if (!checkup.usable()) return text + Paint("The server is unusable.", Tone::kBad) + "\n";
-  return text +
-         Paint(checkup.problems.empty()
-                   ? "No problems."
-                   : Cat("Usable, with ", Count(checkup.problems.size(), "problem"), "."),
-               Tone::kGood) +
-         "\n";
+  Print(arguments.Has("json") ? JsonObject().Json("servers", JsonArray(servers)).Build() + "\n"
+                              : summary.Render());
+  return all_usable ? kExitDone : kExitFailed;
 }
 
 int RunCheck(const Arguments& arguments) {
-  absl::StatusOr<ServerSetup> setup = ReadServerSetup(arguments);
-  if (!setup.ok()) return Complain(kExitUsage, setup.status());
-  if (setup->settings.follows_channel) {
-    const absl::StatusOr<Release> release = ReadChannel(setup->config.channel());
-    if (!release.ok()) return Complain(kExitFailed, release.status());
-    setup->program = ProgramOf(*release, setup->program);
-  }
-  const absl::StatusOr<Reaper> reaper = Reaper::Start(setup->stop_policy);
-  if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
-  const Checkup checkup =
-      CheckServer(setup->program, setup->config.build(), setup->settings, *reaper);
-  Print(arguments.Has("json") ? AsJson(checkup, setup->settings)
-                              : AsText(checkup, setup->settings));
-  return checkup.usable() ? kExitDone : kExitFailed;
+  if (arguments.operands.empty()) return CheckOneCommand(arguments);
+  return arguments.has_dashes
+             ? Complain(kExitUsage, Cat("unexpected '", arguments.operands[0],
+                                        "'; give a FILE or a command after --, not both"))
+             : CheckFile(arguments);
 }
 
 }  // namespace
@@ -119,9 +193,10 @@ Command CheckCommand() {
   std::vector<Option> options = ServerOptions();
   options.insert(options.begin(), kJsonOption);
   return {.name = "check",
-          .usage = "[--json] [OPTIONS] -- COMMAND [ARG...]",
-          .summary = "Start a server, and report how it would fare; calls no tool",
+          .usage = "[--json] [OPTIONS] (FILE [SERVER...] | -- COMMAND [ARG...])",
+          .summary = "Start a server, or a client's servers, and report; calls no tool",
           .options = std::move(options),
+          .most_operands = Command::kAnyNumber,
           .takes_rest = true,
           .run = RunCheck};
 }

@@ -21,7 +21,11 @@ struct Option {
   std::string_view name;   // Without its dashes.
   std::string_view value;  // Such as "FILE", or "a|b" for a choice. Empty for a flag.
   std::string_view help;
+  // Its heading in --help. Those of kRare are only in the manual.
+  std::string_view group = "Options";
 };
+
+inline constexpr std::string_view kRare = "Rarely needed";
 
 inline constexpr Option kJsonOption{"json", "", "Print JSON"};
 
@@ -36,6 +40,7 @@ struct Arguments {
   std::map<std::string_view, std::vector<std::string>> options;  // A flag's value is "true".
   std::vector<std::string> operands;
   std::vector<std::string> rest;  // What follows "--".
+  bool has_dashes = false;
 };
 
 struct Command {

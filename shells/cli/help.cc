@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "shells/cli/commands.h"
 
 namespace understudy {
@@ -33,12 +34,25 @@ std::string Help(const Command& command) {
       if (!other.name.empty()) help += Row(std::string(other.name), other.summary);
     }
   }
-  help += "\nOptions:\n";
-  for (const Option& option : command.options)
-    help += Row(Cat("--", option.name, " ", option.value), option.help);
-  help += Row("-h, --help", "Show this");
+  std::vector<std::string_view> groups{Option().group};
+  for (const Option& option : command.options) {
+    if (!IsAmong(option.group, groups)) groups.push_back(option.group);
+  }
+  for (const std::string_view group : groups) {
+    if (group == kRare) continue;
+    help += Cat("\n", group, ":\n");
+    for (const Option& option : command.options) {
+      if (option.group == group)
+        help += Row(Cat("--", option.name, " ", option.value), option.help);
+    }
+    if (group == groups.front()) help += Row("-h, --help", "Show this");
+  }
+  if (IsAmong(kRare, groups))
+    help +=
+        "\nTimeouts, limits and other rare options are in the manual: understudy manual | man -l "
+        "-\n";
   if (is_main)
-    help += "\nDurations are written 500ms, 10s or 5m, and 0 turns a timeout off; sizes 64MiB.\n";
+    help += "Durations are written 500ms, 10s or 5m, and 0 turns a timeout off; sizes 64MiB.\n";
   return help;
 }
 

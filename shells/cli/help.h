@@ -19,8 +19,10 @@ inline constexpr std::string_view kExamples =
       Keep the session when the server crashes or hangs.
   understudy --watch src --build 'npm run build' -- node dist/index.js
       Load each save into the live session.
-  understudy wrap .mcp.json
-      Put understudy in front of the servers in a client's configuration.
+  understudy wrap --all
+      Put understudy in front of every client's servers.
+  understudy check .mcp.json
+      Find out why a server "failed to connect".
   understudy ps
       See every running instance.
 )";

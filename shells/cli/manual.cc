@@ -1,6 +1,7 @@
 // The manual page, in roff.
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/version.h"
@@ -32,6 +33,9 @@ The folder of what is kept between sessions, instead of ~/.local/state/understud
 .B UNDERSTUDY_SUPERVISED
 Set to 1 for every worker.
 .TP
+.B UNDERSTUDY_WORKER
+A unique name, set for every worker and for its \-\-on\-stop command.
+.TP
 .B NO_COLOR
 Turns colour off.
 .SH EXIT STATUS
@@ -50,9 +54,11 @@ std::string Roff(std::string_view text) {
 std::string OptionList(const std::vector<Option>& options,
                        const std::vector<Option>& told_already) {
   std::string list;
+  std::string_view group = Option().group;
   for (const Option& option : options) {
     const auto is_same = [&](const Option& other) { return other.help == option.help; };
     if (std::any_of(told_already.begin(), told_already.end(), is_same)) continue;
+    if (std::exchange(group, option.group) != option.group) list += Cat(".SS ", Roff(group));
     list +=
         Cat(".TP\n.B ", Roff(Trim(Cat("--", option.name, " ", option.value))), Roff(option.help));
   }
@@ -72,9 +78,9 @@ int RunManual(const Arguments&) {
     if (command.name.empty())
       page += Roff("understudy [OPTIONS] --channel FILE [-- EXTRA_ARG...]") + ".br\n";
   }
-  page += Cat(kDescription, ".SH OPTIONS\n", OptionList(main.options, {}),
+  page += Cat(kDescription, ".SH OPTIONS\n",
               OptionList({{"help", "", "Show the usage, here or after any command"}}, {}),
-              ".SH COMMANDS\n");
+              OptionList(main.options, {}), ".SH COMMANDS\n");
   for (const Command& command : commands) {
     if (command.name.empty()) continue;
     page += Cat(".SS ", Roff(command.name), Roff(Cat(command.summary, ".")),

@@ -46,7 +46,8 @@ absl::Status CheckShape(const Command& command, const Arguments& arguments) {
 absl::StatusOr<Arguments> Parse(const Command& command, const std::vector<std::string>& words) {
   Arguments arguments;
   const auto separator = std::find(words.begin(), words.end(), "--");
-  if (separator != words.end()) arguments.rest.assign(separator + 1, words.end());
+  arguments.has_dashes = separator != words.end();
+  if (arguments.has_dashes) arguments.rest.assign(separator + 1, words.end());
   std::vector<std::string> reversed(std::make_reverse_iterator(separator), words.rend());
 
   if (!reversed.empty()) {

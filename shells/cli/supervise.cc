@@ -106,7 +106,7 @@ int Supervise(const Arguments& arguments) {
 
 Command SuperviseCommand() {
   std::vector<Option> options = ServerOptions();
-  options.push_back({"version", "", "Print the version"});
+  options.insert(options.begin(), {"version", "", "Print the version"});
   return {
       .name = "",
       .usage = "[OPTIONS] -- COMMAND [ARG...]",

@@ -1,17 +1,18 @@
 // `wrap` and `unwrap`.
 
-#include <strings.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <functional>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
 #include "shells/cli/table.h"
+#include "shells/clients/configuration.h"
 #include "shells/clients/locations.h"
 #include "shells/clients/wrapping.h"
 #include "shells/platform/files.h"
@@ -22,54 +23,9 @@ namespace {
 
 constexpr Option kDryRun{"dry-run", "", "Show the difference, and change nothing"};
 
-// Claude Code keeps its history in the same file as its servers.
-constexpr size_t kLargestFile = size_t{128} * 1024 * 1024;
+constexpr Option kAll{"all", "", "Every user-level configuration; no project's"};
 
-struct Configuration {
-  std::string real_path;
-  Syntax syntax;
-  std::string text;
-  std::vector<Entry> entries;
-};
-
-bool IsNamedToml(const std::filesystem::path& path) {
-  return strcasecmp(path.extension().c_str(), ".toml") == 0;
-}
-
-absl::StatusOr<Configuration> Read(const std::string& path) {
-  const absl::StatusOr<std::string> real_path = ResolveLinks(path);
-  if (!real_path.ok()) return real_path.status();
-  absl::StatusOr<std::string> text = ReadSmallFile(*real_path, kLargestFile);
-  if (!text.ok()) return text.status();
-  const Syntax syntax =
-      IsNamedToml(path) || IsNamedToml(*real_path) ? Syntax::kToml : Syntax::kJson;
-  absl::StatusOr<std::vector<Entry>> entries = FindEntries(*text, syntax);
-  if (!entries.ok())
-    return absl::InvalidArgumentError(
-        Cat(path, " is left alone: ", std::string(entries.status().message())));
-  return Configuration{*real_path, syntax, *std::move(text), *std::move(entries)};
-}
-
-// By a rename, so that a client never reads half of it.
-absl::Status Replace(const Configuration& old, const std::string& text) {
-  struct stat metadata {};
-  if (stat(old.real_path.c_str(), &metadata) != 0) return FileError("read", old.real_path);
-  const std::string temporary = Cat(old.real_path, ".understudy-", getpid());
-  const absl::StatusOr<OpenFile> file = OpenFile::Create(temporary, metadata.st_mode & ACCESSPERMS);
-  if (!file.ok()) return file.status();
-  absl::Status status = file->Write(text);
-  if (fchown(file->descriptor(), metadata.st_uid, metadata.st_gid) != 0)
-    status.Update(FileError("keep the owner of", old.real_path));
-  status.Update(file->Sync());
-  if (ReadSmallFile(old.real_path, kLargestFile).value_or("") != old.text) {
-    status.Update(
-        absl::AbortedError(old.real_path + " was changed meanwhile, and is left alone; try again"));
-  }
-  if (status.ok() && rename(temporary.c_str(), old.real_path.c_str()) != 0)
-    status = FileError("replace", old.real_path);
-  if (!status.ok()) unlink(temporary.c_str());
-  return status;
-}
+using ChangeOf = std::function<Change(std::string_view, const Entry&)>;
 
 std::string NamesOf(const std::vector<Entry>& entries,
                     const std::function<bool(const Entry&)>& chosen) {
@@ -84,7 +40,7 @@ int ListConfigurations() {
   const std::vector<ClientFile> files = FindClientFiles();
   Table table({"FILE", "CLIENT", "WRAPPED", "NOT WRAPPED"});
   for (const ClientFile& file : files) {
-    const absl::StatusOr<Configuration> read = Read(file.path);
+    const absl::StatusOr<Configuration> read = ReadConfiguration(file.path);
     const auto names = [&](bool wrapped) {
       return NamesOf(read->entries, [&](const Entry& entry) {
         return entry.obstacle.empty() && IsWrapped(entry, OwnPath()) == wrapped;
@@ -97,62 +53,74 @@ int ListConfigurations() {
   Print(files.empty()
             ? "Found no client's configuration, here or in your home folder.\n"
             : table.Render() +
-                  "\nTo change one: understudy wrap FILE [SERVER...], or understudy unwrap FILE\n");
+                  "\nTo change one: understudy wrap FILE [SERVER...], or understudy unwrap FILE\n"
+                  "To change all but the project's: understudy wrap --all\n");
   return kExitDone;
 }
 
-absl::Status CheckNames(const Configuration& configuration, const std::string& path,
-                        const std::vector<std::string>& names) {
-  if (configuration.entries.empty()) {
-    return absl::NotFoundError(
-        Cat(path, " lists no MCP servers; `understudy wrap` shows the files that do"));
-  }
-  for (const std::string& name : names) {
-    if (!NamesOf(configuration.entries, [&](const Entry& entry) {
-           return entry.name == name;
-         }).empty())
-      continue;
-    return absl::NotFoundError(
-        Cat(path, " has no server '", name,
-            "'; it has: ", NamesOf(configuration.entries, [](const Entry&) { return true; })));
-  }
-  return absl::OkStatus();
-}
-
-int Edit(const Arguments& arguments, std::string_view done,
-         const std::function<Change(std::string_view, const Entry&)>& change_of) {
-  if (arguments.operands.empty()) return ListConfigurations();
-  const std::string& path = arguments.operands[0];
-  const std::vector<std::string> names(arguments.operands.begin() + 1, arguments.operands.end());
-  const absl::StatusOr<Configuration> old = Read(path);
-  if (const absl::Status status = old.ok() ? CheckNames(*old, path, names) : old.status();
-      !status.ok())
-    return Conclude(status);
-
-  const bool dry_run = arguments.Has("dry-run");
+// Returns whether the file was changed.
+absl::StatusOr<bool> Edit(const Configuration& old, const std::vector<std::string>& names,
+                          bool dry_run, std::string_view done, const ChangeOf& change_of) {
   std::vector<Change> changes;
   std::string report;
-  for (const Entry& entry : old->entries) {
-    const bool chosen = names.empty() || std::count(names.begin(), names.end(), entry.name) > 0;
+  for (const Entry& entry : old.entries) {
+    const bool chosen = names.empty() || IsAmong(entry.name, names);
     const Change& change =
-        changes.emplace_back(chosen ? change_of(old->text, entry) : Change{{}, entry.Words(), {}});
+        changes.emplace_back(chosen ? change_of(old.text, entry) : Change{{}, entry.Words(), {}});
     if (!chosen) continue;
     report += change.edits.empty()
                   ? Printable(Cat("skipped ", entry.name, ": ", change.skipped_because))
                   : Paint(Cat(dry_run ? "would have " : "", done, " ", entry.name), Tone::kGood);
     report += Cat("\n", dry_run ? ShowDifference(entry, change) : "");
   }
-  const absl::StatusOr<std::string> text = ApplyChanges(old->text, old->syntax, changes);
+  const absl::StatusOr<std::string> text = ApplyChanges(old.text, old.syntax, changes);
   if (!text.ok())
-    return Complain(kExitFailed,
-                    Cat(path, " is left alone: ", std::string(text.status().message())));
-  if (!dry_run && *text != old->text) {
-    if (const absl::Status replaced = Replace(*old, *text); !replaced.ok())
-      return Conclude(replaced);
-    report += "Restart the client, or reconnect its servers, for this to take effect.\n";
-  }
+    return absl::FailedPreconditionError(
+        Cat(old.path, " is left alone: ", std::string(text.status().message())));
+  const bool changes_it = !dry_run && *text != old.text;
+  if (const absl::Status replaced =
+          changes_it ? ReplaceConfiguration(old, *text) : absl::OkStatus();
+      !replaced.ok())
+    return replaced;
   Print(report);
-  return kExitDone;
+  return changes_it;
+}
+
+// One file that fails does not keep the others from being edited.
+int EditFiles(const Arguments& arguments, std::string_view done, std::string_view afterword,
+              const ChangeOf& change_of) {
+  const bool all = arguments.Has("all");
+  if (all && !arguments.operands.empty())
+    return Complain(kExitUsage, "give a FILE or --all, not both");
+  if (!all && arguments.operands.empty()) return ListConfigurations();
+  std::vector<std::string> paths;
+  std::vector<std::string> names;
+  if (all) {
+    for (ClientFile& file : FindClientFiles()) {
+      if (file.is_users) paths.push_back(std::move(file.path));
+    }
+    if (paths.empty()) Print("Found no client's configuration in your home folder.\n");
+  } else {
+    paths = {arguments.operands[0]};
+    names.assign(arguments.operands.begin() + 1, arguments.operands.end());
+  }
+
+  int exit_status = kExitDone;
+  bool changed_any = false;
+  for (const std::string& path : paths) {
+    const absl::StatusOr<Configuration> old = ReadConfiguration(path);
+    if (all && old.ok())
+      Print(Cat(Paint(path, Tone::kHeading), old->entries.empty() ? " lists no servers\n" : "\n"));
+    const absl::Status usable = old.ok() && !all ? CheckNames(*old, names) : old.status();
+    const absl::StatusOr<bool> changed =
+        usable.ok() ? Edit(*old, names, arguments.Has("dry-run"), done, change_of) : usable;
+    if (!changed.ok()) exit_status = Complain(kExitFailed, changed.status());
+    changed_any = changed_any || changed.value_or(false);
+  }
+  if (changed_any)
+    Print(
+        Cat("Restart the client, or reconnect its servers, for this to take effect.\n", afterword));
+  return exit_status;
 }
 
 // A wrong option would otherwise show only when the client starts the server, out of sight.
@@ -172,31 +140,70 @@ absl::Status CheckOptions(const std::vector<std::string>& options) {
   return ReadServerSetup(*parsed).status();
 }
 
+// Our own path; or, in the cache of npx or its like, which will vanish, that of a copy.
+absl::StatusOr<std::string> LastingPath(bool make_it) {
+  const std::string own = OwnPath();
+  const auto is_in = [&](std::string_view cache) { return own.find(cache) != std::string::npos; };
+  if (!is_in("/_npx/") && !is_in("/pnpm/dlx/") && !is_in("/bunx-")) return own;
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home != '/')
+    return absl::FailedPreconditionError(
+        "this understudy is in npx's cache, which will vanish; install it with npm install "
+        "--global");
+  const std::filesystem::path copy = JoinPath(home, ".local/share/understudy/understudy");
+  if (!make_it) return copy.string();
+  // A session may be running the last copy.
+  const std::filesystem::path draft = copy.string() + ".new";
+  std::filesystem::create_directories(copy.parent_path());
+  std::filesystem::copy_file(own, draft, std::filesystem::copy_options::overwrite_existing);
+  std::filesystem::rename(draft, copy);
+  Print(Printable(Cat("Copied understudy to ", copy.string(), ", since npx's cache will vanish.")) +
+        "\n");
+  return copy.string();
+}
+
 int RunWrap(const Arguments& arguments) {
   if (const absl::Status options = CheckOptions(arguments.rest); !options.ok())
     return Complain(kExitUsage, options);
-  if (arguments.operands.empty() && !arguments.rest.empty())
-    return Complain(kExitUsage, "wrap needs a FILE before --; `understudy wrap` lists them");
-  const Wrapper wrapper{OwnPath(), arguments.rest};
-  return Edit(arguments, "wrapped", [&](std::string_view text, const Entry& entry) {
-    return Wrap(text, entry, wrapper);
-  });
+  if (arguments.operands.empty() && !arguments.Has("all") && !arguments.rest.empty())
+    return Complain(kExitUsage,
+                    "wrap needs a FILE before --, or --all; `understudy wrap` lists them");
+  const bool edits =
+      !arguments.Has("dry-run") && (arguments.Has("all") || !arguments.operands.empty());
+  const absl::StatusOr<std::string> program = LastingPath(/*make_it=*/edits);
+  if (!program.ok()) return Complain(kExitFailed, program.status());
+  const Wrapper wrapper{*program,
+                        arguments.has_dashes ? std::optional(arguments.rest) : std::nullopt};
+  if (IsNamedYaml(arguments.FirstOperand())) {
+    Complain(
+        kExitFailed,
+        Cat(arguments.operands[0],
+            " is YAML, which wrap does not edit. In each server's entry, paste these lines in "
+            "place of its "
+            "command (Goose: cmd) and args, and fill in its own name, command and arguments:"));
+    std::fputs(YamlToPaste(wrapper).c_str(), stderr);
+    return kExitFailed;
+  }
+  return EditFiles(
+      arguments, "wrapped",
+      "A managed allowlist matches the exact command, so it must allow the new one.\n",
+      [&](std::string_view text, const Entry& entry) { return Wrap(text, entry, wrapper); });
 }
 
 int RunUnwrap(const Arguments& arguments) {
-  const std::string program = OwnPath();
-  return Edit(arguments, "unwrapped", [&](std::string_view text, const Entry& entry) {
-    return Unwrap(text, entry, program);
-  });
+  return EditFiles(arguments, "unwrapped", "",
+                   [program = OwnPath()](std::string_view text, const Entry& entry) {
+                     return Unwrap(text, entry, program);
+                   });
 }
 
 }  // namespace
 
 Command WrapCommand() {
   return {.name = "wrap",
-          .usage = "[FILE [SERVER...]] [--dry-run] [-- OPTIONS]",
+          .usage = "[FILE [SERVER...] | --all] [--dry-run] [-- OPTIONS]",
           .summary = "Supervise the servers in a client's configuration",
-          .options = {kDryRun},
+          .options = {kAll, kDryRun},
           .most_operands = Command::kAnyNumber,
           .takes_rest = true,
           .run = RunWrap};
@@ -204,9 +211,9 @@ Command WrapCommand() {
 
 Command UnwrapCommand() {
   return {.name = "unwrap",
-          .usage = "[FILE [SERVER...]] [--dry-run]",
+          .usage = "[FILE [SERVER...] | --all] [--dry-run]",
           .summary = "Put a client's configuration back as it was",
-          .options = {kDryRun},
+          .options = {kAll, kDryRun},
           .most_operands = Command::kAnyNumber,
           .run = RunUnwrap};
 }

@@ -7,13 +7,17 @@ package(default_visibility = ["//shells/cli:__pkg__"])
 unity_library(
     name = "clients",
     srcs = [
+        "configuration.cc",
         "json_entries.cc",
+        "launch.cc",
         "locations.cc",
         "toml_entries.cc",
         "wrapping.cc",
     ],
     hdrs = [
+        "configuration.h",
         "entry.h",
+        "launch.h",
         "locations.h",
         "wrapping.h",
     ],
@@ -21,6 +25,7 @@ unity_library(
         "//core/base",
         "//core/json",
         "//shells/config",
+        "//shells/platform",
         "//shells/secrets",
         "@abseil//:status",
         "@tomlplusplus",
@@ -29,9 +34,13 @@ unity_library(
 
 unity_test(
     name = "clients_test",
-    srcs = ["wrapping_test.cc"],
+    srcs = [
+        "launch_test.cc",
+        "wrapping_test.cc",
+    ],
     deps = [
         ":clients",
+        "//shells/testing/e2e:temp_folder",
         "@googletest//:gtest_main",
     ],
 )

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -41,22 +42,33 @@ struct Entry {
   std::string name;
   std::optional<Word> command;  // Absent where the list starts with the program, as in opencode.
   std::optional<List> list;
-  Vacancy vacancy;       // If there is a command and no list.
-  std::string obstacle;  // Why it can be neither wrapped nor unwrapped, such as "remote".
+  Vacancy vacancy;             // If there is a command and no list.
+  std::string obstacle;        // Why it can be neither wrapped nor unwrapped, such as "remote".
+  std::string_view elsewhere;  // Why its command is not run on this machine, if it is not.
+  bool debugged = false;       // VS Code attaches a debugger to the program that it names.
+  bool disabled = false;
+
+  // How the client starts it, with its variables unexpanded.
+  std::string section;  // The key that it stands under, such as "mcpServers".
+  std::string project;  // The folder of the project that it is private to, if any.
+  std::string folder;
+  std::string environment_file;
+  std::vector<std::string> passed_variables;
+  std::vector<std::pair<std::string, std::optional<std::string>>> environment;  // No value unsets.
 };
 
 // In the order of the file. The error of text that does not parse gives the line and column.
 absl::StatusOr<std::vector<Entry>> FindJsonEntries(std::string_view text);
 absl::StatusOr<std::vector<Entry>> FindTomlEntries(std::string_view text);
 
-// Where the line that holds `at` starts, and where it ends before its line break.
-size_t LineStart(std::string_view text, size_t at);
-size_t LineEnd(std::string_view text, size_t at);
+// Whether Gemini CLI's settings do.
+bool TurnsSandboxOn(std::string_view text);
 
-// The kind that the text uses.
-std::string_view LineBreak(std::string_view text);
+// The line break and the indentation before `at`; empty if anything else precedes it on its line.
+std::string_view BreakBefore(std::string_view text, size_t at);
 
 inline constexpr std::string_view kNoCommand = "remote, or without a command";
+inline constexpr std::string_view kInGeminisSandbox = "Gemini CLI runs it inside its sandbox";
 inline constexpr std::string_view kOddShape = "its command or arguments are not plain strings";
 
 }  // namespace understudy

@@ -1,12 +1,46 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/json/view.h"
 #include "shells/clients/entry.h"
 #include "shells/config/lenient_json.h"
 
 namespace understudy {
 namespace {
+
+// As in a plugin's .mcp.json. Other settings have members named "command" too.
+bool HasOnlyServers(JsonView root) {
+  return std::ranges::all_of(root.Members(), [](const JsonMember& member) {
+    return member.name.String().starts_with('$') || member.value["command"].is_string() ||
+           member.value["url"].is_string();
+  });
+}
+
+bool HasSandbox(JsonView gemini_settings) {
+  const auto is_on = [](JsonView value) {
+    return value.is_true() || value["enabled"].is_true() ||
+           !IsAmong(value.String(), {"", "0", "false"});
+  };
+  return is_on(gemini_settings["tools"]["sandbox"]) || is_on(gemini_settings["sandbox"]);
+}
+
+void ReadSurroundings(JsonView server, Entry& entry) {
+  entry.folder = server["cwd"].String();
+  entry.environment_file = server["envFile"].String();
+  entry.disabled = server["disabled"].is_true() || server["enabled"].is_false();
+  entry.debugged = server["dev"]["debug"].is_object() || server["dev"]["debug"].is_true();
+  if (server["remote"].is_true()) entry.elsewhere = "Zed runs it on the remote machine";
+  for (const JsonView variables :
+       {server["env"], server["environment"], server["command"]["env"]}) {
+    for (const auto& [name, value] : variables.Members()) {
+      entry.environment.emplace_back(name.String(), std::nullopt);
+      if (!value.is_null())
+        entry.environment.back().second =
+            value.is_string() ? value.String() : std::string(value.text());
+    }
+  }
+}
 
 class EntryFinder {
  public:
@@ -16,17 +50,23 @@ class EntryFinder {
 
   std::vector<Entry> Find() && {
     const JsonView root(Trim(strict_));
+    if (HasOnlyServers(root)) {
+      AddAll("mcpServers", root);
+      return std::move(entries_);
+    }
+    sandboxed_ = HasSandbox(root);
     for (const JsonMember& member : root.Members()) {
-      if (member.name.Spells("mcpServers") || member.name.Spells("servers") ||
-          member.name.Spells("context_servers")) {
-        AddAll(member.value);
-      } else if (member.name.Spells("mcp")) {  // opencode; its second version nests them once more.
+      const std::string key = member.name.String();
+      if (IsAmong(key, {"mcpServers", "servers", "context_servers"})) {
+        AddAll(key, member.value);
+      } else if (key.ends_with(".mcpServers") || key == "mcp.servers") {  // An editor's settings.
+        AddAll(key.substr(key.rfind('.') + 1), member.value);
+      } else if (key == "mcp") {  // opencode; its second version nests them once more.
         const JsonView nested = member.value["servers"];
-        AddAll(nested.is_object() && !nested["type"].is_string() ? nested : member.value);
-      } else if (member.name.Spells(
-                     "projects")) {  // Claude Code's private servers of each project.
+        AddAll(key, nested.is_object() && !nested["type"].is_string() ? nested : member.value);
+      } else if (key == "projects") {  // Claude Code's private servers of each project.
         for (const JsonMember& project : member.value.Members())
-          AddAll(project.value["mcpServers"]);
+          AddAll("mcpServers", project.value["mcpServers"], project.name.String());
       }
     }
     return std::move(entries_);
@@ -38,11 +78,15 @@ class EntryFinder {
     return {begin, begin + value.text().size()};
   }
 
-  void AddAll(JsonView servers) {
+  void AddAll(const std::string& section, JsonView servers, const std::string& project = {}) {
     for (const JsonMember& server : servers.Members()) {
       if (!server.value.is_object()) continue;
       Entry& entry = entries_.emplace_back();
       entry.name = server.name.String();
+      entry.section = section;
+      entry.project = project;
+      if (sandboxed_ && section == "mcpServers") entry.elsewhere = kInGeminisSandbox;
+      ReadSurroundings(server.value, entry);
       const JsonView command = server.value["command"];
       const JsonView type = server.value["type"];
       if (!command || (type.is_string() && !type.Spells("stdio") && !type.Spells("local"))) {
@@ -91,17 +135,16 @@ class EntryFinder {
 
   // On a line of its own if the command has one, unless that would take a comment away from it.
   Entry::Vacancy VacancyAfter(const JsonMember& command) const {
-    const size_t key = RangeOf(command.name).begin;
     const size_t end = RangeOf(command.value).end;
-    const std::string_view indent =
-        original_.substr(LineStart(original_, key), key - LineStart(original_, key));
-    const std::string_view rest = Trim(original_.substr(end, LineEnd(original_, end) - end));
-    const bool own_line = Trim(indent).empty() && (rest.empty() || rest == ",");
-    return {end, Cat(",", own_line ? Cat(LineBreak(original_), indent) : " ", R"("args": )")};
+    const size_t next = original_.find_first_not_of(" \t,", end);
+    const bool ends_line = next != std::string_view::npos && IsSpace(original_[next]);
+    const std::string_view line_break = BreakBefore(original_, RangeOf(command.name).begin);
+    return {end, Cat(",", ends_line && !line_break.empty() ? line_break : " ", R"("args": )")};
   }
 
   std::string_view original_;
   std::string_view strict_;
+  bool sandboxed_ = false;
   std::vector<Entry> entries_;
 };
 
@@ -113,6 +156,11 @@ absl::StatusOr<std::vector<Entry>> FindJsonEntries(std::string_view text) {
   const absl::StatusOr<std::string> strict = ToStrictJson(text);
   if (!strict.ok()) return strict.status();
   return EntryFinder(text, *strict).Find();
+}
+
+bool TurnsSandboxOn(std::string_view text) {
+  const std::string strict = ToStrictJson(text).value_or("");
+  return HasSandbox(JsonView(Trim(strict)));
 }
 
 }  // namespace understudy

@@ -1,83 +1,90 @@
 #include "shells/clients/locations.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "core/base/text.h"
 
 namespace understudy {
 namespace {
 
-enum class Base { kProject, kHome, kConfig, kCodexHome };
-
 struct Location {
   std::string_view client;
-  Base base;
-  std::string_view path;
+  std::string path;
 };
 
-constexpr auto kLocations = std::to_array<Location>({
-    {"Claude Code, VS Code", Base::kProject, ".mcp.json"},
-    {"Codex", Base::kProject, ".codex/config.toml"},
-    {"Cursor", Base::kProject, ".cursor/mcp.json"},
-    {"VS Code", Base::kProject, ".vscode/mcp.json"},
-    {"Gemini CLI", Base::kProject, ".gemini/settings.json"},
-    {"opencode", Base::kProject, "opencode.json"},
-    {"opencode", Base::kProject, "opencode.jsonc"},
-    {"opencode", Base::kProject, ".opencode/opencode.json"},
-    {"opencode", Base::kProject, ".opencode/opencode.jsonc"},
-    {"Windsurf", Base::kProject, ".devin/mcp_config.json"},
-    {"Claude Code", Base::kHome, ".claude.json"},
-    {"Claude Desktop", Base::kConfig, "Claude/claude_desktop_config.json"},
-    {"Codex", Base::kCodexHome, "config.toml"},
-    {"Cursor", Base::kHome, ".cursor/mcp.json"},
-    {"VS Code", Base::kConfig, "Code/User/mcp.json"},
-    {"VS Code", Base::kHome, ".copilot/mcp-config.json"},
-    {"Gemini CLI", Base::kHome, ".gemini/settings.json"},
-    {"opencode", Base::kConfig, "opencode/opencode.json"},
-    {"opencode", Base::kConfig, "opencode/opencode.jsonc"},
-    {"Zed", Base::kConfig, "zed/settings.json"},
-    {"Windsurf", Base::kConfig, "devin/mcp_config.json"},
-    {"Windsurf", Base::kHome, ".codeium/windsurf/mcp_config.json"},
-});
-
+// With a slash at its end.
 std::string FolderIn(const char* variable, const std::string& otherwise) {
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0' ? Cat(value, "/") : otherwise;
 }
 
-std::string FolderOf(Base base) {
-  std::string home = FolderIn("HOME", "~/");
-  switch (base) {
-    case Base::kProject:
-      return {};
-    case Base::kHome:
-      return home;
-    case Base::kConfig:
-      return FolderIn("XDG_CONFIG_HOME", home + ".config/");
-    case Base::kCodexHome:
-      return FolderIn("CODEX_HOME", home + ".codex/");
+std::vector<Location> ProjectsLocations() {
+  return {{"Claude Code, VS Code", ".mcp.json"},    {"Codex", ".codex/config.toml"},
+          {"Cursor", ".cursor/mcp.json"},           {"VS Code", ".vscode/mcp.json"},
+          {"Gemini CLI", ".gemini/settings.json"},  {"opencode", "opencode.json"},
+          {"opencode", "opencode.jsonc"},           {"opencode", ".opencode/opencode.json"},
+          {"opencode", ".opencode/opencode.jsonc"}, {"Zed", ".zed/settings.json"},
+          {"Windsurf", ".devin/mcp_config.json"}};
+}
+
+void AddVsCodesProfiles(const std::string& user_folder, std::vector<Location>& locations) {
+  locations.push_back({"VS Code", user_folder + "mcp.json"});
+  std::set<std::string> profiles;
+  std::error_code failed;
+  for (std::filesystem::directory_iterator profile(user_folder + "profiles", failed), end;
+       !failed && profile != end; profile.increment(failed))
+    profiles.insert(profile->path() / "mcp.json");
+  for (const std::string& profile : profiles) locations.push_back({"VS Code", profile});
+}
+
+std::vector<Location> UsersLocations() {
+  const std::string home = FolderIn("HOME", "~/");
+  const std::string config = FolderIn("XDG_CONFIG_HOME", home + ".config/");
+  std::vector<Location> locations{
+      {"Claude Code", FolderIn("CLAUDE_CONFIG_DIR", home) + ".claude.json"},
+      {"Claude Desktop", config + "Claude/claude_desktop_config.json"},
+      {"Codex", FolderIn("CODEX_HOME", home + ".codex/") + "config.toml"},
+      {"Cursor", home + ".cursor/mcp.json"},
+      {"VS Code", FolderIn("COPILOT_HOME", home + ".copilot/") + "mcp-config.json"},
+      {"Gemini CLI", FolderIn("GEMINI_CLI_HOME", home) + ".gemini/settings.json"},
+      {"Zed", config + "zed/settings.json"},
+      {"Windsurf", config + "devin/mcp_config.json"},
+      {"Windsurf", home + ".codeium/windsurf/mcp_config.json"},
+      {"Amp", config + "amp/settings.json"},
+  };
+  for (const std::string& folder : {config + "Code/", config + "Code - Insiders/",
+                                    config + "VSCodium/", home + ".vscode-server/data/"})
+    AddVsCodesProfiles(folder + "User/", locations);
+  // opencode reads all of these, and merges them.
+  for (const std::string& folder :
+       {config + "opencode/", FolderIn("OPENCODE_CONFIG_DIR", config + "opencode/")}) {
+    for (const char* name : {"opencode.json", "opencode.jsonc"})
+      locations.push_back({"opencode", folder + name});
   }
-  return {};
+  if (const char* file = std::getenv("OPENCODE_CONFIG")) locations.push_back({"opencode", file});
+  return locations;
 }
 
 }  // namespace
 
 std::vector<ClientFile> FindClientFiles() {
   std::vector<ClientFile> files;
-  for (const Location& location : kLocations) {
-    const std::string path = Cat(FolderOf(location.base), location.path);
-    std::error_code ignored;
-    const auto is_same = [&](const ClientFile& file) {
-      return std::filesystem::equivalent(file.path, path, ignored);
-    };
-    if (std::filesystem::is_regular_file(path, ignored) &&
-        std::none_of(files.begin(), files.end(), is_same)) {
-      files.push_back({location.client, path});
+  // In the home folder, a project's place may be the user's too.
+  for (const bool is_users : {true, false}) {
+    for (const Location& location : is_users ? UsersLocations() : ProjectsLocations()) {
+      std::error_code ignored;
+      const auto is_same = [&](const ClientFile& file) {
+        return std::filesystem::equivalent(file.path, location.path, ignored);
+      };
+      if (std::filesystem::is_regular_file(location.path, ignored) &&
+          std::ranges::none_of(files, is_same))
+        files.push_back({location.client, location.path, is_users});
     }
   }
+  std::ranges::stable_sort(files, {}, &ClientFile::is_users);
   return files;
 }
 

@@ -1,3 +1,5 @@
+// Codex reads TOML 1.1, in which an inline table may span lines.
+#define TOML_ENABLE_UNRELEASED_FEATURES 1
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -8,18 +10,40 @@
 namespace understudy {
 namespace {
 
+void ReadSurroundings(const toml::table& server, Entry& entry) {
+  entry.section = "mcp_servers";
+  entry.folder = server["cwd"].value_or("");
+  entry.disabled = !server["enabled"].value_or(true);
+  for (const char* key : {"environment_id", "experimental_environment"}) {
+    if (server[key].value_or(std::string("local")) != "local")
+      entry.elsewhere = "Codex runs it in another environment (environment_id)";
+  }
+  if (const toml::array* names = server["env_vars"].as_array()) {
+    for (const toml::node& name : *names)
+      entry.passed_variables.push_back(name.value_or(name.at_path("name").value_or(std::string())));
+  }
+  if (const toml::table* variables = server["env"].as_table()) {
+    for (const auto& [name, value] : *variables)
+      entry.environment.emplace_back(name.str(), value.value_or(std::string()));
+  }
+}
+
 class EntryReader {
  public:
-  explicit EntryReader(std::string_view text)
-      : text_(text), line_starts_{text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0} {
-    for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
-      line_starts_.push_back(at + 1);
+  explicit EntryReader(std::string_view text) : text_(text) {
+    for (size_t at = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; at < text.size();
+         ++at) {
+      if ((static_cast<unsigned char>(text[at]) & 0xC0U) != 0x80U) characters_.push_back(at);
+      if (text[at] == '\n') lines_.push_back(characters_.size());
+    }
+    characters_.push_back(text.size());
   }
 
   // `is_inline` says that the table's members stand between braces.
   Entry Read(std::string_view name, const toml::table& table, bool is_inline) const {
     Entry entry;
     entry.name = name;
+    ReadSurroundings(table, entry);
     const auto command = table.find("command");
     if (command == table.end() || !command->second.is_string()) {
       entry.obstacle = command == table.end() ? kNoCommand : kOddShape;
@@ -32,8 +56,7 @@ class EntryReader {
     const std::string_view before = text_.substr(start, key - start);
     entry.vacancy = is_inline
                         ? Entry::Vacancy{entry.command->end, Cat(", ", Trim(before), "args = ")}
-                        : Entry::Vacancy{LineEnd(text_, entry.command->end),
-                                         Cat(LineBreak(text_), before, "args = ")};
+                        : VacancyBelow(start, entry.command->end, before);
     if (const auto arguments = table.find("args"); arguments != table.end()) {
       ReadList(arguments->first, arguments->second, is_inline, entry);
     }
@@ -43,18 +66,19 @@ class EntryReader {
  private:
   // toml++ counts columns in code points, from 1.
   size_t OffsetOf(toml::source_position position) const {
-    size_t at = line_starts_.at(position.line - 1);
-    for (size_t column = 1; column < position.column && at < text_.size(); ++column) {
-      do {
-        ++at;
-      } while (at < text_.size() && (static_cast<unsigned char>(text_[at]) & 0xC0U) == 0x80U);
-    }
-    return at;
+    return characters_.at(lines_.at(position.line - 1) + position.column - 1);
   }
 
   size_t MemberStart(size_t key, bool is_inline) const {
-    return is_inline ? text_.find_last_of("{,", key) + 1
-                     : std::max(LineStart(text_, key), line_starts_[0]);
+    return std::max<size_t>(text_.find_last_of(is_inline ? "{,\n" : "\n", key) + 1, characters_[0]);
+  }
+
+  // A line of its own, under the one from `start` that holds `at`.
+  Entry::Vacancy VacancyBelow(size_t start, size_t at, std::string_view before) const {
+    const size_t end = std::min(text_.find_first_of("\r\n", at), text_.size());
+    const bool has_returns =
+        text_.substr(end).starts_with('\r') || BreakBefore(text_, start).starts_with('\r');
+    return {end, Cat(has_returns ? "\r\n" : "\n", before, "args = ")};
   }
 
   Entry::Word WordOf(const toml::node& string) const {
@@ -85,13 +109,15 @@ class EntryReader {
     const size_t start = MemberStart(OffsetOf(key.source().begin), is_inline);
     const size_t close =
         text_.find_first_not_of(' ', list.words.empty() ? list.open + 1 : list.words.back().end);
-    if (start == line_starts_[0] || text_[close] != ']' || text_[start - 1] == '{') return;
-    list.member = Entry::Range{is_inline ? start - 1 : LineEnd(text_, LineStart(text_, start - 1)),
-                               close + 1};
+    if (start == characters_[0] || text_[close] != ']' || (is_inline && text_[start - 1] != ','))
+      return;
+    list.member =
+        Entry::Range{start - (is_inline ? 1 : BreakBefore(text_, start).size()), close + 1};
   }
 
   std::string_view text_;
-  std::vector<size_t> line_starts_;
+  std::vector<uint32_t> characters_;  // Where each begins.
+  std::vector<size_t> lines_{0};      // The first character of each.
 };
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "shells/clients/wrapping.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/json/text.h"
 #include "shells/secrets/secrets.h"
 
@@ -22,9 +24,8 @@ Change Skip(const Entry& entry, std::string_view why) {
 
 // A list with one word to a line goes on so.
 std::string SeparatorFor(std::string_view text, const Entry::List& list) {
-  const size_t first = list.words[0].begin;
-  const std::string_view indent = TextOf(text, {LineStart(text, first), first});
-  return Trim(indent).empty() ? Cat(",", LineBreak(text), indent) : ", ";
+  const std::string_view line_break = BreakBefore(text, list.words[0].begin);
+  return Cat(",", line_break.empty() ? " " : line_break);
 }
 
 std::string Join(const std::vector<std::string>& tokens, std::string_view separator) {
@@ -43,6 +44,67 @@ bool IsShellLine(const std::string& command) {
   return !std::filesystem::exists(command, ignored) &&
          (command.find(" -") != std::string::npos ||
           std::filesystem::is_regular_file(command.substr(0, space), ignored));
+}
+
+bool IsForWindows(const std::string& command) {
+  const std::string lower = Lower(command);
+  const auto ends_so = [&](std::string_view ending) { return lower.ends_with(ending); };
+  return command.find('\\') != std::string::npos || command.find(":/") == 1 ||
+         IsAmong(lower, {"cmd", "powershell", "wsl"}) ||
+         std::ranges::any_of(std::array{".exe", ".cmd", ".bat", ".ps1"}, ends_so);
+}
+
+// Our program, its options and "--".
+std::vector<std::string> Prefix(const Wrapper& wrapper, const std::string& name) {
+  const std::vector<std::string> options = wrapper.options.value_or(std::vector<std::string>());
+  std::vector<std::string> words{wrapper.program};
+  const bool is_named = std::ranges::any_of(options, [](const std::string& word) {
+    return word == "--name" || word.starts_with("--name=");
+  });
+  if (!is_named && !name.starts_with("--")) words.insert(words.end(), {"--name", name});
+  words.insert(words.end(), options.begin(), options.end());
+  words.emplace_back("--");
+  return words;
+}
+
+// A JSON string is a TOML string too.
+std::vector<std::string> Tokens(std::vector<std::string> words) {
+  std::ranges::transform(words, words.begin(), Quote);
+  return words;
+}
+
+// The "--" of a wrapped entry that has a command of its own after it; else null.
+const Entry::Word* FindDashes(const Entry& entry) {
+  for (size_t at = 0; entry.list && at + 1 < entry.list->words.size(); ++at) {
+    const std::string& word = entry.list->words[at].value;
+    if (word == "--channel" || word.starts_with("--channel=")) break;
+    if (word == "--") return &entry.list->words[at];
+  }
+  return nullptr;
+}
+
+Change WrapAgain(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
+  if (!wrapper.options) return Skip(entry, "already wrapped");
+  const Entry::Word* const dashes = FindDashes(entry);
+  if (dashes == nullptr)
+    return Skip(entry, "it names no command of its own; change its options by hand");
+  const Entry::List& list = *entry.list;
+  // Operators may know it by its name.
+  const auto* const named =
+      std::ranges::find(list.words.data(), dashes, "--name", &Entry::Word::value);
+  Change change;
+  change.words = Prefix(wrapper, dashes - named >= 2 ? named[1].value : entry.name);
+  std::vector<std::string> tokens = Tokens(change.words);
+  for (const auto* word = dashes + 1; word != list.words.data() + list.words.size(); ++word)
+    change.words.push_back(word->value);
+  if (change.words == entry.Words()) return Skip(entry, "already wrapped with those options");
+  if (entry.command) {
+    change.edits.push_back({*entry.command, tokens.front()});
+    tokens.erase(tokens.begin());
+  }
+  change.edits.push_back(
+      {{list.words[0].begin, dashes->end}, Join(tokens, SeparatorFor(text, list))});
+  return change;
 }
 
 std::string Apply(std::string_view text, std::vector<TextEdit> edits) {
@@ -66,16 +128,10 @@ std::string Marked(std::string_view mark, std::vector<std::string> words) {
 
 }  // namespace
 
-size_t LineStart(std::string_view text, size_t at) {
-  return at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
-}
-
-size_t LineEnd(std::string_view text, size_t at) {
-  return std::min(text.find_first_of("\r\n", at), text.size());
-}
-
-std::string_view LineBreak(std::string_view text) {
-  return text.substr(LineEnd(text, 0)).starts_with("\r\n") ? "\r\n" : "\n";
+std::string_view BreakBefore(std::string_view text, size_t at) {
+  const size_t last = at == 0 ? std::string_view::npos : text.find_last_not_of(" \t", at - 1);
+  if (last == std::string_view::npos || text[last] != '\n') return {};
+  return TextOf(text, {last > 0 && text[last - 1] == '\r' ? last - 1 : last, at});
 }
 
 std::vector<std::string> Entry::Words() const {
@@ -95,28 +151,27 @@ bool IsWrapped(const Entry& entry, const std::string& program) {
          (words[0] == program || words[0] == "understudy" || words[0].ends_with("/understudy"));
 }
 
+std::string_view WhyNotRunHere(const Entry& entry) {
+  const std::vector<std::string> words = entry.Words();
+  return !words.empty() && IsForWindows(words[0]) ? "its command is one for Windows"
+                                                  : entry.elsewhere;
+}
+
 Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
   const std::vector<std::string> original = entry.Words();
   if (!entry.obstacle.empty()) return Skip(entry, entry.obstacle);
   if (original.empty() || original[0].empty()) return Skip(entry, kNoCommand);
-  if (IsWrapped(entry, wrapper.program)) return Skip(entry, "already wrapped");
+  if (IsWrapped(entry, wrapper.program)) return WrapAgain(text, entry, wrapper);
+  if (const std::string_view why = WhyNotRunHere(entry); !why.empty()) return Skip(entry, why);
+  if (entry.debugged)
+    return Skip(entry, "VS Code must start it itself to attach the debugger (dev.debug)");
   if (IsShellLine(original[0]))
     return Skip(entry,
                 "its command is a whole command line; split it into a program and arguments");
 
   Change change;
-  change.words = {wrapper.program};
-  const bool is_named = std::any_of(
-      wrapper.options.begin(), wrapper.options.end(),
-      [](const std::string& word) { return word == "--name" || word.starts_with("--name="); });
-  if (!is_named && !entry.name.starts_with("--"))
-    change.words.insert(change.words.end(), {"--name", entry.name});
-  change.words.insert(change.words.end(), wrapper.options.begin(), wrapper.options.end());
-  change.words.emplace_back("--");
-
-  // A JSON string is a TOML string too.
-  std::vector<std::string> tokens(change.words.size());
-  std::transform(change.words.begin(), change.words.end(), tokens.begin(), Quote);
+  change.words = Prefix(wrapper, entry.name);
+  std::vector<std::string> tokens = Tokens(change.words);
   change.words.insert(change.words.end(), original.begin(), original.end());
   if (entry.command) {
     change.edits.push_back({*entry.command, tokens.front()});
@@ -140,16 +195,11 @@ Change Unwrap(std::string_view text, const Entry& entry, const std::string& prog
   if (!entry.obstacle.empty()) return Skip(entry, entry.obstacle);
   if (!IsWrapped(entry, program) || !entry.list) return Skip(entry, "not wrapped");
   const Entry::List& list = *entry.list;
-  const auto dashes =
-      std::find_if(list.words.begin(), list.words.end(), [](const Entry::Word& word) {
-        return word.value == "--" || word.value == "--channel" ||
-               word.value.starts_with("--channel=");
-      });
-  if (list.words.end() - dashes < 2 || dashes->value != "--")
-    return Skip(entry, "it names no command of its own to go back to");
+  const Entry::Word* const dashes = FindDashes(entry);
+  if (dashes == nullptr) return Skip(entry, "it names no command of its own to go back to");
 
   Change change;
-  const auto command = dashes + 1;
+  const auto command = list.words.begin() + (dashes - list.words.data()) + 1;
   for (auto word = command; word != list.words.end(); ++word) change.words.push_back(word->value);
   const size_t first = list.words[0].begin;
   if (!entry.command) {
@@ -190,6 +240,14 @@ absl::StatusOr<std::string> ApplyChanges(std::string_view text, Syntax syntax,
 std::string ShowDifference(const Entry& entry, const Change& change) {
   if (change.edits.empty()) return {};
   return Marked("- ", entry.Words()) + Marked("+ ", change.words);
+}
+
+std::string YamlToPaste(const Wrapper& wrapper) {
+  std::vector<std::string> tokens = Tokens(Prefix(wrapper, "NAME"));
+  const std::string program = tokens.front();
+  tokens.erase(tokens.begin());
+  return Cat("    command: ", program, "\n    args: [", Join(tokens, ", "),
+             ", \"COMMAND\", \"ARG\"]\n");
 }
 
 }  // namespace understudy

@@ -30,11 +30,13 @@ struct Change {
 };
 
 struct Wrapper {
-  std::string program;  // Our absolute path.
-  std::vector<std::string> options;
+  std::string program;                              // Our absolute path.
+  std::optional<std::vector<std::string>> options;  // If given, they replace a wrapped entry's.
 };
 
 bool IsWrapped(const Entry& entry, const std::string& program);
+// Empty if the client runs its command on this machine.
+std::string_view WhyNotRunHere(const Entry& entry);
 Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper);
 Change Unwrap(std::string_view text, const Entry& entry, const std::string& program);
 
@@ -46,5 +48,8 @@ absl::StatusOr<std::string> ApplyChanges(std::string_view text, Syntax syntax,
 // The entry's program and arguments, before ("- ") and after ("+ "), with secrets masked. The
 // file's own lines would not do: they may hold other entries, and variables.
 std::string ShowDifference(const Entry& entry, const Change& change);
+
+// For a file that we cannot edit: the lines of a wrapped entry, with placeholders.
+std::string YamlToPaste(const Wrapper& wrapper);
 
 }  // namespace understudy

@@ -53,6 +53,8 @@ TEST(Wrapping, UnwrapGivesBackTheBytesOfEveryJsonShape) {
            R"({"mcp":{"servers":{"s":{"type":"local","command":[ "srv" ]}}}})",
            R"({"context_servers":{"s":{"command":{"path":"srv","args":["a"],"env":{}}}}})",
            R"({"projects":{"/p":{"mcpServers":{"s":{"command":"srv"}}}}})",
+           R"({"s":{"command":"srv"},"web":{"url":"https://example.com"}})",
+           R"({"amp.mcpServers":{"s":{"command":"srv"}},"editor.fontSize":12})",
        }) {
     ExpectRoundTrip(text, Syntax::kJson);
   }
@@ -72,6 +74,43 @@ TEST(Wrapping, UnwrapGivesBackTheBytesOfEveryTomlShape) {
        }) {
     ExpectRoundTrip(text, Syntax::kToml);
   }
+}
+
+TEST(Wrapping, AnInlineTableMaySpanLines) {
+  for (const char* text : {"[mcp_servers]\ns = { # a, b\n  command = 'srv', # {\n}\n",
+                           "[mcp_servers]\ns = {\n  command = 'srv',\n  args = ['a'],\n}\n",
+                           "[mcp_servers.s]\ncommand = 'srv'\nenv = {\n  K = 'v',\n}\n"}) {
+    ExpectRoundTrip(text, Syntax::kToml);
+  }
+}
+
+TEST(Wrapping, OptionsReplaceThoseOfAWrappedEntry) {
+  for (const std::string text :
+       {R"({"mcpServers":{"s":{"command":"srv"}}})", R"({"mcp":{"s":{"command":["srv"]}}})"}) {
+    const auto with = [](const std::string& before, const std::vector<std::string>& options) {
+      const Entry entry = FindEntries(before, Syntax::kJson).value().at(0);
+      return ApplyChanges(before, Syntax::kJson, {Wrap(before, entry, {kWrapper.program, options})})
+          .value();
+    };
+    const std::string again = with(with(text, {"--name", "mine", "--watch", "src"}), {"--lazy"});
+    EXPECT_THAT(FindEntries(again, Syntax::kJson).value().at(0).Words(),
+                ElementsAre(kWrapper.program, "--name", "mine", "--lazy", "--", "srv"));
+    EXPECT_EQ(Edit(again, Syntax::kJson, /*wrap=*/false), text);
+  }
+}
+
+TEST(Wrapping, SkipsWhatWrappingWouldBreak) {
+  for (const char* text :
+       {R"({"servers":{"s":{"command":"node","dev":{"debug":{"type":"node"}}}}})",
+        R"({"mcpServers":{"s":{"command":"cmd","args":["/c","npx"]}}})",
+        R"({"mcpServers":{"s":{"command":"C:\\Tools\\server"},"t":{"command":"npx.CMD"}}})",
+        R"({"tools":{"sandbox":"docker"},"mcpServers":{"s":{"command":"srv"}}})",
+        R"({"statusLine":{"command":"srv"},"theme":"dark"})"}) {
+    EXPECT_EQ(Edit(text, Syntax::kJson, /*wrap=*/true), text);
+  }
+  const std::string elsewhere = "[mcp_servers.s]\ncommand = 'srv'\nenvironment_id = 'cloud'\n";
+  EXPECT_EQ(Edit(elsewhere, Syntax::kToml, /*wrap=*/true), elsewhere);
+  ExpectRoundTrip("[mcp_servers.s]\ncommand = 'srv'\nenvironment_id = 'local'\n", Syntax::kToml);
 }
 
 TEST(Wrapping, KeepsToTheFilesLayout) {

@@ -29,7 +29,7 @@ std::string NameFor(const std::vector<std::string>& command) {
 TEST(Config, ReadsAFileAsPeopleSaveIt) {
   v1::Config config;
   ASSERT_TRUE(ReadConfigText("\xEF\xBB\xBF{\r\n\t// why\r\n\t\"stop-grace\": \"5s\", /* , */\r\n"
-                             "\t\"maxReplays\": 3, \"request_timeout\": 0,\r\n"
+                             "\t\"maxReplays\": 3.0, \"request_timeout\": 0,\r\n"
                              "\t\"watch\": [\"caf\u00e9//x\",],\r\n}",
                              config)
                   .ok());

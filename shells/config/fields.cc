@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/base/text.h"
 #include "core/json/view.h"
@@ -33,10 +34,12 @@ absl::Status SetValue(v1::Config& config, const Field& field, const std::string&
     if (value != "true" && value != "false") return Expected("true or false", value);
     reflection.SetBool(&config, &field, value == "true");
   } else {
-    int32_t number = 0;
+    double number = 0;  // Some programs write 2 as 2.0.
     const auto parsed = std::from_chars(value.data(), value.data() + value.size(), number);
-    if (parsed.ec != std::errc() || *parsed.ptr != '\0') return Expected("a whole number", value);
-    reflection.SetInt32(&config, &field, number);
+    const bool is_whole = std::abs(number) <= INT32_MAX && number == std::trunc(number);
+    if (parsed.ec != std::errc() || *parsed.ptr != '\0' || !is_whole)
+      return Expected("a whole number", value);
+    reflection.SetInt32(&config, &field, static_cast<int32_t>(number));
   }
   return absl::OkStatus();
 }
@@ -80,7 +83,7 @@ absl::Status ReadConfigText(std::string_view text, v1::Config& config) {
     const Field* field = FindField(key);
     if (field == nullptr) {
       return absl::InvalidArgumentError(Cat("unknown key '", Abridge(key, 60),
-                                            "'; the keys are the options of understudy --help"));
+                                            "'; the keys are the options in understudy's manual"));
     }
     if (const absl::Status status = SetFromJson(config, *field, member.value); !status.ok()) {
       return absl::InvalidArgumentError(Cat("key '", key, "': ", std::string(status.message())));

@@ -27,7 +27,7 @@ class CommandLineTest : public EndToEndTest {
 TEST_F(CommandLineTest, HelpGoesToStdout) {
   const Outcome outcome = RunToEnd(Understudy({"--help"}));
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.output, HasSubstr("--max-replays"));
+  EXPECT_THAT(outcome.output, HasSubstr("--watch"));
 }
 
 TEST_F(CommandLineTest, AMissingCommandIsWrongUsage) {

@@ -20,6 +20,18 @@ class ReferenceTest : public EndToEndTest {
   }
 
   // Without their dashes.
+  Words OptionsInManual() const {
+    std::string manual = Printed({"manual"});
+    std::erase(manual, '\\');
+    Words names;
+    std::istringstream page(manual.substr(0, manual.find(".SH COMMANDS")));
+    for (std::string line; std::getline(page, line);) {
+      if (line.starts_with(".B &--") && line != ".B &--help")
+        names.push_back(line.substr(6, line.find(' ', 6) - 6));
+    }
+    return names;
+  }
+
   Words OptionsInHelp() const {
     Words names;
     std::istringstream help(Printed({"--help"}));
@@ -38,6 +50,8 @@ TEST_F(ReferenceTest, TheVersionIsOneLine) {
 TEST_F(ReferenceTest, HelpOpensWithExamples) {
   const std::string help = Printed({"--help"});
   EXPECT_LT(help.find("Examples:"), help.find("Usage:"));
+  EXPECT_THAT(
+      help, AllOf(HasSubstr("Developing a server:\n  --watch"), Not(HasSubstr("--max-retained"))));
   EXPECT_THAT(Printed({"wrap", "--help"}), HasSubstr("--dry-run"));
 }
 
@@ -49,7 +63,8 @@ TEST_F(ReferenceTest, EveryOptionIsInTheDocsTheManualAndTheCompletions) {
   std::string manual = Printed({"manual"});
   std::erase(manual, '\\');
 
-  const Words names = OptionsInHelp();
+  const Words names = OptionsInManual();
+  EXPECT_THAT(names, testing::IsSupersetOf(OptionsInHelp()));
   EXPECT_THAT(names, testing::IsSupersetOf({"name", "profile"}));
   for (const std::string& name : names) {
     SCOPED_TRACE(name);

@@ -97,10 +97,13 @@ class WrapTest : public EndToEndTest {
  protected:
   void SetUp() override { folder().Write(".mcp.json", kConfiguration); }
 
-  Outcome Run(const Words& arguments) const {
+  Outcome Run(const Words& arguments, const Words& variables = {},
+              const std::string& program = UnderstudyPath()) const {
     Command command = Understudy(arguments);
-    command.environment = command.environment +
-                          Words{"HOME=" + folder().Path("home"), "XDG_CONFIG_HOME=", "CODEX_HOME="};
+    command.arguments[0] = program;
+    command.environment =
+        command.environment +
+        Words{"HOME=" + folder().Path("home"), "XDG_CONFIG_HOME=", "CODEX_HOME="} + variables;
     return RunToEnd(command);
   }
 
@@ -149,6 +152,65 @@ TEST_F(WrapTest, WrapsTheNamedServersAndListsWhatIsWrapped) {
                     ContainsRegex("config.toml +Codex +- +search")));
 }
 
+TEST_F(WrapTest, AllTakesEveryFileOfTheUsersAndNoProjects) {
+  const Words users{"claude/.claude.json", "gemini/.gemini/settings.json",
+                    "home/.config/Code/User/profiles/a1/mcp.json"};
+  const Words variables{"CLAUDE_CONFIG_DIR=claude", "GEMINI_CLI_HOME=gemini"};
+  const Words others{".mcp.json", ".zed/settings.json", "home/.claude.json"};
+  for (const std::string& file : users + others) folder().Write(file, kConfiguration);
+  folder().Write("home/.cursor/mcp.json", "{broken");
+
+  const Outcome outcome = Run({"wrap", "--all"}, variables);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors, HasSubstr(".cursor/mcp.json is left alone"));
+  EXPECT_THAT(outcome.output, HasSubstr("allowlist"));
+  for (const std::string& file : users)
+    EXPECT_THAT(folder().Read(file), HasSubstr("understudy")) << file;
+  for (const std::string& file : others) EXPECT_EQ(folder().Read(file), kConfiguration) << file;
+
+  folder().Remove("home/.cursor/mcp.json");
+  EXPECT_EQ(Run({"unwrap", "--all"}, variables).status, 0);
+  for (const std::string& file : users) EXPECT_EQ(folder().Read(file), kConfiguration) << file;
+}
+
+TEST_F(WrapTest, FromNpxsCacheItNamesACopyThatLasts) {
+  folder().MakeFolder("_npx");
+  fs::copy_file(UnderstudyPath(), folder().Path("_npx/understudy"));
+  EXPECT_EQ(Run({"wrap", ".mcp.json"}, {}, folder().Path("_npx/understudy")).status, 0);
+  const std::string copy = folder().Path("home/.local/share/understudy/understudy");
+  EXPECT_THAT(folder().Read(".mcp.json"), AllOf(HasSubstr(copy), testing::Not(HasSubstr("_npx"))));
+  EXPECT_EQ(Run({"--version"}, {}, copy).status, 0);
+}
+
+TEST_F(WrapTest, ACopyThatAKillHasLeftIsRemoved) {
+  const std::string left = folder().Write(".mcp.json.understudy-999999999");
+  EXPECT_EQ(Run({"wrap", ".mcp.json"}).status, 0);
+  EXPECT_FALSE(fs::exists(left));
+}
+
+TEST_F(WrapTest, CheckTakesEachEntryInItsOwnSurroundings) {
+  folder().Write("sub/code", "version=v1");
+  const std::string script =
+      R"("command": "sh", "args": ["-c", "test $KEY = k && exec $0 source=code", )" +
+      Quote(ServerPath()) + "]";
+  folder().Write("servers.json", R"({"good": {"cwd": "sub", "env": {"KEY": "${OUTER}"}, )" +
+                                     script + R"(}, "bad": {)" + script +
+                                     R"(}, "web": {"url": "https://example.com"}})");
+  for (const bool wrapped : {false, true}) {
+    SCOPED_TRACE(wrapped);
+    const Outcome outcome = Run({"check", "servers.json"}, {"OUTER=k"});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(
+        outcome.output,
+        ContainsRegex(
+            "\ngood +usable +11 tools[^\n]*\nbad +unusable [^\n]*\nweb +skipped [^\n]*\n$"));
+    EXPECT_EQ(Run({"check", "servers.json", "good"}, {"OUTER=k"}).status, 0);
+    EXPECT_THAT(Run({"check", "--json", "servers.json", "good"}).output,
+                HasSubstr("OUTER, which is not set"));
+    EXPECT_EQ(Run({"wrap", "servers.json"}).status, 0);
+  }
+}
+
 TEST_F(WrapTest, AMistakeChangesNothing) {
   folder().Write("broken.json", "{\n  \"a\" 1}");
   folder().Write("broken.TOML", "a = 1\nb = = 2");
@@ -157,6 +219,8 @@ TEST_F(WrapTest, AMistakeChangesNothing) {
   EXPECT_EQ(folder().Read("broken.json"), "{\n  \"a\" 1}");
   ExpectRefusal({"broken.TOML"}, 1, "line 2, column 5");
   ExpectRefusal({"empty.json"}, 1, "lists no MCP servers");
+  folder().Write("config.yaml", "extensions: {}");
+  ExpectRefusal({"config.yaml", "--", "--lazy"}, 1, R"(args: ["--name", "NAME", "--lazy", "--", )");
   ExpectRefusal({"absent.json"}, 1, "absent.json");
   ExpectRefusal({".mcp.json", "notes", "nots"}, 1, "no server 'nots'; it has: notes, files");
   ExpectRefusal({".mcp.json", "--", "--wach", "src"}, 2, "--wach");

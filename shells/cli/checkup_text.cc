@@ -1,0 +1,105 @@
+#include "shells/cli/checkup_text.h"
+
+#include <chrono>
+
+#include "core/base/text.h"
+#include "shells/cli/table.h"
+
+namespace understudy {
+namespace {
+
+const std::vector<Catalog::Entry>& ToolsOf(const Checkup& checkup) {
+  static const std::vector<Catalog::Entry> none;
+  return checkup.findings.tools ? checkup.findings.tools->entries() : none;
+}
+
+std::string_view ContextOf(const Catalog::Entry& tool, const Settings& settings) {
+  return WhenItSetsContext(tool.contract, JsonView(tool.definition.view()), settings);
+}
+
+std::string DescribeContext(const Checkup& checkup, const Settings& settings) {
+  std::string names;
+  for (const Catalog::Entry& tool : ToolsOf(checkup)) {
+    const std::string_view when = ContextOf(tool, settings);
+    if (when.empty()) continue;
+    names += Cat(names.empty() ? "" : ", ", tool.name,
+                 when == "always" ? "" : " (with USE, SET or BEGIN)");
+  }
+  if (names.empty()) return {};
+  return Cat(
+      Printable(Cat("These tools seem to set the session up: ", names, ".")),
+      "\nWhen a worker that ran one is replaced, the next call fails once, and says so.\n\n");
+}
+
+}  // namespace
+
+JsonObject CheckupAsJson(const Checkup& checkup, const Settings& settings) {
+  std::vector<std::string> tools;
+  for (const Catalog::Entry& tool : ToolsOf(checkup)) {
+    tools.push_back(JsonObject()
+                        .Text("name", tool.name)
+                        .Text("contract", Describe(tool.contract))
+                        .Text("inCrash", FateInCrash(tool.contract, settings))
+                        .Text("why", ReasonForFate(tool.contract, settings))
+                        .Json("setsContext", ContextOf(tool, settings).empty() ? "false" : "true")
+                        .Build());
+  }
+  std::vector<std::string> problems;
+  for (const Problem& problem : checkup.problems) {
+    problems.push_back(JsonObject()
+                           .Text("kind", problem.kind)
+                           .Text("what", problem.what)
+                           .Text("remedy", problem.remedy)
+                           .Text("output", problem.output)
+                           .Build());
+  }
+  const Findings& findings = checkup.findings;
+  return JsonObject()
+      .Json("usable", checkup.usable() ? "true" : "false")
+      .Text("server", findings.server)
+      .Text("revision", findings.revision)
+      .Json("startMilliseconds",
+            Cat(std::chrono::ceil<std::chrono::milliseconds>(findings.start_time).count()))
+      .Json("tools", JsonArray(tools))
+      .Json("problems", JsonArray(problems));
+}
+
+std::string CheckupAsText(const Checkup& checkup, const Settings& settings) {
+  const Findings& findings = checkup.findings;
+  std::string text;
+  if (!findings.revision.empty()) {
+    text = Printable(Cat(findings.server.empty() ? "The server" : findings.server, " started in ",
+                         SpellRoughly(std::chrono::duration<double>(findings.start_time).count()),
+                         ", speaks revision ", findings.revision, ", and has ",
+                         Count(ToolsOf(checkup).size(), "tool"), ".")) +
+           "\n\n";
+  }
+  Table tools({"TOOL", "IN A CRASH", "WHY"});
+  for (const Catalog::Entry& tool : ToolsOf(checkup)) {
+    tools.Add(
+        {tool.name, FateInCrash(tool.contract, settings), ReasonForFate(tool.contract, settings)});
+  }
+  if (!ToolsOf(checkup).empty()) text += tools.Render() + "\n" + DescribeContext(checkup, settings);
+  text += ProblemsAsText(checkup);
+  if (!checkup.usable()) return text + Paint("The server is unusable.", Tone::kBad) + "\n";
+  return text +
+         Paint(checkup.problems.empty()
+                   ? "No problems."
+                   : Cat("Usable, with ", Count(checkup.problems.size(), "problem"), "."),
+               Tone::kGood) +
+         "\n";
+}
+
+std::string ProblemsAsText(const Checkup& checkup) {
+  std::string text;
+  for (const Problem& problem : checkup.problems) {
+    text +=
+        Paint(Cat("Problem: ", problem.what), checkup.usable() ? Tone::kBusy : Tone::kBad) + "\n";
+    for (const std::string_view line : Lines(problem.output))
+      text += Cat("  | ", Printable(line), "\n");
+    text += Cat("Remedy: ", Printable(problem.remedy), "\n\n");
+  }
+  return text;
+}
+
+}  // namespace understudy

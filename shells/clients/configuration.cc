@@ -1,0 +1,128 @@
+#include "shells/clients/configuration.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/base/text.h"
+#include "core/base/words.h"
+#include "shells/clients/locations.h"
+#include "shells/platform/files.h"
+
+namespace understudy {
+namespace {
+
+// Claude Code keeps its history in the same file as its servers.
+constexpr size_t kLargestConfiguration = size_t{128} * 1024 * 1024;
+constexpr std::string_view kCopyInfix = ".understudy-";
+
+bool IsNamedToml(const std::string& path) { return Lower(path).ends_with(".toml"); }
+
+// The variable, and the user's own settings, turn it on for a project's servers too.
+bool HasGeminisSandbox(const std::string& path) {
+  if (NameOf(FolderOf(path)) != ".gemini") return false;
+  const char* chosen = std::getenv("GEMINI_SANDBOX");
+  if (chosen != nullptr && *chosen != '\0') return !IsAmong(Lower(chosen), {"0", "false"});
+  return std::ranges::any_of(FindClientFiles(), [](const ClientFile& file) {
+    return file.is_users && file.client == "Gemini CLI" &&
+           TurnsSandboxOn(ReadSmallFile(file.path, kLargestConfiguration).value_or(""));
+  });
+}
+
+void RemoveAbandonedCopies(const std::string& path) {
+  const std::string prefix = Cat(NameOf(path), kCopyInfix);
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry(FolderOf(path), failed), end;
+       !failed && entry != end; entry.increment(failed)) {
+    const std::string name = entry->path().filename();
+    const std::string pid = name.starts_with(prefix) ? name.substr(prefix.size()) : "";
+    if (!pid.empty() && std::ranges::all_of(pid, IsDigit) && kill(std::atoi(pid.c_str()), 0) != 0 &&
+        errno == ESRCH)
+      unlink(entry->path().c_str());
+  }
+}
+
+absl::Status Fill(const OpenFile& copy, const Configuration& old, const std::string& text) {
+  struct stat metadata {};
+  if (stat(old.real_path.c_str(), &metadata) != 0) return FileError("read", old.real_path);
+  if (fchown(copy.descriptor(), metadata.st_uid, metadata.st_gid) != 0 ||
+      fchmod(copy.descriptor(), metadata.st_mode & ACCESSPERMS) != 0)
+    return FileError("keep the owner and mode of", old.real_path);
+  absl::Status status = copy.Write(text);
+  status.Update(copy.Sync());
+  if (ReadSmallFile(old.real_path, kLargestConfiguration).value_or("") != old.text)
+    status.Update(
+        absl::AbortedError(old.real_path + " was changed meanwhile, and is left alone; try again"));
+  return status;
+}
+
+}  // namespace
+
+bool IsNamedYaml(const std::string& path) {
+  return Lower(path).ends_with(".yaml") || Lower(path).ends_with(".yml");
+}
+
+absl::StatusOr<Configuration> ReadConfiguration(const std::string& path) {
+  const absl::StatusOr<std::string> real_path = ResolveLinks(path);
+  if (!real_path.ok()) return real_path.status();
+  if (IsNamedYaml(path))
+    return absl::InvalidArgumentError(path + " is YAML, and understudy reads only JSON and TOML");
+  absl::StatusOr<std::string> text = ReadSmallFile(*real_path, kLargestConfiguration);
+  if (!text.ok()) return text.status();
+  const Syntax syntax =
+      IsNamedToml(path) || IsNamedToml(*real_path) ? Syntax::kToml : Syntax::kJson;
+  absl::StatusOr<std::vector<Entry>> entries = FindEntries(*text, syntax);
+  if (!entries.ok())
+    return absl::InvalidArgumentError(
+        Cat(path, " is left alone: ", std::string(entries.status().message())));
+  if (HasGeminisSandbox(std::filesystem::absolute(path).lexically_normal())) {
+    for (Entry& entry : *entries) entry.elsewhere = kInGeminisSandbox;
+  }
+  return Configuration{path, *real_path, syntax, *std::move(text), *std::move(entries)};
+}
+
+absl::Status CheckNames(const Configuration& configuration, const std::vector<std::string>& names) {
+  if (configuration.entries.empty())
+    return absl::NotFoundError(Cat(
+        configuration.path, " lists no MCP servers; `understudy wrap` shows the files that do"));
+  for (const std::string& name : names) {
+    if (std::ranges::count(configuration.entries, name, &Entry::name) > 0) continue;
+    std::string all;
+    for (const Entry& entry : configuration.entries)
+      all += Cat(all.empty() ? "" : ", ", entry.name);
+    return absl::NotFoundError(
+        Cat(configuration.path, " has no server '", name, "'; it has: ", all));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReplaceConfiguration(const Configuration& old, const std::string& text) {
+  RemoveAbandonedCopies(old.real_path);
+  const std::string name = Cat(old.real_path, kCopyInfix, getpid());
+  const absl::StatusOr<OpenFile> nameless =
+      OpenFile::Open(FolderOf(old.real_path), O_TMPFILE | O_WRONLY);
+  absl::Status status = nameless.ok() ? Fill(*nameless, old, text) : absl::OkStatus();
+
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, &previous);
+  // Not every file system has files without names.
+  if (status.ok() &&
+      (!nameless.ok() || linkat(AT_FDCWD, Cat("/proc/self/fd/", nameless->descriptor()).c_str(),
+                                AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)) {
+    const absl::StatusOr<OpenFile> named = OpenFile::Create(name, S_IRUSR | S_IWUSR);
+    status = named.ok() ? Fill(*named, old, text) : named.status();
+  }
+  if (status.ok() && rename(name.c_str(), old.real_path.c_str()) != 0)
+    status = FileError("replace", old.real_path);
+  if (!status.ok()) unlink(name.c_str());
+  sigprocmask(SIG_SETMASK, &previous, nullptr);
+  return status;
+}
+
+}  // namespace understudy

@@ -1,0 +1,211 @@
+#include "shells/clients/launch.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <optional>
+
+#include "core/base/text.h"
+#include "core/base/words.h"
+#include "shells/clients/locations.h"
+#include "shells/platform/files.h"
+
+namespace understudy {
+namespace {
+
+constexpr size_t kLargestVariableFile = size_t{1} << 20U;
+
+enum class Client {
+  kClaudeCode,
+  kClaudeDesktop,
+  kCodex,
+  kCursor,
+  kGemini,
+  kOpencode,
+  kVsCode,
+  kZed
+};
+
+Client ClientOf(const std::string& path, const Entry& entry) {
+  if (entry.section == "mcp_servers") return Client::kCodex;
+  if (entry.section == "context_servers") return Client::kZed;
+  if (entry.section == "mcp" && !entry.command) return Client::kOpencode;
+  if (entry.section != "mcpServers") return Client::kVsCode;
+  if (NameOf(path) == "claude_desktop_config.json") return Client::kClaudeDesktop;
+  if (NameOf(FolderOf(path)) == ".gemini") return Client::kGemini;
+  // Windsurf has the same variables.
+  if (NameOf(FolderOf(path)) == ".cursor" || NameOf(path) == "mcp_config.json")
+    return Client::kCursor;
+  return Client::kClaudeCode;
+}
+
+// A user's file serves whatever project is open, so ours stands for that.
+std::string ProjectOf(const std::string& path, const Entry& entry) {
+  if (!entry.project.empty()) return entry.project;
+  const auto is_it = [&](const ClientFile& file) {
+    std::error_code ignored;
+    return file.is_users && std::filesystem::equivalent(file.path, path, ignored);
+  };
+  if (std::ranges::any_of(FindClientFiles(), is_it)) return std::filesystem::current_path();
+  const std::string folder = FolderOf(path);
+  return IsAmong(NameOf(folder),
+                 {".codex", ".cursor", ".devin", ".gemini", ".opencode", ".vscode", ".zed"})
+             ? FolderOf(folder)
+             : folder;
+}
+
+bool IsPassedOn(Client client, const std::string& name) {
+  const bool is_basic = IsAmong(name, {"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"});
+  if (client == Client::kClaudeDesktop) return is_basic;
+  if (client == Client::kCodex)
+    return is_basic || IsAmong(name, {"LANG", "LC_ALL", "TMPDIR", "TZ"});
+  constexpr std::array kWithheldByGemini{"token", "secret", "passw",   "key",
+                                         "auth",  "cred",   "private", "cert"};
+  return client != Client::kGemini ||
+         std::ranges::none_of(kWithheldByGemini, [lower = Lower(name)](const char* part) {
+           return lower.find(part) != std::string::npos;
+         });
+}
+
+constexpr bool IsNameCharacter(char byte) { return IsLetterOrDigit(byte) || byte == '_'; }
+
+class Expander {
+ public:
+  Expander(Client client, Variables variables, std::string project)
+      : client_(client), variables_(std::move(variables)), project_(std::move(project)) {}
+
+  std::string Expand(std::string_view text) {
+    if (client_ == Client::kClaudeDesktop || client_ == Client::kCodex || client_ == Client::kZed)
+      return std::string(text);
+    const std::string_view opener = client_ == Client::kOpencode ? "{" : "${";
+    std::string expanded;
+    while (!text.empty()) {
+      size_t length = text.starts_with(opener) ? text.find('}') + 1 : 0;
+      std::optional<std::string> value;
+      if (length > 0) {
+        value = ValueOf(std::string(text.substr(opener.size(), length - opener.size() - 1)));
+      } else if (client_ == Client::kGemini && text.starts_with('$')) {
+        length = std::find_if_not(text.begin() + 1, text.end(), IsNameCharacter) - text.begin();
+        if (length > 1) value = Variable(std::string(text.substr(1, length - 1)));
+      }
+      expanded += value.value_or(std::string(1, text[0]));
+      text.remove_prefix(value ? length : 1);
+    }
+    return expanded;
+  }
+
+  const std::set<std::string>& unset() const { return unset_; }
+  const absl::Status& status() const { return status_; }
+
+ private:
+  // Empty if the client leaves it as it is.
+  std::optional<std::string> ValueOf(const std::string& reference) {
+    const bool is_editor = client_ == Client::kVsCode || client_ == Client::kCursor;
+    if ((is_editor || client_ == Client::kOpencode) && reference.starts_with("env:"))
+      return Variable(reference.substr(4));
+    if (client_ == Client::kOpencode) {
+      if (!reference.starts_with("file:")) return std::nullopt;
+      const std::string file = reference.starts_with("file:~/")
+                                   ? Variable("HOME") + reference.substr(6)
+                                   : reference.substr(5);
+      const absl::StatusOr<std::string> text =
+          ReadSmallFile(std::filesystem::path(project_) / file, kLargestVariableFile);
+      status_.Update(text.status());
+      return std::string(Trim(text.value_or("")));
+    }
+    if (is_editor) return EditorsValueOf(reference);
+    const size_t fallback = reference.find(":-");
+    const std::string name = reference.substr(0, fallback);
+    if (fallback != std::string::npos && !variables_.contains(name))
+      return reference.substr(fallback + 2);
+    return std::ranges::all_of(name, IsNameCharacter) ? std::optional(Variable(name))
+                                                      : std::nullopt;
+  }
+
+  std::optional<std::string> EditorsValueOf(const std::string& reference) {
+    if (reference == "userHome") return Variable("HOME");
+    if (reference == "workspaceFolder" || reference == "workspaceRoot") return project_;
+    if (reference == "workspaceFolderBasename") return NameOf(project_);
+    if (reference == "pathSeparator" || reference == "/") return "/";
+    if (reference.find(':') != std::string::npos)
+      status_.Update(
+          absl::UnavailableError(Cat("only its client knows ${", Abridge(reference, 60), "}")));
+    return std::nullopt;
+  }
+
+  std::string Variable(const std::string& name) {
+    const auto found = variables_.find(name);
+    if (found != variables_.end()) return found->second;
+    unset_.insert(name);
+    return {};
+  }
+
+  Client client_;
+  Variables variables_;
+  std::string project_;
+  std::set<std::string> unset_;
+  absl::Status status_;
+};
+
+// Lines of NAME=VALUE, as dotenv has them.
+absl::Status ReadVariableFile(const std::string& path, Variables& variables) {
+  const absl::StatusOr<std::string> text = ReadSmallFile(path, kLargestVariableFile);
+  if (!text.ok()) return text.status();
+  for (std::string_view line : Lines(*text)) {
+    line = Trim(line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+    if (line.starts_with("export ")) line.remove_prefix(std::string_view("export ").size());
+    const size_t equals = line.find('=');
+    if (line.starts_with('#') || equals == std::string_view::npos) continue;
+    std::string_view value = Trim(line.substr(equals + 1));
+    const bool is_quoted = value.starts_with('"') || value.starts_with('\'');
+    value = is_quoted ? value.substr(1, value.find(value[0], 1) - 1)
+                      : Trim(value.substr(0, value.find(" #")));
+    variables[std::string(Trim(line.substr(0, equals)))] = value;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const Entry& entry,
+                                      const Variables& inherited) {
+  const std::string path = std::filesystem::absolute(configuration.path).lexically_normal();
+  const Client client = ClientOf(path, entry);
+  const std::filesystem::path project = ProjectOf(path, entry);
+
+  ServerLaunch launch;
+  for (const auto& [name, value] : inherited) {
+    if (IsPassedOn(client, name) || IsAmong(name, entry.passed_variables))
+      launch.environment[name] = value;
+  }
+  Variables known = inherited;
+  if (client == Client::kGemini) launch.environment["GEMINI_CLI"] = "1";
+  if (client == Client::kClaudeCode) {
+    known["CLAUDE_PROJECT_DIR"] = launch.environment["CLAUDE_PROJECT_DIR"] = project;
+    known["CLAUDE_PLUGIN_ROOT"] = FolderOf(path);
+  }
+
+  Expander expander(client, std::move(known), project);
+  for (const std::string& word : entry.Words()) launch.command.push_back(expander.Expand(word));
+  launch.folder =
+      (client == Client::kClaudeDesktop ? "/" : project) / expander.Expand(entry.folder);
+  absl::Status status;
+  if (!entry.environment_file.empty())
+    status =
+        ReadVariableFile(project / expander.Expand(entry.environment_file), launch.environment);
+  for (const auto& [name, value] : entry.environment) {
+    if (!value) {
+      launch.environment.erase(name);
+    } else if (client == Client::kVsCode && name == "PATH") {
+      launch.environment[name] += ":" + expander.Expand(*value);
+    } else {
+      launch.environment[name] = expander.Expand(*value);
+    }
+  }
+  status.Update(expander.status());
+  if (!status.ok()) return status;
+  launch.unset = expander.unset();
+  return launch;
+}
+
+}  // namespace understudy

@@ -1,0 +1,29 @@
+// How a client would start one of its servers: the variables that it expands, those that it passes
+// on, and the folder. docs/setup.md has the table.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "shells/clients/configuration.h"
+
+namespace understudy {
+
+using Variables = std::map<std::string, std::string>;
+
+struct ServerLaunch {
+  std::vector<std::string> command;
+  Variables environment;
+  std::string folder;           // Absolute.
+  std::set<std::string> unset;  // Variables that the entry uses, and that have no value.
+};
+
+// `inherited` is the client's own environment. Fails if only the client can know a value, as one
+// that it asks the user for.
+absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const Entry& entry,
+                                      const Variables& inherited);
+
+}  // namespace understudy
