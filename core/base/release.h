@@ -24,6 +24,8 @@ struct Release {
   std::vector<std::string> arguments;
   std::optional<Epochs> epochs;  // Empty for a stateless release.
   std::string provenance;        // Only ever shown.
+  // The generation that it was published over, if that is known.
+  std::string predecessor = {};
 
   bool operator==(const Release&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "core/rollover/probation.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace understudy {
 namespace {
@@ -11,12 +12,17 @@ constexpr size_t kMostTaken = 16;
 
 void Probation::OnServing(const Generation& generation, Instant now) {
   if (!generation.release) return;
+  given_up_.reset();
   const auto earlier = std::ranges::find_if(
       taken_, [&](const Taken& each) { return each.generation.name() == generation.name(); });
   if (earlier != taken_.end()) {  // After a rollback, what came later is no way back.
     taken_.erase(std::next(earlier), taken_.end());
     return;
   }
+  // Nor is one that has failed, or that the channel has been rolled back from.
+  std::erase_if(taken_, [&](const Taken& each) {
+    return each.failed || each.generation.release->predecessor == generation.name();
+  });
   if (!taken_.empty() && IsDue(taken_.back().ends, now))
     taken_.erase(taken_.begin(), std::prev(taken_.end()));
   if (taken_.size() == kMostTaken) taken_.erase(std::next(taken_.begin()));
@@ -28,14 +34,27 @@ void Probation::OnToolResult(const Generation& generation, Instant now) {
 }
 
 std::optional<Generation> Probation::OnLoss(const Generation& generation, Instant now) {
-  if (taken_.size() < 2 || !IsLatest(generation) || IsDue(taken_.back().ends, now))
-    return std::nullopt;
+  if (!IsLatest(generation) || IsDue(taken_.back().ends, now)) return std::nullopt;
   std::deque<Instant>& losses = taken_.back().losses;
   while (!losses.empty() && losses.front() + kWindow < now) losses.pop_front();
   losses.push_back(now);
   if (losses.size() < kLosses) return std::nullopt;
   losses.clear();
+  taken_.back().failed = true;
+  if (taken_.size() < 2) return std::nullopt;
   return taken_[taken_.size() - 2].generation;
+}
+
+void Probation::GoBack() {
+  given_up_ = taken_.back().generation;
+  failed_starts_ = 0;
+  taken_.pop_back();
+}
+
+std::optional<Generation> Probation::OnFailedToGoBack(const Generation& generation) {
+  if (!given_up_ || !IsLatest(generation) || ++failed_starts_ < kLosses) return std::nullopt;
+  taken_.back() = {*given_up_};
+  return std::exchange(given_up_, std::nullopt);
 }
 
 bool Probation::IsLatest(const Generation& generation) const {

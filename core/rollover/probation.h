@@ -23,18 +23,24 @@ class Probation {
   // Returns the release before it, if that was one loss too many.
   std::optional<Generation> OnLoss(const Generation& generation, Instant now);
   // The session gives up its latest release.
-  void GoBack() { taken_.pop_back(); }
+  void GoBack();
+  // Returns the release that was given up, if the one before it has proved unable to start. It is
+  // then the latest again.
+  std::optional<Generation> OnFailedToGoBack(const Generation& generation);
 
  private:
   struct Taken {
     Generation generation;
     Deadline ends = {};
     std::deque<Instant> losses = {};
+    bool failed = false;  // It was lost too often, and so is no way back.
   };
 
   bool IsLatest(const Generation& generation) const;
 
-  std::deque<Taken> taken_;  // Oldest first. The one before may turn out to be bad too.
+  std::deque<Taken> taken_;             // Oldest first. The one before may turn out to be bad too.
+  std::optional<Generation> given_up_;  // Until another release serves.
+  size_t failed_starts_ = 0;            // Since then.
 };
 
 }  // namespace understudy

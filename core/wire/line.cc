@@ -1,5 +1,8 @@
 #include "core/wire/line.h"
 
+#include <algorithm>
+
+#include "core/base/text.h"
 #include "core/base/variants.h"
 
 namespace understudy {
@@ -17,6 +20,15 @@ std::vector<Frame> Oversize::Outlines() const {
       outline, [](std::monostate) { return std::vector<Frame>{}; },
       [](const Frame& frame) { return std::vector{frame}; },
       [](const Batch& batch) { return batch.Frames(); });
+}
+
+bool IsPieceOfJson(std::string_view text) {
+  const std::string_view trimmed = Trim(text);
+  const bool is_indented_number =
+      !trimmed.empty() && IsSpace(text[0]) &&
+      trimmed.find_first_not_of("-+.,eE0123456789") == std::string_view::npos;
+  return trimmed.starts_with('"') || is_indented_number ||
+         (trimmed.ends_with("}}") && std::ranges::count(text, '}') > std::ranges::count(text, '{'));
 }
 
 }  // namespace understudy

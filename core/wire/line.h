@@ -28,6 +28,10 @@ inline bool IsTornFrame(std::string_view text) {
           (text.starts_with(R"({"id")") && text.find(R"("result":)") != std::string_view::npos));
 }
 
+// Whether it looks like a line of JSON that was spread over several, or like the rest of a frame
+// that a log line has cut.
+bool IsPieceOfJson(std::string_view text);
+
 // Also the frames that a worker has put on one line, between white space or terminal escapes; and
 // its response that lacked only the member "jsonrpc".
 struct Batch {

@@ -94,4 +94,11 @@ const CancelledCall* HangWatch::Find(const RequestId& id) const {
   return place == calls_.end() ? nullptr : &place->second;
 }
 
+std::vector<Frame> HangWatch::Requests() const {
+  std::vector<Frame> requests;
+  requests.reserve(calls_.size());
+  for (const auto& [id, call] : calls_) requests.push_back(call.request);
+  return requests;
+}
+
 }  // namespace understudy

@@ -9,6 +9,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "core/base/ids.h"
 #include "core/calls/attended_clock.h"
@@ -80,6 +81,7 @@ class HangWatch {
     return nullptr;
   }
 
+  std::vector<Frame> Requests() const;
   size_t size() const { return calls_.size(); }
   ByteCount bytes() const { return bytes_; }
 

@@ -92,6 +92,9 @@ absl::StatusOr<Release> ReadRelease(const std::string& pointer_path,
   }
   const absl::Status verified = VerifyExecutable(*release);
   if (!verified.ok()) return verified;
+  const absl::StatusOr<std::string> previous =
+      ParsePointer(ReadTrusted(JoinPath(folder, kPreviousName), kMaxPointerBytes).value_or(""));
+  if (previous.ok()) release->predecessor = NameOf(FolderOf(*previous));
   return release;
 }
 

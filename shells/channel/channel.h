@@ -17,6 +17,8 @@
 namespace understudy {
 
 inline constexpr const char* kReleasesFolder = "releases";
+// In a generation's folder: the pointer that its publishing replaced.
+inline constexpr const char* kPreviousName = "previous.json";
 
 // The release that the pointer names, provided that all three files are regular, the user's own
 // and writable by nobody else, that each lies where the layout puts it, and that the executable

@@ -24,7 +24,7 @@ namespace understudy {
 namespace {
 
 constexpr const char* kManifestName = "manifest.json";
-constexpr const char* kPreviousName = "previous.json";
+
 constexpr mode_t kFolderMode = 0700;
 constexpr mode_t kDocumentMode = 0600;
 constexpr mode_t kExecutableMode = 0500;

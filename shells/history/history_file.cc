@@ -84,8 +84,9 @@ absl::Status HistoryFile::Write(const v1::HistoryRecord& record, bool whole) {
     size_when_pruned_ = size_;
   }
   damaged_ = !status.ok();
-  if (access(path_.c_str(), F_OK) != 0) file_.reset();  // It was pruned.
-  return status;
+  if (!status.ok() || access(path_.c_str(), F_OK) == 0) return status;
+  file_.reset();
+  return absl::AbortedError(path_ + " was removed");
 }
 
 absl::Status HistoryFile::Replace(const std::string& bytes) {

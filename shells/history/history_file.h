@@ -26,7 +26,7 @@ class HistoryFile {
   // Whether the next record must hold all that is to be kept: the file is not there, is damaged,
   // or has grown too large.
   bool needs_whole() const;
-  // If `whole`, it replaces the file in one step.
+  // If `whole`, it replaces the file in one step. It is aborted if the file has been removed.
   absl::Status Write(const v1::HistoryRecord& record, bool whole);
 
  private:

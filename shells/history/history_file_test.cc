@@ -75,5 +75,19 @@ TEST_F(HistoryFileTest, TheOldAndWhatExceedsTheQuotaAreRemoved) {
   EXPECT_EQ(Ended().back(), folder_.Path("98-1.understudy-history"));
 }
 
+TEST_F(HistoryFileTest, ARunningInstancesFileOutlastsNewerOnesThatHaveEnded) {
+  HistoryFile file(folder_.path());
+  ASSERT_TRUE(file.Write(Record(1, "line\n"), /*whole=*/true).ok());
+  const std::filesystem::path path = *std::filesystem::directory_iterator(folder_.path());
+  std::filesystem::last_write_time(path, std::filesystem::file_time_type::clock::now() - 15 * 24h);
+  for (int number = 10; number < 99; ++number)
+    std::filesystem::resize_file(folder_.Write(Cat(number, "-1.understudy-history")), 1 << 20);
+  EXPECT_LE(Ended().size(), 64);
+  ASSERT_TRUE(std::filesystem::remove(path));
+
+  EXPECT_TRUE(absl::IsAborted(file.Write(Record(1, "more\n"), /*whole=*/false)));
+  EXPECT_TRUE(file.needs_whole());
+}
+
 }  // namespace
 }  // namespace understudy

@@ -53,6 +53,11 @@ void HistoryKeeper::Finish(int exit_status) {
 }
 
 void HistoryKeeper::WriteBy(Instant latest) {
+  behind_ = true;
+  WakeBy(latest);
+}
+
+void HistoryKeeper::WakeBy(Instant latest) {
   if (IsDue(due_, latest)) return;
   due_ = std::max(latest, not_before_);
   timer_.Set(due_);
@@ -60,8 +65,10 @@ void HistoryKeeper::WriteBy(Instant latest) {
 
 void HistoryKeeper::OnDue() {
   due_.reset();
-  if (AwaitWrite(0s)) return StartWrite(std::nullopt);
-  WriteBy(loop_.Now() + kDelayForCounters);
+  if (AwaitWrite(0s) && not_before_ <= loop_.Now() && std::exchange(behind_, false))
+    StartWrite(std::nullopt);
+  // To learn how the write went, or to try it again.
+  if (behind_ || writing_.valid()) WakeBy(loop_.Now() + kDelayForCounters);
 }
 
 bool HistoryKeeper::AwaitWrite(Duration patience) {
@@ -70,7 +77,8 @@ bool HistoryKeeper::AwaitWrite(Duration patience) {
   const absl::Status written = writing_.get();
   if (written.ok()) return true;
   not_before_ = loop_.Now() + kPauseAfterFailure;
-  if (!std::exchange(warned_, true))
+  behind_ = true;
+  if (!absl::IsAborted(written) && !std::exchange(warned_, true))
     log_.Log(Cat("not keeping this session's history: ", std::string(written.message())));
   return true;
 }
@@ -97,8 +105,9 @@ void HistoryKeeper::StartWrite(std::optional<int> exit_status) {
     std::thread(std::move(write)).detach();
     writing_ = std::move(written);
   } catch (const std::system_error&) {
-    next_event_ = next_line_ =
-        0;  // The user's limit of threads is reached. A reader skips repeats.
+    // The user's limit of threads is reached. A reader skips repeats.
+    next_event_ = next_line_ = 0;
+    behind_ = true;
   }
 }
 

@@ -28,6 +28,7 @@ class HistoryKeeper final : public Observer {
 
  private:
   void WriteBy(Instant latest);
+  void WakeBy(Instant latest);
   void OnDue();
   // Returns false if the last write is still under way after `patience`.
   bool AwaitWrite(Duration patience);
@@ -41,6 +42,7 @@ class HistoryKeeper final : public Observer {
   std::future<absl::Status> writing_;
   uint64_t next_event_ = 0;
   uint64_t next_line_ = 0;
+  bool behind_ = false;  // The disk lacks something.
   bool warned_ = false;
   Instant not_before_{};
   Deadline due_;

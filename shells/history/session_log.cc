@@ -7,18 +7,25 @@ namespace understudy {
 namespace {
 
 constexpr size_t kLongestTail = size_t{16} * 1024;
-constexpr size_t kMostEntriesInTail = 256;
+constexpr size_t kMostEntriesInTail = 512;
+
+bool SettlesCalls(const Action& action) {
+  const auto* line = std::get_if<action::Log>(&action);
+  return line != nullptr && line->occurrence == Occurrence::kCallsSettled;
+}
 
 }  // namespace
 
 void SessionLog::OnStep(const Event& event, const std::vector<Action>& actions) {
   for (const Action& action : actions) {
     if (const auto* line = std::get_if<action::Log>(&action)) {
-      OnLog(*line);
+      OnLog(*line, std::ranges::any_of(actions, SettlesCalls));
     } else if (const auto* output = std::get_if<action::RelayOutput>(&action)) {
       if (output->lines.size() > 0) OnOutput(output->worker, output->lines);
     }
   }
+  if (const auto* exit = std::get_if<event::WorkerExited>(&event.what))
+    tails_[exit->worker].exited_cleanly = exit->code == 0 && exit->signal == 0;
   if (const auto* gone = std::get_if<event::WorkerGone>(&event.what)) tails_.erase(gone->worker);
 }
 
@@ -26,15 +33,17 @@ void SessionLog::OnCommandOutput(std::string_view lines) {
   lines_.Add({std::nullopt, std::nullopt, SharedText(std::string(lines))});
 }
 
-void SessionLog::OnLog(const action::Log& line) {
+void SessionLog::OnLog(const action::Log& line, bool left_calls) {
   const History::Entry entry{line.occurrence, line.worker, SharedText(line.message)};
   events_.Add(entry);
   History::Entry logged = lines_.Add(entry);
   if (line.occurrence != Occurrence::kWorkerLost && line.occurrence != Occurrence::kCandidateFailed)
     return;
-  std::vector<History::Entry> crash;
-  if (const auto tail = tails_.extract(*line.worker))
-    crash.assign(tail.mapped().entries.begin(), tail.mapped().entries.end());
+  const auto node = tails_.extract(*line.worker);
+  const Tail tail = node ? std::move(node.mapped()) : Tail();
+  // A server that exits whenever it is idle would push the real crashes out.
+  if (line.occurrence == Occurrence::kWorkerLost && tail.exited_cleanly && !left_calls) return;
+  std::vector<History::Entry> crash(tail.entries.begin(), tail.entries.end());
   crash.push_back(std::move(logged));
   lines_.SetApart(std::move(crash));
 }

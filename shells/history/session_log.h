@@ -23,9 +23,10 @@ class SessionLog final : public Observer {
   struct Tail {
     std::deque<History::Entry> entries;
     size_t bytes = 0;
+    bool exited_cleanly = false;
   };
 
-  void OnLog(const action::Log& line);
+  void OnLog(const action::Log& line, bool left_calls);
   void OnOutput(WorkerId worker, const SharedText& lines);
 
   History events_{1024, Kibibytes(512)};

@@ -1,11 +1,14 @@
 #include "shells/store/state_folder.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 #include "shells/platform/files.h"
@@ -14,6 +17,11 @@ namespace understudy {
 namespace {
 
 constexpr const char* kStateFolderVariable = "UNDERSTUDY_STATE_DIR";
+
+bool IsLocked(const std::string& path) {
+  const absl::StatusOr<OpenFile> file = OpenFile::Open(path, O_RDONLY | O_NOFOLLOW);
+  return file.ok() && flock(file->descriptor(), LOCK_SH | LOCK_NB) != 0;
+}
 
 }  // namespace
 
@@ -39,6 +47,7 @@ void Prune(const std::string& folder, std::string_view ending, Quota quota) {
     fs::file_time_type written;
     ByteCount size;
     fs::path path;
+    bool in_use = false;
   };
   std::vector<File> files;
   std::error_code failed;
@@ -48,13 +57,22 @@ void Prune(const std::string& folder, std::string_view ending, Quota quota) {
     File file{entry->last_write_time(gone), {entry->file_size(gone)}, entry->path()};
     if (!gone && file.path.native().ends_with(ending)) files.push_back(std::move(file));
   }
-  std::ranges::sort(files, std::greater(), &File::written);
   const fs::file_time_type oldest = fs::file_time_type::clock::now() - quota.age;
   size_t count = 0;
   ByteCount bytes;
+  const auto exceeds = [&](const File& file) {
+    return ++count > quota.files || (bytes += file.size) > quota.bytes ||
+           (file.written < oldest && !file.in_use);
+  };
+  if (std::ranges::none_of(files, exceeds)) return;
+
+  for (File& file : files) file.in_use = IsLocked(file.path);
+  std::ranges::sort(files, std::greater(),
+                    [](const File& file) { return std::tuple(file.in_use, file.written); });
+  count = 0;
+  bytes = {};
   for (const File& file : files) {
-    if (++count > quota.files || (bytes += file.size) > quota.bytes || file.written < oldest)
-      fs::remove(file.path, failed);
+    if (exceeds(file)) fs::remove(file.path, failed);
   }
 }
 

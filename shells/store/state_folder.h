@@ -26,7 +26,8 @@ struct Quota {
   std::chrono::hours age;
 };
 
-// Removes the oldest files with this ending, until the rest fit.
+// Removes the oldest files with this ending, until the rest fit. Those that are locked are in use:
+// they go last, and never for their age.
 void Prune(const std::string& folder, std::string_view ending, Quota quota);
 
 }  // namespace understudy

@@ -18,6 +18,7 @@ void EncodeRelease(const Release& release, v1::TraceRelease& out) {
   out.set_binary_sha256(release.binary_sha256);
   out.mutable_arguments()->Add(release.arguments.begin(), release.arguments.end());
   out.set_provenance(release.provenance);
+  out.set_predecessor(release.predecessor);
   if (!release.epochs) return;
   out.mutable_readable_epochs()->Add(release.epochs->readable.begin(),
                                      release.epochs->readable.end());
@@ -31,7 +32,8 @@ Release DecodeRelease(const v1::TraceRelease& recorded) {
                   recorded.binary_sha256(),
                   {recorded.arguments().begin(), recorded.arguments().end()},
                   std::nullopt,
-                  recorded.provenance()};
+                  recorded.provenance(),
+                  recorded.predecessor()};
   if (recorded.has_writable_epoch()) {
     release.epochs = Epochs{{recorded.readable_epochs().begin(), recorded.readable_epochs().end()},
                             recorded.writable_epoch()};

@@ -238,9 +238,9 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
       [&](const event::ChannelRead&) {
         if (out.has_channel_refused()) return hide(out.mutable_channel_refused());
         v1::TraceRelease& release = *out.mutable_channel_read();
-        for (std::string* text :
-             {release.mutable_generation(), release.mutable_server(), release.mutable_executable(),
-              release.mutable_binary_sha256(), release.mutable_provenance()}) {
+        for (std::string* text : {release.mutable_generation(), release.mutable_server(),
+                                  release.mutable_executable(), release.mutable_binary_sha256(),
+                                  release.mutable_provenance(), release.mutable_predecessor()}) {
           hide(text);
         }
         for (std::string& argument : *release.mutable_arguments()) hide(&argument);

@@ -164,11 +164,14 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
 
 // Such as ", while running add, search"; empty if it had read no call of a tool.
 std::string RunningTools(const Engine& engine, const Worker& worker, ByteCount read) {
-  std::set<std::string> tools;
+  std::vector<Frame> requests = worker.cancelled.Requests();
   for (const RunningCall* running : engine.in_flight.List()) {
-    const Frame& request = running->call.request;
-    if (running->worker == worker.id && running->offset < read &&
-        request->method == Method::kToolsCall)
+    if (running->worker == worker.id && running->offset < read)
+      requests.push_back(running->call.request);
+  }
+  std::set<std::string> tools;
+  for (const Frame& request : requests) {
+    if (request->method == Method::kToolsCall)
       tools.insert(Abridge(request->tool, kLongestToolName));
   }
   std::string text;

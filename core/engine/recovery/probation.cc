@@ -9,6 +9,14 @@ namespace understudy {
 bool JudgeRelease(StepContext& step, const Worker& lost, const FailureReport& report) {
   Engine& engine = step.engine;
   const Generation& bad = lost.generation;
+  // A release that crashes is better than one that has been deleted.
+  if (const std::optional<Generation> given_up = engine.probation.OnFailedToGoBack(bad)) {
+    step.Log(Occurrence::kWarning,
+             Cat(bad.label(), " no longer starts; staying with ", given_up->label()));
+    engine.generations.set_fallback(*given_up);
+    engine.notices.TakeWentBack();
+    return true;
+  }
   const std::optional<Generation> good = engine.probation.OnLoss(bad, step.now);
   if (!good) return false;
   const std::string record =

@@ -6,7 +6,7 @@
 namespace understudy {
 
 // `lost` was the active worker, or was to succeed it. Returns true if the next worker will run
-// the release before.
+// another release.
 bool JudgeRelease(StepContext& step, const Worker& lost, const FailureReport& report);
 
 }  // namespace understudy

@@ -141,6 +141,7 @@ void OnOversize(StepContext& step, Worker& worker, const Oversize& oversize) {
 
 void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& output) {
   const std::string_view text = output.line.text.view();
+  const std::string_view printed = output.unmasked.size() > 0 ? output.unmasked.view() : text;
   const auto noise = [&] { OnNoise(step, worker, text, output.unmasked.view()); };
   Match(
       output.line.content,
@@ -154,14 +155,18 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
         OnNoise(step, worker, "(a batch of frames and other values)", text);  // Nothing masked it.
       },
       [&](const Glued& glued) {
-        noise();
+        OnNoise(step, worker, Cat(text.substr(0, glued.prefix_size), "(a response)"), printed);
         OnGarbledResponse(step, worker, glued.response);
       },
       [&](const Fragment& fragment) { OnFragment(step, worker, fragment); },
       [&](const Oversize& oversize) { OnOversize(step, worker, oversize); },
       [&](const Malformed& malformed) {
         // A response that was cut short, as by a crash, would put a result in our log.
-        if (malformed.is_json || !IsTornFrame(text)) return noise();
+        if (malformed.is_json || !IsTornFrame(text)) {
+          if (!IsPieceOfJson(text)) return noise();
+          ++step.engine.counters.noise_lines;
+          return OnWorkerStderr(step, worker, {}, AsLogLine(printed));
+        }
         ++step.engine.counters.dropped_frames;
         step.Log(Occurrence::kWarning, worker, "wrote a frame that is not whole");
       },

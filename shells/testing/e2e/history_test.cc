@@ -58,6 +58,16 @@ TEST_F(EndedInstanceTest, StatusEventsAndLogsOutliveTheSession) {
   EXPECT_EQ(std::filesystem::status(file).permissions(), std::filesystem::perms(S_IRUSR | S_IWUSR));
 }
 
+TEST_F(EndedInstanceTest, ARollbackIsNotUndoneByCrashes) {
+  Publish({"version=old", "crash_on_calls"});
+  Publish({"version=withdrawn"});
+  Session& session = Open(Understudy({"--channel", "stable.json"}));
+  Output({"rollback", "--channel", "stable.json"});
+  session.AwaitStderr("rolled over");
+  for (int loss = 0; loss < 4; ++loss)
+    EXPECT_EQ(FailureOf(session.Call("write", "a")), "unknown/worker_lost");
+}
+
 TEST_F(EndedInstanceTest, SinceTakesAgesAndDates) {
   End(Start({"--name", "notes"}));
   for (const char* past :

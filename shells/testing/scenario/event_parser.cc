@@ -83,6 +83,7 @@ Release ReadRelease(Words words) {
   while (!words.empty()) {
     const auto [name, value] = words.TakeAssignment();
     if (name == "server") release.server = value;
+    if (name == "over") release.predecessor = value;
     if (name == "reads") epochs.readable.push_back(ToNumber(value));
     if (name == "writes") epochs.writable = ToNumber(value);
   }
