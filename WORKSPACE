@@ -14,7 +14,7 @@ system_library(
             "absl_strings",
             "absl_str_format",
         ],
-"time": ["absl_time"],
+        "time": ["absl_time"],
     },
 )
 
@@ -32,6 +32,8 @@ system_library(
             "-lgrpc++_reflection",
             "grpc++",
             "protobuf",
+            # Debian 13's grpc.pc names it, but not the parts of Abseil that it needs.
+            "re2",
         ],
     },
 )

@@ -6,6 +6,8 @@
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
 #include "core/engine/recovery/candidates.h"
+#include "core/engine/recovery/checkpoints.h"
+#include "core/engine/recovery/doubts.h"
 #include "core/engine/recovery/hangs.h"
 #include "core/engine/recovery/losses.h"
 #include "core/engine/recovery/on_stop.h"
@@ -61,6 +63,7 @@ class Router {
       active->prompts.OnTick(step_.now);
     }
     ExpireTimeouts(step_);
+    ExpireCheckpoint(step_);
     ExpireQueue(step_);
     PassOnListenEnds(step_);
     KeepCallsAlive(step_);
@@ -114,9 +117,10 @@ class Router {
 bool IsSteady(const Engine& engine) {
   return engine.workers.in<service::Serving>() && engine.workers.size() == 1 &&
          !engine.rollover.under_way() && !engine.closing.begun() && engine.queue.empty() &&
-         engine.agent_calls.waiting().empty() && !engine.settings.standby &&
-         !engine.settings.idle_stop && !engine.loop_guard.deadline() && engine.stand_in.over() &&
-         !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing() &&
+         !engine.inquiry.out() && engine.agent_calls.waiting().empty() &&
+         !engine.settings.standby && !engine.settings.idle_stop && !engine.loop_guard.deadline() &&
+         engine.stand_in.over() && !engine.workers.active()->observed() &&
+         !engine.workers.active()->cancelled.probing() &&
          !engine.workers.active()->nameless.any() && !IsDue(HealthDeadline(engine), engine.now());
 }
 
@@ -126,6 +130,7 @@ void RunToFixpoint(StepContext& step) {
   for (bool moved = true; moved;) {
     const uint64_t before = step.moves();
     AttributeLostAnswers(step);
+    AdvanceInquiry(step);
     AdvanceClosing(step);
     if (!step.engine.closing.stopping()) {
       AdvanceStandIn(step);
@@ -134,6 +139,7 @@ void RunToFixpoint(StepContext& step) {
       AdvanceCandidates(step);
       AdvanceRollover(step);
       AdvanceService(step);
+      AdvanceCheckpoints(step);
       PumpQueue(step);
       if (Worker* active = step.engine.workers.active()) RefreshCatalogs(step, *active);
       DismissRetired(step);
@@ -154,8 +160,9 @@ Transition Step(State state, const Event& event) {
   engine.AdvanceTo(event.at);
   StepContext step(engine);
   std::visit(Router(step), event.what);
-  // Of a steady session, a frame can only have made a listing due.
+  // Of a steady session, a frame can only have made a checkpoint or a listing due.
   if (Is<event::ClientLine, event::WorkerLine>(event.what) && IsSteady(engine)) {
+    AdvanceCheckpoints(step);
     RefreshCatalogs(step, *engine.workers.active());
   } else {
     RunToFixpoint(step);
@@ -202,6 +209,7 @@ Deadline State::deadline() const {
         engine.closing.deadline(), ListenDeadline(engine.workers), AgentCallDeadline(engine),
         engine.open_work.deadline(), engine.loop_guard.deadline(), engine.build_watch.deadline(),
         engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine),
+        CheckpointDeadline(engine), engine.attended.ToDeadline(engine.inquiry.deadline()),
         HealthDeadline(engine)}) {
     KeepEarliest(earliest, deadline);
   }

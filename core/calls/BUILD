@@ -24,6 +24,7 @@ unity_library(
         "finished_tasks.h",
         "heartbeat.h",
         "in_flight.h",
+        "inquiry.h",
         "open_work.h",
         "queue.h",
         "safety.h",

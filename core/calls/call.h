@@ -1,15 +1,24 @@
 // A client's message, from its arrival to its answer.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "core/base/ids.h"
 #include "core/base/units.h"
+#include "core/calls/failure.h"
 #include "core/wire/frame.h"
 
 namespace understudy {
 
 struct Call {
+  // A worker was lost during a call that can be probed, and a successor is to say what became of
+  // it.
+  struct Doubt {
+    WorkerId last_started;  // When that worker had gone. Only a later one can know.
+    Failure failure;        // If nobody can say.
+  };
+
   Frame request;  // Or a notification, which queues with the calls.
   Arrival arrival;
   Instant arrived_at;
@@ -19,12 +28,14 @@ struct Call {
   int replays = 0;
 
   bool overlapped = false;  // Another write ran beside it in a worker that was lost.
-  // The highest progress that the client has been told.
+  std::shared_ptr<const Doubt> doubt = nullptr;  // Only while it is in the queue.
+  bool disproved = false;  // The server has said that no worker so far has run it, or ever will.
+                           // The highest progress that the client has been told.
   std::optional<double> progress = std::nullopt;
   bool kept_alive = false;  // Some of that progress was ours.
 
   bool is_request() const { return request->kind == FrameKind::kRequest; }
-  bool may_have_run() const { return replays > 0; }
+  bool may_have_run() const { return doubt || (replays > 0 && !disproved); }
 };
 
 }  // namespace understudy

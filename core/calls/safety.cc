@@ -42,12 +42,17 @@ Safety::Repeat Safety::repeat() const {
     return freely_if(IsPlainRead(method) || IsSessionSetting(method));
   return Match(
       contract().recovery, [](Contract::AtMostOnce) { return Repeat::kNever; },
+      [](Contract::Probed) { return Repeat::kNever; },
       [](Contract::Repeatable) { return Repeat::kFreely; },
       [](Contract::Idempotent) { return Repeat::kUnlessOverlapped; },
       [&](const Contract::Deduplicated& rule) {
         const JsonView key = request_.root().At(rule.key_pointer);
         return freely_if(key.is_string() || key.is_number());
       });
+}
+
+bool Safety::can_be_probed() const {
+  return Is<Contract::Probed>(contract().recovery) && !request_->task;
 }
 
 bool Safety::may_write() const {

@@ -23,6 +23,8 @@ class Safety {
   bool MayRepeat(bool overlapped) const {
     return repeat() == Repeat::kFreely || (repeat() == Repeat::kUnlessOverlapped && !overlapped);
   }
+  // Whether a successor can be asked if it has run. A task is lost with its worker either way.
+  bool can_be_probed() const;
   bool may_write() const;
   Access access() const;
   // What it sets up in the session without saying so.

@@ -55,6 +55,15 @@ void Dismiss(StepContext& step, Worker& worker, StopPlan::Cause cause) {
   Proceed(step, worker);
 }
 
+void Expose(StepContext& step, Worker& active, const Frame& request, const Safety& safety) {
+  active.exposure.OnSent(request, active.input.sent(), safety, active.tools);
+  for (auto& [id, other] : step.engine.workers) {
+    if (&other == &active || !Outdates(step.engine, safety.access(), other)) continue;
+    other.Outdate();
+    if (other.candidate() != nullptr && other.candidate()->spare()) Dismiss(step, other);
+  }
+}
+
 void AdvanceDepartures(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) Proceed(step, worker);
 }
@@ -125,7 +134,8 @@ void CancelCallbacks(StepContext& step, const Worker& worker) {
 }
 
 bool HasWork(const Engine& engine, const Worker& worker) {
-  return engine.in_flight.CountIn(worker.id) > 0 || engine.open_work.HasAny(worker.id);
+  return engine.in_flight.CountIn(worker.id) > 0 || engine.open_work.HasAny(worker.id) ||
+         engine.inquiry.IsWith(worker.id);
 }
 
 bool RunsWantedWrite(const Engine& engine, const Worker& worker) {

@@ -12,6 +12,9 @@ namespace understudy {
 void Dismiss(StepContext& step, Worker& worker,
              StopPlan::Cause cause = StopPlan::Cause::kReplacement);
 
+// `active` is about to get `request`. If that outdates other copies, a spare goes at once, and any
+// other learns that it must not take over, nor save as it exits.
+void Expose(StepContext& step, Worker& active, const Frame& request, const Safety& safety);
 // Takes the next steps with the workers that are being stopped or are to be killed.
 void AdvanceDepartures(StepContext& step);
 

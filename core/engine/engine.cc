@@ -37,6 +37,8 @@ void Engine::CheckInvariants() const {
   }));
   UNDERSTUDY_CHECK(
       !open_work.FindIf([&](const OpenWork::Item& item) { return !workers.Has(item.owner); }));
+  UNDERSTUDY_CHECK(!inquiry.out() || workers.Has(inquiry.out()->worker));
+  UNDERSTUDY_CHECK(!in_flight.Any([](const RunningCall& running) { return running.call.doubt; }));
   for (const WorkerId asker : callbacks.Askers()) UNDERSTUDY_CHECK(workers.Has(asker));
   UNDERSTUDY_CHECK(settings.allows_copies() || workers.size() <= 1);
   if (closing.stopping()) {

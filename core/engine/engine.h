@@ -10,9 +10,11 @@
 #include "core/calls/finished_tasks.h"
 #include "core/calls/heartbeat.h"
 #include "core/calls/in_flight.h"
+#include "core/calls/inquiry.h"
 #include "core/calls/open_work.h"
 #include "core/calls/queue.h"
 #include "core/calls/safety.h"
+#include "core/restore/checkpoints.h"
 #include "core/restore/context.h"
 #include "core/restore/pinned_state.h"
 #include "core/restore/restore_log.h"
@@ -90,6 +92,7 @@ class Engine {
   // core/calls
   CallQueue queue;
   InFlight in_flight;
+  Inquiry inquiry;
   OpenWork open_work;
   FinishedTasks finished_tasks;
   AgentCalls agent_calls;
@@ -115,6 +118,7 @@ class Engine {
   // core/restore
   RestoreLog restore_log;
   PinnedState pinned;
+  Checkpoints checkpoints;
   Context context;
   UnjudgedCalls unjudged;
 

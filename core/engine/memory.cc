@@ -15,9 +15,18 @@ void Pin(StepContext& step, WorkerId id, const std::string& cause) {
   const Worker* worker = step.engine.workers.Find(id);
   if (worker == nullptr || !worker->active()) {
     LoseState(step, Cat(cause, ", in a worker that has since been replaced"));
-  } else if (step.engine.pinned.PinTo(id, cause)) {
+  } else if (step.engine.pinned.PinTo({id, cause})) {
     step.Log(Occurrence::kPinned, *worker, Cat("is pinned: ", cause));
   }
+}
+
+void NoteCheckpointedChange(StepContext& step, const Unjudged& call) {
+  Engine& engine = step.engine;
+  const Worker* worker = engine.workers.Find(call.worker);
+  if (worker != nullptr && worker->active()) return engine.checkpoints.OnChanged(call.worker);
+  if (engine.workers.active() == nullptr) engine.restore_log.Erase(Kind::kCheckpoint, {});
+  LoseState(step, Cat("the tool ", Abridge(call.request->tool, 100),
+                      " changed it in a worker that has since been replaced"));
 }
 
 void Judge(StepContext& step, const Unjudged& call, const Contract& contract) {
@@ -25,6 +34,9 @@ void Judge(StepContext& step, const Unjudged& call, const Contract& contract) {
     Pin(step, call.worker, Cat("the tool ", Abridge(call.request->tool, 100), " left state ", why));
   };
   if (Is<Contract::Pinning>(contract.state)) pin("that cannot be moved");
+  if (Is<Contract::Checkpointed>(contract.state))
+    call.began_task ? pin("through a task, which no checkpoint follows")
+                    : NoteCheckpointedChange(step, call);
   const auto* rule = std::get_if<Contract::Journaled>(&contract.state);
   if (rule == nullptr || call.failed) return;
   const std::optional<std::string> key = JournalKey(call.request, *rule);
@@ -86,8 +98,10 @@ void RememberToolCall(StepContext& step, const Worker& worker, const Frame& requ
     return;  // Its last round is what counts.
   }
   Unjudged call{request, worker.id, result->is_error.is_true(),
-                !IsContinuation(request) && !LeavesWorkOpen(result)};
-  if (known && (unjudged.empty() || Is<Contract::Pinning>(safety.contract().state))) {
+                !IsContinuation(request) && !LeavesWorkOpen(result),
+                static_cast<bool>(TaskIn(result))};
+  if (known && (unjudged.empty() ||
+                Is<Contract::Pinning, Contract::Checkpointed>(safety.contract().state))) {
     return Judge(step, call, safety.contract());
   }
 
@@ -184,9 +198,16 @@ void TellOfLoss(StepContext& step) {
   for (const Call& call : waiting) Fail(step, call, failure);
 }
 
-void ReleasePin(StepContext& step, const Worker& worker, std::string_view exit_reason) {
-  if (const std::optional<PinnedState::Pin> pin = step.engine.pinned.Release(worker.id))
+void ReleaseState(StepContext& step, const Worker& worker, std::string_view exit_reason) {
+  Engine& engine = step.engine;
+  const std::optional<PinnedState::Pin> pin = engine.pinned.Release(worker.id);
+  const bool is_uncovered = engine.checkpoints.Release(worker.id);
+  if (is_uncovered) engine.restore_log.Erase(Kind::kCheckpoint, {});
+  if (pin && (is_uncovered || !pin->until_checkpoint)) {
     LoseState(step, Cat(pin->cause, ", and its worker ", exit_reason));
+  } else if (is_uncovered) {
+    LoseState(step, Cat("its worker ", exit_reason, " before a checkpoint had its last change"));
+  }
 }
 
 bool HasResourceSubscriptions(const RestoreLog& restore_log) {

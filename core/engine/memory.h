@@ -35,8 +35,8 @@ void LoseState(StepContext& step, const std::string& how);
 // Fails the tool calls that wait, if state was lost and no call has said so yet.
 void TellOfLoss(StepContext& step);
 
-// `worker` will get no more calls; any state pinned to it is lost.
-void ReleasePin(StepContext& step, const Worker& worker, std::string_view exit_reason);
+// `worker` will get no more calls; any state that is pinned to it, or in no checkpoint, is lost.
+void ReleaseState(StepContext& step, const Worker& worker, std::string_view exit_reason);
 
 bool HasResourceSubscriptions(const RestoreLog& restore_log);
 

@@ -14,6 +14,7 @@ unity_library(
         "bookkeeper.cc",
         "bounds.cc",
         "callback_provenance.cc",
+        "checkpointing.cc",
         "contracts.cc",
         "edits.cc",
         "frame_provenance.cc",

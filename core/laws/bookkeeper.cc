@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/variants.h"
+#include "core/json/splice.h"
 #include "core/laws/agent_tools.h"
 #include "core/laws/messages.h"
 #include "core/wire/compose.h"
@@ -182,6 +183,9 @@ void Bookkeeper::RecordAnswer(LiveWorker& worker, const Frame& answer) {
   if (const auto asked = worker.private_requests.extract(answer->id)) {
     Tell(&Law::OnPrivateAnswer, worker, asked.mapped(), answer);
   }
+  if (const auto probe = worker.probes.extract(answer->id);
+      probe && ledger_.calls.contains(probe.mapped()))
+    RecordVerdict(ledger_.calls.at(probe.mapped()), answer);
   for (OpenCall* call : CallsWithId(answer->id)) {
     // An open listen is with every worker that the session was restored in.
     if (!call->acknowledged && !worker.calls.contains(call->arrival)) continue;
@@ -189,6 +193,23 @@ void Bookkeeper::RecordAnswer(LiveWorker& worker, const Frame& answer) {
     if (call->answers.size() == 2) call->answers.pop_back();
     call->answers.push_back(answer);
   }
+}
+
+void Bookkeeper::RecordProbe(LiveWorker& worker, const Frame& probe) {
+  const JsonView request = probe->body["request"];
+  for (const OpenCall* call : CallsWithId(RequestId(request["id"]))) {
+    if (!call->request || call->request->root().text() != request.text()) continue;
+    Tell(&Law::OnCallProbed, *call, worker);
+    worker.probes[probe->id] = call->arrival;
+  }
+}
+
+void Bookkeeper::RecordVerdict(OpenCall& call, const Frame& answer) {
+  if (answer->kind != FrameKind::kResult) return;
+  call.disproved |= answer->body["verdict"].Spells("not_run");
+  const JsonView result = answer->body["result"];
+  if (answer->body["verdict"].Spells("completed") && result.is_object())
+    call.answers.push_back(Reread(ComposeResult((*call.request)->id_text.text(), result.text())));
 }
 
 void Bookkeeper::RecordGone(LiveWorker& worker, std::optional<ByteCount> unread) {
@@ -199,6 +220,7 @@ void Bookkeeper::RecordGone(LiveWorker& worker, std::optional<ByteCount> unread)
     Tell(&Law::OnCallOrphaned, call, worker, read);
     call.delivery.reset();
     if (read) ++call.readers;
+    if (read) call.disproved = false;
   }
   Tell(&Law::OnWorkerGone, worker);
   ledger_.workers.erase(WorkerId{worker.id});
@@ -297,6 +319,7 @@ void Bookkeeper::RecordToWorker(LiveWorker& worker, const SharedText& text) {
     auto& pending = worker.private_requests;
     if (pending.size() == kMaxPrivateRequests) pending.erase(std::prev(pending.end()));
     pending[(*frame)->id] = (*frame)->method;
+    if ((*frame)->method == Method::kCallProbe) RecordProbe(worker, *frame);
     return;
   }
   Tell(&Law::OnCallSent, *call, worker);

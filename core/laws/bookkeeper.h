@@ -29,6 +29,8 @@ class Bookkeeper {
   void RecordWorkerLine(LiveWorker& worker, const Line& line);
   Frame Respelled(const LiveWorker& worker, const Frame& answer);
   void RecordAnswer(LiveWorker& worker, const Frame& answer);
+  void RecordVerdict(OpenCall& call, const Frame& answer);
+  void RecordProbe(LiveWorker& worker, const Frame& probe);
   void RecordGone(LiveWorker& worker, std::optional<ByteCount> unread);
 
   void RecordAction(const Action& action);

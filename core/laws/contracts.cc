@@ -83,6 +83,8 @@ void Declarations::Learn(JsonView listing) {
     const JsonView recovery = declared["_meta"]["io.libmcp/effect"]["recovery"];
     tool.read_only |= annotations["readOnlyHint"].is_true();
     tool.has_effect |= static_cast<bool>(declared["_meta"]["io.libmcp/effect"]);
+    tool.probed |= recovery ? recovery["kind"].Spells("probe_required")
+                            : HoldsReplayContract(annotations, "probe_required");
     if (!recovery) {
       tool.repeatable = std::max(tool.repeatable, Annotated(annotations));
     } else if (recovery["kind"].Spells("replay_safe")) {
@@ -106,6 +108,12 @@ Repeatable Declarations::Judge(const Frame& request, const ContractOverrides& ov
     if (key.is_string() || key.is_number()) return Repeatable::kFreely;
   }
   return tool->second.repeatable;
+}
+
+bool Declarations::TakesProbes(const Frame& request, const ContractOverrides& overrides) const {
+  const auto tool = tools_.find(request->tool);
+  return !Overridden(request->tool, overrides) &&
+         (overflowed_ || (tool != tools_.end() && tool->second.probed));
 }
 
 bool Declarations::SurelyWrites(const Frame& request, const ContractOverrides& overrides) const {

@@ -22,6 +22,7 @@ class Declarations {
 
   Repeatable Judge(const Frame& request, const ContractOverrides& overrides) const;
 
+  bool TakesProbes(const Frame& request, const ContractOverrides& overrides) const;
   // Whether the request calls a listed tool that nothing ever declared safe.
   bool SurelyWrites(const Frame& request, const ContractOverrides& overrides) const;
 
@@ -33,6 +34,7 @@ class Declarations {
     Repeatable repeatable = Repeatable::kNever;
     bool read_only = false;
     bool has_effect = false;
+    bool probed = false;
     std::set<std::string> deduplication_keys;
   };
 

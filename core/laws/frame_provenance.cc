@@ -3,11 +3,13 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/json/splice.h"
 #include "core/laws/agent_tools.h"
 #include "core/laws/edits.h"
 #include "core/laws/laws.h"
 #include "core/laws/messages.h"
 #include "core/wire/compose.h"
+#include "core/wire/decoder.h"
 
 namespace understudy::laws {
 namespace {
@@ -33,10 +35,18 @@ bool MayAskPrivately(Method method, const LiveWorker& worker) {
   if (IsListing(method) || method == Method::kPing || method == Method::kDiscover ||
       AsksAfterTask(method))
     return true;
+  if (method == Method::kCallProbe || method == Method::kCheckpoint)
+    return worker.role == LiveWorker::Role::kActive;
   const bool restores = method == Method::kInitialize || method == Method::kSetLevel ||
                         method == Method::kSubscribe || method == Method::kUnsubscribe ||
-                        method == Method::kToolsCall;
+                        method == Method::kToolsCall || method == Method::kRestore;
   return restores && worker.role == LiveWorker::Role::kCandidate;
+}
+
+// A verdict's result may lack the member that revision 2026-07-28 demands.
+Frame Typed(const Frame& answer) {
+  if (answer->result_type || !answer->body.is_object()) return answer;
+  return Reread(Splice(answer.text()).Set(answer->body, "resultType", R"("complete")").Apply());
 }
 
 // What we may answer in the place of a server that has yet to serve.
@@ -83,7 +93,8 @@ class FrameProvenanceLaw : public Law {
       if (!call.batch || settings().agent_tools) CheckAgentToolsListed(response);
     }
     const auto explains = [&](const Frame& answer) {
-      return IsFaithful(answer, response, call.method(), ledger());
+      return IsFaithful(answer, response, call.method(), ledger()) ||
+             (call.readers > 0 && IsFaithful(Typed(answer), response, call.method(), ledger()));
     };
     if (std::ranges::any_of(call.answers, explains) || MayBeOurs(call, response)) return;
     if (call.answers.empty()) {

@@ -37,7 +37,7 @@ class HonestFailureLaw : public Law {
       Report(LawName::kHonestFailure, Cat(Label(call), " failed in an undocumented way: ",
                                           failure->outcome, ", ", failure->reason));
     }
-    if (not_started && (call.readers > 0 || call.delivery)) {
+    if (not_started && ((call.readers > 0 && !call.disproved) || call.delivery)) {
       Report(LawName::kHonestFailure, Cat(Label(call), " failed as not_started (", failure->reason,
                                           "), though a worker may have read it"));
     }

@@ -35,6 +35,8 @@ class Law {
   virtual void OnCallSent(const OpenCall&, const LiveWorker&) {}
   // A request that is no call: one of our own, or a listen that is being reopened.
   virtual void OnPrivateRequest(const LiveWorker&, const Frame&) {}
+  // The private request was an understudy/probe about this call.
+  virtual void OnCallProbed(const OpenCall&, const LiveWorker&) {}
   // A notification or a response.
   virtual void OnMessageToWorker(const LiveWorker&, const Frame&) {}
   virtual void OnResponse(const OpenCall&, const Frame& /*response*/) {}

@@ -14,7 +14,8 @@ std::unique_ptr<Law> OneAnswer(const Ledger& ledger, std::vector<Violation>& vio
 // A call is read by a second worker only if its contract allows, and within its budget.
 std::unique_ptr<Law> NoUnauthorisedRepeat(const Ledger& ledger, std::vector<Violation>& violations);
 
-// `not_started` is said only of a call that no worker read.
+// `not_started` is said only of a call that no worker read, or that the server has said did not
+// run.
 std::unique_ptr<Law> HonestFailure(const Ledger& ledger, std::vector<Violation>& violations);
 
 // Transparency and Isolation ask one question: where did this frame come from? It is ours, or it is
@@ -26,6 +27,10 @@ std::unique_ptr<Law> CallbackProvenance(const Ledger& ledger, std::vector<Violat
 // A successor gets a call only after the session is restored in it, or the client was told that
 // state was lost.
 std::unique_ptr<Law> WholeRestoration(const Ledger& ledger, std::vector<Violation>& violations);
+
+// Part of Whole restoration: one checkpoint is asked for at a time, and a successor gets one that a
+// worker gave, before the journal.
+std::unique_ptr<Law> Checkpointing(const Ledger& ledger, std::vector<Violation>& violations);
 
 // Replayed and queued calls are sent in arrival order.
 std::unique_ptr<Law> Order(const Ledger& ledger, std::vector<Violation>& violations);

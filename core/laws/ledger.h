@@ -41,7 +41,8 @@ struct OpenCall {
 
   std::optional<Delivery> delivery;  // To a worker that is not gone.
   int readers = 0;                   // Workers, now gone, that read some of it.
-  std::vector<Frame> answers;        // The first and the latest from a worker that had it.
+  bool disproved = false;      // Since the last of those, a worker has said that it did not run.
+  std::vector<Frame> answers;  // The first and the latest from a worker that had it.
 
   Method method() const { return request ? (*request)->method : Method::kOther; }
   bool owed() const { return !excused && !cancelled && !acknowledged; }
@@ -68,6 +69,7 @@ struct LiveWorker {
   ByteCount sent;
   std::set<Arrival> calls;
   std::map<RequestId, Method> private_requests;  // Unanswered.
+  std::map<RequestId, Arrival> probes;           // Of those, the ones about a call.
 };
 
 struct Ledger {

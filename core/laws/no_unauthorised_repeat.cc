@@ -31,12 +31,29 @@ class NoUnauthorisedRepeatLaw : public Law {
   void OnCallOrphaned(const OpenCall& call, const LiveWorker& worker, bool read) override {
     const bool overlapped = overlapped_.erase(call.arrival) > 0;
     if (!read) return;
+    last_started_[call.arrival] = newest_;
     const Repeatable repeatable = Judge(call, worker);
     if (repeatable == Repeatable::kNever) {
       forbidden_[call.arrival] = Cat(Label(worker.id), " read it and never declared it safe");
     } else if (repeatable == Repeatable::kUnlessOverlapped && overlapped) {
       forbidden_[call.arrival] = "it could undo a write that ran beside it";
     }
+  }
+
+  void OnCallProbed(const OpenCall& call, const LiveWorker& worker) override {
+    if (call.ambiguous) return;
+    if (call.delivery || !last_started_.contains(call.arrival) ||
+        worker.id <= last_started_[call.arrival])
+      Report(LawName::kNoUnauthorisedRepeat,
+             Cat(Label(worker.id), " was asked about ", Label(call),
+                 ", though it began before that call's worker had gone"));
+    if (!declared_[worker.id].TakesProbes(*call.request, settings().overrides))
+      Report(LawName::kNoUnauthorisedRepeat, Cat(Label(worker.id), " was asked about ", Label(call),
+                                                 ", which it never declared probe_required"));
+  }
+
+  void OnAction(const Action& action) override {
+    if (const auto* start = std::get_if<action::StartWorker>(&action)) newest_ = start->worker;
   }
 
   void OnCallSent(const OpenCall& call, const LiveWorker& worker) override {
@@ -48,6 +65,7 @@ class NoUnauthorisedRepeatLaw : public Law {
 
   void OnCallClosed(const OpenCall& call) override {
     forbidden_.erase(call.arrival);
+    last_started_.erase(call.arrival);
     overlapped_.erase(call.arrival);
   }
   void OnWorkerGone(const LiveWorker& worker) override { declared_.erase(worker.id); }
@@ -62,6 +80,7 @@ class NoUnauthorisedRepeatLaw : public Law {
     if (call.readers == 0) return std::nullopt;
     const bool is_opening = call.method() == Method::kInitialize && settings().max_replays > 0;
     if (call.readers > settings().max_replays && !is_opening) return "its budget is spent";
+    if (call.disproved) return std::nullopt;
     if (forbidden_.contains(call.arrival)) return forbidden_[call.arrival];
     if (Judge(call, worker) == Repeatable::kNever) return "that worker never declared it safe";
     return std::nullopt;
@@ -70,6 +89,8 @@ class NoUnauthorisedRepeatLaw : public Law {
   std::map<WorkerId, Declarations> declared_;
   std::map<Arrival, std::string> forbidden_;  // With the reason.
   std::set<Arrival> overlapped_;
+  std::map<Arrival, WorkerId> last_started_;  // When its last reader had gone.
+  WorkerId newest_{};
 };
 
 }  // namespace

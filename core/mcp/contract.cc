@@ -51,19 +51,26 @@ void ReadAnnotations(JsonView annotations, Contract& contract) {
     contract.recovery = Contract::Idempotent{};
     contract.source = "idempotentHint";
   }
-  bool forbidden = false;  // Of annotations that disagree, the cautious one wins.
+  // Of annotations that disagree, the cautious one wins.
+  bool forbidden = false;
+  bool probed = false;
+  bool convergent = false;
   ForEachReplayContract(annotations.text(), [&](JsonView value) {
-    forbidden = forbidden || value.Spells("probe_required") || value.Spells("never_replay");
-    if (!forbidden && !value.Spells("convergent")) return;
-    contract.recovery = forbidden ? Recovery(Contract::AtMostOnce{}) : Contract::Repeatable{};
-    contract.source = "replayContract";
+    forbidden |= value.Spells("never_replay");
+    probed |= value.Spells("probe_required");
+    convergent |= value.Spells("convergent");
   });
+  if (convergent) contract.recovery = Contract::Repeatable{};
+  if (probed) contract.recovery = Contract::Probed{};
+  if (forbidden) contract.recovery = Contract::AtMostOnce{};
+  if (convergent || probed || forbidden) contract.source = "replayContract";
 }
 
 std::optional<Recovery> ReadRecovery(JsonView recovery) {
   const JsonView kind = recovery["kind"];
   if (kind.Spells("replay_safe")) return Contract::Repeatable{};
-  if (kind.Spells("probe_required") || kind.Spells("at_most_once")) return Contract::AtMostOnce{};
+  if (kind.Spells("probe_required")) return Contract::Probed{};
+  if (kind.Spells("at_most_once")) return Contract::AtMostOnce{};
   std::string key = recovery["key"].String();
   if (kind.Spells("deduplicated") && IsJsonPointer(key)) {
     return Contract::Deduplicated{std::move(key)};
@@ -75,7 +82,7 @@ std::optional<SessionState> ReadState(JsonView state) {
   const JsonView kind = state["kind"];
   if (kind.Spells("stateless")) return Contract::Stateless{};
   if (kind.Spells("generation_pinned")) return Contract::Pinning{};
-  if (kind.Spells("checkpointed") && state["version"]) return Contract::Pinning{};
+  if (kind.Spells("checkpointed") && state["version"]) return Contract::Checkpointed{};
   std::string key = state["key"].String();
   if (kind.Spells("journaled") && !key.empty() && (key[0] != '/' || IsJsonPointer(key))) {
     return Contract::Journaled{std::move(key)};
@@ -103,7 +110,8 @@ std::optional<std::string_view> ReadEffect(JsonView effect, Contract& contract) 
     contract.recovery = *recovery;
     contract.source = kEffectKey;
   }
-  if (Is<Contract::Journaled>(contract.state) && Is<Contract::AtMostOnce>(contract.recovery)) {
+  if (Is<Contract::Journaled>(contract.state) &&
+      Is<Contract::AtMostOnce, Contract::Probed>(contract.recovery)) {
     return "a journaled tool needs the recovery kind replay_safe or deduplicated";
   }
   return std::nullopt;
@@ -174,12 +182,14 @@ std::vector<std::string> UnmatchedPatterns(const ContractOverrides& overrides,
 std::string Describe(const Contract& contract) {
   return Cat(Match(
                  contract.recovery, [](Contract::AtMostOnce) { return "at_most_once"; },
+                 [](Contract::Probed) { return "probe_required"; },
                  [](Contract::Repeatable) { return "replay_safe"; },
                  [](Contract::Idempotent) { return "idempotent"; },
                  [](const Contract::Deduplicated&) { return "deduplicated"; }),
              Match(
                  contract.state, [](Contract::Stateless) { return ""; },
                  [](const Contract::Journaled&) { return ", journaled"; },
+                 [](Contract::Checkpointed) { return ", checkpointed"; },
                  [](Contract::Pinning) { return ", pins"; }));
 }
 

@@ -27,14 +27,17 @@ struct Contract {
     std::string key_pointer;
   };
 
+  // Repeatable only if a successor says that it has not run.
+  struct Probed {};
   struct Stateless {};
   struct Journaled {
     std::string key;  // A JSON Pointer into the request if it starts with '/'; else a constant.
   };
+  struct Checkpointed {};
   struct Pinning {};
 
-  std::variant<AtMostOnce, Repeatable, Idempotent, Deduplicated> recovery;
-  std::variant<Stateless, Journaled, Pinning> state;
+  std::variant<AtMostOnce, Repeatable, Idempotent, Deduplicated, Probed> recovery;
+  std::variant<Stateless, Journaled, Checkpointed, Pinning> state;
   bool only_reads = false;
   // An effect declaration or --journal has said what the tool leaves in the server's memory.
   bool declared = false;

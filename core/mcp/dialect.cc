@@ -119,13 +119,20 @@ std::optional<std::string> Dialect::WhyUnfit(Method asked, const Frame& response
 }
 
 std::string Dialect::Params(std::string_view cursor) const {
-  const auto* modern = std::get_if<Modern>(&era_);
-  return JsonObject().Json("cursor", cursor).Json("_meta", modern ? modern->meta : "").Build();
+  return ParamsWith(JsonObject().Json("cursor", cursor));
 }
 
-std::string Dialect::TaskParams(std::string_view task_id) const {
+std::string Dialect::ParamsWith(JsonObject members) const {
   const auto* modern = std::get_if<Modern>(&era_);
-  return JsonObject().Json("taskId", task_id).Json("_meta", modern ? modern->meta : "").Build();
+  return members.Json("_meta", modern ? modern->meta : "").Build();
+}
+
+SharedText Dialect::StoredResult(const Frame& request, JsonView stored) const {
+  SharedText response = ComposeResult(request->id_text.text(), stored.text());
+  if (stored["resultType"] || !(request->version || Is<Modern>(era_))) return response;
+  return Splice(response)
+      .Set(JsonView(response.view())["result"], "resultType", R"("complete")")
+      .Apply();
 }
 
 SharedText Dialect::Result(const Frame& request, JsonObject result) const {

@@ -88,11 +88,13 @@ class Dialect {
 
   // The params of a request of our own. `cursor` is JSON, or empty.
   std::string Params(std::string_view cursor = {}) const;
-  std::string TaskParams(std::string_view task_id) const;
+  std::string ParamsWith(JsonObject members) const;
 
   // Our own result for the client's `request`, with the members that its revision demands.
   SharedText Result(const Frame& request, JsonObject result) const;
 
+  // The same for a result that a server has stored, and so may lack them.
+  SharedText StoredResult(const Frame& request, JsonView stored) const;
   // The id of an error for a line whose own id cannot be read: null, or empty to leave it out.
   std::string_view unreadable_id() const;
 

@@ -7,10 +7,12 @@ package(default_visibility = ["//core:owner_users"])
 unity_library(
     name = "restore",
     srcs = [
+        "checkpoints.cc",
         "context.cc",
         "restore_log.cc",
     ],
     hdrs = [
+        "checkpoints.h",
         "context.h",
         "pinned_state.h",
         "restore_log.h",

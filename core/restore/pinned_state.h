@@ -14,13 +14,17 @@ class PinnedState {
   struct Pin {
     WorkerId worker;
     std::string cause;
+    bool until_checkpoint = false;  // It stands in for one that we could not get.
   };
 
-  // Returns false if the session was pinned already. The first cause stands.
-  bool PinTo(WorkerId worker, std::string cause) {
-    if (pin_) return false;
-    pin_ = {worker, std::move(cause)};
+  // Returns false if the session was pinned already. The first cause stands, unless it may pass.
+  bool PinTo(Pin pin) {
+    if (pin_ && (pin.until_checkpoint || !pin_->until_checkpoint)) return false;
+    pin_ = std::move(pin);
     return true;
+  }
+  void OnCheckpoint() {
+    if (pin_ && pin_->until_checkpoint) pin_.reset();
   }
   // Returns the pin, if it was to `worker`.
   std::optional<Pin> Release(WorkerId worker) {

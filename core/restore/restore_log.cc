@@ -9,7 +9,6 @@ namespace understudy {
 namespace {
 
 constexpr int kMaxCasualties = 2;
-constexpr ByteCount kMaxBytes = Mebibytes(8);
 
 size_t MaxEntries(RestoreLog::Kind kind) {
   return kind == RestoreLog::Kind::kSubscription ? 65'536 : 1024;
@@ -38,7 +37,9 @@ bool RestoreLog::Erase(Kind kind, const std::string& key) {
   return true;
 }
 
-void RestoreLog::CutJournal(Stamp first) {
+void RestoreLog::Cut(Stamp first) {
+  if (Holds(first) && entries_.at(first).kind == Kind::kCheckpoint)
+    return static_cast<void>(Erase(Kind::kCheckpoint, {}));
   std::vector<std::string> keys;
   for (const auto& [key, stamp] : stamps_) {
     if (key.first == Kind::kJournal && stamp >= first) keys.push_back(key.second);
@@ -49,12 +50,17 @@ void RestoreLog::CutJournal(Stamp first) {
 bool RestoreLog::OnCasualty(Stamp stamp) {
   if (++casualties_ < kMaxCasualties) return false;
   casualties_ = 0;
-  CutJournal(stamp);
+  Cut(stamp);
   return true;
 }
 
 bool RestoreLog::Has(Kind kind, const std::string& key) const {
   return usage(kind).entries > 0 && stamps_.contains({kind, key});
+}
+
+const RestoreLog::Entry* RestoreLog::Find(Kind kind, const std::string& key) const {
+  const auto stamp = stamps_.find({kind, key});
+  return stamp == stamps_.end() ? nullptr : &entries_.at(stamp->second);
 }
 
 bool RestoreLog::HasRoom(Kind kind, const Frame& request) const {

@@ -1,4 +1,5 @@
-// The client's requests that a successor must be sent again to stand where its predecessor stood.
+// The requests that a successor must be sent to stand where its predecessor stood: the client's
+// own, and the one that carries the checkpoint.
 #pragma once
 
 #include <array>
@@ -14,8 +15,10 @@ namespace understudy {
 
 class RestoreLog {
  public:
+  static constexpr ByteCount kMaxBytes = Mebibytes(8);  // Of each kind.
+
   // In the order in which they are restored.
-  enum class Kind { kLogLevel, kSubscription, kListen, kJournal };
+  enum class Kind { kLogLevel, kSubscription, kListen, kCheckpoint, kJournal };
 
   // Rises with each entry.
   enum class Stamp : uint64_t {};
@@ -24,6 +27,9 @@ class RestoreLog {
     Kind kind;
     Stamp stamp;
     Frame request;
+
+    // It sets up the server's own memory, not the protocol's.
+    bool is_state() const { return kind == Kind::kCheckpoint || kind == Kind::kJournal; }
   };
 
   struct Usage {
@@ -38,15 +44,16 @@ class RestoreLog {
   // Returns whether there was such an entry.
   bool Erase(Kind kind, const std::string& key);
 
-  // Drops the journal's entries from `first` on.
-  void CutJournal(Stamp first);
+  // Drops the checkpoint if that is `first`; else the journal's entries from `first` on.
+  void Cut(Stamp first);
 
   // A successor has died or stalled over the entry `stamp`. Once may be chance; at the second time
-  // in a row the journal is cut there, so that it cannot end the session, and this returns true.
+  // in a row the log is cut there, so that it cannot end the session, and this returns true.
   bool OnCasualty(Stamp stamp);
   void OnRestored() { casualties_ = 0; }
 
   bool Has(Kind kind, const std::string& key) const;
+  const Entry* Find(Kind kind, const std::string& key) const;
   bool HasRoom(Kind kind, const Frame& request) const;
   bool Holds(Stamp stamp) const { return entries_.contains(stamp); }
 
@@ -65,7 +72,7 @@ class RestoreLog {
 
   std::map<Stamp, Entry> entries_;
   std::map<Key, Stamp> stamps_;
-  std::array<Usage, 4> usage_{};
+  std::array<Usage, 5> usage_{};
   Stamp latest_{};
   int casualties_ = 0;
 };

@@ -22,6 +22,7 @@ class UnjudgedCalls {
     WorkerId worker;
     bool failed;
     bool repeatable;  // It was a whole call: it began no task and continued no round.
+    bool began_task;
   };
 
   void Add(Entry call) {

@@ -99,6 +99,11 @@ void Rollover::ExtendHold(Deadline until) {
   machine_.get<rollover::Holding>()->until = until;
 }
 
+bool Rollover::OnDrained() {
+  UNDERSTUDY_CHECK(in<rollover::Holding>());
+  return !std::exchange(machine_.get<rollover::Holding>()->drained, true);
+}
+
 void Rollover::LetCallsPass(Arrival boundary) {
   machine_.MoveTo(rollover::Overdue{boundary});
   ReleaseSaveHold();

@@ -45,6 +45,7 @@ struct AwaitingCatalogRefresh {
 struct Holding {
   static constexpr std::string_view kName = "Holding";
   Deadline until;
+  bool drained = false;
 };
 // The hold ran out. Calls pass again until the work that came up to `boundary` has ended.
 struct Overdue {
@@ -130,6 +131,9 @@ class Rollover {
   void AwaitCatalogRefresh(Instant until);
   void Hold(Deadline until) { machine_.MoveTo(rollover::Holding{until}); }
   void ExtendHold(Deadline until);
+  // Returns true the first time in this hold.
+  bool OnDrained();
+
   void LetCallsPass(Arrival boundary);
   void Switch() { machine_.MoveTo(rollover::Switching{}); }
   void End();

@@ -53,6 +53,9 @@ constexpr auto kMethodNames = std::to_array<MethodName>({
     {Method::kResourcesChanged, "notifications/resources/list_changed"},
     {Method::kResourceUpdated, "notifications/resources/updated"},
     {Method::kRequestFinished, "notifications/napseer/requestFinished"},
+    {Method::kCallProbe, "understudy/probe"},
+    {Method::kCheckpoint, "understudy/checkpoint"},
+    {Method::kRestore, "understudy/restore"},
 });
 
 std::string NumberKey(JsonView number) {

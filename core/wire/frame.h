@@ -79,6 +79,9 @@ enum class Method {
   kResourcesChanged,
   kResourceUpdated,
   kRequestFinished,
+  kCallProbe,
+  kCheckpoint,
+  kRestore,
 };
 
 Method MethodNamed(JsonView name);

@@ -75,7 +75,7 @@ const RestoreLog::Entry* Candidate::awaited() const {
 
 const RestoreLog::Entry* Candidate::repeating() const {
   const RestoreLog::Entry* entry = awaited();
-  return entry != nullptr && entry->kind == RestoreLog::Kind::kJournal ? entry : nullptr;
+  return entry != nullptr && entry->is_state() ? entry : nullptr;
 }
 
 std::vector<Frame> Candidate::TakeBlocking(Instant now) {

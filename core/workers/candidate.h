@@ -93,9 +93,10 @@ class Candidate {
   // Null if `log` is restored.
   const RestoreLog::Entry* NextEntry(const RestoreLog& log);
   void AwaitNextEntry();
+  void Await(RestoreLog::Entry entry) { restoring().awaited = std::move(entry); }
   std::optional<RestoreLog::Entry> TakeAwaited();
   const RestoreLog::Entry* awaited() const;
-  // The same, if it is one of the journal's.
+  // The same, if it is the checkpoint or one of the journal's.
   const RestoreLog::Entry* repeating() const;
 
   // Its requests for the client wait until it serves. Returns false if too many do.

@@ -10,7 +10,18 @@
 
 namespace understudy {
 
-enum class Purpose { kOpening, kDiscovery, kTools, kPrompts, kRestoring, kTask, kHealth, kProbe };
+enum class Purpose {
+  kOpening,
+  kDiscovery,
+  kTools,
+  kPrompts,
+  kRestoring,
+  kTask,
+  kHealth,
+  kVerdict,
+  kCheckpoint,
+  kProbe
+};
 
 class PrivateRequests {
  public:

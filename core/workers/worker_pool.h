@@ -56,6 +56,7 @@ class WorkerPool {
   auto end() { return workers_.end(); }
   auto begin() const { return workers_.begin(); }
   auto end() const { return workers_.end(); }
+  WorkerId last_started() const { return last_id_; }
   size_t size() const { return workers_.size(); }
   bool empty() const { return workers_.empty(); }
   template <typename Predicate>

@@ -96,6 +96,15 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
                         "it exits when asked server/discover, with which Claude Code opens",
                         "answer unknown methods with error -32601"});
   }
+  for (const auto& [method, is_there] : findings.methods) {
+    if (is_there) continue;
+    problems.push_back(
+        {"method",
+         Cat("a tool's contract needs ", NameOf(method), ", which the server does not answer"),
+         Cat("add that method; until then ",
+             method == Method::kCallProbe ? "such a call fails as unknown after a crash"
+                                          : "that tool's state cannot move to a new worker")});
+  }
   if (!findings.tools) return;
   for (const std::string& fault : findings.tools->faults()) {
     problems.push_back(
@@ -132,10 +141,17 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
   return checkup;
 }
 
-std::string FateInCrash(const Contract& contract, const Settings& settings) {
+std::string FateInCrash(const Contract& contract, const Findings& findings,
+                        const Settings& settings) {
+  const auto has = [&](Method method) {
+    return findings.methods.contains(method) && findings.methods.at(method);
+  };
   const char* const reported = "fails as unknown";
   const std::string fate = Match(
       contract.recovery, [&](Contract::AtMostOnce) -> std::string { return reported; },
+      [&](Contract::Probed) -> std::string {
+        return has(Method::kCallProbe) ? "probed" : reported;
+      },
       [](Contract::Repeatable) -> std::string { return "replayed"; },
       [](Contract::Idempotent) -> std::string {
         return "replayed, unless another write ran beside it";
@@ -143,11 +159,15 @@ std::string FateInCrash(const Contract& contract, const Settings& settings) {
       [](const Contract::Deduplicated& rule) {
         return Cat("replayed, if it has ", rule.key_pointer);
       });
-  return Cat(settings.max_replays == 0 ? reported : fate,
-             Match(
-                 contract.state, [](Contract::Stateless) { return ""; },
-                 [](const Contract::Journaled&) { return "; its state is restored"; },
-                 [](Contract::Pinning) { return "; its state is lost"; }));
+  return Cat(
+      settings.max_replays == 0 && !Is<Contract::Probed>(contract.recovery) ? reported : fate,
+      Match(
+          contract.state, [](Contract::Stateless) { return ""; },
+          [](const Contract::Journaled&) { return "; its state is restored"; },
+          [&](Contract::Checkpointed) {
+            return has(Method::kRestore) ? "; its state is restored" : "; its state is lost";
+          },
+          [](Contract::Pinning) { return "; its state is lost"; }));
 }
 
 std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,

@@ -28,7 +28,8 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
                     const Reaper& reaper);
 
 // What becomes of a call that is running when the worker crashes, such as "replayed".
-std::string FateInCrash(const Contract& contract, const Settings& settings);
+std::string FateInCrash(const Contract& contract, const Findings& findings,
+                        const Settings& settings);
 
 // Whether a tool's calls count as setting the session up: "always", "by its SQL", or empty.
 std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,

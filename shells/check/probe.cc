@@ -1,5 +1,6 @@
 #include "shells/check/probe.h"
 
+#include "core/base/variants.h"
 #include "core/mcp/listing.h"
 #include "core/wire/compose.h"
 
@@ -14,6 +15,7 @@ constexpr std::string_view kClient = R"({"name":"understudy","version":"1"})";
 
 // A server of the older era may ignore a method that it does not know.
 constexpr Duration kPatienceForDiscovery = 2s;
+constexpr Duration kPatienceForOurMethods = 5s;
 
 std::string NameIn(JsonView info) {
   return std::string(Trim(Cat(info["name"].String(), " ", info["version"].String())));
@@ -29,6 +31,7 @@ Probe::Probe(const Program& program, const Settings& settings, const Reaper& rea
   Start();
   if (!conversation_) return;
   if (Discover() || Initialize()) ListTools();
+  if (findings_.tools) TryMethods();
   if (!conversation_) return;
   findings_.noise = conversation_->noise();
   findings_.output = conversation_->errors();
@@ -119,6 +122,38 @@ void Probe::ListTools() {
   if (listing.failure() && dialect_.Declares(kTools)) {
     findings_.failure = Cat("the server declares tools, but ", *listing.failure());
   }
+}
+
+// This copy is killed unsaved, and a call that has no arguments is nobody's, so nothing changes.
+void Probe::TryMethods() {
+  for (const Catalog::Entry& tool : findings_.tools->entries()) {
+    if (Is<Contract::Probed>(tool.contract.recovery) &&
+        !findings_.methods.contains(Method::kCallProbe)) {
+      const SharedText call =
+          ComposeRequest(Quote("understudy-check"), Method::kToolsCall,
+                         JsonObject().Text("name", tool.name).Json("arguments", "{}").Build());
+      TryMethod(Method::kCallProbe, JsonObject().Json("request", call.view()));
+    }
+    if (!Is<Contract::Checkpointed>(tool.contract.state) ||
+        findings_.methods.contains(Method::kCheckpoint))
+      continue;
+    const std::optional<Frame> checkpoint = TryMethod(Method::kCheckpoint, {});
+    if (!checkpoint || (*checkpoint)->kind != FrameKind::kResult) continue;
+    const JsonView body = (*checkpoint)->body;
+    TryMethod(
+        Method::kRestore,
+        JsonObject().Json("version", body["version"].text()).Json("state", body["state"].text()));
+  }
+}
+
+std::optional<Frame> Probe::TryMethod(Method method, const JsonObject& params) {
+  std::optional<Frame> answer =
+      Ask(method, dialect_.ParamsWith(params), Clock::now() + kPatienceForOurMethods);
+  // A server's probe may well throw over a call without arguments.
+  const bool only_threw =
+      answer && method == Method::kCallProbe && (*answer)->body["code"].Number() == kInternalError;
+  findings_.methods[method] = only_threw || (answer && (*answer)->kind == FrameKind::kResult);
+  return answer;
 }
 
 std::optional<Frame> Probe::Ask(Method method, std::string_view params,

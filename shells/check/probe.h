@@ -2,6 +2,7 @@
 // none.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,9 @@ struct Findings {
   std::string server;   // The name and version that it gives itself.
   SharedCatalog tools;  // Null if it offers none.
   bool died_of_discovery = false;
+  // Whether it has each of our methods that its tools' contracts need.
+  std::map<Method, bool> methods;
+
   std::vector<std::string> noise;
   std::string output;  // The end of its stderr.
 };
@@ -40,6 +44,8 @@ class Probe {
   bool Accept(const Frame& discovery);
   bool Initialize();
   void ListTools();
+  void TryMethods();
+  std::optional<Frame> TryMethod(Method method, const JsonObject& params);
   std::optional<Frame> Ask(Method method, std::string_view params,
                            Conversation::Clock::time_point deadline);
   void FailForSilence(Method asked);

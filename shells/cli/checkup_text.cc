@@ -39,7 +39,7 @@ JsonObject CheckupAsJson(const Checkup& checkup, const Settings& settings) {
     tools.push_back(JsonObject()
                         .Text("name", tool.name)
                         .Text("contract", Describe(tool.contract))
-                        .Text("inCrash", FateInCrash(tool.contract, settings))
+                        .Text("inCrash", FateInCrash(tool.contract, checkup.findings, settings))
                         .Text("why", ReasonForFate(tool.contract, settings))
                         .Json("setsContext", ContextOf(tool, settings).empty() ? "false" : "true")
                         .Build());
@@ -54,6 +54,9 @@ JsonObject CheckupAsJson(const Checkup& checkup, const Settings& settings) {
                            .Build());
   }
   const Findings& findings = checkup.findings;
+  JsonObject methods;
+  for (const auto& [method, is_there] : findings.methods)
+    methods.Json(NameOf(method), is_there ? "true" : "false");
   return JsonObject()
       .Json("usable", checkup.usable() ? "true" : "false")
       .Text("server", findings.server)
@@ -61,6 +64,7 @@ JsonObject CheckupAsJson(const Checkup& checkup, const Settings& settings) {
       .Json("startMilliseconds",
             Cat(std::chrono::ceil<std::chrono::milliseconds>(findings.start_time).count()))
       .Json("tools", JsonArray(tools))
+      .Json("methods", methods.Build())
       .Json("problems", JsonArray(problems));
 }
 
@@ -76,10 +80,15 @@ std::string CheckupAsText(const Checkup& checkup, const Settings& settings) {
   }
   Table tools({"TOOL", "IN A CRASH", "WHY"});
   for (const Catalog::Entry& tool : ToolsOf(checkup)) {
-    tools.Add(
-        {tool.name, FateInCrash(tool.contract, settings), ReasonForFate(tool.contract, settings)});
+    tools.Add({tool.name, FateInCrash(tool.contract, checkup.findings, settings),
+               ReasonForFate(tool.contract, settings)});
   }
   if (!ToolsOf(checkup).empty()) text += tools.Render() + "\n" + DescribeContext(checkup, settings);
+  std::string methods;
+  for (const auto& [method, is_there] : findings.methods) {
+    if (is_there) methods += Cat(methods.empty() ? "" : ", ", NameOf(method));
+  }
+  if (!methods.empty()) text += Cat("It answers ", methods, ".\n\n");
   text += ProblemsAsText(checkup);
   if (!checkup.usable()) return text + Paint("The server is unusable.", Tone::kBad) + "\n";
   return text +

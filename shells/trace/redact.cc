@@ -140,13 +140,21 @@ class LineRedactor {
     return std::string(splice.Apply().view());
   }
 
+  // Even its shape is the server's data.
+  static SharedText WithoutCheckpoint(const Frame& frame) {
+    const JsonView state = frame->kind == FrameKind::kResult && frame->body["version"]
+                               ? frame->body["state"]
+                               : JsonView();
+    return state ? Splice(frame.text()).Replace(state, Quote(state.text())).Apply() : frame.text();
+  }
+
   std::string RedactFrame(const Frame& frame, Decoder::Source source) {
     const bool from_client = source == Decoder::Source::kClient;
     if (from_client && frame->kind == FrameKind::kRequest)
       asked_.insert(RequestId::Hash()(frame->id));
     const bool is_nameless_error = frame->kind == FrameKind::kError && !frame->id.valid();
     return from_client || !frame.is_response() || is_nameless_error || WasAsked(frame->id)
-               ? WithMark(frame, stand_ins_.ForFrame(frame.text().view()))
+               ? WithMark(frame, stand_ins_.ForFrame(WithoutCheckpoint(frame).view()))
                : stand_ins_.ForQuotation(frame.text().view(), /*keep_id=*/false);
   }
 

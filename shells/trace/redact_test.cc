@@ -54,6 +54,14 @@ TEST_F(RedactTest, NoSecretRemainsInAnyKindOfLine) {
   EXPECT_THAT(copy, HasSubstr(R"("method":"tools/call","params":{"name":"pay")"));
 }
 
+TEST_F(RedactTest, NotEvenTheShapeOfACheckpointRemains) {
+  ClientSays(R"({"jsonrpc":"2.0","id":1,"method":"understudy/checkpoint"})");
+  WorkerSays(R"({"jsonrpc":"2.0","id":1,"result":{"version":1,"state":{"uri":[false,"SECRET"]}}})");
+  const std::string copy = FaithfulCopyOf(Record());
+  EXPECT_THAT(copy, HasSubstr(R"("state":"x)"));
+  EXPECT_THAT(copy, Not(HasSubstr("[false,")));
+}
+
 TEST_F(RedactTest, NoSecretRemainsInOtherEvents) {
   Add(event::WorkerStderr{kWorker, SharedText("SECRET\nand SECRET\n")});
   Add(event::FileChanged{"/home/SECRET/SECRET.py", false});

@@ -94,6 +94,7 @@ constexpr auto kVocabulary =
                                      "action",
                                      "elicitationId",
                                      "elicitations",
+                                     "verdict",
                                      "sql",
                                      "query",
                                      "statement",
@@ -121,14 +122,31 @@ constexpr auto kRevisionPlaces = std::to_array<std::string_view>(
 
 // Any method may put anything in these places, so only the protocol's own words remain there.
 constexpr auto kKeywordPlaces = std::to_array<std::string_view>(
-    {"/params/status", "/params/mode", "/result/action", "/result/resultType", "/result/status",
-     "/result/task/status", "/result/tools/*/_meta/io.libmcp/effect/recovery/kind",
+    {"/result/verdict", "/result/result/resultType", "/params/status", "/params/mode",
+     "/result/action", "/result/resultType", "/result/status", "/result/task/status",
+     "/result/tools/*/_meta/io.libmcp/effect/recovery/kind",
      "/result/tools/*/_meta/io.libmcp/effect/state/kind"});
 
-constexpr auto kKeywords = std::to_array<std::string_view>(
-    {"complete", "task", "working", "input_required", "completed", "failed", "cancelled",
-     "replay_safe", "deduplicated", "probe_required", "at_most_once", "stateless", "journaled",
-     "checkpointed", "generation_pinned", "convergent", "never_replay", "url", "accept"});
+constexpr auto kKeywords = std::to_array<std::string_view>({"complete",
+                                                            "task",
+                                                            "working",
+                                                            "input_required",
+                                                            "completed",
+                                                            "failed",
+                                                            "cancelled",
+                                                            "replay_safe",
+                                                            "deduplicated",
+                                                            "probe_required",
+                                                            "at_most_once",
+                                                            "stateless",
+                                                            "journaled",
+                                                            "checkpointed",
+                                                            "generation_pinned",
+                                                            "convergent",
+                                                            "never_replay",
+                                                            "not_run",
+                                                            "url",
+                                                            "accept"});
 
 // Such as 2025-11-25.
 bool IsRevision(std::string_view text) {

@@ -235,6 +235,8 @@ class Server {
       SendResult(id, R"({"resources":[]})");
     } else if (method == "ping") {
       SendResult(id, "{}");
+    } else if (method == "understudy/probe") {
+      SendResult(id, R"({"verdict":"unknown"})");
     } else if (method == "test/script") {
       OnCall(line, id);  // A method that no supervisor knows.
     } else {

@@ -12,6 +12,8 @@ unity_library(
     name = "recovery",
     srcs = [
         "candidates.cc",
+        "checkpoints.cc",
+        "doubts.cc",
         "hangs.cc",
         "losses.cc",
         "on_stop.cc",
@@ -23,6 +25,8 @@ unity_library(
     ],
     hdrs = [
         "candidates.h",
+        "checkpoints.h",
+        "doubts.h",
         "hangs.h",
         "losses.h",
         "on_stop.h",

@@ -1,6 +1,7 @@
 #include "core/engine/recovery/losses.h"
 
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "core/engine/answers.h"
@@ -9,6 +10,7 @@
 #include "core/engine/memory.h"
 #include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
+#include "core/engine/recovery/doubts.h"
 #include "core/engine/recovery/on_stop.h"
 #include "core/engine/recovery/probation.h"
 
@@ -24,10 +26,11 @@ constexpr size_t kLongestToolName = 100;
 struct Resolution {
   size_t unread = 0;
   size_t replayed = 0;
+  size_t in_doubt = 0;
   size_t failed = 0;
   size_t pings = 0;  // We have answered them.
 
-  size_t read() const { return replayed + failed; }
+  size_t read() const { return replayed + in_doubt + failed; }
 };
 
 // False once it was dismissed, or stopped because the session ends.
@@ -52,7 +55,8 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
   if (engine.closing.begun() && !IsInService(engine, worker))
     return failure(lost, ", and the session is ending");
   if (safety.repeat() == Safety::Repeat::kNever || running.declared_unsafe) {
-    return failure(lost, ", which is not declared safe to repeat");
+    return failure(lost, safety.can_be_probed() ? ", and its successor could not say whether it ran"
+                                                : ", which is not declared safe to repeat");
   }
   if (engine.HasExpiredContract(running))
     return failure(lost, ", and the list that declared it safe to repeat had expired");
@@ -78,6 +82,18 @@ bool IsPingForUs(const Engine& engine, const Call& call) {
   return call.request->method == Method::kPing && engine.settings.max_replays > 0;
 }
 
+bool WillBeProbed(const Engine& engine, const Worker& worker, const Call& call) {
+  return worker.active() && IsInService(engine, worker) &&
+         engine.SafetyOf(call.request, worker).can_be_probed();
+}
+
+// What they have loaded may lack the lost worker's last deeds.
+void DismissCandidates(StepContext& step) {
+  for (auto& [id, worker] : step.engine.workers) {
+    if (worker.candidate() != nullptr) Dismiss(step, worker);
+  }
+}
+
 Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
                         const std::string& exit_reason) {
   Engine& engine = step.engine;
@@ -92,6 +108,7 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
     if (running.offset < read) last_read = std::max(last_read, running.offset);
   }
   for (RunningCall& running : calls) {
+    if (running.offset < read) running.call.disproved = false;
     running.call.overlapped |=
         running.offset < read && (running.began_beside_write || writes_begun > running.writes_sent);
     if (running.offset >= read) {
@@ -104,23 +121,30 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
       Answer(step, running.call, engine.session.dialect().Result(running.call.request, {}));
       continue;
     } else if (const auto failure = WhyNotReplayed(engine, worker, running, exit_reason)) {
-      ++resolution.failed;
       RememberPossibleSetup(step, worker, running.call.request);
-      Fail(step, running.call, *failure);
-      continue;
+      if (!WillBeProbed(engine, worker, running.call)) {
+        ++resolution.failed;
+        Fail(step, running.call, *failure);
+        continue;
+      }
+      ++resolution.in_doubt;
+      running.call.doubt =
+          std::make_shared<const Call::Doubt>(Call::Doubt{engine.workers.last_started(), *failure});
     } else {
       ++resolution.replayed;
       ++running.call.replays;
     }
     Enqueue(step, std::move(running.call));
   }
+  if (resolution.in_doubt > 0) DismissCandidates(step);
   engine.counters.replayed += resolution.replayed;
   engine.counters.resent_unread += resolution.unread;
   if (resolution.unread + resolution.read() > 0) {
-    step.Log(
-        Occurrence::kCallsSettled, worker,
-        Cat("left ", Count(resolution.unread + resolution.read(), "call"), ": ", resolution.unread,
-            " unread, ", resolution.replayed, " to replay, ", resolution.failed, " failed"));
+    step.Log(Occurrence::kCallsSettled, worker,
+             Cat("left ", Count(resolution.unread + resolution.read(), "call"), ": ",
+                 resolution.unread, " unread, ", resolution.replayed, " to replay, ",
+                 resolution.in_doubt > 0 ? Cat(resolution.in_doubt, " in doubt, ") : "",
+                 resolution.failed, " failed"));
   }
   return resolution;
 }
@@ -137,7 +161,7 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
     engine.queue.Add(Call{early->frame, early->arrival, step.now}, step.now);
   }
   engine.session.OnInitializeLost();
-  ReleasePin(step, worker, exit_reason);
+  ReleaseState(step, worker, exit_reason);
   if (worker.forced_out()) {
     engine.workers.Recover();
     return;
@@ -197,6 +221,7 @@ void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
   if (!dismissed) engine.failures.OnExit(Cat(worker.label(), " ", exit_reason));
   CancelCallbacks(step, worker);
   engine.open_work.Forget(worker.id);
+  OnAskedWorkerGone(step, worker, read);
   const Resolution resolution = ResolveCalls(step, worker, read, exit_reason);
   if (engine.workers.active() == nullptr && DelaysSuccessor(engine, worker))
     engine.queue.RestartWaits(step.now);

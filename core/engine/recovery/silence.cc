@@ -9,7 +9,8 @@ namespace {
 
 bool MayBeCutShort(const Engine& engine, const Worker& worker) {
   const bool holds_session_state =
-      worker.active() && (engine.pinned.pin() || engine.context.held() || !engine.unjudged.empty());
+      worker.active() && (engine.pinned.pin() || !engine.checkpoints.covers_every_call() ||
+                          engine.context.held() || !engine.unjudged.empty());
   if (holds_session_state || HoldsData(engine, worker) || engine.open_work.HasAny(worker.id) ||
       engine.callbacks.HasAny(worker.id) || worker.cancelled.size() > 0) {
     return false;

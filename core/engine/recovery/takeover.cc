@@ -81,9 +81,21 @@ bool Restore(StepContext& step, Worker& worker) {
     step.SendToWorker(worker,
                       WithId(entry->request, step.OpenPrivateRequest(worker, Purpose::kRestoring)));
   }
-  if (entry->kind == Kind::kJournal) worker.tools.AllowAnother();
+  if (entry->is_state()) worker.tools.AllowAnother();
   candidate.AwaitNextEntry();
   candidate.Prolong(After(step.now, step.engine.time_to_start()));
+  return false;
+}
+
+bool TryCheckpoint(StepContext& step, Worker& trial) {
+  Candidate& candidate = *trial.candidate();
+  if (!candidate.in<stage::Ready>()) return candidate.awaited() == nullptr;
+  const RestoreLog::Entry* checkpoint = step.engine.restore_log.Find(Kind::kCheckpoint, {});
+  if (checkpoint == nullptr || step.engine.rollover.forced()) return true;
+  candidate.BeginRestoring(After(step.now, step.engine.time_to_start()));
+  candidate.Await(*checkpoint);
+  step.SendToWorker(
+      trial, WithId(checkpoint->request, step.OpenPrivateRequest(trial, Purpose::kRestoring)));
   return false;
 }
 
@@ -100,16 +112,19 @@ void OnRestoreAnswered(StepContext& step, Worker& worker, const Frame& response)
   RestoreLog& restore_log = step.engine.restore_log;
   if (!refused || !restore_log.Holds(entry.stamp)) return;
 
-  const std::string refusal = Cat("refused the session's ", LabelOf(entry.request));
+  const bool is_checkpoint = entry.kind == Kind::kCheckpoint;
+  const std::string refusal =
+      Cat("refused the session's ", is_checkpoint ? "checkpoint" : LabelOf(entry.request));
   if (entry.kind == Kind::kLogLevel || entry.kind == Kind::kSubscription) {
     step.Log(Occurrence::kWarning, worker, refusal);  // New code may have dropped a resource.
-  } else if (HasAlternative(step.engine, worker)) {
+  } else if (HasAlternative(step.engine, worker) &&
+             !(is_checkpoint && step.engine.rollover.forced())) {
     FailCandidate(step, worker, refusal);
   } else if (entry.kind == Kind::kListen) {
     restore_log.Erase(Kind::kListen, entry.request->id.key());
     step.SendToClient(response.text());
   } else {
-    restore_log.CutJournal(entry.stamp);
+    restore_log.Cut(entry.stamp);
     LoseState(step, Cat("the new worker ", refusal));
   }
 }

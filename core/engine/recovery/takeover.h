@@ -8,6 +8,9 @@ namespace understudy {
 // Sends the next request that the candidate needs. Returns true once the session is whole in it.
 bool Restore(StepContext& step, Worker& worker);
 
+// Gives a trial copy the checkpoint alone, while refusing that can still keep the old worker.
+// Returns true once it has taken it.
+bool TryCheckpoint(StepContext& step, Worker& trial);
 // `response` answers, or acknowledges, the request that Restore() sent last.
 void OnRestoreAnswered(StepContext& step, Worker& worker, const Frame& response);
 

@@ -55,7 +55,8 @@ bool StopsFirst(const Engine& engine, const Worker& active) {
 
 bool HasUnfinishedWork(const Engine& engine, const Worker& active, Arrival boundary) {
   const Unfinished unfinished(engine, active, boundary);
-  return engine.in_flight.Any(unfinished) || active.cancelled.FindIf(unfinished) != nullptr ||
+  return engine.inquiry.IsWith(active.id) || engine.in_flight.Any(unfinished) ||
+         active.cancelled.FindIf(unfinished) != nullptr ||
          engine.open_work.FindIf(unfinished) != nullptr;
 }
 
@@ -64,6 +65,7 @@ std::optional<std::string> DescribeUnfinishedWork(const Engine& engine, const Wo
   for (const RunningCall* running : engine.in_flight.List()) {
     if (unfinished(*running)) return Cat(LabelOf(running->call.request), " is still running");
   }
+  if (engine.inquiry.IsWith(active.id)) return "a call is in doubt";
   if (const CancelledCall* cancelled = active.cancelled.FindIf(unfinished)) {
     return Cat(LabelOf(cancelled->request), " was cancelled, but may still be running");
   }

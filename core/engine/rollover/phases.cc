@@ -6,6 +6,7 @@
 #include "core/engine/memory.h"
 #include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
+#include "core/engine/recovery/checkpoints.h"
 #include "core/engine/recovery/takeover.h"
 #include "core/engine/rollover/drain.h"
 #include "core/engine/rollover/tasks.h"
@@ -100,9 +101,19 @@ void StopForSuccessor(StepContext& step, Rollover& rollover, Worker& active) {
   if (MustForce(step.engine, active)) return ForceOut(step, active);
   step.Log(Occurrence::kWorkerRetiring, active, "stops before its successor starts");
   NoteRolloverOf(step, active);
-  ReleasePin(step, active, "was replaced by force");
+  ReleaseState(step, active, "was replaced by force");
   Dismiss(step, active);
   step.engine.queue.RestartWaits(step.now);
+}
+
+// A worker that is unhealthy is asked for no fresh one.
+bool AwaitsCheckpoint(StepContext& step, Rollover& rollover) {
+  Engine& engine = step.engine;
+  if (rollover.forced()) return false;
+  if (rollover.in<rollover::Holding>() && rollover.OnDrained() && !rollover.renews() &&
+      HasCheckpointedState(engine))
+    engine.checkpoints.WantFresh();
+  return engine.checkpoints.pending();
 }
 
 void Drain(StepContext& step, Rollover& rollover, Worker& active, Deadline until) {
@@ -110,12 +121,13 @@ void Drain(StepContext& step, Rollover& rollover, Worker& active, Deadline until
   if (rollover.forced() || !HasUnfinishedWork(engine, active, engine.queue.last_arrival())) {
     JudgeUnlisted(step, active);
     if (YieldToPin(step, rollover)) return;
-    if (StopsFirst(engine, active)) return StopForSuccessor(step, rollover, active);
-    if (step.engine.workers.successor() != nullptr) {
+    const bool waits = AwaitsCheckpoint(step, rollover);
+    if (!waits && StopsFirst(engine, active)) return StopForSuccessor(step, rollover, active);
+    if (!waits && step.engine.workers.successor() != nullptr) {
       rollover.Switch();
-    } else if (MayStartWorker(engine)) {
+    } else if (!waits && MayStartWorker(engine)) {
       StartNewCode(step, rollover);
-    } else if (IsDue(until, step.now)) {  // The copy in the way has a deadline of its own.
+    } else if (IsDue(until, step.now)) {  // What is in the way has a deadline of its own.
       rollover.ExtendHold(After(step.now, step.settings.drain_timeout));
     }
   } else if (IsDue(until, step.now)) {
@@ -128,9 +140,10 @@ void Drain(StepContext& step, Rollover& rollover, Worker& active, Deadline until
 }
 
 void Switch(StepContext& step, Rollover& rollover, Worker& active, Worker& candidate) {
-  if (!Restore(step, candidate) || YieldToPin(step, rollover)) return;
+  if (!Restore(step, candidate) || YieldToPin(step, rollover) || AwaitsCheckpoint(step, rollover))
+    return;
   if (MustForce(step.engine, active)) return ForceOut(step, active);
-  ReleasePin(step, active, "was replaced by force");
+  ReleaseState(step, active, "was replaced by force");
   NoteRolloverOf(step, active);
   step.engine.workers.Retire(active);
   const size_t calls = step.engine.in_flight.CountIn(active.id);
@@ -153,7 +166,9 @@ void AdvanceRollover(StepContext& step) {
   Worker* candidate = engine.workers.successor();
   if (candidate != nullptr && candidate->outdated() && candidate->process.running() &&
       candidate->candidate()->in<stage::Ready, stage::Restoring>()) {
-    return EndTrial(step, rollover, *candidate);
+    if (engine.workers.active() == nullptr || TryCheckpoint(step, *candidate))
+      EndTrial(step, rollover, *candidate);
+    return;
   }
   // Only a drain can do without a candidate. In any other phase, the one that it had is lost.
   const bool drains = active != nullptr && rollover.in<rollover::Holding, rollover::Overdue>() &&

@@ -22,8 +22,9 @@ void FollowTasks(StepContext& step) {
       active.id, step.engine.in_flight.CountIn(active.id) > 0, step.now);
   if (!question) return;
   active.asked.Forget(Purpose::kTask);
-  step.Ask(active, Purpose::kTask, question->method,
-           step.engine.session.dialect().TaskParams(question->task_id));
+  step.Ask(
+      active, Purpose::kTask, question->method,
+      step.engine.session.dialect().ParamsWith(JsonObject().Json("taskId", question->task_id)));
 }
 
 void OnTaskQuestionAnswered(StepContext& step, const Frame& response) {

@@ -8,6 +8,7 @@
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
 #include "core/engine/memory.h"
+#include "core/engine/recovery/doubts.h"
 #include "core/engine/recovery/hangs.h"
 #include "core/engine/recovery/silence.h"
 #include "core/wire/compose.h"
@@ -41,6 +42,11 @@ bool IsHeldForRollover(const Rollover& rollover, const Session& session, const F
 // These pass the queue: what they ask about is in the running worker, and a drain waits for it.
 bool IsUrgent(const Frame& message) {
   return message->method == Method::kPing || FollowsUp(message);
+}
+
+bool MayPassQueue(const Engine& engine, const Call& call) {
+  const bool may_write_past_a_doubt = IsContinuation(call.request) && engine.queue.front().doubt;
+  return IsUrgent(call.request) && engine.session.live() && !may_write_past_a_doubt;
 }
 
 // In a worker that turns out to be hung, a call would be one more whose outcome is unknown.
@@ -114,15 +120,6 @@ std::optional<Failure> WhyNotSendable(const Engine& engine, const Call& call, co
   return std::nullopt;
 }
 
-// A spare goes at once. Any other copy learns that it must not take over, nor save as it exits.
-void OutdateOtherCopies(StepContext& step, const Worker& active, Access access) {
-  for (auto& [id, other] : step.engine.workers) {
-    if (&other == &active || !Outdates(step.engine, access, other)) continue;
-    other.Outdate();
-    if (other.candidate() != nullptr && other.candidate()->spare()) Dismiss(step, other);
-  }
-}
-
 // A server that ignores pings must not be overloaded by them.
 void GiveUpOnAPing(StepContext& step, const Worker& worker) {
   for (const RunningCall* running : step.engine.in_flight.List()) {
@@ -161,8 +158,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
     return Fail(step, call, *failure);
   if (worker.active()) {
     if (!MayRunInContext(step, call, safety)) return FailForLostState(step, call);
-    worker.exposure.OnSent(message, worker.input.sent(), safety, worker.tools);
-    OutdateOtherCopies(step, worker, safety.access());
+    Expose(step, worker, message, safety);
   }
 
   engine.session.OnSent(message, call.arrival);
@@ -225,7 +221,7 @@ void Submit(StepContext& step, Call&& call) {
                 Overload(Cat("unanswered calls would exceed ", Spell(step.settings.max_retained)),
                          "--max-retained"));
   }
-  if (engine.queue.empty() || (IsUrgent(call.request) && engine.session.live())) {
+  if (engine.queue.empty() || MayPassQueue(engine, call)) {
     if (Worker* worker = Destination(engine, call)) return Send(step, std::move(call), *worker);
   }
   if (engine.queue.size() >= step.settings.max_queue) {
@@ -244,7 +240,11 @@ void PumpQueue(StepContext& step) {
   while (!queue.empty()) {
     Worker* worker = Destination(step.engine, queue.front());
     if (worker == nullptr) return;
-    Send(step, queue.TakeFront(), *worker);
+    if (!queue.front().doubt) {
+      Send(step, queue.TakeFront(), *worker);
+    } else if (Inquire(step, *worker)) {
+      return;
+    }
   }
 }
 

@@ -27,12 +27,19 @@ std::string WhyStale(const Engine& engine, const Worker& worker) {
              rejection->output);
 }
 
+std::string WhatWasRestored(const RestoreLog& restore_log) {
+  const bool journal = restore_log.usage(RestoreLog::Kind::kJournal).entries > 0;
+  const bool checkpoint = restore_log.usage(RestoreLog::Kind::kCheckpoint).entries > 0;
+  if (!journal && !checkpoint) return {};
+  return Cat(", except what its ", journal ? "journaled " : "", journal && checkpoint ? "and " : "",
+             checkpoint ? "checkpointed " : "", "tools had set up");
+}
+
 std::string TakeNotice(Engine& engine, const Worker& worker, bool ran_twice, Staleness staleness) {
   std::string notice;
   if (const auto how = worker.active() ? engine.notices.TakeRestart() : std::nullopt) {
-    const bool has_journal = engine.restore_log.usage(RestoreLog::Kind::kJournal).entries > 0;
     notice += Cat(" The server ", *how, ". What it held in memory is gone",
-                  has_journal ? ", except what its journaled tools had set up." : ".");
+                  WhatWasRestored(engine.restore_log), ".");
   }
   if (const auto went_back = worker.active() ? engine.notices.TakeWentBack() : std::nullopt)
     notice += Cat(" ", *went_back);

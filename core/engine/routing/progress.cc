@@ -56,14 +56,14 @@ bool OnProgress(StepContext& step, const Worker& worker, const Frame& progress) 
     return true;
   }
   // A replay counts from the start again, and progress must rise.
-  return !call.may_have_run() && !call.kept_alive;
+  return call.replays == 0 && !call.kept_alive;
 }
 
 void KeepCallsAlive(StepContext& step) {
   Engine& engine = step.engine;
   if (!engine.heartbeat.TakeBeat(step.now)) return;
   for (const RunningCall* running : engine.in_flight.List()) {
-    if (running->call.may_have_run())
+    if (running->call.replays > 0)
       Beat(step, engine.in_flight.Find(running->call.request->id)->call);
   }
   engine.queue.ForEach([&](Call& call) { Beat(step, call); });

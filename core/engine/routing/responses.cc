@@ -8,6 +8,8 @@
 #include "core/engine/edits.h"
 #include "core/engine/memory.h"
 #include "core/engine/recovery/candidates.h"
+#include "core/engine/recovery/checkpoints.h"
+#include "core/engine/recovery/doubts.h"
 #include "core/engine/recovery/takeover.h"
 #include "core/engine/rollover/health.h"
 #include "core/engine/rollover/tasks.h"
@@ -27,27 +29,6 @@ void OnPage(StepContext& step, Worker& worker, Listing& listing, const Frame& re
   if (reason && worker.candidate() != nullptr)
     return FailCandidate(step, worker, Cat("is unfit: ", *reason));
   if (listing.OnPage(response, step.settings.overrides, step.now)) OnListed(step, worker, listing);
-}
-
-void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const Frame& response) {
-  switch (purpose) {
-    case Purpose::kOpening:
-      return OnOpeningAnswered(step, worker, response);
-    case Purpose::kDiscovery:
-      return OnDiscovered(step, worker, response);
-    case Purpose::kTools:
-      return OnPage(step, worker, worker.tools, response);
-    case Purpose::kPrompts:
-      return OnPage(step, worker, worker.prompts, response);
-    case Purpose::kRestoring:
-      return OnRestoreAnswered(step, worker, response);
-    case Purpose::kTask:
-      return OnTaskQuestionAnswered(step, response);
-    case Purpose::kHealth:
-      return OnHealthTested(worker, response);
-    case Purpose::kProbe:
-      return worker.cancelled.OnProbeAnswered();
-  }
 }
 
 SharedText Edited(StepContext& step, const Worker& worker, const Call& call,
@@ -97,6 +78,47 @@ bool FailsToOpen(const Engine& engine, const Call& call, const Frame& response) 
          engine.settings.max_replays > 0 && !engine.stand_in.over() && !engine.closing.begun();
 }
 
+// Gives the client `worker`'s answer, and notes what the call has left in it.
+void Conclude(StepContext& step, const Worker& worker, const Call& call, const Frame& response) {
+  Engine& engine = step.engine;
+  const bool succeeded = response->kind == FrameKind::kResult;
+  if (call.batch && engine.batches.bytes() + response.size() > step.settings.max_frame) {
+    Fail(step, call, TooLarge(step.settings));
+  } else if (succeeded || !ListDespite(step, worker, call, response)) {
+    Answer(step, call, Edited(step, worker, call, response),
+           /*is_error=*/!succeeded || response->is_error.is_true());
+  }
+  RememberEffects(step, worker, call.request, response);
+  if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
+}
+
+void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const Frame& response) {
+  switch (purpose) {
+    case Purpose::kOpening:
+      return OnOpeningAnswered(step, worker, response);
+    case Purpose::kDiscovery:
+      return OnDiscovered(step, worker, response);
+    case Purpose::kTools:
+      return OnPage(step, worker, worker.tools, response);
+    case Purpose::kPrompts:
+      return OnPage(step, worker, worker.prompts, response);
+    case Purpose::kRestoring:
+      return OnRestoreAnswered(step, worker, response);
+    case Purpose::kTask:
+      return OnTaskQuestionAnswered(step, response);
+    case Purpose::kHealth:
+      return OnHealthTested(worker, response);
+    case Purpose::kVerdict:
+      if (const auto completed = OnVerdict(step, worker, response))
+        Conclude(step, worker, completed->call, completed->response);
+      return;
+    case Purpose::kCheckpoint:
+      return OnCheckpointAnswered(step, worker, response);
+    case Purpose::kProbe:
+      return worker.cancelled.OnProbeAnswered();
+  }
+}
+
 void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   Engine& engine = step.engine;
   const RunningCall running = TakeInFlight(step, response->id);
@@ -115,14 +137,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
 
   if (succeeded && LeavesWorkOpen(response))
     engine.finished_tasks.Forget(TaskIn(response)["taskId"]);
-  if (call.batch && engine.batches.bytes() + response.size() > step.settings.max_frame) {
-    Fail(step, call, TooLarge(step.settings));
-  } else if (succeeded || !ListDespite(step, worker, call, response)) {
-    Answer(step, call, Edited(step, worker, call, response),
-           /*is_error=*/!succeeded || response->is_error.is_true());
-  }
-  RememberEffects(step, worker, call.request, response);
-  if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
+  Conclude(step, worker, call, response);
   JudgeAnswer(step, worker, call.request, response);
   worker.cancelled.OnAnswered(call.arrival, step.settings);
   if (call.request->method == Method::kToolsCall) {

@@ -136,7 +136,7 @@ class Tour {
     UNDERSTUDY_CHECK(JsonView(Trim(text_.view())).At(place.to_string()).text() == view.text());
     UNDERSTUDY_CHECK(view.is_number() == value.is_number());
     if (value.is_string()) {
-      UNDERSTUDY_CHECK(view.String() == value && view.Spells(view.String()));
+      UNDERSTUDY_CHECK(value == Json(view.String()) && view.Spells(view.String()));
       const std::string_view unquoted = view.text().substr(1, view.text().size() - 2);
       UNDERSTUDY_CHECK(view.Spells(unquoted) == (unquoted == view.String()));
     }

@@ -44,6 +44,10 @@ std::vector<Macro> Macros() {
       {"$shown", Cat(hinted, R"({"name":"order"},{"name":"open"},{"name":"begin"})")},
       {"$remembered",
        R"(result initialize protocolVersion=2025-11-25 capabilities={"tools":{}}; result tools/list tools=[{"name":"write","annotations":{"readOnlyHint":true}}])"},
+      {"$ledger",
+       R"(tools=[{"name":"place","_meta":{"io.libmcp/effect":{"recovery":{"kind":"probe_required"}}}},)"
+       R"({"name":"count","_meta":{"io.libmcp/effect":{"recovery":{"kind":"probe_required"},"state":{"kind":"checkpointed","version":1}}}},)"
+       R"({"name":"open","_meta":{"io.libmcp/effect":{"recovery":{"kind":"replay_safe"},"state":{"kind":"journaled","key":"k"}}}},{"name":"write"}])"},
       {"$hello", R"(protocolVersion=2025-11-25 capabilities={"roots":{}} )"
                  R"(clientInfo={"name":"client","version":"1"})"},
       {"$meta", R"({"io.modelcontextprotocol/protocolVersion":"2026-07-28",)"

@@ -169,6 +169,8 @@ Client::Request Client::DrawToolCall(bool ordered) {
       random.OneOf({"read", "read", "read", "write", "write", "open", "open", "put", "send", "flip",
                     "converge", "never", "safe", "order", "probe", "extra", "unlisted"});
   if (scenario.uses_pins && ordered && random.Percent(10)) tool = "pin";
+  if (scenario.uses_checkpoints && ordered && random.Percent(35))
+    tool = random.OneOf({"count", "count", "probe"});
   if (scenario.uses_context && ordered && random.Percent(12)) tool = "use";
   const bool has_key =
       tool == "open" ? !scenario.uses_pins || random.Percent(90) : random.Percent(50);
@@ -183,7 +185,8 @@ Client::Request Client::DrawToolCall(bool ordered) {
     }
     members = Cat(R"("name":"understudy_call","arguments":{)", members, "}");
   }
-  const bool stateful = tool == "open" || tool == "pin" || tool == "put" || tool == "use";
+  const bool stateful =
+      tool == "open" || tool == "pin" || tool == "put" || tool == "use" || tool == "count";
   if (scenario.uses_tasks && scenario.version == "2025-11-25" && !stateful && random.Percent(20)) {
     members += R"(,"task":{})";
   }

@@ -33,9 +33,10 @@ std::vector<std::string> DeclareTools(const Generation& generation) {
       WithEffect("safe", R"("replay_safe")"),
       WithEffect("order", R"("deduplicated","key":"/params/arguments/key")"),
       WithEffect("probe", R"("probe_required")"),
+      WithEffect("count", odd ? R"("probe_required")" : R"("at_most_once")",
+                 R"("checkpointed","version":1)"),
       WithEffect("open", R"("replay_safe")", R"("journaled","key":"/params/arguments/key")"),
-      WithEffect("pin", R"("at_most_once")",
-                 odd ? R"("checkpointed","version":1)" : R"("generation_pinned")"),
+      WithEffect("pin", R"("at_most_once")", R"("generation_pinned")"),
   };
   if (odd) tools.push_back(Annotated("extra", R"("readOnlyHint":true)"));
   if (generation.flaw == Flaw::kBrokenContract) tools.push_back(WithEffect("bad", R"("maybe")"));

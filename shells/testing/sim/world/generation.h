@@ -19,6 +19,7 @@ enum class Flaw {
   kBrokenContract,
   kCannotList,
   kRefusesJournal,
+  kRefusesCheckpoint,
   kCrashesOnCalls,
 };
 

@@ -93,7 +93,7 @@ Flaw Publisher::DrawFlaw() {
   return world_.random().OneOf({Flaw::kBuildFails, Flaw::kReleaseRefused, Flaw::kOtherServer,
                                 Flaw::kCannotExecute, Flaw::kExitsAtStart, Flaw::kNeverStarts,
                                 Flaw::kOtherVersion, Flaw::kBrokenContract, Flaw::kCannotList,
-                                Flaw::kRefusesJournal});
+                                Flaw::kRefusesJournal, Flaw::kRefusesCheckpoint});
 }
 
 }  // namespace understudy::sim

@@ -98,6 +98,8 @@ Scenario DrawScenario(Random& random) {
   scenario.single_threaded = random.Percent(20);
   scenario.uses_batches = random.Percent(25);
   scenario.uses_pins = random.Percent(25);
+  scenario.uses_checkpoints = random.Percent(35);
+  scenario.lacks_our_methods = random.Percent(15);
   scenario.uses_context = random.Percent(30);
   scenario.uses_tasks = random.Percent(40);
   DrawRollovers(random, scenario);

@@ -70,6 +70,8 @@ struct Scenario {
   bool single_threaded = false;
   bool uses_batches = false;
   bool uses_pins = false;
+  bool uses_checkpoints = false;
+  bool lacks_our_methods = false;
   bool uses_context = false;
   bool holds_port = false;  // A second copy exits, and says why.
   bool broken_at_first = false;

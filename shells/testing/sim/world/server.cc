@@ -63,6 +63,14 @@ void Server::OnRequest(const Frame& request) {
       return answer(R"("contents":[],"ttlMs":900)");
     case Method::kToolsCall:
       return StartTool(request);
+    case Method::kCallProbe:
+    case Method::kCheckpoint:
+    case Method::kRestore:
+      if (world_.scenario().lacks_our_methods) return Refuse(request, kNoSuchMethod);
+      if (request->method == Method::kCheckpoint) return GiveCheckpoint(request);
+      return Work(request, [this, request] {
+        request->method == Method::kRestore ? Restore(request) : GiveVerdict(request);
+      });
     case Method::kListen:
       return Work(request, [this, request] { Listen(request); });
     case Method::kTasksGet:
@@ -113,8 +121,8 @@ void Server::StartTool(const Frame& call) {
 
 void Server::FinishTool(const Frame& call) {
   const Scenario& scenario = world_.scenario();
-  const bool stateful =
-      call->tool == "open" || call->tool == "pin" || call->tool == "put" || call->tool == "use";
+  const bool stateful = call->tool == "open" || call->tool == "pin" || call->tool == "put" ||
+                        call->tool == "use" || call->tool == "count";
   const bool may_outlive = scenario.modern() && scenario.uses_tasks && !stateful;
   if (call->task || (may_outlive && world_.random().Percent(15))) {
     const std::string name = Cat("t", NumberOf(worker_), "-", next_number_++);
@@ -145,11 +153,44 @@ void Server::FinishTool(const Frame& call) {
                      world_.Strikes(Fault::kErrorAnswer);
   if (call->tool == "write" || call->tool == "send" || call->tool == "unlisted")
     host_.Store(static_cast<uint64_t>(call->body["serial"].Number().value_or(0)));
-  Answer(
-      call,
+  const std::string serial(call->body["serial"].text());
+  const std::string result =
       Cat(R"("content":[{"type":"text","text":"\ud83d"}], "structuredContent":{"n":[1.10,1e400]},)",
           fails ? R"("isError":true,)" : "", R"("ran":{"worker":)", NumberOf(worker_),
-          R"(,"serial":)", call->body["serial"].text(), "}"));
+          R"(,"serial":)", serial, "}");
+  if (call->tool == "count") counted_.push_back(serial);
+  if (call->tool == "probe") world_.orders().emplace(std::stoul(serial), result);
+  Answer(call, result);
+}
+
+void Server::GiveVerdict(const Frame& probe) {
+  const JsonView params = probe->body["request"]["params"];
+  const auto order = orders_.find(static_cast<uint64_t>(params["serial"].Number().value_or(0)));
+  if (world_.Strikes(Fault::kErrorAnswer))
+    return Answer(
+        probe, world_.random().OneOf({R"("verdict":"unknown")", R"("verdict":"completed")", ""}));
+  ++world_.tally()[order == orders_.end() ? "verdict: not run" : "verdict: completed"];
+  // What a call of `count` did is in the checkpoint, or else has gone with its worker.
+  if (params["name"].Spells("count") && std::ranges::count(counted_, params["serial"].text()) > 0)
+    return Answer(probe, R"("verdict":"completed","result":{"content":[]})");
+  Answer(probe, order == orders_.end()
+                    ? R"("verdict":"not_run")"
+                    : Cat(R"("verdict":"completed","result":{)", order->second, "}"));
+}
+
+// The state is as it was when the request was read, however late the answer is.
+void Server::GiveCheckpoint(const Frame& request) {
+  Work(request, [this, request, state = JsonArray(counted_)] {
+    Answer(request, Cat(R"("version":1,"state":)", state));
+  });
+}
+
+void Server::Restore(const Frame& request) {
+  if (generation_.flaw == Flaw::kRefusesCheckpoint) return Refuse(request, kInvalidParams);
+  counted_.clear();
+  for (const JsonView serial : request->body["state"].Elements())
+    counted_.emplace_back(serial.text());
+  Answer(request, "");
 }
 
 void Server::ListTools(const Frame& request) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/ids.h"
 #include "core/wire/frame.h"
@@ -35,7 +36,11 @@ class Server {
   };
 
   Server(World& world, Host& host, WorkerId worker, Generation generation)
-      : world_(world), host_(host), worker_(worker), generation_(generation) {}
+      : world_(world),
+        host_(host),
+        worker_(worker),
+        generation_(generation),
+        orders_(world.orders()) {}
 
   void Receive(const Frame& frame);
   bool bloated() const { return bloated_; }
@@ -46,6 +51,9 @@ class Server {
   void OnCancelled(JsonView id);
   void StartTool(const Frame& call);
   void FinishTool(const Frame& call);
+  void GiveVerdict(const Frame& probe);
+  void GiveCheckpoint(const Frame& request);
+  void Restore(const Frame& request);
   void ListTools(const Frame& request);
   void Listen(const Frame& request);
   void FollowTask(const Frame& request);
@@ -66,6 +74,9 @@ class Server {
   Host& host_;
   WorkerId worker_;
   Generation generation_;
+  std::multimap<uint64_t, std::string> orders_;  // As it read them at its start.
+  std::vector<std::string> counted_;  // The serial numbers of the calls that are checkpointed.
+
   std::map<RequestId, Frame> running_;
   std::map<RequestId, Frame> listens_;
   std::map<RequestId, std::function<void()>> callbacks_;

@@ -20,8 +20,8 @@ std::string KeyOf(const Frame& call) { return call->body["arguments"]["key"].Str
 bool NeverSafe(const Frame& request) {
   if (request->method == Method::kOther) return true;
   const std::string& tool = request->tool;
-  return tool == "write" || tool == "never" || tool == "probe" || tool == "pin" ||
-         tool == "unlisted" || (tool == "order" && KeyOf(request).empty());
+  return tool == "write" || tool == "never" || tool == "pin" || tool == "unlisted" ||
+         (tool == "order" && KeyOf(request).empty());
 }
 
 }  // namespace
@@ -38,9 +38,11 @@ void Witness::OnSent(WorkerId worker, const Frame& frame) {
   }
   if (history == nullptr || frame->method == Method::kListen) return;
   if (history->sends++ > 0) ++world_.tally()[history->readers == 0 ? "unread resend" : "replay"];
+  history->is_probed = frame->tool == "probe" || frame->tool == "count";
   if (frame->method != Method::kToolsCall || IsFollowUp(frame)) return;
   if (frame->tool == "open" && !KeyOf(frame).empty()) history->journal_key = KeyOf(frame);
   history->pins = frame->tool == "pin";
+  history->counts = frame->tool == "count";
   history->sets_context = frame->tool == "use";
   CheckState(worker, frame);
 }
@@ -52,6 +54,12 @@ void Witness::OnRead(WorkerId worker, const Frame& frame) {
 
   History* const history = HistoryOf(worker, frame);
   if (history == nullptr) {
+    if (frame->method == Method::kRestore) {
+      ++world_.tally()["checkpoint restored"];
+      memory.counted.clear();
+      for (const JsonView serial : frame->body["state"].Elements())
+        memory.counted.insert(NumberIn(serial).value_or(0));
+    }
     if (frame->tool != "open") return;
     memory.restored[KeyOf(frame)] = NumberIn(frame->body["serial"]).value_or(0);
     ++world_.tally()["journal entry restored"];
@@ -76,10 +84,14 @@ void Witness::OnRead(WorkerId worker, const Frame& frame) {
 void Witness::OnResponse(uint64_t serial, const Frame& response) {
   History& history = histories_[serial];
   history.over = true;
+  if (world_.orders().count(serial) > 1)
+    violations_.push_back({LawName::kNoUnauthorisedRepeat,
+                           Cat("the order of ", Label(response), " was placed twice")});
   if (const std::optional<Failure> failure = FailureIn(response)) {
     ++world_.tally()[Cat(failure->outcome, ": ", failure->reason)];
     history.said_not_started = failure->outcome == "not_started";
-    if (history.said_not_started && history.readers > 0) {
+    const bool was_disproved = history.is_probed && !world_.orders().contains(serial);
+    if (history.said_not_started && history.readers > 0 && !was_disproved) {
       violations_.push_back({LawName::kHonestFailure,
                              Cat(Label(response), " says not_started, but a worker read it")});
     }
@@ -97,6 +109,7 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
   if (NumberIn(ran["serial"]) != serial || response->is_error.is_true()) return;
   const auto worker = static_cast<WorkerId>(NumberIn(ran["worker"]).value_or(0));
   if (history.pins) pinned_to_ = worker;
+  if (history.counts) counted_.push_back({worker, serial});
   if (history.sets_context) context_in_ = worker;
   if (history.journal_key && *history.journal_key != kUncheckedKey) {
     journal_.insert_or_assign(*history.journal_key, Confirmed{worker, serial});
@@ -141,6 +154,7 @@ void Witness::OnLog(const action::Log& log) {
     return;
   }
   journal_.clear();
+  counted_.clear();
   pinned_to_.reset();
 }
 
@@ -172,6 +186,12 @@ void Witness::CheckState(WorkerId worker, const Frame& call) {
     violations_.push_back({LawName::kWholeRestoration,
                            Cat(Label(worker), " got ", Label(call),
                                " without the context that was set in ", Label(*context_in_))});
+  }
+  for (const Confirmed& change : counted_) {
+    if (change.worker == worker || memories_[worker].counted.contains(change.serial)) continue;
+    violations_.push_back(
+        {LawName::kWholeRestoration, Cat(Label(worker), " got ", Label(call),
+                                         " without the checkpoint of call ", change.serial)});
   }
   const std::map<std::string, uint64_t>& restored = memories_[worker].restored;
   for (const auto& [key, confirmed] : journal_) {

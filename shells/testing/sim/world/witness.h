@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,6 +58,8 @@ class Witness {
     bool said_not_started = false;
     std::optional<std::string> journal_key;
     bool pins = false;
+    bool counts = false;
+    bool is_probed = false;
     bool sets_context = false;
     double progress = 0;
     bool over = false;
@@ -69,6 +72,7 @@ class Witness {
     bool activated = false;
     RequestId awaited_page;
     bool listed_tools = false;                 // To the last page, for understudy.
+    std::set<uint64_t> counted;                // The serial numbers in its checkpoint.
     std::map<std::string, uint64_t> restored;  // The serial of each key's latest private call.
   };
 
@@ -88,6 +92,7 @@ class Witness {
   std::vector<History> histories_;
   std::map<WorkerId, Memory> memories_;
   std::map<std::string, Confirmed> journal_;
+  std::vector<Confirmed> counted_;
   std::optional<WorkerId> pinned_to_;
   std::optional<WorkerId> context_in_;  // As far as the client knows.
   std::optional<WorkerId> serving_;

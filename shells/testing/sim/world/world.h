@@ -50,6 +50,10 @@ class World {
     if (port_holder_ == worker) port_holder_.reset();
   }
 
+  // The results of the calls of the tool `probe`, by serial number: a file that outlives the
+  // workers.
+  std::multimap<uint64_t, std::string>& orders() { return orders_; }
+
   // Chores that fall due together are done in the order they were given.
   void After(Duration delay, std::function<void()> chore);
   Deadline NextChore() const;
@@ -71,6 +75,7 @@ class World {
   Scenario scenario_;
   Instant now_{};
   Tally tally_;
+  std::multimap<uint64_t, std::string> orders_;
   std::optional<WorkerId> port_holder_;
   std::multimap<Instant, std::function<void()>> chores_;
   std::deque<Event> emitted_;

@@ -1,0 +1,54 @@
+// Whether the checkpoint in the restore log covers every answered call, and when to ask for the
+// next.
+
+#pragma once
+
+#include <optional>
+
+#include "core/base/ids.h"
+#include "core/base/units.h"
+
+namespace understudy {
+
+class Checkpoints {
+ public:
+  static constexpr Duration kPatience = 10s;
+
+  // A checkpointed call was answered by `worker`, in which the session lives.
+  void OnChanged(WorkerId worker);
+  // Wants one even if the last covers every call. Requires that the session has such state.
+  void WantFresh() { wanted_ = true; }
+
+  // Returns true if `worker` must be asked now. Changes share a request until it is sent.
+  bool TakeTurnToAsk(WorkerId worker, Instant now);
+  bool Awaits(WorkerId worker) const { return asked_ && asked_->worker == worker; }
+  // The awaited one has come, and is kept.
+  void OnTaken();
+  // `for_good` says that the worker lacks the method.
+  void OnFailed(bool for_good);
+  // Returns true if the awaited one is overdue from now on. It may still come, but nothing waits
+  // for it. A worker that `is_excused` gets its time again.
+  bool Expire(Instant now, bool is_excused);
+  Deadline deadline() const { return asked_ ? asked_->due : std::nullopt; }
+
+  // The session leaves `worker`. Returns whether it takes changes with it that no checkpoint has.
+  bool Release(WorkerId worker);
+
+  bool covers_every_call() const { return !changed_in_; }
+  // One is on its way, and worth waiting for.
+  bool pending() const { return asked_ ? asked_->due.has_value() : wanted_ && !unable_; }
+
+ private:
+  struct Asked {
+    WorkerId worker;
+    Deadline due;
+    bool overtaken = false;  // By a change that it may lack.
+  };
+
+  std::optional<WorkerId> changed_in_;
+  std::optional<Asked> asked_;
+  std::optional<WorkerId> unable_;
+  bool wanted_ = false;
+};
+
+}  // namespace understudy
