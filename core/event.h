@@ -118,6 +118,28 @@ struct WorkerGone {
   std::optional<ByteCount> unread;
 };
 
+// A remote worker will not answer one request. Its others go on. None comes for a request whose
+// cancellation it has been sent.
+struct RequestFailed {
+  // The numbers are part of the trace format. Only after kCut can the request have run.
+  enum class Fate {
+    kUnreachable = 1,
+    kSessionUnknown = 2,
+    kThrottled = 3,
+    kStaleHeaders = 4,  // Its tool wants other headers than we knew of.
+    kRefused = 5,       // Trying again would not help.
+    kCut = 6,
+  };
+
+  WorkerId worker;
+  std::string id;  // As JSON. Empty if the news is only of the session.
+  Fate fate;
+  bool ends_session = false;  // Another must be opened.
+  std::string why;            // It continues "The server", and is fit for the log.
+  std::string detail = {};    // The server's own words, masked.
+  Duration retry_after = {};
+};
+
 // Answers RunOnStop, at the latest some time after KillOnStop.
 struct OnStopFinished {
   WorkerId worker;  // It is gone.
@@ -167,7 +189,7 @@ struct Event {
                event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
                event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
                event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
-               event::OnStopFinished>
+               event::OnStopFinished, event::RequestFailed>
       what;
 };
 

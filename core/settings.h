@@ -72,6 +72,7 @@ struct Settings {
   bool stateless =
       false;  // The server keeps nothing in memory that matters, so copies may overlap.
   bool container = false;  // The server is out of our signals' reach.
+  bool remote = false;     // A worker is a session with a server at a URL.
   bool standby = false;
   bool agent_tools = false;
   bool remembers = false;  // The shell has a place for snapshots.
@@ -86,6 +87,8 @@ struct Settings {
   // Somebody is at work on the server's code, and wants the model to hear what is wrong with it.
   bool develops() const { return agent_tools || (watches && notices); }
 
+  // Whether copies of the server must be kept from each other's data.
+  bool needs_one_writer() const { return !stateless && !remote; }
   // Whether two copies of the server may ever run side by side.
   bool allows_copies() const { return !exclusive && (stateless || !container); }
 };

@@ -21,6 +21,7 @@
 #include "core/engine/routing/client_input.h"
 #include "core/engine/routing/closing.h"
 #include "core/engine/routing/dispatch.h"
+#include "core/engine/routing/failed_requests.h"
 #include "core/engine/routing/listens.h"
 #include "core/engine/routing/lost_answers.h"
 #include "core/engine/routing/progress.h"
@@ -95,6 +96,9 @@ class Router {
   void On(Worker& worker, const event::WorkerMeasured& measured) {
     OnMeasured(step_, worker, measured.memory);
   }
+  void On(Worker& worker, const event::RequestFailed& failed) {
+    OnRequestFailed(step_, worker, failed);
+  }
   void On(Worker& worker, const event::WorkerGone& gone) { OnGone(step_, worker, gone.unread); }
 
   void On(Worker& worker, event::WorkerInputBroken) {
@@ -117,10 +121,10 @@ class Router {
 bool IsSteady(const Engine& engine) {
   return engine.workers.in<service::Serving>() && engine.workers.size() == 1 &&
          !engine.rollover.under_way() && !engine.closing.begun() && engine.queue.empty() &&
-         !engine.inquiry.out() && engine.agent_calls.waiting().empty() &&
-         !engine.settings.standby && !engine.settings.idle_stop && !engine.loop_guard.deadline() &&
-         engine.stand_in.over() && !engine.workers.active()->observed() &&
-         !engine.workers.active()->cancelled.probing() &&
+         !engine.inquiry.out() && !engine.holdoff.active() &&
+         engine.agent_calls.waiting().empty() && !engine.settings.standby &&
+         !engine.settings.idle_stop && !engine.loop_guard.deadline() && engine.stand_in.over() &&
+         !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing() &&
          !engine.workers.active()->nameless.any() && !IsDue(HealthDeadline(engine), engine.now());
 }
 
@@ -133,6 +137,7 @@ void RunToFixpoint(StepContext& step) {
     AdvanceInquiry(step);
     AdvanceClosing(step);
     if (!step.engine.closing.stopping()) {
+      AdvanceHoldoff(step);
       AdvanceStandIn(step);
       AdvancePreparation(step);
       AdvanceHealth(step);
@@ -209,8 +214,8 @@ Deadline State::deadline() const {
         engine.closing.deadline(), ListenDeadline(engine.workers), AgentCallDeadline(engine),
         engine.open_work.deadline(), engine.loop_guard.deadline(), engine.build_watch.deadline(),
         engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine),
-        CheckpointDeadline(engine), engine.attended.ToDeadline(engine.inquiry.deadline()),
-        HealthDeadline(engine)}) {
+        CheckpointDeadline(engine), engine.holdoff.deadline(),
+        engine.attended.ToDeadline(engine.inquiry.deadline()), HealthDeadline(engine)}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

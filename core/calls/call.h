@@ -15,8 +15,9 @@ struct Call {
   // A worker was lost during a call that can be probed, and a successor is to say what became of
   // it.
   struct Doubt {
-    WorkerId last_started;  // When that worker had gone. Only a later one can know.
-    Failure failure;        // If nobody can say.
+    WorkerId last_started;      // When that worker had gone. Only a later one can know.
+    Failure failure;            // If nobody can say.
+    bool may_be_in_checkpoint;  // In part, so that it must not run again on top of that.
   };
 
   Frame request;  // Or a notification, which queues with the calls.
@@ -30,7 +31,9 @@ struct Call {
   bool overlapped = false;  // Another write ran beside it in a worker that was lost.
   std::shared_ptr<const Doubt> doubt = nullptr;  // Only while it is in the queue.
   bool disproved = false;  // The server has said that no worker so far has run it, or ever will.
-                           // The highest progress that the client has been told.
+  std::optional<Instant> first_failed_at = std::nullopt;  // With a remote worker.
+  uint32_t losses_before = 0;  // PinnedState::losses(), when it was last sent.
+                               // The highest progress that the client has been told.
   std::optional<double> progress = std::nullopt;
   bool kept_alive = false;  // Some of that progress was ours.
 

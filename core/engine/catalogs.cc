@@ -41,7 +41,7 @@ bool HearsOfChangedTools(const Engine& engine) {
 
 void RefreshCatalogs(StepContext& step, Worker& worker) {
   const Session& session = step.engine.session;
-  if (!session.live()) return;
+  if (!session.live() || step.engine.holdoff.active()) return;
   if (session.dialect().needs_discovery() && worker.TakeTurnToDiscover()) {
     step.Ask(worker, Purpose::kDiscovery, Method::kDiscover, session.dialect().Params());
   }
@@ -67,6 +67,9 @@ void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
   if (!worker.active() || !listing.catalog()) return;
   if (of_tools) JudgeUnlisted(step, worker);
   if (of_tools) WarnOfNewFaults(step, *listing.catalog());
+  if (of_tools && worker.TakeMissedNews() &&
+      !Compare(step.engine.published.tools(), listing.catalog()).empty())
+    Announce(step, kTools);
   step.engine.published.Publish(listing);
   LearnList(step, worker, listing);
   if (!of_tools || !step.engine.published.TakeClientsLack()) return;
@@ -76,9 +79,11 @@ void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
 
 std::optional<Instant> RefreshIfExpired(StepContext& step, Worker& worker, const Safety& safety) {
   const Engine& engine = step.engine;
-  if (!Is<Dialect::Modern>(engine.session.dialect().era()) || !safety.listed() ||
-      safety.repeat() == Safety::Repeat::kNever || safety.contract().comes_from_an_option() ||
-      worker.tools.WasFreshAt(step.now) || HearsOfChangedTools(engine)) {
+  // A remote server is asked only once a call has been cut, or each read would cost two requests.
+  if (engine.settings.remote || !Is<Dialect::Modern>(engine.session.dialect().era()) ||
+      !safety.listed() || safety.repeat() == Safety::Repeat::kNever ||
+      safety.contract().comes_from_an_option() || worker.tools.WasFreshAt(step.now) ||
+      HearsOfChangedTools(engine)) {
     return std::nullopt;
   }
   if (worker.tools.awaits_outdated_list()) return Instant::max();

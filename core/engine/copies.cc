@@ -16,7 +16,7 @@ bool IsLoading(const Engine& engine, const Worker& worker) {
 }  // namespace
 
 bool HoldsData(const Engine& engine, const Worker& worker) {
-  return !engine.settings.stateless && worker.exposure.worst() == Access::kUndeclaredWrite;
+  return engine.settings.needs_one_writer() && worker.exposure.worst() == Access::kUndeclaredWrite;
 }
 
 bool IsAnyWriteRunning(const Engine& engine, const Worker& active) {
@@ -25,7 +25,7 @@ bool IsAnyWriteRunning(const Engine& engine, const Worker& active) {
 }
 
 bool AnotherCopyLoads(const Engine& engine, const Worker& worker) {
-  return !engine.settings.stateless && engine.workers.Any([&](const Worker& other) {
+  return engine.settings.needs_one_writer() && engine.workers.Any([&](const Worker& other) {
     return &other != &worker && IsLoading(engine, other);
   });
 }
@@ -34,7 +34,7 @@ bool MayStartWorker(const Engine& engine) {
   if (engine.on_stop.any()) return false;
   if (!engine.settings.allows_copies() || engine.rollover.exclusive())
     return engine.workers.empty();
-  return engine.settings.stateless || !engine.workers.Any([&](const Worker& worker) {
+  return !engine.settings.needs_one_writer() || !engine.workers.Any([&](const Worker& worker) {
     return IsLoading(engine, worker) || worker.process.was_stopped_in_order() ||
            (HoldsData(engine, worker) && &worker != engine.workers.active());
   });
@@ -49,14 +49,15 @@ bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access
 }
 
 bool Outdates(const Engine& engine, Access access, const Worker& other) {
-  if (engine.settings.stateless) return false;
+  if (!engine.settings.needs_one_writer()) return false;
   return access == Access::kUndeclaredWrite ||
          (access == Access::kDeclaredWrite && other.served() &&
           other.exposure.worst() == Access::kRead);
 }
 
 bool DelaysSuccessor(const Engine& engine, const Worker& worker) {
-  if (engine.settings.stateless && engine.settings.allows_copies() && !engine.rollover.exclusive())
+  if (!engine.settings.needs_one_writer() && engine.settings.allows_copies() &&
+      !engine.rollover.exclusive())
     return false;
   return worker.served() ? worker.process.was_stopped_in_order() : worker.outdated();
 }

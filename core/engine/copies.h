@@ -1,7 +1,7 @@
 // One writer: the rules that keep two copies of a server from destroying each other's data.
 //
 // A server that declares nothing may read its store as it starts, rewrite it then, and save it at
-// any time up to its exit. None of this applies under --stateless.
+// any time up to its exit. None of this applies under --stateless or --url.
 #pragma once
 
 #include "core/engine/engine.h"

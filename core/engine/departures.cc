@@ -13,7 +13,7 @@ constexpr size_t kMostRetiring = 4;
 
 // A container would outlive the kill, and has no other copy whose data it could overwrite.
 bool MustNotSave(const Settings& settings, const Worker& worker) {
-  return !settings.stateless && !settings.container &&
+  return settings.needs_one_writer() && !settings.container &&
          (!worker.served() || worker.outdated() ||
           (!worker.loaded() && worker.input.sent().value == 0));
 }

@@ -35,6 +35,7 @@
 #include "core/session/stand_in.h"
 #include "core/settings.h"
 #include "core/workers/failure_reports.h"
+#include "core/workers/holdoff.h"
 #include "core/workers/on_stop_runs.h"
 #include "core/workers/renewal_schedule.h"
 #include "core/workers/spare_schedule.h"
@@ -103,6 +104,7 @@ class Engine {
   // core/workers
   WorkerPool workers;
   SpareSchedule spares;
+  Holdoff holdoff;
   RenewalSchedule renewals;
   OnStopRuns on_stop;
   StartAllowance start_allowance;

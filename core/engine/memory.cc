@@ -20,6 +20,12 @@ void Pin(StepContext& step, WorkerId id, const std::string& cause) {
   }
 }
 
+// A remote worker may answer after its successor was restored.
+bool ComesTooLate(const Engine& engine, WorkerId worker) {
+  const Worker* active = engine.workers.active();
+  return engine.settings.remote && active != nullptr && active->id != worker;
+}
+
 void NoteCheckpointedChange(StepContext& step, const Unjudged& call) {
   Engine& engine = step.engine;
   const Worker* worker = engine.workers.Find(call.worker);
@@ -34,13 +40,18 @@ void Judge(StepContext& step, const Unjudged& call, const Contract& contract) {
     Pin(step, call.worker, Cat("the tool ", Abridge(call.request->tool, 100), " left state ", why));
   };
   if (Is<Contract::Pinning>(contract.state)) pin("that cannot be moved");
-  if (Is<Contract::Checkpointed>(contract.state))
-    call.began_task ? pin("through a task, which no checkpoint follows")
-                    : NoteCheckpointedChange(step, call);
+  if (Is<Contract::Checkpointed>(contract.state)) {
+    // A remote server may be others' too, and their state is not ours to put back.
+    if (step.settings.remote) return pin("in a remote server");
+    return call.began_task ? pin("through a task, which no checkpoint follows")
+                           : NoteCheckpointedChange(step, call);
+  }
   const auto* rule = std::get_if<Contract::Journaled>(&contract.state);
   if (rule == nullptr || call.failed) return;
   const std::optional<std::string> key = JournalKey(call.request, *rule);
-  if (!call.repeatable) {
+  if (ComesTooLate(step.engine, call.worker)) {
+    pin("after the journal was sent on");
+  } else if (!call.repeatable) {
     pin("through a task or several rounds, which cannot be journaled");
   } else if (!key) {
     pin("but its call lacks the journal's key");
@@ -81,7 +92,7 @@ Failure TakeLoss(Engine& engine) {
 
 std::vector<Call> TakeWaitingToolCalls(CallQueue& queue) {
   return queue.TakeIf([](const Call& call, Instant) {
-    return call.is_request() && call.request->method == Method::kToolsCall;
+    return call.is_request() && call.request->method == Method::kToolsCall && !call.doubt;
   });
 }
 
@@ -110,15 +121,26 @@ void RememberToolCall(StepContext& step, const Worker& worker, const Frame& requ
   while (unjudged.overfull()) JudgeOldest(step, worker);
 }
 
+bool ChangesCheckpoint(const StepContext& step, const Worker& worker, const Frame& request) {
+  return worker.active() && !step.settings.remote &&
+         Is<Contract::Checkpointed>(step.engine.SafetyOf(request, worker).contract().state);
+}
+
 }  // namespace
 
 void RememberEffects(StepContext& step, const Worker& worker, const Frame& request,
                      const Frame& response) {
-  if (response->kind != FrameKind::kResult) return;
+  if (response->kind != FrameKind::kResult) {
+    // A handler may have made its change before it threw.
+    if (ChangesCheckpoint(step, worker, request)) step.engine.checkpoints.OnChanged(worker.id);
+    return;
+  }
   RestoreLog& restore_log = step.engine.restore_log;
   const auto record = [&](Kind kind, const std::string& key) {
     if (!restore_log.Record(kind, key, request))
       Pin(step, worker.id, "it has too many settings to restore");
+    if (ComesTooLate(step.engine, worker.id))
+      Pin(step, worker.id, Cat(LabelOf(request), " took effect"));
   };
   if (request->method == Method::kToolsCall) {
     RememberToolCall(step, worker, request, step.engine.SafetyOf(request, worker), response);
@@ -135,6 +157,11 @@ void RememberPossibleSetup(StepContext& step, const Worker& worker, const Frame&
   Setup setup = step.engine.SafetyOf(request, worker).setup();
   setup.ends_transaction = false;
   RememberSetup(step, worker, setup);
+}
+
+void RememberCancelled(StepContext& step, const Worker& worker, const Frame& request) {
+  RememberPossibleSetup(step, worker, request);
+  if (ChangesCheckpoint(step, worker, request)) step.engine.checkpoints.OnCancelled(worker.id);
 }
 
 void LoseContext(StepContext& step, const Worker& successor) {
@@ -169,6 +196,17 @@ void FailForLostState(StepContext& step, const Call& call) {
   const Failure failure = TakeLoss(step.engine);
   Fail(step, call, failure);
   for (const Call& waiting : TakeWaitingToolCalls(step.engine.queue)) Fail(step, waiting, failure);
+}
+
+void Requeue(StepContext& step, Call call) {
+  PinnedState& pinned = step.engine.pinned;
+  if (call.request->method != Method::kToolsCall ||
+      (call.losses_before == pinned.losses() && !pinned.has_untold_loss()))
+    return Enqueue(step, std::move(call));
+  if (pinned.has_untold_loss()) return FailForLostState(step, call);
+  Fail(step, call,
+       Failure::NotStarted(Failure::Reason::kStateLost,
+                           "The server lost the state in which this call was made"));
 }
 
 void JudgeUnlisted(StepContext& step, const Worker& lister) {
@@ -208,6 +246,11 @@ void ReleaseState(StepContext& step, const Worker& worker, std::string_view exit
   } else if (is_uncovered) {
     LoseState(step, Cat("its worker ", exit_reason, " before a checkpoint had its last change"));
   }
+}
+
+bool HasSubscriptions(const RestoreLog& restore_log) {
+  return restore_log.usage(Kind::kSubscription).entries > 0 ||
+         restore_log.usage(Kind::kListen).entries > 0;
 }
 
 bool HasResourceSubscriptions(const RestoreLog& restore_log) {

@@ -5,6 +5,7 @@
 #include "core/base/last_words.h"
 #include "core/engine/answers.h"
 #include "core/engine/departures.h"
+#include "core/engine/memory.h"
 #include "core/engine/stand_in.h"
 
 namespace understudy {
@@ -25,6 +26,19 @@ void EndRollover(StepContext& step, Verdict verdict, const std::string& detail) 
   AnswerTickets(step, verdict, detail);
   engine.rollover.End();
   engine.loop_guard.OnReloadEnded(step.now);
+}
+
+Backoff::Patience PatienceNow(const Engine& engine) {
+  using Patience = Backoff::Patience;
+  if (engine.queue.requests() == 0)
+    return engine.settings.remote && HasSubscriptions(engine.restore_log) ? Patience::kForListeners
+                                                                          : Patience::kUsual;
+  if (engine.settings.remote) return Patience::kForCalls;
+  // A developer's session opens even if the server never does, so only a busy port is waited for.
+  const std::optional<FailureReport>& outage = engine.failures.outage();
+  const bool opening = !engine.stand_in.over() && !engine.stand_in.active() &&
+                       (!engine.settings.develops() || (outage && BlamesAConflict(outage->output)));
+  return opening ? Patience::kOpening : Patience::kUsual;
 }
 
 }  // namespace
@@ -72,12 +86,7 @@ void DeferRollover(StepContext& step, const std::string& blocker) {
 
 void ScheduleRestart(StepContext& step, bool was_healthy) {
   Engine& engine = step.engine;
-  // A developer's session opens even if the server never does, so only a busy port is waited for.
-  const std::optional<FailureReport>& outage = engine.failures.outage();
-  const bool opening = !engine.stand_in.over() && !engine.stand_in.active() &&
-                       (!step.settings.develops() || (outage && BlamesAConflict(outage->output))) &&
-                       engine.queue.requests() > 0;
-  engine.workers.ScheduleRestart(was_healthy, opening, step.now);
+  engine.workers.ScheduleRestart(was_healthy, PatienceNow(engine), step.now);
   if (engine.workers.in<service::Stopped>()) {
     const std::string count = Count(engine.workers.failures_in_a_row(), "time");
     step.Log(Occurrence::kGaveUp,

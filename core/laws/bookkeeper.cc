@@ -70,6 +70,9 @@ void Bookkeeper::RecordEvent(const Event& event) {
       [&](const event::WorkerInputBroken& broken) { mark_failing(broken.worker); },
       [&](const event::WorkerOutputEnded& ended) { mark_failing(ended.worker); },
       [&](const event::WorkerExited& exited) { mark_failing(exited.worker); },
+      [&](const event::RequestFailed& failed) {
+        if (LiveWorker* worker = FindWorker(failed.worker)) RecordFailure(*worker, failed);
+      },
       [&](const event::SpawnFailed& failed) {
         if (LiveWorker* worker = FindWorker(failed.worker)) RecordGone(*worker, worker->sent);
       },
@@ -212,15 +215,28 @@ void Bookkeeper::RecordVerdict(OpenCall& call, const Frame& answer) {
     call.answers.push_back(Reread(ComposeResult((*call.request)->id_text.text(), result.text())));
 }
 
+void Bookkeeper::Orphan(OpenCall& call, const LiveWorker& worker, bool read) {
+  Tell(&Law::OnCallOrphaned, call, worker, read);
+  call.delivery.reset();
+  if (!read) return;
+  ++call.readers;
+  call.disproved = false;
+}
+
+void Bookkeeper::RecordFailure(LiveWorker& worker, const event::RequestFailed& failed) {
+  const RequestId id{JsonView(failed.id)};
+  worker.private_requests.erase(id);
+  for (OpenCall* call : CallsWithId(id)) {
+    if (worker.calls.erase(call->arrival) > 0)
+      Orphan(*call, worker, /*read=*/failed.fate == event::RequestFailed::Fate::kCut);
+  }
+}
+
 void Bookkeeper::RecordGone(LiveWorker& worker, std::optional<ByteCount> unread) {
   const ByteCount taken = worker.sent - std::min(worker.sent, unread.value_or(ByteCount{}));
   for (const Arrival arrival : worker.calls) {
     OpenCall& call = ledger_.calls.at(arrival);
-    const bool read = call.delivery->offset < taken;
-    Tell(&Law::OnCallOrphaned, call, worker, read);
-    call.delivery.reset();
-    if (read) ++call.readers;
-    if (read) call.disproved = false;
+    Orphan(call, worker, /*read=*/call.delivery->offset < taken);
   }
   Tell(&Law::OnWorkerGone, worker);
   ledger_.workers.erase(WorkerId{worker.id});

@@ -31,6 +31,8 @@ class Bookkeeper {
   void RecordAnswer(LiveWorker& worker, const Frame& answer);
   void RecordVerdict(OpenCall& call, const Frame& answer);
   void RecordProbe(LiveWorker& worker, const Frame& probe);
+  void RecordFailure(LiveWorker& worker, const event::RequestFailed& failed);
+  void Orphan(OpenCall& call, const LiveWorker& worker, bool read);
   void RecordGone(LiveWorker& worker, std::optional<ByteCount> unread);
 
   void RecordAction(const Action& action);

@@ -45,7 +45,7 @@ class OneWriterLaw : public Law {
   }
 
   void OnCallSent(const OpenCall& call, const LiveWorker& worker) override {
-    if (settings().stateless) return;
+    if (!settings().needs_one_writer()) return;
     Copy& copy = copies_[worker.id];
     if (copy.outdated && worker.role == LiveWorker::Role::kActive)
       Object(worker.id, Cat("got ", Label(call), ", though it started before a write or a save"));
@@ -65,7 +65,7 @@ class OneWriterLaw : public Law {
   }
 
   void OnAction(const Action& action) override {
-    if (settings().stateless) return;
+    if (!settings().needs_one_writer()) return;
     if (const auto* start = std::get_if<action::StartWorker>(&action)) OnStart(start->worker);
     if (const auto* close = std::get_if<action::CloseWorkerInput>(&action))
       OnLetSave(close->worker);

@@ -9,6 +9,7 @@ unity_library(
     srcs = [
         "agent_tools.cc",
         "catalog.cc",
+        "checkpoint.cc",
         "contract.cc",
         "dialect.cc",
         "errors.cc",
@@ -21,6 +22,7 @@ unity_library(
     hdrs = [
         "agent_tools.h",
         "catalog.h",
+        "checkpoint.h",
         "contract.h",
         "dialect.h",
         "errors.h",

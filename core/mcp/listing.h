@@ -51,6 +51,7 @@ class Listing {
   bool WasFreshAt(Instant time) const { return fresh_until_ >= time; }
   // Lists again, trusting the last listing meanwhile.
   void Refresh() { refresh_wanted_ = !fetch_; }
+  bool wants_refresh() const { return refresh_wanted_; }
   // A write may change the list, so one that was asked for before it says nothing of later calls.
   void OnWriteSent() {
     if (fetch_) fetch_->precedes_write = true;

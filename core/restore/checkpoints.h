@@ -16,11 +16,18 @@ class Checkpoints {
 
   // A checkpointed call was answered by `worker`, in which the session lives.
   void OnChanged(WorkerId worker);
+  // One was cancelled. It may have made its change, or may yet, until no cancelled call is left.
+  void OnCancelled(WorkerId worker);
+  void OnNoneCancelled(WorkerId worker);
   // Wants one even if the last covers every call. Requires that the session has such state.
   void WantFresh() { wanted_ = true; }
+  // The same after a failure, for a rollover that waits for the outcome.
+  void Retry();
+  bool retrying() const { return retrying_; }
 
-  // Returns true if `worker` must be asked now. Changes share a request until it is sent.
-  bool TakeTurnToAsk(WorkerId worker, Instant now);
+  // Returns true if `worker` must be asked now. Changes share a request until it is sent, at
+  // `offset` in its input.
+  bool TakeTurnToAsk(WorkerId worker, ByteCount offset, Instant now);
   bool Awaits(WorkerId worker) const { return asked_ && asked_->worker == worker; }
   // The awaited one has come, and is kept.
   void OnTaken();
@@ -35,12 +42,15 @@ class Checkpoints {
   bool Release(WorkerId worker);
 
   bool covers_every_call() const { return !changed_in_; }
+  // Whether the last may hold a part of what the call at that offset did.
+  bool MayInclude(ByteCount call) const { return call < taken_at_; }
   // One is on its way, and worth waiting for.
   bool pending() const { return asked_ ? asked_->due.has_value() : wanted_ && !unable_; }
 
  private:
   struct Asked {
     WorkerId worker;
+    ByteCount offset;
     Deadline due;
     bool overtaken = false;  // By a change that it may lack.
   };
@@ -49,6 +59,9 @@ class Checkpoints {
   std::optional<Asked> asked_;
   std::optional<WorkerId> unable_;
   bool wanted_ = false;
+  bool retrying_ = false;
+  bool has_cancelled_ = false;
+  ByteCount taken_at_;
 };
 
 }  // namespace understudy

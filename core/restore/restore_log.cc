@@ -9,6 +9,7 @@ namespace understudy {
 namespace {
 
 constexpr int kMaxCasualties = 2;
+constexpr ByteCount kMaxBytes = Mebibytes(8);
 
 size_t MaxEntries(RestoreLog::Kind kind) {
   return kind == RestoreLog::Kind::kSubscription ? 65'536 : 1024;
@@ -64,6 +65,8 @@ const RestoreLog::Entry* RestoreLog::Find(Kind kind, const std::string& key) con
 }
 
 bool RestoreLog::HasRoom(Kind kind, const Frame& request) const {
+  if (kind == Kind::kCheckpoint) return true;  // There is one, and it has a limit of its own.
+
   return usage(kind).entries < MaxEntries(kind) && usage(kind).bytes + request.size() <= kMaxBytes;
 }
 

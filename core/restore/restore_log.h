@@ -15,8 +15,6 @@ namespace understudy {
 
 class RestoreLog {
  public:
-  static constexpr ByteCount kMaxBytes = Mebibytes(8);  // Of each kind.
-
   // In the order in which they are restored.
   enum class Kind { kLogLevel, kSubscription, kListen, kCheckpoint, kJournal };
 

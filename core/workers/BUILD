@@ -26,6 +26,7 @@ unity_library(
         "failure_reports.h",
         "hang_watch.h",
         "health.h",
+        "holdoff.h",
         "listen_ends.h",
         "on_stop_runs.h",
         "private_requests.h",

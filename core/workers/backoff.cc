@@ -22,8 +22,9 @@ Duration Backoff::OnLoss(bool was_healthy) {
   return std::exchange(next_wait_, std::clamp(2 * next_wait_, kFirstWait, kLongestWait));
 }
 
-bool Backoff::exhausted(bool opening) const {
-  return failures_ >= (opening ? kMaxFailuresToOpen : kMaxFailures);
+bool Backoff::exhausted(Patience patience) const {
+  return (patience == Patience::kUsual && failures_ >= kMaxFailures) ||
+         (patience == Patience::kOpening && failures_ >= kMaxFailuresToOpen);
 }
 
 }  // namespace understudy

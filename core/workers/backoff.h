@@ -13,10 +13,10 @@ class Backoff {
   // Returns the wait before the next start: none at first, then 100 ms, doubling up to a minute.
   Duration OnLoss(bool was_healthy);
 
-  // Five workers in a row were not healthy. An `opening` gets eight, and so six seconds for a port
-  // that the last session's server still holds.
-  bool exhausted(bool opening) const;
-
+  // Five workers in a row may fail. An opening gets eight, and so six seconds for a port that the
+  // last session's server still holds. A remote server is tried for as long as somebody waits.
+  enum class Patience { kUsual, kOpening, kForListeners, kForCalls };
+  bool exhausted(Patience patience) const;
   int failures() const { return failures_; }
 
  private:

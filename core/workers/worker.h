@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <variant>
@@ -92,6 +93,14 @@ class Worker {
   void OnCallbackAnswered(const Frame& answer);
   bool QuotesCallbackAnswer(const Frame& response) const;
 
+  // The stream of a listen was cut, and it is to be opened again.
+  void OnListenCut(const RequestId& id) { cut_listens_.insert(id); }
+  std::set<RequestId> TakeCutListens() { return std::exchange(cut_listens_, {}); }
+
+  // It may have changed its tools while nobody listened.
+  void OnNewsMissed() { missed_news_ = true; }
+  bool TakeMissedNews() { return std::exchange(missed_news_, false); }
+
   // We have failed a call with this progress token, though the worker may go on with it.
   void OnTokenVoided(RequestId token);
   bool IsVoid(const RequestId& token) const;
@@ -127,12 +136,14 @@ class Worker {
   bool answered_a_call_ = false;
   bool paused_ = false;
   bool observed_ = false;
+  bool missed_news_ = false;
   Method probe_ = Method::kPing;
   bool asked_to_discover_ = false;
   std::optional<Frame> discovery_;
   std::optional<Frame> greeting_;
   std::deque<Frame> callback_answers_;
   std::deque<RequestId> void_tokens_;
+  std::set<RequestId> cut_listens_;
 };
 
 }  // namespace understudy

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/workers/holdoff.h"
+
 namespace understudy {
 
 Worker& WorkerPool::StartFirst(Generation generation, Instant now, StopTimes times) {
@@ -62,10 +64,11 @@ void WorkerPool::Remove(WorkerId id) {
   workers_.erase(id);
 }
 
-void WorkerPool::ScheduleRestart(bool was_healthy, bool opening, Instant now) {
+void WorkerPool::ScheduleRestart(bool was_healthy, Backoff::Patience patience, Instant now) {
   UNDERSTUDY_CHECK((in<service::AwaitingExit, service::Recovering>()));
-  const Duration wait = backoff_.OnLoss(was_healthy);
-  if (backoff_.exhausted(opening)) {
+  Duration wait = backoff_.OnLoss(was_healthy);
+  if (patience == Backoff::Patience::kForCalls) wait = std::min(wait, Holdoff::kLongestOwnWait);
+  if (backoff_.exhausted(patience)) {
     Stop(/*gave_up=*/true);
   } else if (wait > Duration::zero()) {
     service_.MoveTo(service::BackingOff{now + wait});

@@ -35,8 +35,8 @@ class WorkerPool {
 
   void Recover() { service_.MoveTo(service::Recovering{}); }
   // After the loss of the active worker or of a successor: recovers, backs off, or gives up.
-  // `opening` says that giving up would cost the client its whole session.
-  void ScheduleRestart(bool was_healthy, bool opening, Instant now);
+
+  void ScheduleRestart(bool was_healthy, Backoff::Patience patience, Instant now);
   // An active worker keeps its role, since its last answers are the session's.
   void Stop(bool gave_up);
 

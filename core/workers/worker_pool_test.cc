@@ -67,14 +67,14 @@ TEST_F(WorkerPoolTest, ALostWorkerKeepsItsRoleButGetsNoCalls) {
 
 TEST_F(WorkerPoolTest, RestartsAtOnceThenBacksOffThenGivesUp) {
   pool_.Retire(first_);
-  pool_.ScheduleRestart(/*was_healthy=*/false, /*opening=*/false, Instant());
+  pool_.ScheduleRestart(/*was_healthy=*/false, Backoff::Patience::kUsual, Instant());
   for (const Duration wait : {100ms, 200ms, 400ms}) {
     ASSERT_TRUE(pool_.in<service::Recovering>());
-    pool_.ScheduleRestart(/*was_healthy=*/false, /*opening=*/false, Instant());
+    pool_.ScheduleRestart(/*was_healthy=*/false, Backoff::Patience::kUsual, Instant());
     EXPECT_EQ(std::get<service::BackingOff>(pool_.service()).until, Instant(wait));
     pool_.Recover();
   }
-  pool_.ScheduleRestart(/*was_healthy=*/false, /*opening=*/false, Instant());
+  pool_.ScheduleRestart(/*was_healthy=*/false, Backoff::Patience::kUsual, Instant());
   EXPECT_TRUE(std::get<service::Stopped>(pool_.service()).gave_up);
 }
 

@@ -7,6 +7,7 @@
 #include "core/base/last_words.h"
 #include "core/base/variants.h"
 #include "core/base/words.h"
+#include "shells/check/process_conversation.h"
 #include "shells/config/command_line.h"
 
 namespace understudy {
@@ -47,7 +48,8 @@ std::optional<Problem> Build(const std::string& build, const Settings& settings,
   absl::StatusOr<Child> child = Child::Spawn(program, reaper, ChildRole::kBuild);
   if (!child.ok())
     return Problem{"build", std::string(child.status().message()), "mend the --build command"};
-  Conversation building(*std::move(child), settings, Secrets(program.command, program.environment));
+  ProcessConversation building(*std::move(child), settings,
+                               Secrets(program.command, program.environment));
   building.Await(Conversation::Clock::time_point::max());
   if (building.succeeded()) return std::nullopt;
   return Problem{"build", Cat("the build ", *building.ExitReason()), "mend the build",
@@ -77,8 +79,10 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
          RemedyForProgram(program.command[0])});
   } else if (findings.failure) {
     problems.push_back({"unusable", *findings.failure,
-                        "run the command by hand; it must speak MCP on stdin and stdout, and may "
-                        "need variables or a --stdio option",
+                        program.command.empty()
+                            ? "check the URL, the headers and the proxy variables"
+                            : "run the command by hand; it must speak MCP on stdin and stdout, and "
+                              "may need variables or a --stdio option",
                         findings.output});
   }
   if (!findings.noise.empty() && Lower(findings.noise[0]).starts_with("content-length:")) {
@@ -105,6 +109,9 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
              method == Method::kCallProbe ? "such a call fails as unknown after a crash"
                                           : "that tool's state cannot move to a new worker")});
   }
+  if (findings.checkpoint_fault)
+    problems.push_back({"method", Cat("the server ", *findings.checkpoint_fault),
+                        "mend its answer; until then its sessions are pinned"});
   if (!findings.tools) return;
   for (const std::string& fault : findings.tools->faults()) {
     problems.push_back(
@@ -138,6 +145,14 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
              : "add --exclusive, or every rollover will be rejected",
          second.findings().output});
   }
+  return checkup;
+}
+
+Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings,
+                          const Reaper& reaper) {
+  Checkup checkup{Probe({}, settings, reaper, &endpoint).findings(), {}};
+  Diagnose({}, checkup.findings, checkup.problems);
+  if (checkup.usable()) CheckPatterns(checkup.findings.tools, settings, checkup.problems);
   return checkup;
 }
 

@@ -27,6 +27,8 @@ struct Checkup {
 Checkup CheckServer(const Program& program, const std::string& build, const Settings& settings,
                     const Reaper& reaper);
 
+Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings, const Reaper& reaper);
+
 // What becomes of a call that is running when the worker crashes, such as "replayed".
 std::string FateInCrash(const Contract& contract, const Findings& findings,
                         const Settings& settings);

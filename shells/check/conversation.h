@@ -1,18 +1,14 @@
-// A plain, blocking exchange with a server that we have started, for commands that only look at it.
+// A plain, blocking exchange with a server, for commands that only look at it.
+
 #pragma once
 
 #include <chrono>
-#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/base/text.h"
-#include "core/settings.h"
-#include "shells/platform/line_reader.h"
-#include "shells/platform/line_writer.h"
-#include "shells/process/child.h"
-#include "shells/secrets/secrets.h"
+#include "core/wire/compose.h"
+#include "core/wire/frame.h"
 
 namespace understudy {
 
@@ -20,50 +16,26 @@ class Conversation {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Conversation(Child child, const Settings& settings, Secrets secrets);
+  virtual ~Conversation() = default;
 
-  // Kills the server outright, so that it cannot save stale data over that of a copy in use. A
-  // container would outlive that, and is stopped in order.
-  ~Conversation();
+  virtual void Send(const SharedText& line) = 0;
+  // The next response. Empty if the server ends or fails the request, or `deadline` comes, first.
+  // Meanwhile it answers the server's requests as a client with no capabilities would.
+  virtual std::optional<Frame> Await(Clock::time_point deadline) = 0;
 
-  void Send(const SharedText& line) { writer_.AddLine(line); }
-
-  // The next response. Empty if the server ends, or `deadline` comes, first. Meanwhile it answers
-  // the server's requests as a client with no capabilities would.
-  std::optional<Frame> Await(Clock::time_point deadline);
-
-  // How the server ended, if it has.
-  std::optional<std::string> ExitReason() const;
-
-  bool succeeded() const {
-    const std::optional<Child::Exit> exit = child_.FindExit();
-    return exit && exit->code == 0 && exit->signal == 0;
-  }
-
+  // How the server ended or failed, if it has.
+  virtual std::optional<std::string> ExitReason() const = 0;
   // What it printed has its secrets masked.
-  std::string errors() const { return errors_.Text(); }
-
+  virtual std::string errors() const = 0;
   // The first few lines of its stdout that were no frames.
-  const std::vector<std::string>& noise() const { return noise_; }
+  virtual std::vector<std::string> noise() const { return {}; }
 
- private:
-  std::optional<Frame> TakeResponse();
-  void Sort(const Line& line);
-  void Exchange();
-
-  Child child_;
-  Secrets secrets_;
-  Timeout stop_grace_;  // Empty if it is killed outright.
-  std::deque<Frame> frames_;
-  bool has_printed_frame_ = false;
-  LineWriter writer_;
-  LineReader reader_;
-  TextReader error_reader_;
-  OutputTail errors_;
-  std::vector<std::string> noise_;
-  bool output_ended_ = false;
-  bool errors_ended_ = false;
-  bool over_ = false;
+ protected:
+  void AnswerCallback(const Frame& request) {
+    const std::string_view id = request->id_text.text();
+    Send(request->method == Method::kPing ? ComposeResult(id, "{}")
+                                          : ComposeError(id, kMethodNotFound, "Method not found"));
+  }
 };
 
 }  // namespace understudy

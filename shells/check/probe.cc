@@ -1,8 +1,11 @@
 #include "shells/check/probe.h"
 
 #include "core/base/variants.h"
+#include "core/mcp/checkpoint.h"
 #include "core/mcp/listing.h"
 #include "core/wire/compose.h"
+#include "shells/check/process_conversation.h"
+#include "shells/check/remote_conversation.h"
 
 namespace understudy {
 namespace {
@@ -23,15 +26,17 @@ std::string NameIn(JsonView info) {
 
 }  // namespace
 
-Probe::Probe(const Program& program, const Settings& settings, const Reaper& reaper)
+Probe::Probe(const Program& program, const Settings& settings, const Reaper& reaper,
+             const Endpoint* endpoint)
     : program_(program),
       settings_(settings),
       secrets_(program.command, program.environment),
-      reaper_(reaper) {
+      reaper_(reaper),
+      endpoint_(endpoint) {
   Start();
   if (!conversation_) return;
   if (Discover() || Initialize()) ListTools();
-  if (findings_.tools) TryMethods();
+  if (findings_.tools && endpoint_ == nullptr) TryMethods();
   if (!conversation_) return;
   findings_.noise = conversation_->noise();
   findings_.output = conversation_->errors();
@@ -42,11 +47,16 @@ void Probe::Start() {
   conversation_.reset();
   started_at_ = Clock::now();
   deadline_ = After(started_at_, settings_.startup_timeout).value_or(Clock::time_point::max());
+  if (endpoint_ != nullptr) {
+    findings_.started = true;
+    conversation_ = std::make_unique<RemoteConversation>(*endpoint_, settings_.max_frame, reaper_);
+    return;
+  }
   absl::StatusOr<Child> child =
       Child::Spawn(program_, reaper_, settings_.container ? ChildRole::kWorker : ChildRole::kTrial);
   findings_.started = child.ok();
   if (child.ok()) {
-    conversation_.emplace(*std::move(child), settings_, secrets_);
+    conversation_ = std::make_unique<ProcessConversation>(*std::move(child), settings_, secrets_);
   } else {
     findings_.failure = std::string(child.status().message());
   }
@@ -60,8 +70,9 @@ bool Probe::Discover() {
                                        .Build(),
                                    std::string(kModernRevision)});
   const Clock::time_point halfway = started_at_ + (deadline_ - started_at_) / 2;
-  const std::optional<Frame> answer = Ask(Method::kDiscover, dialect_.Params(),
-                                          std::min(halfway, started_at_ + kPatienceForDiscovery));
+  const std::optional<Frame> answer =
+      Ask(Method::kDiscover, dialect_.Params(),
+          endpoint_ != nullptr ? halfway : std::min(halfway, started_at_ + kPatienceForDiscovery));
   return answer && Accept(*answer);
 }
 
@@ -85,11 +96,11 @@ bool Probe::Initialize() {
   // A slow server answers the discovery after all, and by now we have asked it for both eras.
   if (late_discovery_ && Accept(*late_discovery_)) {
     if (!refused) Start();
-    return conversation_.has_value();
+    return conversation_ != nullptr;
   }
-  findings_.died_of_discovery = !answer && conversation_->ExitReason();
+  findings_.died_of_discovery = endpoint_ == nullptr && !answer && conversation_->ExitReason();
   // Our wait for a server that ignores the discovery is no part of its start, so time it afresh.
-  const bool ignored_discovery = was_silent && !refused && !late_discovery_;
+  const bool ignored_discovery = endpoint_ == nullptr && was_silent && !refused && !late_discovery_;
   if (findings_.died_of_discovery || ignored_discovery) {
     findings_.start_time = Duration::zero();
     Start();
@@ -138,28 +149,36 @@ void Probe::TryMethods() {
         findings_.methods.contains(Method::kCheckpoint))
       continue;
     const std::optional<Frame> checkpoint = TryMethod(Method::kCheckpoint, {});
-    if (!checkpoint || (*checkpoint)->kind != FrameKind::kResult) continue;
-    const JsonView body = (*checkpoint)->body;
-    TryMethod(
-        Method::kRestore,
-        JsonObject().Json("version", body["version"].text()).Json("state", body["state"].text()));
+    if (!findings_.methods[Method::kCheckpoint]) continue;
+    findings_.checkpoint_fault = FaultOfCheckpoint(checkpoint.value());
+    if (!findings_.checkpoint_fault) TryMethod(Method::kRestore, RestoreParams(*checkpoint));
   }
 }
 
 std::optional<Frame> Probe::TryMethod(Method method, const JsonObject& params) {
   std::optional<Frame> answer =
       Ask(method, dialect_.ParamsWith(params), Clock::now() + kPatienceForOurMethods);
-  // A server's probe may well throw over a call without arguments.
-  const bool only_threw =
-      answer && method == Method::kCallProbe && (*answer)->body["code"].Number() == kInternalError;
-  findings_.methods[method] = only_threw || (answer && (*answer)->kind == FrameKind::kResult);
+  // It may refuse our params. That differs from its answer to a method that it lacks, which is not
+  // always -32601.
+  bool is_there = answer && (*answer)->kind == FrameKind::kResult;
+  if (answer && !is_there && (*answer)->body["code"].Number() != kMethodNotFound) {
+    const std::optional<Frame> lacking =
+        Ask("understudy/no-such-method", dialect_.Params(), Clock::now() + kPatienceForOurMethods);
+    is_there = !lacking || (*lacking)->body["code"].Number() != (*answer)->body["code"].Number();
+  }
+  findings_.methods[method] = is_there;
   return answer;
 }
 
-std::optional<Frame> Probe::Ask(Method method, std::string_view params,
+std::optional<Frame> Probe::Ask(std::string_view method, std::string_view params,
                                 Clock::time_point deadline) {
   const std::string id = std::to_string(++last_id_);
-  conversation_->Send(ComposeRequest(id, method, params));
+  conversation_->Send(SharedText(JsonObject()
+                                     .Text("jsonrpc", "2.0")
+                                     .Json("id", id)
+                                     .Text("method", method)
+                                     .Json("params", params)
+                                     .Build()));
   while (std::optional<Frame> response = conversation_->Await(deadline)) {
     if (findings_.start_time == Duration::zero()) {
       findings_.start_time = std::chrono::ceil<Duration>(Clock::now() - started_at_);
@@ -173,7 +192,8 @@ std::optional<Frame> Probe::Ask(Method method, std::string_view params,
 void Probe::FailForSilence(Method asked) {
   const std::optional<std::string> fate = conversation_->ExitReason();
   findings_.failure =
-      fate ? Cat("the server ", *fate, " before it answered ", NameOf(asked))
+      fate ? Cat("the server ", *fate,
+                 endpoint_ != nullptr ? "" : Cat(" before it answered ", NameOf(asked)))
            : Cat("the server did not answer ", NameOf(asked), " within ",
                  Spell(settings_.startup_timeout.value_or(0s)), " (--startup-timeout)");
 }

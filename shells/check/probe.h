@@ -3,13 +3,19 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/mcp/catalog.h"
 #include "core/mcp/dialect.h"
+#include "core/settings.h"
 #include "shells/check/conversation.h"
+#include "shells/process/program.h"
+#include "shells/process/reaper.h"
+#include "shells/remote/endpoint.h"
+#include "shells/secrets/secrets.h"
 
 namespace understudy {
 
@@ -25,6 +31,7 @@ struct Findings {
   bool died_of_discovery = false;
   // Whether it has each of our methods that its tools' contracts need.
   std::map<Method, bool> methods;
+  std::optional<std::string> checkpoint_fault;
 
   std::vector<std::string> noise;
   std::string output;  // The end of its stderr.
@@ -33,8 +40,9 @@ struct Findings {
 // The server runs for as long as the probe lives.
 class Probe {
  public:
-  // Blocks for up to the startup timeout.
-  Probe(const Program& program, const Settings& settings, const Reaper& reaper);
+  // Blocks for up to the startup timeout. An `endpoint` takes the program's place.
+  Probe(const Program& program, const Settings& settings, const Reaper& reaper,
+        const Endpoint* endpoint = nullptr);
 
   const Findings& findings() const { return findings_; }
 
@@ -46,15 +54,20 @@ class Probe {
   void ListTools();
   void TryMethods();
   std::optional<Frame> TryMethod(Method method, const JsonObject& params);
-  std::optional<Frame> Ask(Method method, std::string_view params,
+  std::optional<Frame> Ask(std::string_view method, std::string_view params,
                            Conversation::Clock::time_point deadline);
+  std::optional<Frame> Ask(Method method, std::string_view params,
+                           Conversation::Clock::time_point deadline) {
+    return Ask(NameOf(method), params, deadline);
+  }
   void FailForSilence(Method asked);
 
   const Program program_;
   const Settings settings_;
   const Secrets secrets_;
   const Reaper& reaper_;
-  std::optional<Conversation> conversation_;
+  const Endpoint* endpoint_;
+  std::unique_ptr<Conversation> conversation_;
   Conversation::Clock::time_point started_at_;
   Conversation::Clock::time_point deadline_;
   int last_id_ = 0;

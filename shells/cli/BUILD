@@ -73,6 +73,7 @@ unity_library(
         "//shells/history",
         "//shells/platform",
         "//shells/process",
+        "//shells/remote",
         "//shells/secrets",
         "//shells/stdio",
         "//shells/store",

@@ -27,6 +27,7 @@ absl::StatusOr<Checkup> CheckSetup(ServerSetup& setup) {
   }
   const absl::StatusOr<Reaper> reaper = Reaper::Start(setup.stop_policy);
   if (!reaper.ok()) return reaper.status();
+  if (setup.endpoint) return CheckRemoteServer(*setup.endpoint, setup.settings, *reaper);
   return CheckServer(setup.program, setup.config.build(), setup.settings, *reaper);
 }
 
@@ -132,10 +133,11 @@ EntryReport CheckEntry(const Configuration& configuration, const Entry& entry,
 
 std::vector<Table::Cell> SummaryOf(const Entry& entry, const EntryReport& report) {
   const Checkup& checkup = report.checkup;
-  if (!report.skipped.empty()) return {entry.name, "skipped", report.skipped};
-  if (!checkup.usable()) return {entry.name, {"unusable", Tone::kBad}, *checkup.findings.failure};
+  if (!report.skipped.empty()) return {entry.Label(), "skipped", report.skipped};
+  if (!checkup.usable())
+    return {entry.Label(), {"unusable", Tone::kBad}, *checkup.findings.failure};
   const size_t tools = checkup.findings.tools ? checkup.findings.tools->entries().size() : 0;
-  return {entry.name,
+  return {entry.Label(),
           {"usable", checkup.problems.empty() ? Tone::kGood : Tone::kBusy},
           Cat(Count(tools, "tool"), ", started in ",
               SpellRoughly(std::chrono::duration<double>(checkup.findings.start_time).count()),
@@ -172,7 +174,7 @@ int CheckFile(const Arguments& arguments) {
     const std::string details = names.size() == 1
                                     ? CheckupAsText(report.checkup, report.settings) + "\n"
                                     : ProblemsAsText(report.checkup);
-    if (!details.empty()) Print(Cat(Paint(entry.name, Tone::kHeading), "\n", details));
+    if (!details.empty()) Print(Cat(Paint(entry.Label(), Tone::kHeading), "\n", details));
   }
   Print(arguments.Has("json") ? JsonObject().Json("servers", JsonArray(servers)).Build() + "\n"
                               : summary.Render());
@@ -193,7 +195,7 @@ Command CheckCommand() {
   std::vector<Option> options = ServerOptions();
   options.insert(options.begin(), kJsonOption);
   return {.name = "check",
-          .usage = "[--json] [OPTIONS] (FILE [SERVER...] | -- COMMAND [ARG...])",
+          .usage = "[--json] [OPTIONS] (FILE [SERVER...] | -- COMMAND [ARG...] | --url URL)",
           .summary = "Start a server, or a client's servers, and report; calls no tool",
           .options = std::move(options),
           .most_operands = Command::kAnyNumber,

@@ -18,6 +18,11 @@ SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
   std::string server =
       Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + Quote(config.channel());
   for (const std::string& word : config.command()) server += Quote(word);
+  if (setup.endpoint) {
+    server += Quote(setup.endpoint->url.text) + Quote(setup.endpoint->header_command);
+    for (const Header& header : setup.endpoint->headers)
+      server += Quote(header.name) + Quote(header.value);
+  }
   return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server),
           setup.program.environment};
 }
@@ -37,7 +42,10 @@ LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
               .relay = std::bind_front(&Supervisor::RelayCommandOutput, &supervisor)}),
       snapshots_(loop, SnapshotFilesOf(setup), setup.secrets, log, supervisor.sink()),
       channel_(loop, supervisor.sink()),
-      client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }) {}
+      client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }) {
+  if (setup.endpoint)
+    remote_.emplace(loop, reaper, *setup.endpoint, setup.settings.max_frame, supervisor.sink());
+}
 
 absl::Status LocalPorts::WatchForNewCode() {
   const v1::Config& config = setup_.config;
@@ -56,7 +64,7 @@ absl::Status LocalPorts::WatchForNewCode() {
 
 Ports LocalPorts::ports() {
   return {client_,
-          fleet_,
+          remote_ ? static_cast<WorkerPort&>(*remote_) : fleet_,
           snapshots_,
           [this] { fleet_.StartBuild(setup_.config.build()); },
           [this](Signal signal) { fleet_.SignalBuild(signal); },

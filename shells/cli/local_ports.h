@@ -1,10 +1,14 @@
-// Binds a supervisor to our own stdio, to processes, and to the places that new code comes from.
+// Binds a supervisor to our own stdio, to processes or a remote server, and to the places that new
+// code comes from.
 #pragma once
+
+#include <optional>
 
 #include "absl/status/status.h"
 #include "shells/channel/follower.h"
 #include "shells/cli/server_options.h"
 #include "shells/process/fleet.h"
+#include "shells/remote/remote_server.h"
 #include "shells/stdio/client_pipes.h"
 #include "shells/store/snapshot_keeper.h"
 #include "shells/supervisor/supervisor.h"
@@ -28,6 +32,7 @@ class LocalPorts {
   LogSink& log_;
   SavedFiles files_;
   Fleet fleet_;
+  std::optional<RemoteServer> remote_;
   SnapshotKeeper snapshots_;
   ChannelFollower channel_;
   ClientPipes client_;

@@ -43,12 +43,32 @@ absl::Status ReadConfig(const Arguments& arguments, v1::Config& config) {
   return status;
 }
 
+absl::StatusOr<std::optional<Endpoint>> ReadEndpoint(const v1::Config& config) {
+  if (!config.has_url()) {
+    if (config.header().empty() && !config.has_header_command()) return std::nullopt;
+    return absl::InvalidArgumentError("--header and --header-command need --url");
+  }
+  if (!config.command().empty())
+    return absl::InvalidArgumentError("give --url or a command, not both");
+  for (const char* option :
+       {"watch", "ignore", "build", "debounce", "poll", "agent-tools", "channel", "exclusive",
+        "standby", "kill-tree", "on-stop", "max-memory", "stop-grace", "write-timeout",
+        "worker-stderr", "profile"}) {
+    if (HasField(config, option))
+      return absl::InvalidArgumentError(Cat(
+          "--", option, " needs a server that understudy starts, which --url does not; drop it"));
+  }
+  return Endpoint::From(config.url(), {config.header().begin(), config.header().end()},
+                        config.header_command());
+}
+
 }  // namespace
 
 std::vector<Option> ServerOptions() {
   constexpr std::string_view kDeveloping = "Developing a server";
   constexpr std::string_view kDescribing = "Saying what a server does";
   constexpr std::string_view kRunning = "Running somebody else's server";
+  constexpr std::string_view kRemote = "Reaching a remote server";
   constexpr std::string_view kOperating = "Operating";
   return {
       {"name", "NAME", "Shown in logs and ps (default: from the command)"},
@@ -75,6 +95,9 @@ std::vector<Option> ServerOptions() {
       {"on-stop", "CMD", "Run this after each worker has gone", kRunning},
       {"startup-timeout", "DURATION", "For a new worker, and a call that waits for one (30s)",
        kRunning},
+      {"url", "URL", "Supervise the server at this URL, in place of a command", kRemote},
+      {"header", "'NAME: VALUE'", "Send this header; ${VARIABLE} is expanded; repeatable", kRemote},
+      {"header-command", "CMD", "Prints more header lines; run at first, and after a 401", kRemote},
       {"channel", "FILE", "Run the release that this channel names, and follow it", kOperating},
       {"standby", "", "Keep a warm spare, for recovery without a start", kOperating},
       {"record", "FILE", "Record the session as a trace; %p stands for the pid", kOperating},
@@ -109,9 +132,13 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   config.set_remember((!config.has_remember() || config.remember()) && StateFolder());
   absl::StatusOr<Settings> settings = ToSettings(config);
   if (!settings.ok()) return settings.status();
-  if (config.command().empty() && !settings->follows_channel) {
+  absl::StatusOr<std::optional<Endpoint>> endpoint = ReadEndpoint(config);
+  if (!endpoint.ok()) return endpoint.status();
+  if (*endpoint && config.name().empty()) config.set_name((*endpoint)->url.host);
+  if (config.command().empty() && !settings->follows_channel && !settings->remote) {
     return absl::InvalidArgumentError(
-        "no server to run: put its command after --, or give --channel; see understudy --help");
+        "no server to run: put its command after --, or give --url or --channel; see understudy "
+        "--help");
   }
   std::vector<std::string> additions(config.worker_environment().begin(),
                                      config.worker_environment().end());
@@ -121,12 +148,15 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   words.push_back(config.build());
   words.push_back(config.on_stop());
   Secrets secrets(words, program.environment);
+  if (*endpoint) {
+    for (const Header& header : (*endpoint)->headers) secrets.Learn(header.value);
+  }
   StopPolicy stop_policy{settings->stop_grace, config.kill_tree(), std::nullopt,
                          settings->on_stop_timeout()};
   if (settings->runs_on_stop)
     stop_policy.on_stop = ShellProgram(config.on_stop(), program.environment);
-  return ServerSetup{std::move(config), *std::move(settings), std::move(program),
-                     std::move(secrets), std::move(stop_policy)};
+  return ServerSetup{std::move(config),  *std::move(settings),   std::move(program),
+                     std::move(secrets), std::move(stop_policy), *std::move(endpoint)};
 }
 
 }  // namespace understudy

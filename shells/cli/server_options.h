@@ -9,6 +9,7 @@
 #include "shells/cli/command.h"
 #include "shells/process/program.h"
 #include "shells/process/reaper.h"
+#include "shells/remote/endpoint.h"
 #include "shells/secrets/secrets.h"
 
 namespace understudy {
@@ -21,6 +22,7 @@ struct ServerSetup {
   Program program;
   Secrets secrets;
   StopPolicy stop_policy;
+  std::optional<Endpoint> endpoint;  // Then there is no program.
 };
 
 // Options win over the --config file, and that over the profile.

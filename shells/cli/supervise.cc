@@ -109,7 +109,7 @@ Command SuperviseCommand() {
   options.insert(options.begin(), {"version", "", "Print the version"});
   return {
       .name = "",
-      .usage = "[OPTIONS] -- COMMAND [ARG...]",
+      .usage = "[OPTIONS] (-- COMMAND [ARG...] | --url URL)",
       .summary = "Keep an MCP session alive while its stdio server crashes, hangs or is upgraded",
       .options = std::move(options),
       .takes_rest = true,

@@ -25,6 +25,8 @@ constexpr Option kDryRun{"dry-run", "", "Show the difference, and change nothing
 
 constexpr Option kAll{"all", "", "Every user-level configuration; no project's"};
 
+constexpr Option kRemote{"remote", "", "Remote servers too; they must need no OAuth sign-in"};
+
 using ChangeOf = std::function<Change(std::string_view, const Entry&)>;
 
 std::string NamesOf(const std::vector<Entry>& entries,
@@ -69,8 +71,8 @@ absl::StatusOr<bool> Edit(const Configuration& old, const std::vector<std::strin
         changes.emplace_back(chosen ? change_of(old.text, entry) : Change{{}, entry.Words(), {}});
     if (!chosen) continue;
     report += change.edits.empty()
-                  ? Printable(Cat("skipped ", entry.name, ": ", change.skipped_because))
-                  : Paint(Cat(dry_run ? "would have " : "", done, " ", entry.name), Tone::kGood);
+                  ? Printable(Cat("skipped ", entry.Label(), ": ", change.skipped_because))
+                  : Paint(Cat(dry_run ? "would have " : "", done, " ", entry.Label()), Tone::kGood);
     report += Cat("\n", dry_run ? ShowDifference(entry, change) : "");
   }
   const absl::StatusOr<std::string> text = ApplyChanges(old.text, old.syntax, changes);
@@ -173,7 +175,8 @@ int RunWrap(const Arguments& arguments) {
   const absl::StatusOr<std::string> program = LastingPath(/*make_it=*/edits);
   if (!program.ok()) return Complain(kExitFailed, program.status());
   const Wrapper wrapper{*program,
-                        arguments.has_dashes ? std::optional(arguments.rest) : std::nullopt};
+                        arguments.has_dashes ? std::optional(arguments.rest) : std::nullopt,
+                        arguments.Has("remote")};
   if (IsNamedYaml(arguments.FirstOperand())) {
     Complain(
         kExitFailed,
@@ -201,9 +204,9 @@ int RunUnwrap(const Arguments& arguments) {
 
 Command WrapCommand() {
   return {.name = "wrap",
-          .usage = "[FILE [SERVER...] | --all] [--dry-run] [-- OPTIONS]",
+          .usage = "[FILE [SERVER...] | --all] [--remote] [--dry-run] [-- OPTIONS]",
           .summary = "Supervise the servers in a client's configuration",
-          .options = {kAll, kDryRun},
+          .options = {kAll, kRemote, kDryRun},
           .most_operands = Command::kAnyNumber,
           .takes_rest = true,
           .run = RunWrap};

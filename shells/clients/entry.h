@@ -36,6 +36,8 @@ struct Entry {
     std::string lead;
   };
 
+  // Its name, and its project if it is private to one.
+  std::string Label() const { return project.empty() ? name : name + " (" + project + ")"; }
   // The program and its arguments.
   std::vector<std::string> Words() const;
 
@@ -47,6 +49,20 @@ struct Entry {
   std::string_view elsewhere;  // Why its command is not run on this machine, if it is not.
   bool debugged = false;       // VS Code attaches a debugger to the program that it names.
   bool disabled = false;
+
+  // The members that wrapping a remote server rewrites, and that unwrapping puts back.
+  struct Remote {
+    std::optional<Word> url;
+    Range key;            // Of its url, or else of its command.
+    size_t list_end = 0;  // Past the bracket, if its arguments follow its command.
+    std::optional<Word> type;
+    std::optional<Range> headers_key;  // Or that of its env.
+    std::vector<std::string> header_names;
+    std::string other_member;  // One that a command's entry could not express.
+    std::string_view joint;    // Between a key and its value.
+    std::string separator;     // Between two members.
+  };
+  Remote remote;
 
   // How the client starts it, with its variables unexpanded.
   std::string section;  // The key that it stands under, such as "mcpServers".

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -87,6 +88,7 @@ class EntryFinder {
       entry.project = project;
       if (sandboxed_ && section == "mcpServers") entry.elsewhere = kInGeminisSandbox;
       ReadSurroundings(server.value, entry);
+      ReadRemote(server.value, entry.remote);
       const JsonView command = server.value["command"];
       const JsonView type = server.value["type"];
       if (!command || (type.is_string() && !type.Spells("stdio") && !type.Spells("local"))) {
@@ -97,6 +99,31 @@ class EntryFinder {
         ReadCommand(command, "path", entry);
       } else {
         ReadCommand(server.value, "command", entry);
+      }
+    }
+  }
+
+  void ReadRemote(JsonView server, Entry::Remote& remote) const {
+    const bool is_remote = !server["command"];
+    remote.joint = ": ";
+    bool follows_command = false;
+    for (const auto& [key, value] : server.Members()) {
+      const std::string name = key.String();
+      if (std::exchange(follows_command, name == "command") && name == "args") {
+        remote.list_end = RangeOf(value).end;
+      } else if (name == (is_remote ? "url" : "command") && value.is_string()) {
+        remote.key = RangeOf(key);
+        const std::string_view line_break = BreakBefore(original_, remote.key.begin);
+        remote.separator = Cat(",", line_break.empty() ? " " : line_break);
+        if (is_remote) remote.url = Entry::Word{RangeOf(value), value.String()};
+      } else if (name == "type") {
+        remote.type = Entry::Word{RangeOf(value), value.String()};
+      } else if (name == (is_remote ? "headers" : "env")) {
+        remote.headers_key = RangeOf(key);
+        for (const JsonMember& header : value.Members())
+          remote.header_names.push_back(header.name.String());
+      } else if (IsAmong(name, {"env", "oauth", "auth", "headersHelper", "authProviderType"})) {
+        remote.other_member = name;
       }
     }
   }

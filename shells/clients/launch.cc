@@ -77,6 +77,8 @@ class Expander {
   std::string Expand(std::string_view text) {
     if (client_ == Client::kClaudeDesktop || client_ == Client::kCodex || client_ == Client::kZed)
       return std::string(text);
+    if (client_ == Client::kVsCode && text.starts_with("~/"))
+      return Variable("HOME") + Expand(text.substr(1));
     const std::string_view opener = client_ == Client::kOpencode ? "{" : "${";
     std::string expanded;
     while (!text.empty()) {
@@ -114,6 +116,8 @@ class Expander {
       return std::string(Trim(text.value_or("")));
     }
     if (is_editor) return EditorsValueOf(reference);
+    if (reference == "CLAUDE_PLUGIN_DATA" && !variables_.contains(reference))
+      status_.Update(absl::UnavailableError("only its client knows ${CLAUDE_PLUGIN_DATA}"));
     const size_t fallback = reference.find(":-");
     const std::string name = reference.substr(0, fallback);
     if (fallback != std::string::npos && !variables_.contains(name))
@@ -173,6 +177,8 @@ absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const 
   const Client client = ClientOf(path, entry);
   const std::filesystem::path project = ProjectOf(path, entry);
 
+  if (!entry.project.empty() && !std::filesystem::exists(project))
+    return absl::UnavailableError("its project has gone");
   ServerLaunch launch;
   for (const auto& [name, value] : inherited) {
     if (IsPassedOn(client, name) || IsAmong(name, entry.passed_variables))
@@ -182,10 +188,13 @@ absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const 
   if (client == Client::kGemini) launch.environment["GEMINI_CLI"] = "1";
   if (client == Client::kClaudeCode) {
     known["CLAUDE_PROJECT_DIR"] = launch.environment["CLAUDE_PROJECT_DIR"] = project;
-    known["CLAUDE_PLUGIN_ROOT"] = FolderOf(path);
+    const std::string folder = FolderOf(path);
+    known["CLAUDE_PLUGIN_ROOT"] = NameOf(folder) == ".claude-plugin" ? FolderOf(folder) : folder;
   }
 
-  Expander expander(client, std::move(known), project);
+  // opencode's {file:...} is relative to the configuration.
+  Expander expander(client, std::move(known),
+                    client == Client::kOpencode ? FolderOf(path) : project.string());
   for (const std::string& word : entry.Words()) launch.command.push_back(expander.Expand(word));
   launch.folder =
       (client == Client::kClaudeDesktop ? "/" : project) / expander.Expand(entry.folder);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "shells/clients/entry.h"
 
 namespace understudy {
@@ -44,6 +45,7 @@ class EntryReader {
     Entry entry;
     entry.name = name;
     ReadSurroundings(table, entry);
+    if (!is_inline) ReadRemote(table, entry.remote);
     const auto command = table.find("command");
     if (command == table.end() || !command->second.is_string()) {
       entry.obstacle = command == table.end() ? kNoCommand : kOddShape;
@@ -64,6 +66,31 @@ class EntryReader {
   }
 
  private:
+  void ReadRemote(const toml::table& table, Entry::Remote& remote) const {
+    const bool is_remote = !table.contains("command");
+    remote.joint = " = ";
+    for (const auto& [key, value] : table) {
+      const size_t begin = OffsetOf(key.source().begin);
+      const Entry::Range range{begin, begin + key.length()};
+      const bool is_bare = text_.substr(begin).starts_with(key.str());
+      if (key == (is_remote ? "url" : "command") && value.is_string() && is_bare) {
+        remote.key = range;
+        remote.separator = BreakBefore(text_, begin);
+        if (is_remote && !remote.separator.empty()) remote.url = WordOf(value);
+      } else if (key == "args") {
+        remote.list_end = OffsetOf(value.source().end);
+      } else if (key == (is_remote ? "http_headers" : "env") && value.is_table() && is_bare &&
+                 (value.as_table()->is_inline() || text_[range.end] == ']')) {
+        remote.headers_key = range;
+        for (const auto& [name, header] : *value.as_table())
+          remote.header_names.emplace_back(name.str());
+      } else if (IsAmong(key.str(), {"env", "http_headers", "env_http_headers",
+                                     "bearer_token_env_var", "scopes"})) {
+        remote.other_member = key.str();
+      }
+    }
+  }
+
   // toml++ counts columns in code points, from 1.
   size_t OffsetOf(toml::source_position position) const {
     return characters_.at(lines_.at(position.line - 1) + position.column - 1);

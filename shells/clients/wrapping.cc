@@ -107,6 +107,73 @@ Change WrapAgain(std::string_view text, const Entry& entry, const Wrapper& wrapp
   return change;
 }
 
+std::string KeyFor(const Entry::Remote& remote, std::string_view json_name,
+                   std::string_view toml_name) {
+  return remote.joint == ": " ? Quote(json_name) : std::string(toml_name);
+}
+
+Change WrapRemote(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
+  const Entry::Remote& remote = entry.remote;
+  const Entry::Word& url = remote.url.value();
+  if (!wrapper.takes_remote)
+    return Skip(entry, "it is remote; add --remote if it needs no OAuth sign-in");
+  if (remote.type && remote.type->value != "http")
+    return Skip(entry, Cat("its type is '", remote.type->value, "', not 'http'"));
+  if (url.value.ends_with("/sse"))
+    return Skip(entry, "it seems to use the old transport, HTTP+SSE");
+  if (!remote.other_member.empty())
+    return Skip(entry,
+                Cat("its ", remote.other_member, " has no equivalent; write the entry by hand"));
+  Change change;
+  change.words = Prefix(wrapper, entry.name);
+  change.words.pop_back();
+  for (const std::string& name : remote.header_names)
+    change.words.insert(change.words.end(), {"--header", name});
+  change.words.emplace_back("--url");
+  std::vector<std::string> tokens = Tokens({change.words.begin() + 1, change.words.end()});
+  tokens.emplace_back(TextOf(text, url));
+  change.words.push_back(url.value);
+  // What stood between the key and its value stays.
+  change.edits = {
+      {remote.key, KeyFor(remote, "command", "command")},
+      {url, Cat(Quote(wrapper.program), remote.separator, KeyFor(remote, "args", "args"),
+                remote.joint, "[", Join(tokens, ", "), "]")}};
+  if (remote.type) change.edits.push_back({*remote.type, Quote("stdio")});
+  if (remote.headers_key)
+    change.edits.push_back({*remote.headers_key, KeyFor(remote, "env", "env")});
+  return change;
+}
+
+// Whether its arguments and variables are as WrapRemote leaves them.
+bool IsWrappedRemote(std::string_view text, const Entry& entry) {
+  const Entry::Remote& remote = entry.remote;
+  const std::vector<std::string> words = entry.Words();
+  if (!entry.command || words.size() < 3 || words.end()[-2] != "--url" ||
+      remote.list_end < entry.command->end || !remote.other_member.empty())
+    return false;
+  std::vector<std::string> headers;
+  for (size_t at = 1; at < words.size(); ++at) {
+    if (words[at].starts_with("--header"))
+      headers.push_back(words[at] == "--header" ? words[at + 1] : "");
+  }
+  return std::ranges::is_permutation(headers, remote.header_names) &&
+         TextOf(text, {entry.command->end, entry.list->open}).find_first_of("#/") ==
+             std::string_view::npos &&
+         std::ranges::count(TextOf(text, {entry.command->end, entry.list->open}), '=') <= 1;
+}
+
+Change UnwrapRemote(std::string_view text, const Entry& entry) {
+  const Entry::Remote& remote = entry.remote;
+  Change change;
+  change.edits = {{remote.key, KeyFor(remote, "url", "url")},
+                  {{entry.command->begin, remote.list_end},
+                   std::string(TextOf(text, entry.list->words.back()))}};
+  if (remote.type) change.edits.push_back({*remote.type, Quote("http")});
+  if (remote.headers_key)
+    change.edits.push_back({*remote.headers_key, KeyFor(remote, "headers", "http_headers")});
+  return change;
+}
+
 std::string Apply(std::string_view text, std::vector<TextEdit> edits) {
   Entry::Range part{0, text.size()};
   std::stable_sort(edits.begin(), edits.end(), [](const TextEdit& left, const TextEdit& right) {
@@ -159,6 +226,7 @@ std::string_view WhyNotRunHere(const Entry& entry) {
 
 Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
   const std::vector<std::string> original = entry.Words();
+  if (entry.remote.url) return WrapRemote(text, entry, wrapper);
   if (!entry.obstacle.empty()) return Skip(entry, entry.obstacle);
   if (original.empty() || original[0].empty()) return Skip(entry, kNoCommand);
   if (IsWrapped(entry, wrapper.program)) return WrapAgain(text, entry, wrapper);
@@ -194,6 +262,8 @@ Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
 Change Unwrap(std::string_view text, const Entry& entry, const std::string& program) {
   if (!entry.obstacle.empty()) return Skip(entry, entry.obstacle);
   if (!IsWrapped(entry, program) || !entry.list) return Skip(entry, "not wrapped");
+  if (FindDashes(entry) == nullptr && IsWrappedRemote(text, entry))
+    return UnwrapRemote(text, entry);
   const Entry::List& list = *entry.list;
   const Entry::Word* const dashes = FindDashes(entry);
   if (dashes == nullptr) return Skip(entry, "it names no command of its own to go back to");

@@ -2,7 +2,8 @@
 //
 // Nothing is stored to undo a wrap by: it only inserts text, and moves the command's own bytes into
 // the arguments. One fact cannot be read from that, whether the entry had a list of arguments at
-// all, so a list that wrapping adds is written with a space inside its brackets.
+// all, so a list that wrapping adds is written with a space inside its brackets. A remote entry's
+// headers become its variables, so that no secret gets onto a command line.
 #pragma once
 
 #include <string>
@@ -32,6 +33,7 @@ struct Change {
 struct Wrapper {
   std::string program;                              // Our absolute path.
   std::optional<std::vector<std::string>> options;  // If given, they replace a wrapped entry's.
+  bool takes_remote = false;
 };
 
 bool IsWrapped(const Entry& entry, const std::string& program);

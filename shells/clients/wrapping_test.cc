@@ -38,6 +38,33 @@ void ExpectRoundTrip(const std::string& clean, Syntax syntax) {
   }
 }
 
+TEST(Wrapping, ARemoteEntryIsTakenOnlyOnRequestAndKeepsItsSecretsOffTheCommandLine) {
+  for (
+      const auto& [clean, syntax] : std::vector<std::pair<std::string, Syntax>>{
+          {R"({"mcpServers":{"s":{"type":"http","url":"https://a/mcp","headers":{"Key":"SECRET"}}}})",
+           Syntax::kJson},
+          {"{\"servers\": {\"s\": {\n  \"headers\": {\"Key\": \"SECRET\"},\n  \"url\": "
+           "\"https://a/mcp\" // c\n}}}",
+           Syntax::kJson},
+          {"[mcp_servers.s]\nurl = 'https://a/mcp' # c\nhttp_headers = { Key = 'SECRET' }\n",
+           Syntax::kToml},
+          {"[mcp_servers.s]\nurl=\"https://a/mcp\"\n[mcp_servers.s.http_headers]\nKey = 'SECRET'\n",
+           Syntax::kToml}}) {
+    for (const std::string& text : {clean, WithCrLfAndMark(clean)}) {
+      SCOPED_TRACE(text);
+      EXPECT_EQ(Edit(text, syntax, /*wrap=*/true), text);
+      const Change change = Wrap(text, FindEntries(text, syntax).value().at(0),
+                                 {kWrapper.program, {}, /*takes_remote=*/true});
+      const std::string wrapped = ApplyChanges(text, syntax, {change}).value();
+      const Entry entry = FindEntries(wrapped, syntax).value().at(0);
+      EXPECT_THAT(entry.Words(), ElementsAre(kWrapper.program, "--name", "s", "--header", "Key",
+                                             "--url", "https://a/mcp"));
+      EXPECT_THAT(entry.environment, ElementsAre(testing::Pair("Key", "SECRET")));
+      EXPECT_EQ(Edit(wrapped, syntax, /*wrap=*/false), text);
+    }
+  }
+}
+
 TEST(Wrapping, UnwrapGivesBackTheBytesOfEveryJsonShape) {
   for (const char* text : {
            R"({"mcpServers":{"s":{"command":"srv","args":["a","--",8080],"env":{"K":"é"}}}})",

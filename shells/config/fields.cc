@@ -100,4 +100,11 @@ void FillFrom(const v1::Config& defaults, v1::Config& config) {
   config.MergeFrom(filled);
 }
 
+bool HasField(const v1::Config& config, std::string_view name) {
+  const Field* field = FindField(name);
+  const google::protobuf::Reflection& reflection = *v1::Config::GetReflection();
+  return field->is_repeated() ? reflection.FieldSize(config, field) > 0
+                              : reflection.HasField(config, field);
+}
+
 }  // namespace understudy

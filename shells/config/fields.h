@@ -21,4 +21,7 @@ absl::Status ReadConfigText(std::string_view text, v1::Config& config);
 // Fills the fields that `config` lacks from `defaults`.
 void FillFrom(const v1::Config& defaults, v1::Config& config);
 
+// Whether the option of that name is given.
+bool HasField(const v1::Config& config, std::string_view name);
+
 }  // namespace understudy

@@ -149,6 +149,7 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.exclusive = config.exclusive();
   settings.stateless = config.stateless();
   settings.container = config.container();
+  settings.remote = config.has_url();
   settings.standby = config.standby();
   settings.agent_tools = config.agent_tools();
   settings.lazy = config.lazy();
@@ -211,6 +212,7 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   for (const std::string& pattern : settings.restart_on.Spellings()) config.add_restart_on(pattern);
   if (settings.max_memory) config.set_max_memory(Spell(*settings.max_memory));
   if (settings.runs_on_stop && config.on_stop().empty()) config.set_on_stop("unnamed");
+  if (settings.remote && !config.has_url()) config.set_url("unnamed");
   if (settings.watches && config.watch().empty()) config.add_watch("unnamed");
   if (settings.builds && config.build().empty()) config.set_build("unnamed");
   if (settings.follows_channel && config.channel().empty()) config.set_channel("unnamed");

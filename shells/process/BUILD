@@ -5,6 +5,7 @@ load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 package(default_visibility = [
     "//shells/check:__pkg__",
     "//shells/cli:__pkg__",
+    "//shells/remote:__pkg__",
 ])
 
 unity_library(

@@ -20,14 +20,13 @@ class Secrets {
   Secrets(const std::vector<std::string>& command, const std::vector<std::string>& environment);
 
   void LearnFrom(const std::vector<std::string>& command);
+  void Learn(std::string_view secret);
 
   std::string Mask(std::string_view text) const;
   // Whether `text` holds one of the known values.
   bool IsKnownIn(std::string_view text) const;
 
  private:
-  void Learn(std::string_view secret);
-
   std::vector<std::string> known_;
 };
 

@@ -1,6 +1,9 @@
 #include "shells/trace/codec.h"
 
+#include <algorithm>
+
 #include "core/base/variants.h"
+#include "core/json/scalars.h"
 
 namespace understudy {
 namespace {
@@ -69,6 +72,26 @@ std::optional<Signal> DecodeSignal(int number) {
     if (number == static_cast<int>(signal)) return signal;
   }
   return std::nullopt;
+}
+
+void EncodeFailure(const event::RequestFailed& failed, Recorded::Failure& out) {
+  out.set_id(failed.id);
+  out.set_fate(static_cast<int>(failed.fate));
+  out.set_ends_session(failed.ends_session);
+  out.set_why(failed.why);
+  out.set_detail(failed.detail);
+  out.set_retry_after_microseconds(failed.retry_after.count());
+}
+
+event::RequestFailed DecodeFailure(WorkerId worker, const Recorded::Failure& in) {
+  using Fate = event::RequestFailed::Fate;
+  return {worker,
+          IsScalarToken(in.id()) ? in.id() : "",
+          std::clamp(static_cast<Fate>(in.fate()), Fate::kUnreachable, Fate::kCut),
+          in.ends_session(),
+          in.why(),
+          in.detail(),
+          std::clamp(Duration(in.retry_after_microseconds()), Duration(), kLongestSession)};
 }
 
 Line DecodeLine(const Recorded::Line& line, Decoder& decoder) {
@@ -157,6 +180,9 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
       [&](const event::BuildFinished& build) {
         out.mutable_build_finished()->set_output(build.output);
         if (build.failure) out.mutable_build_finished()->set_failure(*build.failure);
+      },
+      [&](const event::RequestFailed& failed) {
+        EncodeFailure(failed, *out.mutable_request_failed());
       },
       [&](event::ParentEnded) { out.mutable_parent_ended(); },
       [&](event::WorkerMeasured measured) { out.set_worker_measured(measured.memory.value); },
@@ -294,6 +320,8 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
     case Recorded::kRolloverRequested:
       return at(event::RolloverRequested{Ticket{in.rollover_requested().ticket()},
                                          in.rollover_requested().force()});
+    case Recorded::kRequestFailed:
+      return at(DecodeFailure(worker, in.request_failed()));
     case Recorded::kParentEnded:
       return at(event::ParentEnded{});
     case Recorded::kWorkerMeasured:

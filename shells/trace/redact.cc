@@ -229,6 +229,10 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
         out.mutable_snapshot_loaded()->mutable_line()->set_text(
             RedactSnapshot(loaded.line, stand_ins));
       },
+      [&](const event::RequestFailed& failed) {
+        out.mutable_request_failed()->set_why(RedactBuildFailure(failed.why, stand_ins));
+        hide(out.mutable_request_failed()->mutable_detail());
+      },
       [&](const event::SpawnFailed&) { hide(out.mutable_spawn_failed()); },
       [&](const event::FileChanged& change) {
         out.mutable_file_changed()->set_path(RedactPath(change.path, stand_ins));

@@ -92,6 +92,8 @@ std::string DetailOf(const v1::TraceEvent& event) {
     case Recorded::kOnStopFinished:
       return event.on_stop_finished().has_failure() ? event.on_stop_finished().failure()
                                                     : "succeeded";
+    case Recorded::kRequestFailed:
+      return Cat(event.request_failed().id(), " ", event.request_failed().why());
     case Recorded::kChannelRead:
       return event.channel_read().generation();
     case Recorded::kChannelRefused:

@@ -39,6 +39,9 @@ void RepairStrings(v1::Config& config) {
 
 v1::TraceHeader HeaderFor(v1::Config config, const Settings& settings) {
   config.clear_worker_environment();
+  config.clear_url();
+  config.clear_header();
+  config.clear_header_command();
   SpellOut(settings, config);
   RepairStrings(config);
   v1::TraceHeader header;

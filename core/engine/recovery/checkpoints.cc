@@ -1,6 +1,7 @@
 #include "core/engine/recovery/checkpoints.h"
 
 #include "core/base/text.h"
+#include "core/mcp/checkpoint.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
 
@@ -14,29 +15,13 @@ void PinForWantOfCheckpoint(StepContext& step, const Worker& worker, std::string
     step.Log(Occurrence::kPinned, worker, Cat("is pinned: ", cause));
 }
 
-// Returns what is wrong with it, if it cannot be kept.
-std::optional<std::string> KeepCheckpoint(Engine& engine, const Frame& response) {
-  const JsonView version = response->body["version"];
-  const JsonView state = response->body["state"];
-  if (response->kind == FrameKind::kError)
-    return Cat("answered understudy/checkpoint with error ",
-               Abridge(response->body["code"].text(), 20));
-  if (!version.is_number() || !state) return "gave a checkpoint without a version or a state";
-  const Frame restore = Reread(ComposeRequest(
-      "0", Method::kRestore,
-      engine.session.dialect().ParamsWith(
-          JsonObject().Json("version", version.text()).Json("state", state.text()))));
-  if (restore.size() > RestoreLog::kMaxBytes)
-    return Cat("gave a checkpoint of over ", Spell(RestoreLog::kMaxBytes));
-  UNDERSTUDY_CHECK(engine.restore_log.Record(RestoreLog::Kind::kCheckpoint, {}, restore));
-  return std::nullopt;
-}
-
 }  // namespace
 
 void AdvanceCheckpoints(StepContext& step) {
   Worker* const active = step.engine.workers.active();
-  if (active != nullptr && step.engine.checkpoints.TakeTurnToAsk(active->id, step.now))
+  if (active == nullptr) return;
+  if (active->cancelled.size() == 0) step.engine.checkpoints.OnNoneCancelled(active->id);
+  if (step.engine.checkpoints.TakeTurnToAsk(active->id, active->input.sent(), step.now))
     step.Ask(*active, Purpose::kCheckpoint, Method::kCheckpoint,
              step.engine.session.dialect().Params());
 }
@@ -44,10 +29,13 @@ void AdvanceCheckpoints(StepContext& step) {
 void OnCheckpointAnswered(StepContext& step, const Worker& worker, const Frame& response) {
   Engine& engine = step.engine;
   if (!engine.checkpoints.Awaits(worker.id)) return;
-  if (const std::optional<std::string> fault = KeepCheckpoint(engine, response)) {
+  if (const std::optional<std::string> fault = FaultOfCheckpoint(response)) {
     engine.checkpoints.OnFailed(/*for_good=*/response->body["code"].Number() == kMethodNotFound);
     return PinForWantOfCheckpoint(step, worker, *fault);
   }
+  const SharedText restore = ComposeRequest(
+      "0", Method::kRestore, engine.session.dialect().ParamsWith(RestoreParams(response)));
+  UNDERSTUDY_CHECK(engine.restore_log.Record(RestoreLog::Kind::kCheckpoint, {}, Reread(restore)));
   engine.checkpoints.OnTaken();
   engine.pinned.OnCheckpoint();
 }

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/engine/answers.h"
 #include "core/engine/departures.h"
+#include "core/engine/memory.h"
 #include "core/mcp/follow_ups.h"
 #include "core/wire/decoder.h"
 
@@ -33,7 +34,7 @@ void SendAgain(StepContext& step, Call call) {
   }
   ++call.replays;
   ++step.engine.counters.replayed;
-  Enqueue(step, std::move(call));
+  Requeue(step, std::move(call));
 }
 
 }  // namespace
@@ -64,7 +65,7 @@ std::optional<CompletedCall> OnVerdict(StepContext& step, const Worker& worker,
   if (!question || !IsStillAsked(engine, *question)) return std::nullopt;
   Call call = *engine.queue.Take(question->call);
   const JsonView body = response->kind == FrameKind::kResult ? response->body : JsonView();
-  if (body["verdict"].Spells("not_run")) {
+  if (body["verdict"].Spells("not_run") && !call.doubt->may_be_in_checkpoint) {
     LogVerdict(step, worker, call, "it did not run");
     SendAgain(step, std::move(call));
     return std::nullopt;

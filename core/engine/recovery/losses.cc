@@ -39,13 +39,22 @@ bool IsInService(const Engine& engine, const Worker& worker) {
          !(worker.active() && engine.workers.in<service::Stopped>());
 }
 
+bool WillBeProbed(const Engine& engine, const Worker& worker, const Call& call) {
+  // A remote server may still be running it, whatever has become of the session.
+  return !engine.settings.remote && worker.active() && IsInService(engine, worker) &&
+         engine.SafetyOf(call.request, worker).can_be_probed();
+}
+
 // For a call that `worker` had read: why it cannot be replayed, or empty if it can.
 std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker,
                                       const RunningCall& running, const std::string& exit_reason) {
   const Call& call = running.call;
   const auto failure = [&](Reason reason, std::string_view why) {
-    Failure told =
-        Failure::Unknown(reason, Cat("The server ", exit_reason, ". It had read this call", why));
+    Failure told = Failure::Unknown(
+        reason,
+        Cat("The server ", exit_reason,
+            engine.settings.remote ? ". It may have read this call" : ". It had read this call",
+            why));
     if (!worker.forced_out())
       told.output = QuoteOutput(engine.settings, ReportOn(engine, worker, {}).output);
     return told;
@@ -55,8 +64,9 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
   if (engine.closing.begun() && !IsInService(engine, worker))
     return failure(lost, ", and the session is ending");
   if (safety.repeat() == Safety::Repeat::kNever || running.declared_unsafe) {
-    return failure(lost, safety.can_be_probed() ? ", and its successor could not say whether it ran"
-                                                : ", which is not declared safe to repeat");
+    return failure(lost, WillBeProbed(engine, worker, call)
+                             ? ", and its successor could not say whether it ran"
+                             : ", which is not declared safe to repeat");
   }
   if (engine.HasExpiredContract(running))
     return failure(lost, ", and the list that declared it safe to repeat had expired");
@@ -80,11 +90,6 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
 // It may be what ended the worker, and the session is alive whatever became of that.
 bool IsPingForUs(const Engine& engine, const Call& call) {
   return call.request->method == Method::kPing && engine.settings.max_replays > 0;
-}
-
-bool WillBeProbed(const Engine& engine, const Worker& worker, const Call& call) {
-  return worker.active() && IsInService(engine, worker) &&
-         engine.SafetyOf(call.request, worker).can_be_probed();
 }
 
 // What they have loaded may lack the lost worker's last deeds.
@@ -128,8 +133,12 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
         continue;
       }
       ++resolution.in_doubt;
-      running.call.doubt =
-          std::make_shared<const Call::Doubt>(Call::Doubt{engine.workers.last_started(), *failure});
+      const bool may_be_in_checkpoint =
+          Is<Contract::Checkpointed>(
+              engine.SafetyOf(running.call.request, worker).contract().state) &&
+          engine.checkpoints.MayInclude(running.offset);
+      running.call.doubt = std::make_shared<const Call::Doubt>(
+          Call::Doubt{engine.workers.last_started(), *failure, may_be_in_checkpoint});
     } else {
       ++resolution.replayed;
       ++running.call.replays;
@@ -149,18 +158,18 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
   return resolution;
 }
 
-bool HasSubscriptions(const RestoreLog& restore_log) {
-  return restore_log.usage(RestoreLog::Kind::kSubscription).entries > 0 ||
-         restore_log.usage(RestoreLog::Kind::kListen).entries > 0;
+// The client's handshake, if it is under way, begins again with the next worker.
+void RewindHandshake(StepContext& step) {
+  Engine& engine = step.engine;
+  if (const auto* early = engine.session.early_initialized())
+    engine.queue.Add(Call{early->frame, early->arrival, step.now}, step.now);
+  engine.session.OnInitializeLost();
 }
 
 void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& resolution,
                   const std::string& exit_reason) {
   Engine& engine = step.engine;
-  if (const auto* early = engine.session.early_initialized()) {
-    engine.queue.Add(Call{early->frame, early->arrival, step.now}, step.now);
-  }
-  engine.session.OnInitializeLost();
+  RewindHandshake(step);
   ReleaseState(step, worker, exit_reason);
   if (worker.forced_out()) {
     engine.workers.Recover();
@@ -234,7 +243,8 @@ void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
 
 void OnSpawned(StepContext& step, Worker& worker, int pid) {
   worker.process.OnSpawned(pid);
-  step.Log(Occurrence::kWorkerStarted, worker, Cat("started with pid ", pid));
+  step.Log(Occurrence::kWorkerStarted, worker,
+           step.settings.remote ? "is a new session" : Cat("started with pid ", pid));
 }
 
 void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason) {
@@ -253,6 +263,32 @@ void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread) 
   worker.input.OnUnread(unread.value_or(ByteCount{0}));
   BeginOnStop(step, worker.id);
   OnWorkerGone(step, worker, worker.input.read(), worker.process.ExitReason());
+}
+
+void ResolveCutCall(StepContext& step, const Worker& worker, RunningCall running,
+                    const std::string& why) {
+  Call& call = running.call;
+  call.overlapped |=
+      running.began_beside_write || step.engine.in_flight.writes_sent() > running.writes_sent;
+  if (const auto failure = WhyNotReplayed(step.engine, worker, running, why)) {
+    RememberPossibleSetup(step, worker, call.request);
+    return Fail(step, call, *failure);
+  }
+  ++call.replays;
+  ++step.engine.counters.replayed;
+  Requeue(step, std::move(call));
+}
+
+void LoseSession(StepContext& step, Worker& active, const std::string& why) {
+  Engine& engine = step.engine;
+  step.Log(Occurrence::kWorkerLost, active, why);
+  ++engine.counters.workers_lost;
+  engine.failures.OnExit(Cat(active.label(), " ", why));
+  engine.failures.OnOutage({Cat("the server ", why), {}});
+  RewindHandshake(step);
+  ReleaseState(step, active, why);
+  engine.workers.Retire(active);
+  ScheduleRestart(step, active.HasProvedHealthy(step.now));
 }
 
 }  // namespace understudy

@@ -12,4 +12,12 @@ void OnSpawned(StepContext& step, Worker& worker, int pid);
 void OnSpawnFailed(StepContext& step, Worker& worker, const std::string& reason);
 void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread);
 
+// A remote worker may have run this call, which is no longer in flight. `why` continues "The
+// server".
+void ResolveCutCall(StepContext& step, const Worker& worker, RunningCall running,
+                    const std::string& why);
+// A successor is wanted for a remote worker. It retires, so that each of its other requests meets
+// its own fate.
+void LoseSession(StepContext& step, Worker& active, const std::string& why);
+
 }  // namespace understudy

@@ -24,7 +24,7 @@ void Recover(StepContext& step) {
   }
   // Calls are waiting for saved code that is being built, so old code would start for nothing.
   const bool new_code_is_coming = engine.rollover.holds_for_save();
-  if (MayStartWorker(engine) && !new_code_is_coming) {
+  if (MayStartWorker(engine) && !new_code_is_coming && !engine.holdoff.active()) {
     StartCandidate(step, engine.generations.fallback(), /*spare=*/false);
   }
 }
@@ -93,7 +93,10 @@ void AdvanceService(StepContext& step) {
       [&](service::Serving) { Serve(step); }, [](service::AwaitingExit) {},
       [&](service::Recovering) { Recover(step); },
       [&](service::BackingOff backing_off) {
-        if (backing_off.until <= step.now || engine.workers.successor()) engine.workers.Recover();
+        const bool keeps_a_call_waiting = step.settings.remote && engine.queue.requests() > 0 &&
+                                          backing_off.until > step.now + Holdoff::kLongestOwnWait;
+        if (backing_off.until <= step.now || engine.workers.successor() || keeps_a_call_waiting)
+          engine.workers.Recover();
       },
       [&](service::Stopped) {
         if (engine.queue.requests() > 0 || engine.workers.successor()) engine.workers.Recover();

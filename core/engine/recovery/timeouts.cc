@@ -55,7 +55,7 @@ Call Abandon(StepContext& step, Worker& worker, const RequestId& id, bool timed_
   if (call.request->method == Method::kDiscover || running.ignored) return call;
   worker.cancelled.Add({call.request, call.arrival, step.attended_now(), may_write, timed_out},
                        step.settings);
-  RememberPossibleSetup(step, worker, call.request);
+  RememberCancelled(step, worker, call.request);
   return call;
 }
 

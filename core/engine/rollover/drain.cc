@@ -48,7 +48,7 @@ bool StopsFirst(const Engine& engine, const Worker& active) {
   if (!engine.settings.allows_copies() || engine.rollover.proved()) return true;
   // No trial may start beside a worker that is loading, or beside a write that force will not
   // await.
-  return (!engine.settings.stateless && !active.loaded()) ||
+  return (engine.settings.needs_one_writer() && !active.loaded()) ||
          (engine.rollover.forced() && IsAnyWriteRunning(engine, active) &&
           HoldsData(engine, active));
 }

@@ -40,6 +40,7 @@ bool YieldToPin(StepContext& step, Rollover& rollover) {
   DismissRolloverCandidate(step);
   rollover.Wait();
   if (engine.workers.active() == nullptr) return true;  // The pin is about to go with its worker.
+  if (engine.checkpoints.retrying()) return true;
   rollover.ReleaseSaveHold();
   DeferRollover(step, Cat("the session is pinned, because ", engine.pinned.pin()->cause));
   return true;

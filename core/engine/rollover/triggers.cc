@@ -18,6 +18,7 @@ bool Restart(StepContext& step, bool saved) {
   Engine& engine = step.engine;
   DismissRolloverCandidate(step);
   const bool is_new = engine.rollover.Restart(step.now);
+  if (engine.pinned.pin() && engine.pinned.pin()->until_checkpoint) engine.checkpoints.Retry();
   if (engine.rollover.in<rollover::Building>()) engine.build_watch.OnOutdated();
   if (is_new || (saved && !engine.generations.IsLatestSaved()))
     engine.rollover.Want(engine.generations.Next(saved));

@@ -22,9 +22,22 @@ using Reason = Failure::Reason;
 // but only this long, for a server that never answers one.
 constexpr Duration kLongestWaitForDiscovery = 5s;
 
+Instant DefinitionDeadline(const Call& call) {
+  return call.first_failed_at.value_or(call.arrived_at) + kLongestWaitForDiscovery;
+}
+
 bool AwaitsDiscovery(const Engine& engine, const Call& call) {
   return call.request->method == Method::kListen && engine.session.dialect().needs_discovery() &&
          engine.now() < call.arrived_at + kLongestWaitForDiscovery;
+}
+
+// Over HTTP, the headers of such a call depend on its tool's definition, and a replay on its
+// contract.
+bool AwaitsDefinition(const Engine& engine, const Call& call, const Worker& worker) {
+  return engine.settings.remote && call.request->method == Method::kToolsCall &&
+         call.request->version && worker.active() &&
+         (!worker.tools.settled() || worker.tools.wants_refresh()) &&
+         engine.now() < DefinitionDeadline(call);
 }
 
 // Two requests under one id could not be told apart by their answers.
@@ -61,7 +74,7 @@ bool IsHeldForCopies(const Engine& engine, const Call& call, const Worker& activ
   const Access access = engine.SafetyOf(call.request, active).access();
   // The write would outdate a candidate that is about to take over.
   const bool switch_is_near =
-      !engine.settings.stateless && engine.rollover.in<rollover::AwaitingCatalogRefresh>();
+      engine.settings.needs_one_writer() && engine.rollover.in<rollover::AwaitingCatalogRefresh>();
   return (switch_is_near && access == Access::kUndeclaredWrite) ||
          MustWaitForCopies(engine, active, access);
 }
@@ -78,7 +91,8 @@ Worker* Destination(Engine& engine, const Call& call) {
   if (const std::optional<WorkerId> owner = engine.open_work.OwnerOf(call.request)) {
     if (engine.workers.at(*owner).process.running()) worker = &engine.workers.at(*owner);
   }
-  if (worker == nullptr || IsIdTaken(*worker, call.request->id) || AwaitsDiscovery(engine, call)) {
+  if (worker == nullptr || IsIdTaken(*worker, call.request->id) || AwaitsDiscovery(engine, call) ||
+      AwaitsDefinition(engine, call, *worker) || engine.holdoff.active()) {
     return nullptr;
   }
   if (worker->active() && (IsHeldForCopies(engine, call, *worker) || AwaitsContext(engine, call)))
@@ -166,6 +180,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   worker.spellings.OnSent(message->id);
 
   if (engine.in_flight.CountIn(worker.id) == 0) worker.silence.Restart(step.attended_now());
+  call.losses_before = engine.pinned.losses();
   engine.in_flight.Add({
       .call = std::move(call),
       .worker = worker.id,
@@ -265,6 +280,9 @@ Deadline QueueDeadline(const Engine& engine) {
   if (AwaitsDiscovery(engine, engine.queue.front())) {
     KeepEarliest(deadline, Deadline(engine.queue.front().arrived_at + kLongestWaitForDiscovery));
   }
+  if (const Worker* active = engine.workers.active();
+      active != nullptr && AwaitsDefinition(engine, engine.queue.front(), *active))
+    KeepEarliest(deadline, Deadline(DefinitionDeadline(engine.queue.front())));
   return deadline;
 }
 

@@ -78,8 +78,7 @@ bool FailsToOpen(const Engine& engine, const Call& call, const Frame& response) 
          engine.settings.max_replays > 0 && !engine.stand_in.over() && !engine.closing.begun();
 }
 
-// Gives the client `worker`'s answer, and notes what the call has left in it.
-void Conclude(StepContext& step, const Worker& worker, const Call& call, const Frame& response) {
+void PassOn(StepContext& step, const Worker& worker, const Call& call, const Frame& response) {
   Engine& engine = step.engine;
   const bool succeeded = response->kind == FrameKind::kResult;
   if (call.batch && engine.batches.bytes() + response.size() > step.settings.max_frame) {
@@ -88,8 +87,15 @@ void Conclude(StepContext& step, const Worker& worker, const Call& call, const F
     Answer(step, call, Edited(step, worker, call, response),
            /*is_error=*/!succeeded || response->is_error.is_true());
   }
-  RememberEffects(step, worker, call.request, response);
-  if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
+}
+
+// What it left in memory, it left in the worker that has gone.
+void AnswerCompleted(StepContext& step, const Worker& worker, const CompletedCall& completed) {
+  const Frame& request = completed.call.request;
+  PassOn(step, worker, completed.call, completed.response);
+  if (step.engine.SafetyOf(request, worker).contract().stateless()) return;
+  LoseState(step, Cat("the tool ", Abridge(request->tool, 100),
+                      " changed it in a worker that was lost before it answered"));
 }
 
 void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const Frame& response) {
@@ -110,7 +116,7 @@ void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const F
       return OnHealthTested(worker, response);
     case Purpose::kVerdict:
       if (const auto completed = OnVerdict(step, worker, response))
-        Conclude(step, worker, completed->call, completed->response);
+        AnswerCompleted(step, worker, *completed);
       return;
     case Purpose::kCheckpoint:
       return OnCheckpointAnswered(step, worker, response);
@@ -124,6 +130,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   const RunningCall running = TakeInFlight(step, response->id);
   const Call& call = running.call;
   engine.in_flight.OnOvertakenBy(running);
+  engine.holdoff.OnAnswered();
   const bool succeeded = response->kind == FrameKind::kResult;
   if (worker.OnCallAnswered() && worker.active() && worker.generation.release) {
     engine.generations.set_fallback(worker.generation);
@@ -137,7 +144,9 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
 
   if (succeeded && LeavesWorkOpen(response))
     engine.finished_tasks.Forget(TaskIn(response)["taskId"]);
-  Conclude(step, worker, call, response);
+  PassOn(step, worker, call, response);
+  RememberEffects(step, worker, call.request, response);
+  if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
   JudgeAnswer(step, worker, call.request, response);
   worker.cancelled.OnAnswered(call.arrival, step.settings);
   if (call.request->method == Method::kToolsCall) {

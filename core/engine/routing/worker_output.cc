@@ -141,7 +141,11 @@ void OnOversize(StepContext& step, Worker& worker, const Oversize& oversize) {
 
 void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& output) {
   const std::string_view text = output.line.text.view();
-  const std::string_view printed = output.unmasked.size() > 0 ? output.unmasked.view() : text;
+  // For our stderr. A checkpoint must not get even there.
+  const std::string_view printed =
+      step.engine.checkpoints.Awaits(worker.id)
+          ? ""
+          : (output.unmasked.size() > 0 ? output.unmasked.view() : text);
   const auto noise = [&] { OnNoise(step, worker, text, output.unmasked.view()); };
   Match(
       output.line.content,
@@ -165,7 +169,8 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
         if (malformed.is_json || !IsTornFrame(text)) {
           if (!IsPieceOfJson(text)) return noise();
           ++step.engine.counters.noise_lines;
-          return OnWorkerStderr(step, worker, {}, AsLogLine(printed));
+          return OnWorkerStderr(step, worker, {},
+                                printed.empty() ? SharedText() : AsLogLine(printed));
         }
         ++step.engine.counters.dropped_frames;
         step.Log(Occurrence::kWarning, worker, "wrote a frame that is not whole");

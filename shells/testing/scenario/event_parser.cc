@@ -75,6 +75,28 @@ std::optional<event::SnapshotLoaded> ReadSnapshot(Words words) {
   return event::SnapshotLoaded{decoder.Decode(JsonArray(answers)), *age};
 }
 
+std::optional<event::RequestFailed> ReadFailure(WorkerId id, Inbox& inbox, Words words) {
+  using Fate = event::RequestFailed::Fate;
+  const std::map<std::string, std::pair<Fate, std::string>> fates{
+      {"unreachable", {Fate::kUnreachable, "could not be reached"}},
+      {"forgotten", {Fate::kSessionUnknown, "has forgotten the session"}},
+      {"throttled", {Fate::kThrottled, "answered HTTP 429"}},
+      {"mismatched", {Fate::kStaleHeaders, "answered HTTP 400"}},
+      {"refused", {Fate::kRefused, "answered HTTP 401"}},
+      {"cut", {Fate::kCut, "cut its answer short"}}};
+  const Inbox::Request* request = FindRequest(inbox, words.Take());
+  const auto fate = fates.find(words.Take());
+  if (fate == fates.end()) return std::nullopt;
+  event::RequestFailed failed{
+      .worker = id, .id = {}, .fate = fate->second.first, .why = fate->second.second};
+  failed.ends_session = failed.fate == Fate::kSessionUnknown || words.Take("with its session");
+  if (words.Take("for")) failed.retry_after = ParseDuration(words.Take()).value_or(0s);
+  if (request == nullptr) return failed;
+  failed.id = JsonView(request->line.view())["id"].text();
+  inbox.unanswered.erase(inbox.unanswered.begin() + (request - inbox.unanswered.data()));
+  return failed;
+}
+
 Release ReadRelease(Words words) {
   Release release;
   release.generation = words.Take();
@@ -206,6 +228,10 @@ absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {
     stage().Play(event::WorkerInputBroken{id});
   } else if (words.Take("stderr")) {
     stage().Play(event::WorkerStderr{id, SharedText(words.TakeRest() + "\n")});
+  } else if (words.Take("fails")) {
+    const std::optional<event::RequestFailed> failed = ReadFailure(id, worker.inbox, words);
+    if (!failed) return NotUnderstood();
+    stage().Play(*failed);
   } else if (words.Take("backlog")) {
     stage().Play(
         event::WorkerBacklog{id, ByteCount{static_cast<uint64_t>(ToNumber(words.Take()))}});

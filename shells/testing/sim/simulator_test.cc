@@ -57,6 +57,8 @@ TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryOutcome) {
                               "checkpoint restored",
                               "verdict: completed",
                               "verdict: not run",
+                              "request cut",
+                              "request not started",
                               "listen reopened",
                               "task followed",
                               "multi-round call continued",

@@ -41,9 +41,10 @@ std::string Show(const Settings& settings) {
       flag(settings.watches, "watch"), flag(settings.builds, "build"),
       flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
       flag(settings.stateless, "stateless"), flag(settings.container, "container"),
-      flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"),
-      flag(settings.remembers, "remember"), flag(settings.lazy, "lazy"),
-      flag(settings.runs_on_stop, "on-stop"), flag(!settings.restart_on.empty(), "restart-on"),
+      flag(settings.remote, "url"), flag(settings.standby, "standby"),
+      flag(settings.agent_tools, "agent-tools"), flag(settings.remembers, "remember"),
+      flag(settings.lazy, "lazy"), flag(settings.runs_on_stop, "on-stop"),
+      flag(!settings.restart_on.empty(), "restart-on"),
       flag(settings.max_memory.has_value(), "max-memory"), flag(!settings.notices, "no-notices"));
 }
 
@@ -82,6 +83,10 @@ std::string Show(const Event& event) {
       },
       [](const event::BuildFinished& build) {
         return Cat("build: ", build.failure.value_or("ok"));
+      },
+      [](const event::RequestFailed& news) {
+        return Cat(Label(news.worker), " failed ", news.id, ", fate ", static_cast<int>(news.fate),
+                   news.ends_session ? ", with its session" : "");
       },
       [](const event::ParentEnded&) { return Cat("parent ended"); },
       [](const event::WorkerMeasured& news) {

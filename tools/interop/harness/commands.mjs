@@ -42,3 +42,10 @@ export function supervised(server, ...options) {
     env: { UNDERSTUDY_RUNTIME_DIR: temporaryFolder(), UNDERSTUDY_STATE_DIR: temporaryFolder() },
   };
 }
+
+/**
+ * understudy with these arguments alone.
+ * @param {string[]} args
+ * @returns {Command}
+ */
+export const understudy = (...args) => ({ ...supervised(node()), args });

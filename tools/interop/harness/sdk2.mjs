@@ -10,7 +10,7 @@ export const needsSdk2 = {
 
 /**
  * @param {import("./commands.mjs").Command} command
- * @param {"auto" | {pin: string}} mode How the client chooses a revision.
+ * @param {"auto" | "legacy" | {pin: string}} mode How the client chooses a revision.
  * @param {() => Promise<unknown>} [beforeAnswer] Runs before each answer to an elicitation.
  */
 export async function sdk2Session(command, mode, beforeAnswer) {

@@ -43,6 +43,7 @@ class Process : private Server::Host {
   void Spawn(Flaw flaw);
   void ReadSoon();
   void Read();
+  bool FailRequest(const Frame& frame);
   bool Misbehave();
   void Load();
   // Runs its exit handlers first.
@@ -66,6 +67,7 @@ class Process : private Server::Host {
 
   Instant started_at_ = world_.now();
   std::optional<Instant> asked_to_stop_at_;
+  bool session_ended_ = false;
   bool loaded_ = false;
   bool exiting_ = false;
   bool observed_ = false;

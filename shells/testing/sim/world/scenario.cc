@@ -67,6 +67,17 @@ void DrawRollovers(Random& random, Scenario& scenario) {
   }
 }
 
+// Without the options that need a process.
+void MakeRemote(Scenario& scenario) {
+  Settings& settings = scenario.settings;
+  settings.remote = true;
+  settings.watches = settings.builds = settings.follows_channel = settings.exclusive =
+      settings.container = settings.standby = settings.runs_on_stop = false;
+  settings.max_memory.reset();
+  scenario.store = Scenario::Store::kNone;
+  scenario.holds_port = false;
+}
+
 void DrawFaults(Random& random, Scenario& scenario) {
   for (uint64_t& rate : scenario.faults_per_mille) {
     rate = random.OneOf<uint64_t>({0, 0, 0, 15, 40, 150});
@@ -103,6 +114,7 @@ Scenario DrawScenario(Random& random) {
   scenario.uses_context = random.Percent(30);
   scenario.uses_tasks = random.Percent(40);
   DrawRollovers(random, scenario);
+  if (random.Percent(20)) MakeRemote(scenario);
   if (scenario.gentle) return scenario;
   DrawTimeouts(random, scenario.settings);
   DrawLimits(random, scenario.settings);

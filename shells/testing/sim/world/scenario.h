@@ -33,6 +33,7 @@ enum class Fault {
   kCatalogChanges,
   kErrorAnswer,
   kSickens,
+  kFailsRequest,
   kClientBlocks,
   kClientGarbage,
   kClientOddIds,

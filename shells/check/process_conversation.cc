@@ -1,4 +1,4 @@
-#include "shells/check/conversation.h"
+#include "shells/check/process_conversation.h"
 
 #include <poll.h>
 
@@ -17,7 +17,7 @@ constexpr size_t kMostNoise = 3;
 
 }  // namespace
 
-Conversation::Conversation(Child child, const Settings& settings, Secrets secrets)
+ProcessConversation::ProcessConversation(Child child, const Settings& settings, Secrets secrets)
     : child_(std::move(child)),
       secrets_(std::move(secrets)),
       stop_grace_(settings.container || settings.stateless ? Timeout(settings.stop_grace)
@@ -26,7 +26,7 @@ Conversation::Conversation(Child child, const Settings& settings, Secrets secret
   signal(SIGPIPE, SIG_IGN);
 }
 
-Conversation::~Conversation() {
+ProcessConversation::~ProcessConversation() {
   if (!stop_grace_) return;
   writer_ = LineWriter();
   child_.pipes().input = {};
@@ -37,7 +37,7 @@ Conversation::~Conversation() {
   }
 }
 
-std::optional<Frame> Conversation::Await(Clock::time_point deadline) {
+std::optional<Frame> ProcessConversation::Await(Clock::time_point deadline) {
   while (true) {
     if (std::optional<Frame> response = TakeResponse()) return response;
     if (over_ || Clock::now() >= deadline) return std::nullopt;
@@ -45,7 +45,7 @@ std::optional<Frame> Conversation::Await(Clock::time_point deadline) {
   }
 }
 
-std::optional<std::string> Conversation::ExitReason() const {
+std::optional<std::string> ProcessConversation::ExitReason() const {
   const std::optional<Child::Exit> exit = child_.FindExit();
   if (!exit) return std::nullopt;
   if (exit->code < 0) return "ended";
@@ -53,21 +53,18 @@ std::optional<std::string> Conversation::ExitReason() const {
                            : Cat("exited with status ", exit->code);
 }
 
-std::optional<Frame> Conversation::TakeResponse() {
+std::optional<Frame> ProcessConversation::TakeResponse() {
   while (std::optional<RawLine> raw = reader_.Next()) Sort(reader_.Decode(*std::move(raw)));
   while (!frames_.empty()) {
     const Frame frame = std::move(frames_.front());
     frames_.pop_front();
     if (frame.is_response()) return frame;
-    if (frame->kind != FrameKind::kRequest) continue;
-    const std::string_view id = frame->id_text.text();
-    Send(frame->method == Method::kPing ? ComposeResult(id, "{}")
-                                        : ComposeError(id, kMethodNotFound, "Method not found"));
+    if (frame->kind == FrameKind::kRequest) AnswerCallback(frame);
   }
   return std::nullopt;
 }
 
-void Conversation::Sort(const Line& line) {
+void ProcessConversation::Sort(const Line& line) {
   if (Is<Frame>(line.content) && !std::exchange(has_printed_frame_, true))
     child_.FindServer({line.text.size()});
   if (const auto* frame = std::get_if<Frame>(&line.content)) return frames_.push_back(*frame);
@@ -77,7 +74,7 @@ void Conversation::Sort(const Line& line) {
   }
 }
 
-void Conversation::Exchange() {
+void ProcessConversation::Exchange() {
   Child::Pipes& pipes = child_.pipes();
   const bool had_exited = child_.FindExit() && !child_.PassToHeir();
   writer_.Flush(pipes.input.get());

@@ -1,0 +1,147 @@
+#include "core/engine/routing/failed_requests.h"
+
+#include "core/base/text.h"
+#include "core/engine/answers.h"
+#include "core/engine/memory.h"
+#include "core/engine/recovery/candidates.h"
+#include "core/engine/recovery/losses.h"
+#include "core/engine/routing/responses.h"
+
+namespace understudy {
+namespace {
+
+using Fate = event::RequestFailed::Fate;
+
+Failure NotTaken(Failure::Reason reason, const event::RequestFailed& failed,
+                 std::string_view more = {}) {
+  Failure failure = Failure::NotStarted(reason, Cat("The server ", failed.why, more));
+  if (!failed.detail.empty()) failure.output = Cat("It said: ", failed.detail);
+  return failure;
+}
+
+Duration LongestThrottle(const Settings& settings) {
+  return settings.request_timeout.value_or(
+      settings.startup_timeout.value_or(kDefaultStartupTimeout));
+}
+
+// Why a call that did not start is to wait no longer, if it is not.
+std::optional<Failure> WhyGiveUp(const StepContext& step, const Call& call,
+                                 const event::RequestFailed& failed) {
+  const Duration waited = step.now - call.first_failed_at.value_or(step.now);
+  if (failed.fate == Fate::kRefused || (failed.fate == Fate::kStaleHeaders && call.first_failed_at))
+    return NotTaken(Failure::Reason::kUnavailable, failed);
+  if (failed.fate == Fate::kThrottled) {
+    if (waited + failed.retry_after <= LongestThrottle(step.settings)) return std::nullopt;
+    return NotTaken(
+        Failure::Reason::kOverloaded, failed,
+        failed.retry_after > 0s ? Cat(", and wants a pause of ", Spell(failed.retry_after)) : "");
+  }
+  const Timeout limit = step.settings.startup_timeout;
+  if (!limit || waited < *limit) return std::nullopt;
+  return NotTaken(Failure::Reason::kUnavailable, failed,
+                  Cat(", for ", Spell(*limit), " (--startup-timeout)"));
+}
+
+void OnCallFailed(StepContext& step, Worker& worker, const RequestId& id,
+                  const event::RequestFailed& failed) {
+  RunningCall running = TakeInFlight(step, id);
+  Call& call = running.call;
+  const std::optional<Failure> failure = WhyGiveUp(step, call, failed);
+  KeepEarliest(call.first_failed_at, Deadline(step.now));
+  if (failed.fate == Fate::kCut) {
+    step.Log(Occurrence::kCallsSettled, worker,
+             Cat(failed.why, ", during ", LabelOf(call.request)));
+    if (call.request->version && !worker.tools.WasFreshAt(step.now)) worker.tools.Refresh();
+    // An opening has no budget of replays, so time must end it.
+    if (!failure || call.request->method != Method::kInitialize)
+      return ResolveCutCall(step, worker, std::move(running), failed.why);
+    return Fail(step, call, Failure::Unknown(Failure::Reason::kWorkerLost, failure->what));
+  }
+  if (failure) {
+    step.Log(Occurrence::kCallsSettled, worker,
+             Cat(failed.why, ", so ", LabelOf(call.request), " has failed"));
+    return Fail(step, call, *failure);
+  }
+  if (failed.fate == Fate::kStaleHeaders) worker.tools.OnChangeAnnounced(step.now);
+  ++step.engine.counters.resent_unread;
+  Requeue(step, std::move(call));
+}
+
+void OnCandidateFailed(StepContext& step, Worker& worker, const event::RequestFailed& failed) {
+  Engine& engine = step.engine;
+  FailCandidate(step, worker, failed.why);
+  const bool is_hopeless =
+      failed.fate == Fate::kRefused || failed.retry_after > LongestThrottle(step.settings);
+  if (!is_hopeless || !engine.workers.in<service::Recovering, service::BackingOff>() ||
+      engine.workers.successor() != nullptr)
+    return;
+  engine.workers.Stop(/*gave_up=*/true);
+  FailQueue(step, NotTaken(Failure::Reason::kUnavailable, failed));
+}
+
+void OnOwnRequestFailed(StepContext& step, Worker& worker, const RequestId& id,
+                        const event::RequestFailed& failed) {
+  const std::optional<Purpose> purpose = worker.asked.PurposeOf(id);
+  // An error would be taken to mean that the server has no such method.
+  if (purpose == Purpose::kDiscovery && failed.fate != Fate::kRefused) {
+    worker.asked.Take(id);
+    return;
+  }
+  OnWorkerResponse(step, worker, ErrorInPlaceOf(id, failed.why));
+  if (failed.fate == Fate::kRefused || failed.ends_session || !worker.active()) return;
+  if (purpose == Purpose::kTools) worker.tools.OnChangeAnnounced(step.now);
+  if (purpose == Purpose::kPrompts) worker.prompts.OnChangeAnnounced(step.now);
+}
+
+}  // namespace
+
+void OnRequestFailed(StepContext& step, Worker& worker, const event::RequestFailed& failed) {
+  Engine& engine = step.engine;
+  const RequestId id{JsonView(failed.id)};
+  const bool is_final = failed.fate == Fate::kRefused;
+  worker.cancelled.OnOutput(step.attended_now(), step.settings);  // It is not hung.
+
+  if (failed.fate == Fate::kThrottled) {
+    if (failed.retry_after <= LongestThrottle(step.settings))
+      engine.holdoff.Begin(step.now, failed.retry_after);
+  } else if (!is_final && !failed.ends_session && worker.active()) {
+    engine.holdoff.Begin(step.now, {});
+  }
+
+  if (worker.candidate() != nullptr &&
+      (failed.ends_session ||
+       (IsOurs(worker, id) && (!is_final || worker.candidate()->in<stage::Initializing>()))))
+    return OnCandidateFailed(step, worker, failed);
+  if (FindRunning(engine, worker, id) != nullptr) {
+    OnCallFailed(step, worker, id, failed);
+  } else if (IsOurs(worker, id)) {
+    OnOwnRequestFailed(step, worker, id, failed);
+  } else if (engine.restore_log.Has(RestoreLog::Kind::kListen, id.key())) {
+    if (is_final) return OnWorkerResponse(step, worker, ErrorInPlaceOf(id, failed.why));
+    worker.OnListenCut(id);
+  }
+
+  if (!failed.ends_session || &worker != engine.workers.active()) return;
+  if (failed.fate == Fate::kSessionUnknown && engine.session.live())
+    engine.notices.OnCrash("had forgotten this session, which was opened again");
+  LoseSession(step, worker, failed.why);
+}
+
+void AdvanceHoldoff(StepContext& step) {
+  Engine& engine = step.engine;
+  engine.holdoff.Expire(step.now);
+  Worker* const active = engine.workers.active();
+  if (engine.holdoff.active() || active == nullptr) return;
+  for (const RequestId& id : active->TakeCutListens()) {
+    const RestoreLog::Entry* listen = engine.restore_log.Find(RestoreLog::Kind::kListen, id.key());
+    if (listen == nullptr) continue;
+    step.SendToWorker(*active, listen->request.text());
+    // Nobody was listening meanwhile.
+    for (SharedText& update : AnnounceUpdates(listen->request))
+      step.SendToClient(std::move(update));
+    active->tools.OnChangeAnnounced(step.now);
+    active->OnNewsMissed();
+  }
+}
+
+}  // namespace understudy

@@ -1,0 +1,14 @@
+// What follows when a remote worker fails one request, or forgets its session.
+
+#pragma once
+
+#include "core/engine/step_context.h"
+#include "core/event.h"
+
+namespace understudy {
+
+void OnRequestFailed(StepContext& step, Worker& worker, const event::RequestFailed& failed);
+// Ends the pause when that is due, and opens the listens again that were cut.
+void AdvanceHoldoff(StepContext& step);
+
+}  // namespace understudy

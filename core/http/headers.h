@@ -1,0 +1,52 @@
+// The headers in which revision 2026-07-28 mirrors parts of a request.
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/wire/frame.h"
+
+namespace understudy {
+
+inline constexpr std::string_view kSessionHeader = "Mcp-Session-Id";
+inline constexpr std::string_view kVersionHeader = "MCP-Protocol-Version";
+inline constexpr int kHeaderMismatch = -32020;
+
+struct Header {
+  std::string name;
+  std::string value;
+  bool operator==(const Header&) const = default;
+};
+
+bool IsHeaderName(std::string_view text);
+// Text that a header cannot carry as it is travels as =?base64?...?=.
+std::string EncodeHeaderValue(std::string_view text);
+// Empty if it is malformed.
+std::optional<std::string> DecodeHeaderValue(std::string_view value);
+
+// Which arguments each tool wants mirrored, by x-mcp-header.
+class ToolHeaders {
+ public:
+  // Learns from an answer to tools/list. Returns the names of the tools whose wishes are invalid.
+  std::vector<std::string> Learn(const Frame& page);
+
+  // For a request or notification, with their values not yet encoded.
+  std::vector<Header> Mirror(const Frame& message) const;
+
+  struct Parameter {
+    std::string header;
+    std::vector<std::string> path;
+  };
+
+ private:
+  std::map<std::string, std::vector<Parameter>> tools_;
+};
+
+// That answer without these tools.
+SharedText WithoutTools(const Frame& page, const std::vector<std::string>& names);
+
+}  // namespace understudy

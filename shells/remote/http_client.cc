@@ -1,0 +1,203 @@
+#include "shells/remote/http_client.h"
+
+#include <cstdlib>
+#include <memory>
+#include <utility>
+
+#include "core/base/check.h"
+#include "core/base/text.h"
+#include "core/base/words.h"
+#include "core/version.h"
+
+namespace understudy {
+namespace {
+
+constexpr long kConnectSeconds = 10;
+// Node and uvicorn hang up after five. A request that crossed that would have an unknown outcome.
+constexpr long kIdleConnectionSeconds = 4;
+constexpr size_t kMostBodyWaiting = size_t{256} * 1024;
+constexpr size_t kMostResponseHeaders = 256;
+
+}  // namespace
+
+struct HttpClient::Socket {
+  uv_poll_t poll;
+  HttpClient* client;
+  curl_socket_t descriptor;
+};
+
+HttpClient::HttpClient(Loop& loop)
+    : loop_(loop),
+      multi_(Curl().multi_init()),
+      timer_(loop, [this] { Act(CURL_SOCKET_TIMEOUT, 0); }) {
+  UNDERSTUDY_CHECK(multi_ != nullptr);
+  Curl().multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, OnSocket);
+  Curl().multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
+  Curl().multi_setopt(multi_, CURLMOPT_TIMERFUNCTION, OnTimeout);
+  Curl().multi_setopt(multi_, CURLMOPT_TIMERDATA, this);
+}
+
+HttpClient::~HttpClient() { Curl().multi_cleanup(multi_); }
+
+bool HttpClient::Proceed() {
+  if (!std::exchange(has_news_, false)) return false;
+  Act(CURL_SOCKET_TIMEOUT, 0);
+  return true;
+}
+
+int HttpClient::OnSocket(CURL*, curl_socket_t descriptor, int wanted, void* client, void* socket) {
+  auto* self = static_cast<HttpClient*>(client);
+  auto* watched = static_cast<Socket*>(socket);
+  if (wanted == CURL_POLL_REMOVE) {
+    if (watched != nullptr)
+      uv_close(reinterpret_cast<uv_handle_t*>(&watched->poll),
+               [](uv_handle_t* closed) { delete static_cast<Socket*>(closed->data); });
+    return 0;
+  }
+  if (watched == nullptr) {
+    auto fresh = std::make_unique<Socket>(Socket{{}, self, descriptor});
+    if (uv_poll_init_socket(self->loop_.get(), &fresh->poll, descriptor) != 0) return -1;
+    watched = fresh.release();
+    watched->poll.data = watched;
+    Curl().multi_assign(self->multi_, descriptor, watched);
+  }
+  const int events =
+      (wanted != CURL_POLL_OUT ? UV_READABLE : 0) | (wanted != CURL_POLL_IN ? UV_WRITABLE : 0);
+  uv_poll_start(&watched->poll, wanted == CURL_POLL_NONE ? 0 : events,
+                [](uv_poll_t* poll, int status, int ready) {
+                  const auto* each = static_cast<Socket*>(poll->data);
+                  // After a failure, what has arrived is still to be read, and the read or write
+                  // finds out why.
+                  if (status < 0) ready = UV_READABLE | UV_WRITABLE;
+                  each->client->Act(each->descriptor,
+                                    ((ready & UV_READABLE) != 0 ? CURL_CSELECT_IN : 0) |
+                                        ((ready & UV_WRITABLE) != 0 ? CURL_CSELECT_OUT : 0));
+                  // libuv has stopped watching it.
+                  if (status < 0 && !uv_is_closing(reinterpret_cast<uv_handle_t*>(poll)))
+                    each->client->Act(each->descriptor, CURL_CSELECT_ERR);
+                });
+  return 0;
+}
+
+int HttpClient::OnTimeout(CURLM*, long milliseconds, void* client) {
+  auto* self = static_cast<HttpClient*>(client);
+  self->timer_.Set(milliseconds < 0 ? Deadline()
+                                    : self->loop_.Now() + std::chrono::milliseconds(milliseconds));
+  return 0;
+}
+
+void HttpClient::Act(curl_socket_t descriptor, int events) {
+  int count = 0;
+  Curl().multi_socket_action(multi_, descriptor, events, &count);
+  while (const CURLMsg* message = Curl().multi_info_read(multi_, &count)) {
+    char* transfer = nullptr;
+    Curl().easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+    reinterpret_cast<Transfer*>(transfer)->result_ = message->data.result;
+  }
+}
+
+Transfer::Transfer(HttpClient& client, HttpRequest request)
+    : client_(client), request_body_(std::move(request.body)), easy_(Curl().easy_init()) {
+  UNDERSTUDY_CHECK(easy_ != nullptr);
+  const auto set = [this](CURLoption option, auto value) {
+    Curl().easy_setopt(easy_, option, value);
+  };
+  for (const Header& header : request.headers)
+    request_headers_ = Curl().slist_append(
+        request_headers_,
+        Cat(header.name, header.value.empty() ? ";" : ": ", header.value).c_str());
+  request_headers_ = Curl().slist_append(request_headers_, "Expect:");
+  set(CURLOPT_URL, request.url.text.c_str());
+  set(CURLOPT_HTTPHEADER, request_headers_);
+  set(CURLOPT_USERAGENT, Cat("understudy/", kProductVersion).c_str());
+  if (request.method == "POST") {
+    set(CURLOPT_POSTFIELDS, request_body_.view().data());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_body_.size()));
+  } else {
+    set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  }
+  // A proxy would read the credentials that plain HTTP may carry to loopback.
+  if (request.url.is_loopback) set(CURLOPT_NOPROXY, "*");
+  if (const char* file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0')
+    set(CURLOPT_CAINFO, file);
+  set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.limit.value_or(0s) / 1ms));
+  set(CURLOPT_MAXAGE_CONN, kIdleConnectionSeconds);
+  set(CURLOPT_TCP_KEEPALIVE, 1L);
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_PRIVATE, this);
+  set(CURLOPT_PREREQFUNCTION, BeforeSending);
+  set(CURLOPT_PREREQDATA, this);
+  set(CURLOPT_HEADERFUNCTION, OnHeader);
+  set(CURLOPT_HEADERDATA, this);
+  set(CURLOPT_WRITEFUNCTION, OnBody);
+  set(CURLOPT_WRITEDATA, this);
+  if (Curl().multi_add_handle(client_.multi_, easy_) != CURLM_OK) result_ = CURLE_FAILED_INIT;
+  client_.has_news_ = true;
+}
+
+Transfer::~Transfer() {
+  Curl().multi_remove_handle(client_.multi_, easy_);
+  Curl().easy_cleanup(easy_);
+  Curl().slist_free_all(request_headers_);
+}
+
+// libcurl sends a request again if a connection that it has reused dies without a word. The server
+// may have run it.
+int Transfer::BeforeSending(void* self, char*, char*, int, int) {
+  return std::exchange(static_cast<Transfer*>(self)->may_be_sent_, true) ? CURL_PREREQFUNC_ABORT
+                                                                         : CURL_PREREQFUNC_OK;
+}
+
+size_t Transfer::OnHeader(char* data, size_t, size_t size, void* self) {
+  Transfer& transfer = *static_cast<Transfer*>(self);
+  const std::string_view line = Trim({data, size});
+  if (transfer.has_head_) return size;
+  if (line.empty()) {
+    long status = 0;
+    Curl().easy_getinfo(transfer.easy_, CURLINFO_RESPONSE_CODE, &status);
+    transfer.status_ = static_cast<int>(status);
+    transfer.has_head_ = status >= 200;
+  } else if (const size_t colon = line.find(':');
+             colon != std::string_view::npos && transfer.headers_.size() < kMostResponseHeaders) {
+    transfer.headers_[Lower(line.substr(0, colon))] = Trim(line.substr(colon + 1));
+  }
+  return size;
+}
+
+size_t Transfer::OnBody(char* data, size_t, size_t size, void* self) {
+  Transfer& transfer = *static_cast<Transfer*>(self);
+  transfer.paused_ = transfer.body_.size() >= kMostBodyWaiting;
+  if (transfer.paused_) return CURL_WRITEFUNC_PAUSE;
+  transfer.body_.append(data, size);
+  return size;
+}
+
+std::string Transfer::HeaderValue(const std::string& name) const {
+  const auto header = headers_.find(name);
+  return header == headers_.end() ? "" : header->second;
+}
+
+std::optional<Url> Transfer::Redirection() const {
+  char* target = nullptr;
+  Curl().easy_getinfo(easy_, CURLINFO_REDIRECT_URL, &target);
+  return target != nullptr ? Url::Parse(target) : std::nullopt;
+}
+
+std::string Transfer::TakeBody() {
+  std::string body = std::exchange(body_, {});
+  if (std::exchange(paused_, false)) {
+    Curl().easy_pause(easy_, CURLPAUSE_CONT);
+    client_.has_news_ = true;
+  }
+  return body.append(std::exchange(body_, {}));
+}
+
+std::string Transfer::Error() const {
+  return result_ == CURLE_ABORTED_BY_CALLBACK || (result_ == CURLE_COULDNT_CONNECT && may_be_sent_)
+             ? "the connection was closed"
+             : Curl().easy_strerror(result_.value_or(CURLE_OK));
+}
+
+}  // namespace understudy

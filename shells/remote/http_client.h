@@ -1,0 +1,94 @@
+// HTTP requests on our loop. Nothing calls back from here: whoever owns a transfer looks at it
+// before the loop waits, so that it may start and end others without entering libcurl twice.
+
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/json/bytes.h"
+#include "shells/platform/loop.h"
+#include "shells/remote/endpoint.h"
+#include "shells/remote/libcurl.h"
+
+namespace understudy {
+
+// It must outlive its transfers.
+class HttpClient {
+ public:
+  explicit HttpClient(Loop& loop);
+  HttpClient(const HttpClient&) = delete;
+  ~HttpClient();
+
+  // Puts the transfers on their way that were made or resumed since the last time. Returns false if
+  // there are none.
+  bool Proceed();
+
+ private:
+  friend class Transfer;
+  struct Socket;
+
+  static int OnSocket(CURL* easy, curl_socket_t descriptor, int wanted, void* client, void* socket);
+  static int OnTimeout(CURLM* multi, long milliseconds, void* client);
+  void Act(curl_socket_t descriptor, int events);
+
+  Loop& loop_;
+  CURLM* multi_;
+  Timer timer_;
+  bool has_news_ = false;
+};
+
+struct HttpRequest {
+  std::string method;
+  Url url;
+  std::vector<Header> headers;
+  SharedText body = {};
+  Timeout limit = {};
+};
+
+// One request, which is sent at most once, and follows no redirect. Destruction hangs up.
+class Transfer {
+ public:
+  Transfer(HttpClient& client, HttpRequest request);
+  Transfer(const Transfer&) = delete;
+  ~Transfer();
+
+  // Until this holds, not a byte of the request has left.
+  bool may_be_sent() const { return may_be_sent_; }
+  // 0 until the response's headers are in.
+  int status() const { return has_head_ ? status_ : 0; }
+  // `name` is in lower case. Empty if there is none.
+  std::string HeaderValue(const std::string& name) const;
+  std::optional<Url> Redirection() const;
+  // The body since the last time. If it is not taken, the server is made to wait.
+  std::string TakeBody();
+
+  // CURLE_OK if the response has ended in order. Empty while it goes on.
+  std::optional<CURLcode> result() const { return result_; }
+  // It quotes no URL.
+  std::string Error() const;
+
+ private:
+  friend class HttpClient;
+
+  static int BeforeSending(void* self, char*, char*, int, int);
+  static size_t OnHeader(char* data, size_t, size_t size, void* self);
+  static size_t OnBody(char* data, size_t, size_t size, void* self);
+
+  HttpClient& client_;
+  SharedText request_body_;
+  CURL* easy_;
+  curl_slist* request_headers_ = nullptr;
+  bool may_be_sent_ = false;
+  bool has_head_ = false;
+  bool paused_ = false;
+  int status_ = 0;
+  std::map<std::string, std::string> headers_;
+  std::string body_;
+  std::optional<CURLcode> result_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,40 @@
+// The port to a server at a URL. Each worker is one session with it.
+
+#pragma once
+
+#include <map>
+
+#include "shells/remote/remote_session.h"
+
+namespace understudy {
+
+class RemoteServer final : public WorkerPort {
+ public:
+  // All that it is given must outlive it.
+  RemoteServer(Loop& loop, const Reaper& reaper, const Endpoint& endpoint, ByteCount max_frame,
+               const EventSink& sink)
+      : http_(loop),
+        credentials_(loop, reaper, endpoint),
+        upstream_{loop, endpoint, http_, credentials_, tool_headers_, max_frame},
+        sink_(sink) {}
+
+  void Start(const action::StartWorker& start) override;
+  RemoteSession& worker(WorkerId id) override { return sessions_.at(id); }
+  void Look() override { Flush(); }
+  void Flush() override;
+
+  // The options that ask for these are refused.
+  void Measure(WorkerId) override {}
+  void RunOnStop(WorkerId) override {}
+  void KillOnStop(WorkerId) override {}
+
+ private:
+  HttpClient http_;
+  Credentials credentials_;
+  ToolHeaders tool_headers_;
+  Upstream upstream_;
+  const EventSink& sink_;
+  std::map<WorkerId, RemoteSession> sessions_;
+};
+
+}  // namespace understudy
