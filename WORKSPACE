@@ -1,7 +1,7 @@
 workspace(name = "understudy")
 
 load("//tools/bazel:offline.bzl", "offline_rule_stubs")
-load("//tools/bazel:system_library.bzl", "system_library", "system_tools")
+load("//tools/bazel:system_library.bzl", "system_library", "system_sources", "system_tools")
 
 offline_rule_stubs()
 
@@ -88,6 +88,12 @@ system_library(
         "gtest": ["gmock"],
         "gtest_main": ["gmock_main"],
     },
+)
+
+system_sources(
+    name = "llhttp",
+    headers = "/usr/share/include/llhttp",
+    sources = "/usr/share/llhttp",
 )
 
 system_tools(

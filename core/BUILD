@@ -48,6 +48,7 @@ unity_library(
         ":version",
         "//core/engine",
         "//core/engine/rollover",
+        "//core/mcp",
         "//proto:status",
     ],
 )

@@ -41,6 +41,9 @@ struct ShutdownRequested {
 // The process that started us has ended. It may have been the client, or only a launcher.
 struct ParentEnded {};
 
+// The session has been opened again from what an earlier process had left of it.
+struct SessionResumed {};
+
 // StartWorker is answered by exactly one of these two, before any other event of that worker.
 // Actions for the worker may come sooner: the shell keeps them until it runs. Nothing follows
 // SpawnFailed.
@@ -189,7 +192,7 @@ struct Event {
                event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
                event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
                event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
-               event::OnStopFinished, event::RequestFailed>
+               event::OnStopFinished, event::RequestFailed, event::SessionResumed>
       what;
 };
 

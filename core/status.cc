@@ -219,4 +219,16 @@ v1::Status StatusOf(const State& state, Instant now) {
   return status;
 }
 
+SharedCatalog ToolsOf(const State& state) {
+  static const SharedCatalog none = std::make_shared<const Catalog>();
+  const Engine& engine = state.engine();
+  if (engine.published.tools()) return engine.published.tools();
+  const Worker* active = engine.workers.active();
+  const bool has_none = active != nullptr && engine.session.live() &&
+                        !engine.session.dialect().needs_discovery() &&
+                        !engine.session.dialect().Declares(kTools) &&
+                        (!engine.session.has_tools() || active->tools.settled());
+  return has_none ? none : nullptr;
+}
+
 }  // namespace understudy

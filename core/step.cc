@@ -41,6 +41,7 @@ class Router {
   void operator()(event::Started) { OnStarted(step_); }
   void operator()(const event::ClientLine& input) { OnClientLine(step_, input.line); }
   void operator()(event::ClientInputEnded) { OnClientInputEnded(step_); }
+  void operator()(event::SessionResumed) { OnSessionResumed(step_); }
   void operator()(event::ParentEnded) { OnParentEnded(step_); }
   void operator()(const event::OnStopFinished& finished) { FinishOnStop(step_, finished); }
   void operator()(event::ClientBackpressure pressure) {

@@ -32,6 +32,8 @@ struct Call {
   std::shared_ptr<const Doubt> doubt = nullptr;  // Only while it is in the queue.
   bool disproved = false;  // The server has said that no worker so far has run it, or ever will.
   std::optional<Instant> first_failed_at = std::nullopt;  // With a remote worker.
+  bool was_forgotten = false;                             // Its session was unknown once already.
+
   uint32_t losses_before = 0;  // PinnedState::losses(), when it was last sent.
                                // The highest progress that the client has been told.
   std::optional<double> progress = std::nullopt;

@@ -119,6 +119,8 @@ void RememberToolCall(StepContext& step, const Worker& worker, const Frame& requ
   // A known call waits behind unknown ones, to keep the journal in order.
   unjudged.Add(std::move(call));
   while (unjudged.overfull()) JudgeOldest(step, worker);
+  // Its successor has listed the tools already, so no listing is to come.
+  if (ComesTooLate(step.engine, worker.id)) JudgeUnlisted(step, *step.engine.workers.active());
 }
 
 bool ChangesCheckpoint(const StepContext& step, const Worker& worker, const Frame& request) {

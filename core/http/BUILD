@@ -7,19 +7,27 @@ package(default_visibility = ["//visibility:public"])
 unity_library(
     name = "http",
     srcs = [
+        "admission.cc",
         "body_reader.cc",
         "headers.cc",
         "replies.cc",
+        "streams.cc",
+        "switchboard.cc",
     ],
     hdrs = [
+        "admission.h",
         "body_reader.h",
+        "exchange_id.h",
         "headers.h",
         "replies.h",
+        "streams.h",
+        "switchboard.h",
     ],
     deps = [
         "//core:vocabulary",
         "//core/base",
         "//core/json",
+        "//core/mcp",
         "//core/wire",
         "@abseil//:strings",
     ],
@@ -27,7 +35,10 @@ unity_library(
 
 unity_test(
     name = "http_test",
-    srcs = ["http_test.cc"],
+    srcs = [
+        "http_test.cc",
+        "serving_test.cc",
+    ],
     deps = [
         ":http",
         "//core/base",

@@ -128,9 +128,9 @@ std::optional<std::string> DecodeHeaderValue(std::string_view value) {
   return text;
 }
 
-std::vector<std::string> ToolHeaders::Learn(const Frame& page) {
+std::vector<std::string> ToolHeaders::Learn(JsonView tools) {
   std::vector<std::string> invalid;
-  for (const JsonView tool : page->body["tools"].Elements()) {
+  for (const JsonView tool : tools.Elements()) {
     const std::string name = tool["name"].String();
     tools_.erase(name);
     SchemaReader reader;

@@ -31,8 +31,8 @@ std::optional<std::string> DecodeHeaderValue(std::string_view value);
 // Which arguments each tool wants mirrored, by x-mcp-header.
 class ToolHeaders {
  public:
-  // Learns from an answer to tools/list. Returns the names of the tools whose wishes are invalid.
-  std::vector<std::string> Learn(const Frame& page);
+  // Learns from an array of definitions. Returns the names of the tools whose wishes are invalid.
+  std::vector<std::string> Learn(JsonView tools);
 
   // For a request or notification, with their values not yet encoded.
   std::vector<Header> Mirror(const Frame& message) const;
@@ -46,7 +46,7 @@ class ToolHeaders {
   std::map<std::string, std::vector<Parameter>> tools_;
 };
 
-// That answer without these tools.
+// An answer to tools/list, without these tools.
 SharedText WithoutTools(const Frame& page, const std::vector<std::string>& names);
 
 }  // namespace understudy

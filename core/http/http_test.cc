@@ -64,12 +64,14 @@ TEST(Headers, WhatAHeaderCannotCarryIsEncoded) {
 TEST(Headers, ArgumentsAreMirroredAndToolsWithInvalidWishesNamed) {
   ToolHeaders headers;
   EXPECT_THAT(
-      headers.Learn(FrameOf(
-          R"("result":{"tools":[)"
-          R"({"name":"good","inputSchema":{"properties":{"a":{"properties":{"n":{"type":"integer","x-mcp-header":"N"}}},"b":{"type":"string","x-mcp-header":"B"}}}},)"
-          R"({"name":"twice","inputSchema":{"properties":{"a":{"type":"string","x-mcp-header":"A"},"b":{"type":"string","x-mcp-header":"a"}}}},)"
-          R"({"name":"float","inputSchema":{"properties":{"a":{"type":"number","x-mcp-header":"A"}}}},)"
-          R"({"name":"hidden","inputSchema":{"properties":{"a":{"items":{"type":"string","x-mcp-header":"A"}}}}}]})")),
+      headers.Learn(
+          FrameOf(
+              R"("result":{"tools":[)"
+              R"({"name":"good","inputSchema":{"properties":{"a":{"properties":{"n":{"type":"integer","x-mcp-header":"N"}}},"b":{"type":"string","x-mcp-header":"B"}}}},)"
+              R"({"name":"twice","inputSchema":{"properties":{"a":{"type":"string","x-mcp-header":"A"},"b":{"type":"string","x-mcp-header":"a"}}}},)"
+              R"({"name":"float","inputSchema":{"properties":{"a":{"type":"number","x-mcp-header":"A"}}}},)"
+              R"({"name":"hidden","inputSchema":{"properties":{"a":{"items":{"type":"string","x-mcp-header":"A"}}}}}]})")
+              ->body["tools"]),
       ElementsAre("twice", "float", "hidden"));
   EXPECT_THAT(
       headers.Mirror(FrameOf(
@@ -99,6 +101,11 @@ TEST(Replies, OnlyAReplyThatProvesItSaysThatACallNeverStarted) {
   EXPECT_EQ(fate(404, error("1", -32601, "no such method")), std::nullopt);
   EXPECT_EQ(fate(400, error("1", -32602, "no such training session")), std::nullopt);
   EXPECT_EQ(fate(400, error("1", -32020, "mismatch")), Fate::kStaleHeaders);
+  EXPECT_EQ(fate(400, error("1", -32000, "Saved, but the checkout session could not be made")),
+            std::nullopt);
+  EXPECT_EQ(fate(400, error("1", -32000, "Checkout session not found")), std::nullopt);
+  EXPECT_EQ(fate(400, R"({"error":"session_date must be in the future"})"), Fate::kRefused);
+  EXPECT_EQ(fate(400, "Invalid or missing session ID"), Fate::kSessionUnknown);
   EXPECT_EQ(fate(429, ""), Fate::kThrottled);
   EXPECT_EQ(fate(408, ""), Fate::kCut);
   EXPECT_EQ(fate(503, error("null", -32000, "no session store")), Fate::kCut);

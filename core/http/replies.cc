@@ -36,6 +36,8 @@ bool IsRefusedUnread(int status) {
 }
 
 std::string AdviceOn(const Reply& reply, const Frame& request) {
+  if (reply.status == 401 && reply.is_from_elsewhere)
+    return ": it redirects to another origin, which gets no credentials; give --url that address";
   if (reply.status == 401 && reply.asks_for_oauth)
     return ": it wants an OAuth sign-in, which understudy cannot do; give it a token with --header "
            "or --header-command, or let the client connect by itself";
@@ -45,6 +47,18 @@ std::string AdviceOn(const Reply& reply, const Frame& request) {
   if (request->method == Method::kInitialize && (reply.status == 404 || reply.status == 405))
     return ": check that the URL is its Streamable HTTP endpoint, often /mcp and not /sse";
   return {};
+}
+
+// It must begin so, since a handler's own error may speak of some session too.
+bool BlamesSession(const Reply& reply) {
+  constexpr std::array kPhrases{
+      "no valid session", "server not initialized", "session not found",         "session expired",
+      "unknown session",  "invalid session",        "invalid or missing session"};
+  const std::string words = Lower(reply.body);
+  return std::ranges::any_of(kPhrases, [&](std::string_view phrase) {
+    return Trim(words).starts_with(phrase) || words.find(Cat("\"", phrase)) != std::string::npos ||
+           words.find(Cat("bad request: ", phrase)) != std::string::npos;
+  });
 }
 
 }  // namespace
@@ -62,9 +76,7 @@ bool SaysSessionIsUnknown(const Reply& reply, const RequestId& id) {
   } else if (reply.status == 404) {
     return true;
   }
-  const std::string words = Lower(reply.body);
-  return words.find("session") != std::string::npos ||
-         words.find("not initialized") != std::string::npos;
+  return BlamesSession(reply);
 }
 
 std::variant<SharedText, event::RequestFailed> JudgeReply(const Reply& reply,

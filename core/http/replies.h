@@ -16,6 +16,7 @@ struct Reply {
   bool had_session = false;  // The request named one.
   bool asks_for_oauth = false;
   Duration retry_after = {};
+  bool is_from_elsewhere = false;  // After a redirect.
 };
 
 // Whether it says that the server does not know the session that the request named.

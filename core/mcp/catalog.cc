@@ -1,5 +1,7 @@
 #include "core/mcp/catalog.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/json/text.h"
 
@@ -78,6 +80,13 @@ void HideEffect(JsonView definition, Splice& splice) {
   } else {
     splice.Remove(meta, kEffectKey);
   }
+}
+
+bool KeepsSessionState(const Catalog& tools, const Settings& settings) {
+  return std::ranges::any_of(tools.entries(), [&](const Catalog::Entry& tool) {
+    return !tool.contract.stateless() ||
+           !WhenItSetsContext(tool.contract, JsonView(tool.definition.view()), settings).empty();
+  });
 }
 
 }  // namespace understudy

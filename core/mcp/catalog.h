@@ -59,6 +59,9 @@ using SharedCatalog = std::shared_ptr<const Catalog>;
 // A missing catalog counts as an empty one.
 Catalog::Difference Compare(const SharedCatalog& earlier, const SharedCatalog& later);
 
+// Whether any of these tools leaves something that belongs to one session.
+bool KeepsSessionState(const Catalog& tools, const Settings& settings);
+
 // Removes a tool's private effect declaration, and its _meta if nothing else is in it.
 void HideEffect(JsonView definition, Splice& splice);
 

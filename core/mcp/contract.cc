@@ -193,4 +193,17 @@ std::string Describe(const Contract& contract) {
                  [](Contract::Pinning) { return ", pins"; }));
 }
 
+std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
+                                   const Settings& settings) {
+  if (settings.stateless || !contract.state_is_unknown()) return {};
+  if (contract.name.sets != ToolName::Sets::kNothing) return "always";
+  const std::vector<JsonMember> arguments = definition["inputSchema"]["properties"].Members();
+  const auto is_sql = [&](const JsonMember& argument) {
+    return contract.name.TakesSqlIn(argument.name.String());
+  };
+  const bool takes_sql =
+      arguments.empty() ? contract.name.runs_sql : std::ranges::any_of(arguments, is_sql);
+  return takes_sql ? "by its SQL" : "";
+}
+
 }  // namespace understudy

@@ -70,6 +70,10 @@ DeclaredContract ReadContract(const std::string& tool, JsonView definition,
 std::vector<std::string> UnmatchedPatterns(const ContractOverrides& overrides,
                                            const std::vector<std::string>& tools);
 
+// Whether a tool's calls count as setting the session up: "always", "by its SQL", or empty.
+std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
+                                   const Settings& settings);
+
 // Such as "replay_safe" or "at_most_once, pins".
 std::string Describe(const Contract& contract);
 

@@ -5,11 +5,10 @@
 
 namespace understudy {
 
-Admin::Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, SessionLog& log,
-             std::function<v1::Status()> status)
-    : supervisor_(supervisor),
-      status_(std::move(status)),
-      name_(status_().name()),
+Admin::Admin(Loop& loop, ListeningSocket socket, SessionLog& log, const std::string& name,
+             Subject subject)
+    : subject_(std::move(subject)),
+      name_(RepairUtf8(name)),
       label_(PublishLabel(name_)),
       mailbox_(loop, log,
                [this](AdminMailbox::Request request) {
@@ -30,15 +29,12 @@ void Admin::OnStep(const Event&, const std::vector<Action>& actions) {
 }
 
 void Admin::Serve(AdminMailbox::StatusRequest request) {
-  v1::Status status = status_();
-  supervisor_.AddVitals(status);
-  request.answer.set_value(std::move(status));
+  request.answer.set_value(subject_.status());
 }
 
 void Admin::Serve(AdminMailbox::RolloverRequest request) {
-  if (supervisor_.has_ended()) return;
   awaited_.emplace(Increment(last_ticket_), std::move(request.answer));
-  supervisor_.Post(event::RolloverRequested{last_ticket_, request.force});
+  if (!subject_.request_rollover({last_ticket_, request.force})) awaited_.erase(last_ticket_);
 }
 
 void Admin::Answer(const action::RolloverOutcome& outcome) {

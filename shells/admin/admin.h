@@ -11,8 +11,15 @@ namespace understudy {
 
 class Admin final : public Observer {
  public:
-  Admin(Loop& loop, ListeningSocket socket, Supervisor& supervisor, SessionLog& log,
-        std::function<v1::Status()> status);
+  // One session, or all that are served.
+  struct Subject {
+    std::function<v1::Status()> status;  // With its workers' vitals.
+    // Returns false if it has ended. Otherwise a RolloverOutcome follows.
+    std::function<bool(event::RolloverRequested)> request_rollover;
+  };
+
+  Admin(Loop& loop, ListeningSocket socket, SessionLog& log, const std::string& name,
+        Subject subject);
   ~Admin() override;
 
   void OnStep(const Event& event, const std::vector<Action>& actions) override;
@@ -22,8 +29,7 @@ class Admin final : public Observer {
   void Serve(AdminMailbox::RolloverRequest request);
   void Answer(const action::RolloverOutcome& outcome);
 
-  Supervisor& supervisor_;
-  std::function<v1::Status()> status_;
+  Subject subject_;
   std::string name_;
   Descriptor label_;
   Ticket last_ticket_{};

@@ -80,7 +80,8 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
   } else if (findings.failure) {
     problems.push_back({"unusable", *findings.failure,
                         program.command.empty()
-                            ? "check the URL, the headers and the proxy variables"
+                            ? "check the URL, the headers and the proxy variables; SSL_CERT_FILE "
+                              "names a certificate to trust"
                             : "run the command by hand; it must speak MCP on stdin and stdout, and "
                               "may need variables or a --stdio option",
                         findings.output});
@@ -183,19 +184,6 @@ std::string FateInCrash(const Contract& contract, const Findings& findings,
             return has(Method::kRestore) ? "; its state is restored" : "; its state is lost";
           },
           [](Contract::Pinning) { return "; its state is lost"; }));
-}
-
-std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
-                                   const Settings& settings) {
-  if (settings.stateless || !contract.state_is_unknown()) return {};
-  if (contract.name.sets != ToolName::Sets::kNothing) return "always";
-  const std::vector<JsonMember> arguments = definition["inputSchema"]["properties"].Members();
-  const auto is_sql = [&](const JsonMember& argument) {
-    return contract.name.TakesSqlIn(argument.name.String());
-  };
-  const bool takes_sql =
-      arguments.empty() ? contract.name.runs_sql : std::ranges::any_of(arguments, is_sql);
-  return takes_sql ? "by its SQL" : "";
 }
 
 std::string ReasonForFate(const Contract& contract, const Settings& settings) {

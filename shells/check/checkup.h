@@ -33,10 +33,6 @@ Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings, co
 std::string FateInCrash(const Contract& contract, const Findings& findings,
                         const Settings& settings);
 
-// Whether a tool's calls count as setting the session up: "always", "by its SQL", or empty.
-std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
-                                   const Settings& settings);
-
 // Which declaration or option that follows from.
 std::string ReasonForFate(const Contract& contract, const Settings& settings);
 

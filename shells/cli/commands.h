@@ -8,6 +8,7 @@
 namespace understudy {
 
 Command SuperviseCommand();
+Command ServeCommand();
 Command CheckCommand();
 Command WrapCommand();
 Command UnwrapCommand();

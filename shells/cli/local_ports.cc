@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/json/text.h"
+#include "shells/cli/instance.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
@@ -10,24 +11,6 @@
 #include "shells/trace/recorder.h"
 
 namespace understudy {
-
-namespace {
-
-SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
-  const v1::Config& config = setup.config;
-  std::string server =
-      Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + Quote(config.channel());
-  for (const std::string& word : config.command()) server += Quote(word);
-  if (setup.endpoint) {
-    server += Quote(setup.endpoint->url.text) + Quote(setup.endpoint->header_command);
-    for (const Header& header : setup.endpoint->headers)
-      server += Quote(header.name) + Quote(header.value);
-  }
-  return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server),
-          setup.program.environment};
-}
-
-}  // namespace
 
 LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
                        const ServerSetup& setup, LogSink& log)
@@ -51,11 +34,7 @@ absl::Status LocalPorts::WatchForNewCode() {
   const v1::Config& config = setup_.config;
   absl::Status status;
   if (setup_.settings.watches) {
-    std::vector<std::string> ignore(config.ignore().begin(), config.ignore().end());
-    for (std::string& glob : GlobsOfTraces(config)) ignore.push_back(std::move(glob));
-    status.Update(files_.Watch(
-        loop_, log_, supervisor_.sink(),
-        {{config.watch().begin(), config.watch().end()}, ignore, PollInterval(config)}));
+    status.Update(files_.Watch(loop_, log_, supervisor_.sink(), WatchPlanOf(config)));
   }
   if (setup_.settings.follows_channel)
     status.Update(channel_.Follow(config.channel(), PollInterval(config), log_));

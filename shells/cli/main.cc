@@ -12,11 +12,11 @@ namespace understudy {
 
 std::vector<Command> AllCommands() {
   return {
-      SuperviseCommand(),   CheckCommand(),       WrapCommand(),      UnwrapCommand(),
-      PsCommand(),          StatusCommand(),      EventsCommand(),    LogsCommand(),
-      RolloverCommand(),    MetricsCommand(),     PublishCommand(),   RollbackCommand(),
-      ReleasesCommand(),    TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(),
-      CompletionsCommand(), ManualCommand(),
+      SuperviseCommand(),   ServeCommand(),       CheckCommand(),       WrapCommand(),
+      UnwrapCommand(),      PsCommand(),          StatusCommand(),      EventsCommand(),
+      LogsCommand(),        RolloverCommand(),    MetricsCommand(),     PublishCommand(),
+      RollbackCommand(),    ReleasesCommand(),    TraceReplayCommand(), TraceShowCommand(),
+      TraceRedactCommand(), CompletionsCommand(), ManualCommand(),
   };
 }
 
@@ -41,8 +41,9 @@ int Dispatch(const std::vector<std::string>& words) {
       family += Cat(family.empty() ? "" : " | ", Synopsis(command));
   }
   if (family.empty()) {
-    return Complain(kExitUsage, Cat("unknown command '", words[0],
-                                    "'; to supervise it, write: understudy -- ", words[0], " ..."));
+    return Complain(kExitUsage,
+                    Cat("unknown command '", words[0], "'; to supervise it, write: understudy ",
+                        words[0].starts_with("http") ? "--url " : "-- ", words[0], " ..."));
   }
   if (two_words.ends_with(" --help") || two_words.ends_with(" -h")) {
     Print(family + "\n");

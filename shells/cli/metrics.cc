@@ -1,5 +1,7 @@
 // Prometheus's text format, version 0.0.4, in which each family's samples stand together.
 
+#include "shells/cli/metrics.h"
+
 #include <array>
 #include <charconv>
 #include <map>
@@ -126,13 +128,17 @@ void AddInstance(const Instance& instance, Exposition& out) {
 int RunMetrics(const Arguments&) {
   const absl::StatusOr<v1::InstanceList> list = ListInstances();
   if (!list.ok()) return Complain(kExitFailed, list.status());
-  Exposition exposition;
-  for (const Instance& instance : list->instances()) AddInstance(instance, exposition);
-  Print(exposition.Render());
+  Print(MetricsOf(*list));
   return kExitDone;
 }
 
 }  // namespace
+
+std::string MetricsOf(const v1::InstanceList& list) {
+  Exposition exposition;
+  for (const Instance& instance : list.instances()) AddInstance(instance, exposition);
+  return exposition.Render();
+}
 
 Command MetricsCommand() {
   return {.name = "metrics",

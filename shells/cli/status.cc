@@ -66,7 +66,8 @@ std::string Overview(const v1::Status& status) {
 std::string Workers(const v1::Status& status) {
   Table table({"WORKER", "ROLE", "STAGE", "PID", "GENERATION", "AGE", "MEMORY", "CANCELLED"});
   for (const v1::WorkerStatus& worker : status.workers()) {
-    table.Add({Cat(worker.id()), InWords(v1::WorkerStatus::Role_Name(worker.role()), "_"),
+    const std::string session = worker.session() == 0 ? "" : Cat(worker.session(), "/");
+    table.Add({Cat(session, worker.id()), InWords(v1::WorkerStatus::Role_Name(worker.role()), "_"),
                InWords(v1::WorkerStatus::Stage_Name(worker.stage()), "_"), Cat(worker.pid()),
                ShortGeneration(worker.generation()), SpellRoughly(worker.age_seconds()),
                SpellRoughly(ByteCount{worker.memory_bytes()}), Cat(worker.cancelled_calls())});

@@ -117,9 +117,10 @@ Change WrapRemote(std::string_view text, const Entry& entry, const Wrapper& wrap
   const Entry::Word& url = remote.url.value();
   if (!wrapper.takes_remote)
     return Skip(entry, "it is remote; add --remote if it needs no OAuth sign-in");
-  if (remote.type && remote.type->value != "http")
+  if (remote.type && !IsAmong(remote.type->value, {"http", "streamable-http", "streamableHttp"}))
     return Skip(entry, Cat("its type is '", remote.type->value, "', not 'http'"));
-  if (url.value.ends_with("/sse"))
+  const std::string path = url.value.substr(0, url.value.find('?'));
+  if (path.ends_with("/sse") || path.ends_with("/sse/"))
     return Skip(entry, "it seems to use the old transport, HTTP+SSE");
   if (!remote.other_member.empty())
     return Skip(entry,

@@ -29,14 +29,21 @@ void SessionLog::OnStep(const Event& event, const std::vector<Action>& actions) 
   if (const auto* gone = std::get_if<event::WorkerGone>(&event.what)) tails_.erase(gone->worker);
 }
 
+SessionLog SessionLog::Branch(std::string label) const {
+  SessionLog branch = *this;
+  branch.label_ = std::move(label);
+  branch.tails_.clear();
+  return branch;
+}
+
 void SessionLog::OnCommandOutput(std::string_view lines) {
-  lines_.Add({std::nullopt, std::nullopt, SharedText(std::string(lines))});
+  lines_->Add({std::nullopt, std::nullopt, SharedText(std::string(lines))});
 }
 
 void SessionLog::OnLog(const action::Log& line, bool left_calls) {
-  const History::Entry entry{line.occurrence, line.worker, SharedText(line.message)};
-  events_.Add(entry);
-  History::Entry logged = lines_.Add(entry);
+  const History::Entry entry{line.occurrence, line.worker, SharedText(label_ + line.message)};
+  events_->Add(entry);
+  History::Entry logged = lines_->Add(entry);
   if (line.occurrence != Occurrence::kWorkerLost && line.occurrence != Occurrence::kCandidateFailed)
     return;
   const auto node = tails_.extract(*line.worker);
@@ -45,12 +52,12 @@ void SessionLog::OnLog(const action::Log& line, bool left_calls) {
   if (line.occurrence == Occurrence::kWorkerLost && tail.exited_cleanly && !left_calls) return;
   std::vector<History::Entry> crash(tail.entries.begin(), tail.entries.end());
   crash.push_back(std::move(logged));
-  lines_.SetApart(std::move(crash));
+  lines_->SetApart(std::move(crash));
 }
 
 void SessionLog::OnOutput(WorkerId worker, const SharedText& lines) {
   Tail& tail = tails_[worker];
-  tail.entries.push_back(lines_.Add({std::nullopt, worker, lines}));
+  tail.entries.push_back(lines_->Add({std::nullopt, worker, lines}));
   tail.bytes += lines.size();
   while (tail.bytes - tail.entries.front().text.size() >= kLongestTail ||
          tail.entries.size() > kMostEntriesInTail) {

@@ -3,6 +3,8 @@
 
 #include <deque>
 #include <map>
+#include <memory>
+#include <string>
 #include <string_view>
 
 #include "shells/history/history.h"
@@ -15,8 +17,11 @@ class SessionLog final : public Observer {
   void OnStep(const Event& event, const std::vector<Action>& actions) override;
   void OnCommandOutput(std::string_view lines) override;
 
-  History& events() { return events_; }
-  History& lines() { return lines_; }
+  // For one of many sessions. It adds to the same histories, with `label` before each line of ours.
+  SessionLog Branch(std::string label) const;
+
+  History& events() { return *events_; }
+  History& lines() { return *lines_; }
 
  private:
   // A worker's last words, in case it crashes.
@@ -29,8 +34,9 @@ class SessionLog final : public Observer {
   void OnLog(const action::Log& line, bool left_calls);
   void OnOutput(WorkerId worker, const SharedText& lines);
 
-  History events_{1024, Kibibytes(512)};
-  History lines_{4096, Kibibytes(256)};
+  std::shared_ptr<History> events_ = std::make_shared<History>(1024, Kibibytes(512));
+  std::shared_ptr<History> lines_ = std::make_shared<History>(4096, Kibibytes(256));
+  std::string label_;
   std::map<WorkerId, Tail> tails_;
 };
 

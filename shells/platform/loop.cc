@@ -26,7 +26,28 @@ Loop::Loop() : began_(uv_hrtime()) {
 }
 
 Loop::~Loop() {
+  if (whole_ != nullptr) {
+    std::erase(whole_->stirred_parts_, this);
+    return;
+  }
+
   while (uv_loop_close(&loop_) == UV_EBUSY) uv_run(&loop_, UV_RUN_NOWAIT);
+}
+
+void Loop::Stir() {
+  if (whole_ != nullptr && !std::exchange(is_stirred_, true))
+    whole_->stirred_parts_.push_back(this);
+}
+
+bool Loop::FlushParts() {
+  const bool any = !stirred_parts_.empty();
+  while (!stirred_parts_.empty()) {
+    Loop* const part = stirred_parts_.front();
+    stirred_parts_.pop_front();
+    part->is_stirred_ = false;
+    if (part->before_waiting_) part->before_waiting_();
+  }
+  return any;
 }
 
 Duration Loop::Age() const {
@@ -34,6 +55,7 @@ Duration Loop::Age() const {
 }
 
 Instant Loop::Now() const {
+  if (whole_ != nullptr) return whole_->Now();
   const Duration age = Age();
   const Duration unseen = age - std::exchange(last_seen_, age);
   // With no timer set there is nothing to be late for.
@@ -46,8 +68,8 @@ Instant Loop::Now() const {
   return Instant(age - paused_);
 }
 
-Handle::Handle(std::function<void()> callback)
-    : handle_(new uv_any_handle{}), callback_(std::move(callback)) {
+Handle::Handle(Loop& loop, std::function<void()> callback)
+    : loop_(loop), handle_(new uv_any_handle{}), callback_(std::move(callback)) {
   handle_->handle.data = this;
 }
 
@@ -57,7 +79,7 @@ Handle::~Handle() {
 }
 
 Readiness::Readiness(Loop& loop, int descriptor, std::function<void()> callback)
-    : handle_(std::move(callback)) {
+    : handle_(loop, std::move(callback)) {
   // libuv makes the descriptor non-blocking, and with it every process that shares it.
   const int flags = fcntl(descriptor, F_GETFL);
   pollable_ = uv_poll_init(loop.get(), handle_.as<uv_poll_t>(), descriptor) == 0;
@@ -80,7 +102,7 @@ void Readiness::Change(For what) {
 }
 
 Timer::Timer(Loop& loop, std::function<void()> callback)
-    : loop_(loop), handle_([this, callback = std::move(callback)] {
+    : loop_(loop), handle_(loop, [this, callback = std::move(callback)] {
         if (!IsDue(deadline_, loop_.Now())) return Arm();  // A pause has put it off.
         Set(std::nullopt);
         callback();
@@ -90,14 +112,14 @@ Timer::Timer(Loop& loop, std::function<void()> callback)
 
 void Timer::Set(Deadline deadline) {
   if (deadline == deadline_) return;
-  if (deadline_) loop_.deadlines_.erase(loop_.deadlines_.find(*deadline_));
+  if (deadline_) loop_.whole().deadlines_.erase(loop_.whole().deadlines_.find(*deadline_));
   deadline_ = deadline;
   if (!deadline) {
     uv_timer_stop(handle_.as<uv_timer_t>());
     return;
   }
   Arm();
-  loop_.deadlines_.insert(*deadline);
+  loop_.whole().deadlines_.insert(*deadline);
 }
 
 void Timer::Arm() {
@@ -107,18 +129,23 @@ void Timer::Arm() {
 }
 
 SignalWatch::SignalWatch(Loop& loop, int signal, std::function<void()> callback)
-    : handle_(std::move(callback)) {
+    : handle_(loop, std::move(callback)) {
   uv_signal_init(loop.get(), handle_.as<uv_signal_t>());
   uv_signal_start(handle_.as<uv_signal_t>(), Handle::Call<uv_signal_t, int>, signal);
 }
 
-BeforeWaiting::BeforeWaiting(Loop& loop, std::function<void()> callback)
-    : handle_(std::move(callback)) {
-  uv_prepare_init(loop.get(), handle_.as<uv_prepare_t>());
-  uv_prepare_start(handle_.as<uv_prepare_t>(), Handle::Call);
+BeforeWaiting::BeforeWaiting(Loop& loop, std::function<void()> callback) {
+  if (loop.whole_ != nullptr) {
+    loop.before_waiting_ = std::move(callback);
+    return;
+  }
+  auto* prepare = handle_.emplace(loop, std::move(callback)).as<uv_prepare_t>();
+  uv_prepare_init(loop.get(), prepare);
+  uv_prepare_start(prepare, Handle::Call);
 }
 
-LoopWakeup::LoopWakeup(Loop& loop, std::function<void()> callback) : handle_(std::move(callback)) {
+LoopWakeup::LoopWakeup(Loop& loop, std::function<void()> callback)
+    : handle_(loop, std::move(callback)) {
   uv_async_init(loop.get(), handle_.as<uv_async_t>(), Handle::Call);
 }
 

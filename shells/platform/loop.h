@@ -4,6 +4,7 @@
 
 #include <uv.h>
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <set>
@@ -19,8 +20,21 @@ class Loop {
   Loop(const Loop&) = delete;
   ~Loop();
 
+  // A part of a loop, on the same thread and clock. Its BeforeWaiting is called only in a turn in
+  // which it is stirred, so that a turn costs the same however many parts there are.
+  struct PartOf {
+    Loop& whole;
+  };
+  explicit Loop(PartOf part) : whole_(&part.whole), began_(uv_hrtime()) {}
+  // Its own handles do this as they call back. It does nothing to a whole loop.
+  void Stir();
+  // Of a whole loop. Returns whether any part was stirred.
+  bool FlushParts();
+
   void Run() { uv_run(&loop_, UV_RUN_DEFAULT); }
-  void Stop() { uv_stop(&loop_); }
+  void Stop() {
+    if (whole_ == nullptr) uv_stop(&loop_);
+  }
 
   // The monotonic time since the loop was made, less our own pauses while a timer was set: one who
   // was not listening must blame nobody for the silence.
@@ -28,10 +42,18 @@ class Loop {
   // With those pauses.
   Duration Age() const;
 
-  uv_loop_t* get() { return &loop_; }
+  uv_loop_t* get() { return whole_ != nullptr ? whole_->get() : &loop_; }
 
  private:
   friend class Timer;
+  friend class BeforeWaiting;
+
+  Loop& whole() { return whole_ != nullptr ? *whole_ : *this; }
+
+  Loop* whole_ = nullptr;
+  std::deque<Loop*> stirred_parts_;
+  bool is_stirred_ = false;
+  std::function<void()> before_waiting_;  // Of a part.
 
   uv_loop_t loop_{};
   uint64_t began_;
@@ -44,7 +66,7 @@ class Loop {
 // libuv frees a handle only in a later turn of the loop, so it lives apart from its owner.
 class Handle {
  public:
-  explicit Handle(std::function<void()> callback);
+  Handle(Loop& loop, std::function<void()> callback);
   Handle(const Handle&) = delete;
   ~Handle();
 
@@ -55,10 +77,13 @@ class Handle {
 
   template <typename UvHandle, typename... Ignored>
   static void Call(UvHandle* handle, Ignored...) {
-    static_cast<Handle*>(handle->data)->callback_();
+    auto* self = static_cast<Handle*>(handle->data);
+    self->loop_.Stir();
+    self->callback_();
   }
 
  private:
+  Loop& loop_;
   uv_any_handle* handle_;
   std::function<void()> callback_;
 };
@@ -117,7 +142,7 @@ class BeforeWaiting {
   BeforeWaiting(Loop& loop, std::function<void()> callback);
 
  private:
-  Handle handle_;
+  std::optional<Handle> handle_;
 };
 
 // Calls back on the loop's thread, at least once after each Wake() from any thread.

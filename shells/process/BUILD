@@ -6,6 +6,7 @@ package(default_visibility = [
     "//shells/check:__pkg__",
     "//shells/cli:__pkg__",
     "//shells/remote:__pkg__",
+    "//shells/serve:__pkg__",
 ])
 
 unity_library(

@@ -33,6 +33,7 @@ unity_library(
         "//core:vocabulary",
         "//core/base",
         "//core/http",
+        "//core/json",
         "//core/wire",
         "//shells/platform",
         "//shells/process",

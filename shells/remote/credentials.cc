@@ -1,16 +1,20 @@
 #include "shells/remote/credentials.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "core/base/ids.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
+#include "core/json/text.h"
+#include "core/json/view.h"
 
 namespace understudy {
 namespace {
 
 constexpr Duration kLongestFetch = 30s;
 constexpr size_t kMostHeaderText = size_t{64} * 1024;
+constexpr size_t kShortestKeyInUrl = 8;
 
 }  // namespace
 
@@ -22,6 +26,15 @@ Credentials::Credentials(Loop& loop, const Reaper& reaper, const Endpoint& endpo
       limit_(loop, [this] { timed_out_ = true; }),
       child_signal_(loop, SIGCHLD, [] {}) {
   for (const Header& header : endpoint_.headers) Learn(header);
+  // An error page may quote the path or the query.
+  std::string_view rest = endpoint_.url.text;
+  rest.remove_prefix(std::min(rest.find_first_of("/?", rest.find("://") + 3), rest.size()));
+  while (!rest.empty()) {
+    rest.remove_prefix(1);
+    const std::string_view part = rest.substr(0, rest.find_first_of("/?&="));
+    if (part.size() >= kShortestKeyInUrl) secrets_.Learn(part);
+    rest.remove_prefix(part.size());
+  }
 }
 
 void Credentials::Refresh(Edition stale) {
@@ -76,6 +89,18 @@ std::vector<Header> Credentials::Headers() const {
                   [&](const Header& fixed) { return Lower(fixed.name) == Lower(fresh.name); });
   headers.insert(headers.end(), fetched_.begin(), fetched_.end());
   return headers;
+}
+
+std::string Credentials::MaskJson(std::string_view json) const {
+  std::string masked;
+  for (size_t at = json.find('"'); at != std::string_view::npos; at = json.find('"')) {
+    const JsonView token(json.substr(at, StringTokenLength(json.substr(at))));
+    masked += json.substr(0, at);
+    json.remove_prefix(at + token.text().size());
+    const bool is_secret = !Trim(json).starts_with(':') && secrets_.IsKnownIn(token.String());
+    masked += is_secret ? Quote(Mask(token.String())) : std::string(token.text());
+  }
+  return masked.append(json);
 }
 
 void Credentials::Learn(const Header& header) { secrets_.Learn(header.value); }

@@ -46,7 +46,7 @@ absl::StatusOr<std::string> ExpandVariables(std::string_view option, std::string
 absl::StatusOr<Header> ReadHeaderOption(const std::string& option) {
   const bool is_only_a_name = IsHeaderName(option);
   // It may be a token that was given by mistake, so the error does not quote it.
-  if (is_only_a_name && std::getenv(option.c_str()) == nullptr)
+  if (is_only_a_name && !ValueOfVariable("--header", option).ok())
     return absl::InvalidArgumentError(
         "--header: expected 'Name: value', or a name that is also that of a variable");
   const absl::StatusOr<std::string> line = is_only_a_name

@@ -5,7 +5,9 @@
 #include <iterator>
 
 #include "core/base/text.h"
+#include "core/base/variants.h"
 #include "core/base/words.h"
+#include "core/wire/decoder.h"
 
 namespace understudy {
 namespace {
@@ -57,20 +59,24 @@ std::vector<RawLine> Exchange::Advance() {
 void Exchange::Resume(std::vector<Header> headers, Duration pause) {
   if (!last_event_id_.empty()) headers.push_back({"Last-Event-ID", last_event_id_});
   request_ = {"GET", upstream_.endpoint.url, std::move(headers)};
+  is_resumed_ = true;
+  Repeat(pause);
+}
+
+void Exchange::Repeat(Duration pause) {
+  request_.url = upstream_.endpoint.url;
   transfer_.reset();
   reader_.reset();
   end_.reset();
   edition_.reset();
   redirects_ = 0;
-  has_refreshed_ = false;
-  is_resumed_ = pausing_ = true;
+  pausing_ = true;
   pause_.Set(upstream_.loop.Now() + pause);
 }
 
 void Exchange::Start() {
   Credentials& credentials = upstream_.credentials;
-  if (credentials.lacking() && !edition_) {
-    has_refreshed_ = true;
+  if (credentials.lacking() && !std::exchange(has_refreshed_, true)) {
     credentials.Refresh(edition_.emplace(credentials.edition()));
   }
   if (credentials.fetching()) return;
@@ -94,11 +100,11 @@ void Exchange::Start() {
 }
 
 void Exchange::ReadHead() {
-  const bool is_stream =
-      Lower(transfer_->HeaderValue("content-type")).starts_with("text/event-stream");
-  reader_.emplace(is_stream ? BodyReader::Format::kEvents : BodyReader::Format::kJson,
+  has_refreshed_ = false;
+  is_stream_ = Lower(transfer_->HeaderValue("content-type")).starts_with("text/event-stream");
+  reader_.emplace(is_stream_ ? BodyReader::Format::kEvents : BodyReader::Format::kJson,
                   upstream_.max_frame);
-  has_opened_ = has_opened_ || is_stream || request_.method == "POST";
+  has_opened_ = has_opened_ || is_stream_ || request_.method == "POST";
   if (!is_resumed_) session_id_ = transfer_->HeaderValue("mcp-session-id");
 }
 
@@ -113,18 +119,21 @@ void Exchange::Conclude() {
   }
   if ((status == 307 || status == 308) && FollowRedirect()) return transfer_.reset();
   if (status / 100 == 2 && result == CURLE_OK) {
-    end_ = Accepted{};
+    end_ = Accepted{is_stream_};
   } else if (status >= 300) {
     std::ranges::replace_if(
         refusal_, [](char byte) { return byte == '\n' || byte == '\r'; }, ' ');
     const auto names_session = [](const Header& header) { return header.name == kSessionHeader; };
+    const bool is_message = Is<Frame>(Decoder(Decoder::Source::kWorker).Decode(refusal_).content);
     end_ = Refusal{
         {.status = status,
-         .body = upstream_.credentials.Mask(refusal_),
+         .body = is_message ? upstream_.credentials.MaskJson(refusal_)
+                            : upstream_.credentials.Mask(refusal_),
          .had_session = std::ranges::any_of(request_.headers, names_session),
          .asks_for_oauth = transfer_->HeaderValue("www-authenticate").find("resource_metadata") !=
                            std::string::npos,
-         .retry_after = ReadRetryAfter(transfer_->HeaderValue("retry-after"))}};
+         .retry_after = ReadRetryAfter(transfer_->HeaderValue("retry-after")),
+         .is_from_elsewhere = request_.url.origin != upstream_.endpoint.url.origin}};
   } else if (transfer_->may_be_sent()) {
     end_ = Broken{Fate::kCut, Cat("did not finish its answer (", transfer_->Error(), ")")};
   } else {

@@ -1,5 +1,5 @@
 // One message's way to a remote server, and the way of its answer back: through credentials,
-// redirects and resumed streams. A message is sent again only after a reply that proves it unread.
+// redirects and resumed streams. Unasked, it sends again only after a reply that proves it unread.
 
 #pragma once
 
@@ -29,7 +29,9 @@ struct Upstream {
 class Exchange {
  public:
   // How it has ended.
-  struct Accepted {};
+  struct Accepted {
+    bool is_stream;
+  };
   struct Refusal {
     Reply reply;
   };
@@ -47,6 +49,9 @@ class Exchange {
   std::vector<RawLine> Advance();
   // Takes a stream up where it ended, after a pause.
   void Resume(std::vector<Header> headers, Duration pause);
+
+  // Sends it again, after a pause.
+  void Repeat(Duration pause);
 
   const std::optional<End>& end() const { return end_; }
   bool may_be_sent() const { return is_resumed_ || (transfer_ && transfer_->may_be_sent()); }
@@ -77,6 +82,7 @@ class Exchange {
   int redirects_ = 0;
   bool has_refreshed_ = false;
   bool has_opened_ = false;
+  bool is_stream_ = false;
   bool is_resumed_ = false;
   bool pausing_ = false;
   Timer pause_;

@@ -13,13 +13,19 @@ using Fate = event::RequestFailed::Fate;
 
 constexpr Duration kLingering = 1s;
 constexpr Duration kLongestGoodbye = 1s;
+constexpr Duration kLongestDelivery = 10s;  // Of what needs no answer.
+
 constexpr Duration kPauseBeforeResuming = 100ms;
 constexpr Duration kLongestPauseBeforeResuming = 30s;
-constexpr int kMostFruitlessResumptions = 5;
+constexpr int kMostFruitlessAttempts = 5;
 constexpr std::string_view kEventStream = "text/event-stream";
 
 bool IsOfHandshake(const Frame& frame) {
   return frame->method == Method::kInitialize || frame->method == Method::kInitialized;
+}
+
+bool MayPass(const Reply& reply) {
+  return reply.status == 429 || (reply.status >= 500 && reply.status != 501);
 }
 
 }  // namespace
@@ -89,7 +95,8 @@ void RemoteSession::Post(const Frame& frame) {
     for (const Header& mirrored : upstream_.tool_headers.Mirror(frame))
       headers.push_back({mirrored.name, EncodeHeaderValue(mirrored.value)});
   }
-  messages_.emplace_back(upstream_, frame, std::move(headers)).exchange.Advance();
+  const Timeout limit = frame->kind == FrameKind::kRequest ? Timeout() : kLongestDelivery;
+  messages_.emplace_back(upstream_, frame, std::move(headers), limit).exchange.Advance();
 }
 
 // No answer is due any longer, so its stream would stay open for ever. In revision 2026-07-28,
@@ -122,7 +129,12 @@ bool RemoteSession::Advance(Message& message) {
     session_id_ = message.exchange.session_id();
   for (RawLine& raw : lines) Deliver(std::move(raw), &message);
   if (message.dropped_at) return message.exchange.end() || IsDue(message.dropped_at, sink_.Now());
-  if (!message.exchange.end() || TryToResume(message)) return false;
+  if (message.frame->kind != FrameKind::kRequest && message.exchange.has_opened()) {
+    message.dropped_at = sink_.Now() + kLingering;
+    if (message.frame->method == Method::kInitialized) OpenStream();
+    return message.exchange.end().has_value();
+  }
+  if (!message.exchange.end() || TryToResume(message) || TryToRepeat(message)) return false;
   OnEnded(message);
   return true;
 }
@@ -133,27 +145,62 @@ bool RemoteSession::TryToResume(Message& message) {
       exchange.last_event_id().empty() || Is<Exchange::Refusal>(*exchange.end()))
     return false;
   // A server that wants to be polled says how often, and may have nothing new for a long time.
-  const bool polls = exchange.retry() && Is<Exchange::Accepted>(*exchange.end());
+  const auto* accepted = std::get_if<Exchange::Accepted>(&*exchange.end());
+  const bool polls = exchange.retry() && accepted != nullptr && accepted->is_stream;
   const bool has_advanced =
       std::exchange(message.resumed_from, exchange.last_event_id()) != exchange.last_event_id();
-  message.fruitless_resumptions = has_advanced || polls ? 0 : message.fruitless_resumptions + 1;
-  if (message.fruitless_resumptions == kMostFruitlessResumptions) return false;
-  const Duration own_pause = kPauseBeforeResuming * (1 << message.fruitless_resumptions);
+  message.fruitless_attempts = has_advanced || polls ? 0 : message.fruitless_attempts + 1;
+  if (message.fruitless_attempts == kMostFruitlessAttempts) return false;
+  const Duration own_pause = kPauseBeforeResuming * (1 << message.fruitless_attempts);
   exchange.Resume(
       HeadersOfSession(kEventStream),
       std::max(own_pause, std::min(exchange.retry().value_or(0s), kLongestPauseBeforeResuming)));
   return true;
 }
 
+// An answer or a notification does no harm twice, and the core will not send it again.
+bool RemoteSession::TryToRepeat(Message& message) {
+  const auto* refusal = std::get_if<Exchange::Refusal>(&message.exchange.end().value());
+  const Duration asked = refusal != nullptr ? refusal->reply.retry_after : 0s;
+  if (message.frame->kind == FrameKind::kRequest || IsOfHandshake(message.frame) ||
+      (refusal != nullptr && !MayPass(refusal->reply)) || asked > kLongestPauseBeforeResuming ||
+      ++message.fruitless_attempts == kMostFruitlessAttempts)
+    return false;
+  message.exchange.Repeat(
+      std::max(asked, kPauseBeforeResuming * (1 << message.fruitless_attempts)));
+  return true;
+}
+
+// The call that waits for a lost answer would wait for ever.
+void RemoteSession::OnUndelivered(const Frame& frame, const event::RequestFailed& failed) {
+  Say(Cat("understudy could not deliver ",
+          frame.is_response() ? "the client's answer" : "a notification", ": the server ",
+          failed.why));
+  const auto asker = std::ranges::find_if(messages_, [&](const Message& message) {
+    return !message.dropped_at && frame.is_response() && message.questions.contains(frame->id);
+  });
+  if (asker == messages_.end()) return;
+  Report({.worker = id_,
+          .id = {},
+          .fate = Fate::kCut,
+          .why = "did not take the answer to its question, and " + failed.why},
+         &asker->frame);
+  messages_.erase(asker);
+}
+
+void RemoteSession::Say(std::string_view line) {
+  sink_(event::WorkerStderr{id_, SharedText(Cat(line, "\n"))});
+}
+
 void RemoteSession::OnEnded(const Message& message) {
   const Frame& frame = message.frame;
   const bool is_request = frame->kind == FrameKind::kRequest;
-  event::RequestFailed failed{.worker = id_, .id = {}, .fate = Fate::kCut, .why = "sent no answer"};
+  event::RequestFailed failed{.worker = id_,
+                              .id = {},
+                              .fate = Fate::kCut,
+                              .why = "sent no answer",
+                              .detail = message.detail};
   const Exchange::End& end = *message.exchange.end();
-  if (Is<Exchange::Accepted>(end) && !is_request) {
-    if (frame->method == Method::kInitialized) OpenStream();
-    return;
-  }
   if (const auto* broken = std::get_if<Exchange::Broken>(&end)) {
     failed.fate = broken->fate;
     failed.why = broken->why;
@@ -183,6 +230,7 @@ void RemoteSession::OnEnded(const Message& message) {
     failed.fate = Fate::kCut;
     failed.why = "did not finish its answer, and " + failed.why;
   }
+  if (!is_request && !IsOfHandshake(frame)) OnUndelivered(frame, failed);
   if (is_request || failed.ends_session) Report(std::move(failed), is_request ? &frame : nullptr);
 }
 
@@ -195,6 +243,9 @@ void RemoteSession::Report(event::RequestFailed failed, const Frame* frame) {
 // Text that is no message is dropped, and the end of its request then tells of it.
 void RemoteSession::Deliver(RawLine raw, Message* carrier) {
   Line line = decoder_.Decode(std::move(raw));
+  if (const auto* error = std::get_if<Frame>(&line.content);
+      error != nullptr && (*error)->kind == FrameKind::kError)
+    line = decoder_.Decode(upstream_.credentials.MaskJson(line.text.view()));
   std::vector<Frame> frames;
   Match(
       line.content, [&](const Frame& frame) { frames = {frame}; },
@@ -203,6 +254,8 @@ void RemoteSession::Deliver(RawLine raw, Message* carrier) {
       },
       [&](const Oversize& oversize) { frames = oversize.Outlines(); }, [](const auto&) {});
   for (const Frame& frame : frames) {
+    if (frame->kind == FrameKind::kRequest && carrier != nullptr)
+      carrier->questions.insert(frame->id);
     if (!frame.is_response()) continue;
     const auto is_answered = [&](const Message& message) {
       const RequestId& id = message.frame->id;
@@ -216,6 +269,7 @@ void RemoteSession::Deliver(RawLine raw, Message* carrier) {
     if (answered != nullptr) {
       OnAnswered(*answered, frame, line);
     } else if (!frame->id.valid() && Is<Frame>(line.content)) {
+      if (carrier != nullptr) carrier->detail = Abridge(frame->body["message"].String(), 500);
       return;
     }
   }
@@ -232,11 +286,10 @@ void RemoteSession::OnAnswered(Message& message, const Frame& response, Line& li
   }
   if (message.frame->method != Method::kToolsList || has_handshake_ || !Is<Frame>(line.content))
     return;
-  const std::vector<std::string> invalid = upstream_.tool_headers.Learn(response);
+  const std::vector<std::string> invalid = upstream_.tool_headers.Learn(response->body["tools"]);
   for (const std::string& tool : invalid)
-    sink_(event::WorkerStderr{
-        id_, SharedText(Cat("understudy leaves out the tool ", Printable(Abridge(tool, 100)),
-                            ": its x-mcp-header is invalid\n"))});
+    Say(Cat("understudy leaves out the tool ", Printable(Abridge(tool, 100)),
+            ": its x-mcp-header is invalid"));
   if (!invalid.empty()) line = decoder_.Decode(WithoutTools(response, invalid).view());
 }
 
@@ -256,7 +309,9 @@ void RemoteSession::AdvanceStream() {
   if (!stream_->end()) return;
   const auto* refusal = std::get_if<Exchange::Refusal>(&*stream_->end());
   // A server that has no such stream may answer 404 as well.
-  if (!stream_->has_opened() && !Is<Exchange::Broken>(*stream_->end())) return;
+  const bool may_pass =
+      refusal != nullptr ? MayPass(refusal->reply) : Is<Exchange::Broken>(*stream_->end());
+  if (!stream_->has_opened() && !may_pass) return;
   if (refusal != nullptr && SaysSessionIsUnknown(refusal->reply, {})) {
     end_of_session_ = {.worker = id_,
                        .id = {},

@@ -6,6 +6,7 @@
 #include <deque>
 #include <list>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/wire/decoder.h"
@@ -34,14 +35,17 @@ class RemoteSession final : public WorkerLink {
 
  private:
   struct Message {
-    Message(Upstream upstream, Frame sent, std::vector<Header> headers)
-        : frame(std::move(sent)), exchange(upstream, "POST", std::move(headers), frame.text()) {}
+    Message(Upstream upstream, Frame sent, std::vector<Header> headers, Timeout limit)
+        : frame(std::move(sent)),
+          exchange(upstream, "POST", std::move(headers), frame.text(), limit) {}
 
     Frame frame;
     Exchange exchange;
     Deadline dropped_at;  // Once it is answered, for a server that leaves its stream open.
-    int fruitless_resumptions = 0;
+    int fruitless_attempts = 0;
     std::string resumed_from;
+    std::set<RequestId> questions;  // That the server has asked in its stream.
+    std::string detail;             // An error that came in its stream and named no request.
   };
 
   void PostWaiting();
@@ -52,6 +56,9 @@ class RemoteSession final : public WorkerLink {
   // Returns whether it is over.
   bool Advance(Message& message);
   bool TryToResume(Message& message);
+  static bool TryToRepeat(Message& message);
+  void OnUndelivered(const Frame& frame, const event::RequestFailed& failed);
+  void Say(std::string_view line);
   void OnEnded(const Message& message);
   void Deliver(RawLine raw, Message* carrier);
   void OnAnswered(Message& message, const Frame& response, Line& line);

@@ -9,17 +9,22 @@
 
 namespace understudy {
 
-Supervisor::Supervisor(Loop& loop, LogSink& log, Settings settings)
+Supervisor::Supervisor(Loop& loop, LogSink& log, Settings settings, std::string label)
     : loop_(loop),
       log_(log),
+      label_(std::move(label)),
       state_(std::move(settings)),
       sink_(loop, [this](Event&& event) { Receive(std::move(event)); }),
       timer_(loop, [this] { Tick(); }),
       before_waiting_(loop, [this] { Flush(); }) {}
 
-int Supervisor::Run(Ports ports) {
+void Supervisor::Start(Ports ports) {
   ports_.emplace(std::move(ports));
   Post(event::Started{});
+}
+
+int Supervisor::Run(Ports ports) {
+  Start(std::move(ports));
   loop_.Run();
   ports_.reset();
   return exit_status_.value_or(EXIT_FAILURE);
@@ -37,6 +42,8 @@ v1::Status Supervisor::Status() const {
   return status;
 }
 
+SharedCatalog Supervisor::Tools() const { return ToolsOf(state_); }
+
 void Supervisor::AddVitals(v1::Status& status) const {
   for (v1::WorkerStatus& worker : *status.mutable_workers()) {
     const WorkerLink::Vitals vitals = ports_->workers.worker(WorkerId{worker.id()}).Inspect();
@@ -47,6 +54,7 @@ void Supervisor::AddVitals(v1::Status& status) const {
 
 void Supervisor::Receive(Event&& event) {
   if (exit_status_) return;
+  loop_.Stir();
   // What one line of a read causes comes before the next line, and has a later time.
   latest_ = event.at = std::max(event.at, latest_);
   if (std::exchange(stepping_, true)) return waiting_.push_back(std::move(event));
@@ -98,7 +106,7 @@ void Supervisor::Perform(const Action& action) {
       [&](const action::RelayOutput& relay) {
         log_.Relay(relay.unmasked.value_or(relay.lines).view());
       },
-      [&](const action::Log& line) { log_.Log(line.message); },
+      [&](const action::Log& line) { log_.Log(label_ + line.message); },
       [&](action::RunBuild) { ports_->run_build(); },
       [&](action::ReadChannel) { ports_->read_channel(); },
       [&](action::SignalBuild signal) { ports_->signal_build(signal.signal); },

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/mcp/catalog.h"
 #include "core/step.h"
 #include "shells/supervisor/event_sink.h"
 #include "shells/supervisor/log_sink.h"
@@ -20,7 +21,8 @@ class Status;
 
 class Supervisor {
  public:
-  Supervisor(Loop& loop, LogSink& log, Settings settings);
+  // `label` goes before each line that it logs.
+  Supervisor(Loop& loop, LogSink& log, Settings settings, std::string label = {});
 
   // For the ports to report to.
   const EventSink& sink() const { return sink_; }
@@ -30,6 +32,8 @@ class Supervisor {
 
   // Returns the exit status, once every worker is gone and the client has its answers.
   int Run(Ports ports);
+  // The same on a loop that somebody else runs.
+  void Start(Ports ports);
 
   // Whole lines from --build or --on-stop, as they came and with their secrets masked.
   void RelayCommandOutput(std::string_view unmasked, std::string_view masked);
@@ -41,6 +45,7 @@ class Supervisor {
   }
 
   v1::Status Status() const;
+  SharedCatalog Tools() const;
   // Looks at the workers' processes, which takes milliseconds. Only while it runs.
   void AddVitals(v1::Status& status) const;
 
@@ -57,6 +62,7 @@ class Supervisor {
 
   Loop& loop_;
   LogSink& log_;
+  const std::string label_;
   std::optional<Ports> ports_;  // While it runs.
   State state_;
   const EventSink sink_;

@@ -184,6 +184,7 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
       [&](const event::RequestFailed& failed) {
         EncodeFailure(failed, *out.mutable_request_failed());
       },
+      [&](event::SessionResumed) { out.mutable_session_resumed(); },
       [&](event::ParentEnded) { out.mutable_parent_ended(); },
       [&](event::WorkerMeasured measured) { out.set_worker_measured(measured.memory.value); },
       [&](const event::OnStopFinished& finished) {
@@ -322,6 +323,8 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
                                          in.rollover_requested().force()});
     case Recorded::kRequestFailed:
       return at(DecodeFailure(worker, in.request_failed()));
+    case Recorded::kSessionResumed:
+      return at(event::SessionResumed{});
     case Recorded::kParentEnded:
       return at(event::ParentEnded{});
     case Recorded::kWorkerMeasured:

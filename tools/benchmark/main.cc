@@ -16,12 +16,15 @@ namespace {
 
 constexpr std::string_view kUsage =
     R"(Usage: tools/bench [--peer NAME=COMMAND]... [--rounds N] [--chart FILE] [--compare | --soak]
+       tools/bench --http
+
 
   --peer NAME=COMMAND  Measure another supervisor too; the server's path follows COMMAND's words
   --rounds N           How many times to start every contender anew, and measure it (9)
   --chart FILE         Draw the comparison as SVG
   --compare            Only the comparison
   --soak               Only the soak; exits 1 if memory or descriptors grow
+  --http               Measure --url and serve beside other bridges, which it installs into .cache
 )";
 
 struct Options {

@@ -140,6 +140,73 @@ sessionTest("a forgotten session is restored, and the write sent again", async (
   );
 });
 
+sessionTest("a 404 that a new session gets too is the end of the call", async (open) => {
+  const { mock, session } = await openMock(open);
+  mock.script = ({ message }, r) =>
+    message.params?.name === "write" && r.writeHead(404).end("No such customer");
+  assert.match((await session.call("write"))[0], /No such customer/);
+  assert.equal(mock.callsOf("write").length, 2);
+});
+
+sessionTest("an error keeps the server's words, but for our credentials", async (open) => {
+  const { mock, session } = await openMock(open, "--header", "X-Account: 1234567");
+  const error = { code: 1, message: "account 1234567 is full", data: { limit: 1234567 } };
+  const answer =
+    (status, id) =>
+    (r, { message }) =>
+      r
+        .writeHead(status)
+        .end(JSON.stringify({ jsonrpc: "2.0", id: id === null ? id : message.id, error }));
+  misbehave(mock, "write", answer(400), answer(200), answer(500), answer(200, null));
+  for (let count = 0; count < 2; count++)
+    await assert.rejects(call(session, "write"), {
+      message: /account .masked. is full/,
+      data: error.data,
+    });
+  for (let count = 0; count < 2; count++)
+    assert.match((await session.call("write"))[0], /It said: account .masked. is full/);
+});
+
+sessionTest(
+  "the client's answer is sent again, and its loss fails the call that waits",
+  async (open) => {
+    const { mock, session } = await openMock(open);
+    const statuses = [429, 503, 403];
+    misbehave(mock, "write", (r) =>
+      r.writeHead(200, events).write('data: {"jsonrpc":"2.0","id":5,"method":"roots/list"}\n\n'),
+    );
+    const { script } = mock;
+    mock.script = (seen, r) =>
+      seen.message.result ? r.writeHead(statuses.shift()).end() : script(seen, r);
+    assert.match((await session.call("write"))[0], /did not take the answer.*403/);
+    assert.deepEqual(statuses, []);
+  },
+);
+
+sessionTest("a page in place of a resumed stream is no reason to poll", async (open) => {
+  const { mock, session } = await openMock(open);
+  mock.script = ({ message, headers }, r) =>
+    message.params?.name === "write"
+      ? r.writeHead(200, events).end("id: 1\nretry: 1\ndata:\n\n")
+      : headers["last-event-id"] && r.end("<html>");
+  assert.equal(failureOf(await call(session, "write")).outcome, "unknown");
+});
+
+sessionTest(
+  "an opening outlasts a stream that never ends, and a GET that fails at first",
+  async (open) => {
+    const mock = await new MockServer().start();
+    let gets = 0;
+    mock.script = ({ method, message }, r) =>
+      method === "GET"
+        ? ++gets < 4 && r.writeHead(503).end()
+        : message.method === "notifications/initialized" && r.writeHead(200, events).write(":\n\n");
+    const session = await open(sdk1Session(understudy("--url", mock.url)));
+    assert.deepEqual(await session.call("write"), ["done"]);
+    await until("another GET", () => gets === 4);
+  },
+);
+
 sessionTest("a cut stream is resumed, and a 404 for that proves nothing", async (open) => {
   const { mock, session } = await openMock(open);
   let id;

@@ -5,6 +5,11 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Debian 12 has only its sources, in a package for Node.
+llhttp_package() {
+  if grep -qs bookworm /etc/os-release; then echo node-llhttp; else echo libllhttp-dev; fi
+}
+
 # install_packages PURPOSE PACKAGE...: installs those that are missing, and says which.
 install_packages() {
   local purpose=$1 package missing=() how=apt-get

@@ -4,19 +4,19 @@
 # Debian 12 has no archive of simdjson, so this compiles one from the source package of the version
 # that is installed. It needs no root, and changes none of the system's package lists.
 build_simdjson_archive() (
-  local archive=$1 scratch site suite
+  local archive=$1 sources site suite
   install_packages "Linking simdjson statically" dpkg-dev xz-utils
-  scratch=$(mktemp -d)
-  trap 'rm -rf "$scratch"' EXIT
-  cd "$scratch" || exit
+  sources=$(mktemp -d)
+  trap 'rm -rf "$sources"' EXIT
+  cd "$sources" || exit
   mkdir -p lists/partial
   # shellcheck disable=SC2016  # apt expands these.
   local targets=(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Component: main' 'Identifier: Packages')
   suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
   site=$("${targets[@]}" | awk -v suite="$suite" '$2 == suite { print $1; exit }')
   echo "deb-src $site $suite main" >sources.list
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o APT::Sandbox::User="$(id -un)")
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$sources/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$sources/lists" -o "Dir::Cache=$sources" -o APT::Sandbox::User="$(id -un)")
   "${apt[@]}" update
   "${apt[@]}" source "simdjson=$(dpkg-query --show --showformat='${source:Version}' libsimdjson-dev)"
   g++ -std=c++17 -O3 -DNDEBUG -fPIE -c simdjson-*/singleheader/simdjson.cpp
@@ -47,7 +47,8 @@ build_portable() {
 third_party_notices() {
   local package
   for package in libabsl-dev libc-ares-dev libcli11-dev libgrpc-dev libprotobuf-dev libre2-dev \
-    libsimdjson-dev libssl-dev libtomlplusplus-dev libuv1-dev libzstd-dev nlohmann-json3-dev zlib1g-dev; do
+    libsimdjson-dev libssl-dev libtomlplusplus-dev libuv1-dev libzstd-dev nlohmann-json3-dev \
+    zlib1g-dev "$(llhttp_package)"; do
     printf '======== %s\n\n' "${package%-dev}"
     cat "/usr/share/doc/$package/copyright"
   done

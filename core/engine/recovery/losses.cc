@@ -266,11 +266,12 @@ void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread) 
 }
 
 void ResolveCutCall(StepContext& step, const Worker& worker, RunningCall running,
-                    const std::string& why) {
+                    const std::string& why, std::string output) {
   Call& call = running.call;
   call.overlapped |=
       running.began_beside_write || step.engine.in_flight.writes_sent() > running.writes_sent;
-  if (const auto failure = WhyNotReplayed(step.engine, worker, running, why)) {
+  if (auto failure = WhyNotReplayed(step.engine, worker, running, why)) {
+    failure->output = std::move(output);
     RememberPossibleSetup(step, worker, call.request);
     return Fail(step, call, *failure);
   }

@@ -15,7 +15,7 @@ void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread);
 // A remote worker may have run this call, which is no longer in flight. `why` continues "The
 // server".
 void ResolveCutCall(StepContext& step, const Worker& worker, RunningCall running,
-                    const std::string& why);
+                    const std::string& why, std::string output);
 // A successor is wanted for a remote worker. It retires, so that each of its other requests meets
 // its own fate.
 void LoseSession(StepContext& step, Worker& active, const std::string& why);

@@ -176,4 +176,9 @@ void OnClientLine(StepContext& step, const Line& line) {
       [&](const Oversize& oversize) { OnOversize(step, oversize); }, [](Blank) {});
 }
 
+void OnSessionResumed(StepContext& step) {
+  step.engine.notices.OnCrash("was restarted, or replaced by another replica");
+  for (const ListKind& list : {kTools, kPrompts, kResources}) Announce(step, list);
+}
+
 }  // namespace understudy

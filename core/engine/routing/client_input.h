@@ -8,4 +8,6 @@ namespace understudy {
 
 void OnClientLine(StepContext& step, const Line& line);
 
+void OnSessionResumed(StepContext& step);
+
 }  // namespace understudy

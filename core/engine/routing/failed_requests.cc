@@ -12,10 +12,14 @@ namespace {
 
 using Fate = event::RequestFailed::Fate;
 
+std::string WordsOfServer(const event::RequestFailed& failed) {
+  return failed.detail.empty() ? "" : Cat("It said: ", failed.detail);
+}
+
 Failure NotTaken(Failure::Reason reason, const event::RequestFailed& failed,
                  std::string_view more = {}) {
   Failure failure = Failure::NotStarted(reason, Cat("The server ", failed.why, more));
-  if (!failed.detail.empty()) failure.output = Cat("It said: ", failed.detail);
+  failure.output = WordsOfServer(failed);
   return failure;
 }
 
@@ -30,6 +34,9 @@ std::optional<Failure> WhyGiveUp(const StepContext& step, const Call& call,
   const Duration waited = step.now - call.first_failed_at.value_or(step.now);
   if (failed.fate == Fate::kRefused || (failed.fate == Fate::kStaleHeaders && call.first_failed_at))
     return NotTaken(Failure::Reason::kUnavailable, failed);
+  if (failed.fate == Fate::kSessionUnknown && call.was_forgotten)
+    return NotTaken(Failure::Reason::kUnavailable, failed,
+                    ", or says so, and said the same of a new one");
   if (failed.fate == Fate::kThrottled) {
     if (waited + failed.retry_after <= LongestThrottle(step.settings)) return std::nullopt;
     return NotTaken(
@@ -48,13 +55,14 @@ void OnCallFailed(StepContext& step, Worker& worker, const RequestId& id,
   Call& call = running.call;
   const std::optional<Failure> failure = WhyGiveUp(step, call, failed);
   KeepEarliest(call.first_failed_at, Deadline(step.now));
+  call.was_forgotten |= failed.fate == Fate::kSessionUnknown;
   if (failed.fate == Fate::kCut) {
     step.Log(Occurrence::kCallsSettled, worker,
              Cat(failed.why, ", during ", LabelOf(call.request)));
     if (call.request->version && !worker.tools.WasFreshAt(step.now)) worker.tools.Refresh();
     // An opening has no budget of replays, so time must end it.
     if (!failure || call.request->method != Method::kInitialize)
-      return ResolveCutCall(step, worker, std::move(running), failed.why);
+      return ResolveCutCall(step, worker, std::move(running), failed.why, WordsOfServer(failed));
     return Fail(step, call, Failure::Unknown(Failure::Reason::kWorkerLost, failure->what));
   }
   if (failure) {

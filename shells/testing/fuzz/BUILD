@@ -94,3 +94,8 @@ fuzz_target(
     name = "config",
     deps = ["//shells/config"],
 )
+
+fuzz_target(
+    name = "request",
+    deps = ["//shells/serve:requests"],
+)

@@ -282,6 +282,8 @@ absl::Status EventParser::World(Words words) {
     stage().Play(event::BuildFinished{});
   } else if (words.Take("build fails")) {
     stage().Play(event::BuildFinished{"exited with status 2", words.TakeRest()});
+  } else if (words.Take("session resumes")) {
+    stage().Play(event::SessionResumed{});
   } else if (words.Take("parent ends")) {
     stage().Play(event::ParentEnded{});
   } else if (words.Take("on-stop")) {

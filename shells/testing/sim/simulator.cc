@@ -52,6 +52,9 @@ class Simulation {
     client_.Start([this, waits] {
       if (waits) publisher_.Start();
     });
+    if (world_.random().Percent(5))
+      world_.After(world_.random().UpTo(scenario.length),
+                   [this] { world_.Emit(event::SessionResumed{}); });
     if (!waits) publisher_.Start();
     world_.After(scenario.length, [] {});  // There is no rest before the faults stop.
 

@@ -88,6 +88,7 @@ std::string Show(const Event& event) {
         return Cat(Label(news.worker), " failed ", news.id, ", fate ", static_cast<int>(news.fate),
                    news.ends_session ? ", with its session" : "");
       },
+      [](const event::SessionResumed&) { return Cat("session resumed"); },
       [](const event::ParentEnded&) { return Cat("parent ended"); },
       [](const event::WorkerMeasured& news) {
         return Cat(Label(news.worker), " uses ", Spell(news.memory));

@@ -6,7 +6,7 @@ import { until } from "./waiting.mjs";
  * @param {number} pid
  * @param {string} file
  */
-function readProcessFile(pid, file) {
+export function readProcessFile(pid, file) {
   try {
     return readFileSync(`/proc/${pid}/${file}`, "utf8");
   } catch {
@@ -18,7 +18,13 @@ function readProcessFile(pid, file) {
  * The Node processes that descend from `supervisor`. That leaves out its reaper, and zombies.
  * @param {number} supervisor
  */
-export function workersOf(supervisor) {
+export const workersOf = (supervisor) => familyOf(supervisor).slice(1).filter(isRunningNode);
+
+/**
+ * A process, and then its descendants.
+ * @param {number} root
+ */
+export function familyOf(root) {
   const processes = readdirSync("/proc")
     .map(Number)
     .filter(Number.isInteger)
@@ -26,11 +32,11 @@ export function workersOf(supervisor) {
       pid,
       parent: Number(/^PPid:\s*(\d+)/m.exec(readProcessFile(pid, "status"))?.[1]),
     }));
-  const family = [supervisor];
+  const family = [root];
   for (const member of family) {
     family.push(...processes.filter(({ parent }) => parent === member).map(({ pid }) => pid));
   }
-  return family.slice(1).filter(isRunningNode);
+  return family;
 }
 
 /** @param {number} pid */

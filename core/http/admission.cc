@@ -1,0 +1,75 @@
+#include "core/http/admission.h"
+
+#include "core/base/text.h"
+#include "core/base/words.h"
+#include "core/json/scalars.h"
+#include "core/mcp/dialect.h"
+#include "core/wire/compose.h"
+
+namespace understudy {
+namespace {
+
+constexpr int kMissingCapability = -32021;
+constexpr int kUnsupportedRevision = -32022;
+
+const std::string* FindHeader(const HeaderMap& headers, std::string_view name) {
+  const auto header = headers.find(Lower(name));
+  return header == headers.end() ? nullptr : &header->second;
+}
+
+Denial Mismatch(std::string_view name) {
+  return {400, kHeaderMismatch, Cat("The header ", name, " is missing, or differs from the body")};
+}
+
+bool Agrees(const std::string& header, const std::string& value) {
+  if (DecodeHeaderValue(header) == value) return true;
+  const bool are_numbers = IsScalarToken(header) && IsScalarToken(value) &&
+                           JsonView(header).is_number() && JsonView(value).is_number();
+  return are_numbers && JsonView(header).Number() == JsonView(value).Number();
+}
+
+}  // namespace
+
+bool HasHandshakeVersion(const HeaderMap& headers) {
+  const std::string* version = FindHeader(headers, kVersionHeader);
+  return version == nullptr ||
+         IsAmong(*version, {"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"});
+}
+
+bool IsModern(const Frame& message, const HeaderMap& headers) {
+  if (message->version) return true;
+  return message->method != Method::kInitialize &&
+         (message->method == Method::kDiscover || !HasHandshakeVersion(headers));
+}
+
+std::optional<Denial> CheckModernRequest(const Frame& request, const HeaderMap& headers,
+                                         const ToolHeaders& tools) {
+  if (!request->version.is_string() || !request->meta[kCapabilitiesKey].is_object())
+    return Denial{400, kInvalidParams,
+                  "The request's _meta lacks its protocolVersion or its clientCapabilities"};
+  const std::string* version = FindHeader(headers, kVersionHeader);
+  if (version == nullptr || !request->version.Spells(*version)) return Mismatch(kVersionHeader);
+  for (const Header& mirrored : tools.Mirror(request)) {
+    const std::string* value = FindHeader(headers, mirrored.name);
+    if (value == nullptr || !Agrees(*value, mirrored.value)) return Mismatch(mirrored.name);
+  }
+  // The revision has none of these, and they would change or show what others share.
+  const Method method = request->method;
+  if (method == Method::kInitialize || method == Method::kPing || method == Method::kSetLevel ||
+      method == Method::kSubscribe || method == Method::kUnsubscribe ||
+      method == Method::kTasksList || method == Method::kTasksResult ||
+      request->method_text.String().starts_with("understudy/"))
+    return Denial{404, kMethodNotFound, "Method not found"};
+  return std::nullopt;
+}
+
+int StatusOfModern(const Frame& response) {
+  if (response->kind != FrameKind::kError) return 200;
+  const double code = response->body["code"].Number().value_or(0);
+  if (code == kMethodNotFound) return 404;
+  return code == kMissingCapability || code == kUnsupportedRevision || code == kHeaderMismatch
+             ? 400
+             : 200;
+}
+
+}  // namespace understudy

@@ -1,0 +1,35 @@
+// Which era a POST belongs to, and whether its headers are as that demands.
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/http/headers.h"
+
+namespace understudy {
+
+// By their names in lower case.
+using HeaderMap = std::map<std::string, std::string>;
+
+inline constexpr int kBadTransport = -32000;
+
+struct Denial {
+  int status;
+  int code;
+  std::string message;
+  std::string data = {};
+};
+
+// For a message that names no session.
+bool IsModern(const Frame& message, const HeaderMap& headers);
+// Whether the revision's header, if there is one, names one that has a handshake.
+bool HasHandshakeVersion(const HeaderMap& headers);
+
+std::optional<Denial> CheckModernRequest(const Frame& request, const HeaderMap& headers,
+                                         const ToolHeaders& tools);
+// The HTTP status under which revision 2026-07-28 sends this response.
+int StatusOfModern(const Frame& response);
+
+}  // namespace understudy

@@ -1,0 +1,235 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "core/base/ids.h"
+#include "core/base/text.h"
+#include "core/http/admission.h"
+#include "core/http/streams.h"
+#include "core/http/switchboard.h"
+#include "core/wire/decoder.h"
+
+namespace understudy {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+Line LineWith(std::string_view members) {
+  return Decoder(Decoder::Source::kWorker).Decode(Cat(R"({"jsonrpc":"2.0",)", members, "}"));
+}
+Frame MessageWith(std::string_view members) { return std::get<Frame>(LineWith(members).content); }
+
+// Clients that choose the same few ids and tokens, before a server that says things of every
+// request that it has ever seen. Each message bears the mark of the request that it is about.
+class SharedServer {
+ public:
+  explicit SharedServer(uint32_t seed) : random_(seed) {}
+
+  void Act() {
+    const size_t choice = random_() % 8;
+    if (calls_.empty() || choice < 2) return Call();
+    if (choice == 2) return HangUp();
+    Say();
+  }
+  size_t delivered() const { return delivered_; }
+
+ private:
+  struct Made {
+    std::string id;
+    std::string token;
+    bool listens;
+    Frame sent;
+    bool is_open = true;
+  };
+
+  std::string AnyName() {
+    return std::array{"1", "2", R"("1")", R"("c1")", R"("c2")"}.at(random_() % 5);
+  }
+
+  void Call() {
+    const std::string id = AnyName();
+    const std::string token = random_() % 2 == 0 ? AnyName() : "";
+    const bool listens = random_() % 3 == 0;
+    const Frame request = MessageWith(
+        Cat(R"("id":)", id, R"(,"method":")", listens ? "subscriptions/listen" : "tools/call",
+            R"(","params":{"_meta":{)", token.empty() ? "" : R"("progressToken":)" + token, "}}"));
+    calls_.push_back(
+        {id, token, listens, Reread(switchboard_.Connect(ExchangeId{calls_.size() + 1}, request))});
+  }
+
+  void HangUp() {
+    const size_t at = random_() % calls_.size();
+    const std::optional<SharedText> cancellation = switchboard_.HangUp(ExchangeId{at + 1});
+    ASSERT_EQ(cancellation.has_value(), std::exchange(calls_[at].is_open, false));
+    if (cancellation) {
+      EXPECT_EQ(Reread(*cancellation)->body["requestId"].text(), calls_[at].sent->id_text.text());
+    }
+  }
+
+  static std::string Saying(size_t kind, std::string_view id, std::string_view token, size_t mark) {
+    if (kind == 0) return Cat(R"("id":)", id, R"(,"result":{"mark":)", mark, "}");
+    if (kind == 1)
+      return Cat(R"("method":"notifications/progress","params":{"progress":1,"progressToken":)",
+                 token, R"(,"mark":)", mark, "}");
+    if (kind == 2)
+      return Cat(
+          R"("method":"notifications/tools/list_changed","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":)",
+          id, R"(},"mark":)", mark, "}");
+    if (kind == 3) return Cat(R"("id":)", id, R"(,"method":"roots/list")");
+    return R"("method":"notifications/message","params":{"level":"info","data":"private"})";
+  }
+
+  void Say() {
+    const size_t at = random_() % calls_.size();
+    const size_t kind = random_() % 5;
+    Made& call = calls_[at];
+    const std::string_view id = call.sent->id_text.text();
+    const auto routed = switchboard_.Route(MessageWith(
+        Saying(kind, id, call.token.empty() ? id : call.sent->progress_token.text(), at)));
+    const bool was_asked_for =
+        kind == 0 || (kind == 1 && !call.token.empty()) || (kind == 2 && call.listens);
+    ASSERT_EQ(routed.has_value(), call.is_open && was_asked_for);
+    if (!routed) return;
+    EXPECT_EQ(routed->caller, ExchangeId{at + 1});
+    EXPECT_EQ(routed->line.view(), LineWith(Saying(kind, call.id, call.token, at)).text.view());
+    EXPECT_EQ(routed->is_last, kind == 0);
+    call.is_open = kind != 0;
+    ++delivered_;
+  }
+
+  std::mt19937 random_;
+  Switchboard switchboard_;
+  std::vector<Made> calls_;
+  size_t delivered_ = 0;
+};
+
+TEST(Switchboard, EachCallerGetsAllThatItAskedForAndNothingElse) {
+  size_t delivered = 0;
+  for (uint32_t seed = 0; seed < 500 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    SharedServer server(seed);
+    for (int turn = 0; turn < 100; ++turn) server.Act();
+    delivered += server.delivered();
+  }
+  EXPECT_GT(delivered, 1000);
+}
+
+TEST(Switchboard, ARepeatedMemberDoesNotCarryAnotherCallersName) {
+  const Frame request = MessageWith(
+      R"("id":1,"method":"tools/call","params":{"_meta":{"progressToken":"c1","progressToken":"c1"}})");
+  EXPECT_THAT(std::string(Switchboard().Connect(ExchangeId{2}, request).view()),
+              testing::Not(testing::HasSubstr("c1")));
+}
+
+class StreamsTest : public testing::Test {
+ protected:
+  bool Call(uint64_t exchange, int id) {
+    return streams_.OnRequests(
+        ExchangeId{exchange},
+        {MessageWith(Cat(R"("id":)", id,
+                         R"(,"method":"tools/call","params":{"_meta":{"progressToken":)", id,
+                         "}}"))});
+  }
+  void Answer(int id) { streams_.OnLine(LineWith(Cat(R"("id":)", id, R"(,"result":{})"))); }
+  void Progress(int token) {
+    streams_.OnLine(
+        LineWith(Cat(R"("method":"notifications/progress","params":{"progress":1,"progressToken":)",
+                     token, "}")));
+  }
+
+  // Such as "1 event progress".
+  std::vector<std::string> Delivered() {
+    std::vector<std::string> described;
+    for (const Delivery& delivery : streams_.TakeDeliveries()) {
+      if (!delivery.event_id.empty()) last_event_id_ = delivery.event_id;
+      last_line_ = delivery.line;
+      std::string text =
+          Cat(NumberOf(delivery.to),
+              std::array{" json", " event", " end"}.at(static_cast<size_t>(delivery.kind)));
+      if (delivery.line.size() > 0)
+        text += Reread(delivery.line).is_response() ? " answer" : " message";
+      described.push_back(text);
+    }
+    return described;
+  }
+
+  Streams streams_{"here"};
+  std::string last_event_id_;
+  SharedText last_line_;
+};
+
+TEST_F(StreamsTest, AnAnswerIsPlainJsonUnlessSomethingComesFirst) {
+  Call(1, 7);
+  Call(2, 8);
+  EXPECT_FALSE(Call(3, 7));
+  Progress(7);
+  Answer(8);
+  Answer(7);
+  EXPECT_THAT(Delivered(),
+              ElementsAre("1 event message", "2 json answer", "1 event answer", "1 end"));
+  EXPECT_FALSE(streams_.has_calls() || streams_.has_connections());
+}
+
+TEST_F(StreamsTest, AResumedStreamGetsWhatItMissedAndNothingOfAnother) {
+  Call(1, 7);
+  Progress(7);
+  Delivered();
+  const std::string resume_from = last_event_id_;
+  streams_.OnHangUp(ExchangeId{1});
+  Call(2, 8);
+  Progress(7);
+  Progress(8);
+  Answer(7);
+  EXPECT_THAT(Delivered(), ElementsAre("2 event message"));
+  EXPECT_EQ(streams_.OnGet(ExchangeId{3}, resume_from), std::nullopt);
+  EXPECT_THAT(Delivered(), ElementsAre("3 event", "3 event message", "3 event answer", "3 end"));
+}
+
+TEST_F(StreamsTest, AnAnswerThatHasLeftTheBufferOrWasAnotherReplicasIsLost) {
+  Call(1, 7);
+  streams_.OnSlow(ExchangeId{1});
+  EXPECT_THAT(Delivered(), ElementsAre("1 event"));
+  EXPECT_EQ(Streams("there").OnGet(ExchangeId{1}, last_event_id_), "7");
+  streams_.OnHangUp(ExchangeId{1});
+  Answer(7);
+  for (size_t count = 0; count < Streams::kMostEventsKept; ++count) Progress(9);
+  EXPECT_EQ(streams_.OnGet(ExchangeId{2}, last_event_id_), "7");
+  EXPECT_THAT(Delivered(), IsEmpty());
+}
+
+TEST_F(StreamsTest, ACancelledCallsStreamEnds) {
+  Call(1, 7);
+  streams_.OnCancelled(RequestId(JsonView("7")));
+  Answer(7);
+  EXPECT_THAT(Delivered(), ElementsAre("1 end"));
+}
+
+TEST_F(StreamsTest, OnlyTheReplicaThatAskedTakesTheAnswer) {
+  streams_.OnLine(LineWith(R"("id":4,"method":"roots/list")"));
+  streams_.OnGet(ExchangeId{1}, "");
+  EXPECT_THAT(Delivered(), ElementsAre("1 event", "1 event message"));
+  const Frame answer =
+      MessageWith(Cat(R"("id":)", Reread(last_line_)->id_text.text(), R"(,"result":{})"));
+  EXPECT_EQ(Reread(streams_.ForSession(answer).value())->id_text.text(), "4");
+  EXPECT_FALSE(Streams("there").ForSession(answer));
+}
+
+TEST(Admission, AModernRequestsHeadersMustAgreeWithItsBody) {
+  const Frame call = MessageWith(
+      R"("id":1,"method":"tools/call","params":{"name":"é","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}})");
+  const HeaderMap right{{"mcp-protocol-version", "2026-07-28"},
+                        {"mcp-method", "tools/call"},
+                        {"mcp-name", "=?base64?w6k=?="}};
+  EXPECT_FALSE(CheckModernRequest(call, right, {}));
+  for (const auto& [name, value] : right) {
+    HeaderMap wrong = right;
+    wrong[name] = "other";
+    EXPECT_EQ(CheckModernRequest(call, wrong, {}).value().code, kHeaderMismatch) << name;
+    wrong.erase(name);
+    EXPECT_EQ(CheckModernRequest(call, wrong, {}).value().code, kHeaderMismatch) << name;
+  }
+}
+
+}  // namespace
+}  // namespace understudy

@@ -1,0 +1,107 @@
+#include "shells/cli/instance.h"
+
+#include <csignal>
+
+#include "core/base/text.h"
+#include "core/json/text.h"
+#include "shells/channel/publisher.h"
+#include "shells/config/command_line.h"
+#include "shells/config/settings.h"
+#include "shells/history/messages.h"
+#include "shells/platform/files.h"
+#include "shells/store/state_folder.h"
+#include "shells/trace/recorder.h"
+
+namespace understudy {
+namespace {
+
+// A closed pipe is an error to handle, and no signal that our parent blocked may
+// stay unseen.
+void TakeChargeOfSignals() {
+  signal(SIGPIPE, SIG_IGN);
+
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+void NameAfterRelease(v1::Config& config) {
+  if (!config.name().empty() || config.channel().empty()) return;
+  if (const absl::StatusOr<Release> release = PeekChannel(config.channel()); release.ok())
+    config.set_name(release->server);
+}
+
+}  // namespace
+
+absl::StatusOr<Reaper> Prepare(ServerSetup& setup) {
+  NameAfterRelease(setup.config);
+  TakeChargeOfSignals();
+  KeepWorkingFolder();
+  return Reaper::Start(setup.stop_policy);
+}
+
+SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
+  const v1::Config& config = setup.config;
+  std::string server =
+      Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + Quote(config.channel());
+  for (const std::string& word : config.command()) server += Quote(word);
+  if (setup.endpoint) {
+    server += Quote(setup.endpoint->url.text) + Quote(setup.endpoint->header_command);
+    for (const Header& header : setup.endpoint->headers)
+      server += Quote(header.name) + Quote(header.value);
+  }
+  return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server),
+          setup.program.environment};
+}
+
+WatchPlan WatchPlanOf(const v1::Config& config) {
+  std::vector<std::string> ignore(config.ignore().begin(), config.ignore().end());
+  for (std::string& glob : GlobsOfTraces(config)) ignore.push_back(std::move(glob));
+  return {{config.watch().begin(), config.watch().end()}, ignore, PollInterval(config)};
+}
+
+RunningInstance::RunningInstance(Loop& loop, LogSink& log, SessionLog& session_log,
+                                 const v1::Config& config, Subject subject)
+    : subject_(std::move(subject)),
+      name_(InstanceName(config)),
+      folder_(KeepWorkingFolder()),
+      started_at_(TimestampOf(std::chrono::system_clock::now())) {
+  if (const std::optional<std::string> folder = HistoryFolder(); folder && !config.no_history())
+    history_.emplace(
+        loop, *folder, session_log, [this] { return Status(/*with_vitals=*/false); }, log);
+  if (config.no_admin()) return;
+  absl::StatusOr<ListeningSocket> socket = config.has_admin_socket()
+                                               ? ListeningSocket::At(config.admin_socket())
+                                               : ListeningSocket::InRuntimeFolder();
+  if (socket.ok()) {
+    admin_.emplace(
+        loop, *std::move(socket), session_log, name_,
+        Admin::Subject{[this] { return Status(/*with_vitals=*/true); }, subject_.request_rollover});
+  } else {
+    log.Log("going on without the admin service: " + std::string(socket.status().message()));
+  }
+}
+
+void RunningInstance::OnStep(const Event& event, const std::vector<Action>& actions) {
+  if (history_) history_->OnStep(event, actions);
+  if (admin_) admin_->OnStep(event, actions);
+}
+
+void RunningInstance::OnCommandOutput(std::string_view lines) {
+  if (history_) history_->OnCommandOutput(lines);
+}
+
+void RunningInstance::Finish(int exit_status) {
+  if (history_) history_->Finish(exit_status);
+}
+
+v1::Status RunningInstance::Status(bool with_vitals) const {
+  v1::Status status = subject_.status(with_vitals);
+  status.set_name(RepairUtf8(name_));
+  status.set_pid(getpid());
+  status.set_working_folder(RepairUtf8(folder_));
+  *status.mutable_started_at() = started_at_;
+  return status;
+}
+
+}  // namespace understudy

@@ -1,0 +1,47 @@
+// What every running understudy has, whether it has one session or serves many: a name, a history
+// and an admin service.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "shells/admin/admin.h"
+#include "shells/cli/server_options.h"
+#include "shells/history/history_keeper.h"
+#include "shells/store/snapshot_files.h"
+#include "shells/watch/saved_files.h"
+
+namespace understudy {
+
+// Call it before the loop is made. It takes charge of signals, and names a channel's instance.
+absl::StatusOr<Reaper> Prepare(ServerSetup& setup);
+SnapshotFiles SnapshotFilesOf(const ServerSetup& setup);
+WatchPlan WatchPlanOf(const v1::Config& config);
+
+class RunningInstance final : public Observer {
+ public:
+  struct Subject {
+    std::function<v1::Status(bool with_vitals)> status;
+    std::function<bool(event::RolloverRequested)> request_rollover;
+  };
+
+  RunningInstance(Loop& loop, LogSink& log, SessionLog& session_log, const v1::Config& config,
+                  Subject subject);
+
+  void OnStep(const Event& event, const std::vector<Action>& actions) override;
+  void OnCommandOutput(std::string_view lines) override;
+  void Finish(int exit_status);
+
+  v1::Status Status(bool with_vitals) const;
+
+ private:
+  Subject subject_;
+  std::string name_;
+  std::string folder_;
+  google::protobuf::Timestamp started_at_;
+  std::optional<HistoryKeeper> history_;
+  std::optional<Admin> admin_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,82 @@
+# Offers a supervised server over Streamable HTTP.
+
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
+
+package(default_visibility = ["//shells/cli:__pkg__"])
+
+unity_library(
+    name = "requests",
+    srcs = ["request_parser.cc"],
+    hdrs = ["request_parser.h"],
+    visibility = [
+        "//shells/cli:__pkg__",
+        "//shells/testing/fuzz:__pkg__",
+    ],
+    deps = [
+        "//core/base",
+        "//core/http",
+        "//core/json",
+        "@llhttp",
+    ],
+)
+
+unity_library(
+    name = "serve",
+    srcs = [
+        "gate.cc",
+        "gateway.cc",
+        "handshake_session.cc",
+        "http_server.cc",
+        "new_code.cc",
+        "served_session.cc",
+        "session_ids.cc",
+        "shared_session.cc",
+        "totals.cc",
+    ],
+    hdrs = [
+        "gate.h",
+        "gateway.h",
+        "handshake_session.h",
+        "http_server.h",
+        "new_code.h",
+        "served_session.h",
+        "session_ids.h",
+        "shared_job.h",
+        "shared_session.h",
+        "totals.h",
+    ],
+    deps = [
+        ":requests",
+        "//core:settings",
+        "//core:version",
+        "//core:vocabulary",
+        "//core/base",
+        "//core/http",
+        "//core/json",
+        "//core/mcp",
+        "//core/wire",
+        "//proto:status",
+        "//shells/channel",
+        "//shells/history",
+        "//shells/platform",
+        "//shells/process",
+        "//shells/store",
+        "//shells/supervisor",
+        "//shells/watch",
+        "@abseil//:status",
+        "@abseil//:strings",
+        "@llhttp",
+        "@openssl//:crypto",
+    ],
+)
+
+unity_test(
+    name = "serve_test",
+    srcs = ["serve_test.cc"],
+    deps = [
+        ":requests",
+        ":serve",
+        "//core/base",
+        "@googletest//:gtest_main",
+    ],
+)

@@ -1,0 +1,121 @@
+#include "shells/serve/gate.h"
+
+#include <absl/strings/escaping.h>
+#include <arpa/inet.h>
+#include <openssl/crypto.h>
+#include <openssl/rand.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "core/base/text.h"
+#include "core/base/words.h"
+#include "core/wire/compose.h"
+#include "shells/platform/files.h"
+#include "shells/store/state_folder.h"
+
+namespace understudy {
+namespace {
+
+constexpr size_t kShortestSecret = 16;
+constexpr size_t kLargestSecretFile = 4096;
+
+std::string WithoutPort(std::string_view authority) {
+  const size_t colon = authority.rfind(':');
+  return Lower(authority.ends_with(']') ? authority : authority.substr(0, colon));
+}
+
+bool IsAddress(const std::string& host) {
+  in6_addr address{};
+  return host.starts_with('[')
+             ? host.ends_with(']') &&
+                   inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), &address) == 1
+             : inet_pton(AF_INET, host.c_str(), &address) == 1;
+}
+
+bool IsLoopbackOrigin(const std::string& origin) {
+  const size_t scheme = origin.find("://");
+  return scheme != std::string::npos &&
+         IsAmong(WithoutPort(std::string_view(origin).substr(scheme + 3)),
+                 {"localhost", "127.0.0.1", "[::1]"});
+}
+
+}  // namespace
+
+std::optional<HttpResponse> Gate::Refusal(const ServedRequest& head) const {
+  const auto names = [](const std::vector<std::string>& allowed, const std::string& given) {
+    return std::ranges::any_of(
+        allowed, [&](const std::string& each) { return Lower(each) == Lower(given); });
+  };
+  const std::string authority = head.HeaderValue("host");
+  const std::string host = WithoutPort(authority);
+  if (host != "localhost" && !IsAddress(host) && !names(hosts, host) && !names(hosts, authority))
+    return Denied({403, kBadTransport, "This Host is not allowed; name it with --allow-host"});
+  const std::string origin = head.HeaderValue("origin");
+  if (head.headers.contains("origin") && !IsLoopbackOrigin(origin) && !names(origins, origin))
+    return Denied({403, kBadTransport, "This Origin is not allowed; name it with --allow-origin"});
+  if (!token) return std::nullopt;
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string given = head.HeaderValue("authorization");
+  if (Lower(given).starts_with(kScheme) &&
+      AreEqualSecrets(Trim(std::string_view(given).substr(kScheme.size())), *token))
+    return std::nullopt;
+  HttpResponse response =
+      Denied({401, kBadTransport,
+              "Send the header Authorization: Bearer TOKEN, with the token from "
+              "the file that understudy named as it started"});
+  response.headers.push_back({"WWW-Authenticate", "Bearer"});
+  return response;
+}
+
+absl::StatusOr<std::string> ReadSecretFile(std::string_view option, const std::string& path) {
+  const absl::StatusOr<std::string> text = ReadSmallFile(path, kLargestSecretFile);
+  if (!text.ok())
+    return absl::InvalidArgumentError(Cat(option, ": ", std::string(text.status().message())));
+  const std::string_view secret = Trim(std::string_view(*text).substr(
+      text->starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  if (secret.size() >= kShortestSecret &&
+      std::ranges::all_of(secret, [](char byte) { return byte > ' ' && byte <= '~'; }))
+    return std::string(secret);
+  return absl::InvalidArgumentError(Cat(option, ": ", path, " must hold one word of at least ",
+                                        kShortestSecret,
+                                        " ASCII characters; make one with: openssl rand -hex 32"));
+}
+
+absl::StatusOr<std::string> KeepOwnToken() {
+  const std::optional<std::string> state = StateFolder();
+  if (!state)
+    return absl::FailedPreconditionError(
+        "there is no home folder to keep a token in; give --token-file");
+  const std::string folder = JoinPath(*state, "serve");
+  if (absl::Status made = MakePrivateFolder(folder); !made.ok()) return made;
+  const std::string path = JoinPath(folder, "token");
+  if (access(path.c_str(), F_OK) == 0) return path;
+  // Of two that start together, one wins, and both read its token.
+  const std::string draft = Cat(path, ".", RandomText(6));
+  const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
+  absl::Status status = file.ok() ? file->Write(RandomText(32) + "\n") : file.status();
+  if (status.ok() && link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST)
+    status = FileError("create", path);
+  unlink(draft.c_str());
+  if (!status.ok()) return status;
+  return path;
+}
+
+std::string RandomText(size_t bytes) {
+  std::string random(bytes, '\0');
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(random.data()), static_cast<int>(bytes)) != 1)
+    throw std::runtime_error("cannot draw random bytes");
+  return absl::WebSafeBase64Escape(random);
+}
+
+bool AreEqualSecrets(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+HttpResponse Denied(const Denial& denial, std::string_view id) {
+  return {denial.status,
+          ComposeError(id, denial.code, "[understudy] " + denial.message, denial.data)};
+}
+
+}  // namespace understudy

@@ -1,0 +1,38 @@
+// Who is let in. It looks only at a request's head, so nothing is read or started for one that is
+// not.
+
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shells/serve/http_server.h"
+
+namespace understudy {
+
+struct Gate {
+  std::optional<HttpResponse> Refusal(const ServedRequest& head) const;
+
+  std::optional<std::string> token;  // Empty under --no-auth.
+  std::vector<std::string>
+      hosts;  // Besides localhost and addresses, which DNS cannot be made to mean another.
+  std::vector<std::string> origins;  // Besides those on loopback.
+};
+
+// The one line of a token's or a key's file. `option` is for errors.
+absl::StatusOr<std::string> ReadSecretFile(std::string_view option, const std::string& path);
+// The path of the token in the state folder, which is made if it is not there.
+absl::StatusOr<std::string> KeepOwnToken();
+
+// In letters, digits, - and _.
+std::string RandomText(size_t bytes);
+// Its time says nothing of where they differ.
+bool AreEqualSecrets(std::string_view one, std::string_view other);
+
+// A JSON-RPC error under an HTTP status. `id` is JSON, or empty.
+HttpResponse Denied(const Denial& denial, std::string_view id = {});
+
+}  // namespace understudy

@@ -1,0 +1,27 @@
+#include "shells/serve/new_code.h"
+
+#include "core/base/variants.h"
+
+namespace understudy {
+
+NewCode::NewCode(Loop& loop, const Reaper& reaper, const Secrets& secrets, std::string build,
+                 Audience audience)
+    : loop_(loop),
+      audience_(std::move(audience)),
+      sink_(loop, [this](Event&& event) { OnEvent(event.what); }),
+      channel_(loop, sink_),
+      builder_(loop, reaper, {}, secrets, {}, sink_,
+               {.before_start = {}, .before_output = {}, .relay = audience_.relay}),
+      builds_([this, build = std::move(build)] { builder_.StartBuild(build); }, audience_.tell),
+      readings_([this] { channel_.Read(); }, audience_.tell) {}
+
+void NewCode::OnEvent(const What& what) {
+  if (const auto* build = std::get_if<event::BuildFinished>(&what))
+    return builds_.OnFinished(*build, build->failure.has_value());
+  if (const auto* read = std::get_if<event::ChannelRead>(&what))
+    return readings_.OnFinished(*read, !Is<Release>(read->release));
+  OnChanged();
+  audience_.tell_all(what);
+}
+
+}  // namespace understudy

@@ -1,0 +1,61 @@
+// Watches, builds and reads the channel once, for all sessions.
+
+#pragma once
+
+#include <functional>
+
+#include "shells/channel/follower.h"
+#include "shells/process/fleet.h"
+#include "shells/serve/shared_job.h"
+#include "shells/watch/saved_files.h"
+
+namespace understudy {
+
+class NewCode {
+ public:
+  using What = decltype(Event::what);
+  struct Audience {
+    std::function<void(const What&)> tell_all;
+    std::function<void(uint64_t session, const What&)> tell;
+    ShellCommand::Relay relay;
+  };
+
+  NewCode(Loop& loop, const Reaper& reaper, const Secrets& secrets, std::string build,
+          Audience audience);
+
+  absl::Status Watch(const WatchPlan& plan, LogSink& log) {
+    return files_.Watch(loop_, log, sink_, plan);
+  }
+  absl::Status Follow(const std::string& channel, Timeout poll, LogSink& log) {
+    return channel_.Follow(channel, poll, log);
+  }
+
+  // Also for a rollover that an operator asks for, which must look afresh.
+  void OnChanged() {
+    builds_.OnChanged();
+    readings_.OnChanged();
+  }
+  void RunBuild(uint64_t session) { builds_.Ask(session); }
+  // Other sessions may still want a build that is not outdated.
+  void SignalBuild(Signal signal) {
+    if (builds_.is_outdated()) builder_.SignalBuild(signal);
+  }
+  void ReadChannel(uint64_t session) { readings_.Ask(session); }
+  SavedFiles& files() { return files_; }
+  // Call before the loop waits.
+  void Flush() { builder_.Flush(); }
+
+ private:
+  void OnEvent(const What& what);
+
+  Loop& loop_;
+  const Audience audience_;
+  const EventSink sink_;
+  SavedFiles files_;
+  ChannelFollower channel_;
+  Fleet builder_;
+  SharedJob<event::BuildFinished> builds_;
+  SharedJob<event::ChannelRead> readings_;
+};
+
+}  // namespace understudy

@@ -1,0 +1,158 @@
+#include "shells/serve/request_parser.h"
+
+#include <llhttp.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/base/words.h"
+
+namespace understudy {
+namespace {
+
+// llhttp 8 lets a lone CR or LF end a line, and a header go on over the next.
+bool HasOnlyPlainLines(std::string_view head) {
+  for (const std::string_view line : Lines(head)) {
+    if (!line.ends_with('\r') || line.starts_with(' ') || line.starts_with('\t')) return false;
+    if (std::ranges::any_of(line.substr(0, line.size() - 1), [](unsigned char byte) {
+          return (byte < ' ' && byte != '\t') || byte == 0x7F;
+        }))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+struct RequestParser::Library {
+  static RequestParser& Of(llhttp_t* parser) { return *static_cast<RequestParser*>(parser->data); }
+
+  explicit Library(RequestParser& owner) {
+    llhttp_settings_init(&settings);
+    settings.on_url = [](llhttp_t* parser, const char* at, size_t size) {
+      Of(parser).request_.path.append(at, size);
+      return 0;
+    };
+    settings.on_header_field = [](llhttp_t* parser, const char* at, size_t size) {
+      Of(parser).name_.append(at, size);
+      return 0;
+    };
+    settings.on_header_value = [](llhttp_t* parser, const char* at, size_t size) {
+      Of(parser).value_.append(at, size);
+      return 0;
+    };
+    settings.on_header_value_complete = [](llhttp_t* parser) { return OnHeader(Of(parser)); };
+    settings.on_headers_complete = [](llhttp_t* parser) { return OnHead(Of(parser), *parser); };
+    settings.on_body = [](llhttp_t* parser, const char* at, size_t size) {
+      return OnBody(Of(parser), {at, size});
+    };
+    settings.on_message_complete = [](llhttp_t* parser) -> int {
+      Of(parser).stage_ = Stage::kWhole;
+      return HPE_PAUSED;
+    };
+    Reset(owner);
+  }
+
+  void Reset(RequestParser& owner) {
+    llhttp_init(&state, HTTP_REQUEST, &settings);
+    state.data = &owner;
+  }
+
+  static int OnHeader(RequestParser& self) {
+    const std::string name = Lower(std::exchange(self.name_, {}));
+    const std::string value = std::exchange(self.value_, {});
+    // A trailer comes after the request was let in, so there may be none.
+    if (self.stage_ != Stage::kHead || !IsHeaderName(name)) return -1;
+    const auto [header, is_new] = self.request_.headers.try_emplace(name);
+    header->second += Cat(is_new ? "" : ", ", Trim(value));
+    return is_new || name != "host" ? 0 : -1;
+  }
+
+  static int OnHead(RequestParser& self, llhttp_t& state) {
+    ServedRequest& request = self.request_;
+    request.method = llhttp_method_name(static_cast<llhttp_method_t>(state.method));
+    request.path.resize(std::min(request.path.find('?'), request.path.size()));
+    request.is_chunkable = state.http_minor == 1;
+    // Nothing is upgraded, so a request that asks for that is an ordinary one.
+    state.upgrade = 0;
+    request.keeps_alive = request.is_chunkable && llhttp_should_keep_alive(&state) != 0;
+    const auto coding = request.headers.find("transfer-encoding");
+    if (state.http_major != 1 || (request.is_chunkable && !request.headers.contains("host")))
+      return -1;
+    if (coding != request.headers.end() &&
+        (Lower(coding->second) != "chunked" || !request.is_chunkable))
+      return -1;
+    if (state.content_length > self.max_body_.value) {
+      self.failure_status_ = 413;
+      return -1;
+    }
+    self.stage_ = Stage::kBody;
+    return 0;
+  }
+
+  static int OnBody(RequestParser& self, std::string_view piece) {
+    ByteBuffer& body = self.request_.body;
+    if (body.size() + piece.size() > self.max_body_.value) {
+      self.failure_status_ = 413;
+      return -1;
+    }
+    body.Resize(body.size() + piece.copy(body.Space(piece.size()).data(), piece.size()));
+    return 0;
+  }
+
+  llhttp_settings_t settings{};
+  llhttp_t state{};
+};
+
+RequestParser::RequestParser(ByteCount max_body)
+    : max_body_(max_body), library_(std::make_unique<Library>(*this)) {}
+
+RequestParser::~RequestParser() = default;
+
+RequestParser::Stage RequestParser::Feed(std::string& input) {
+  if (stage_ == Stage::kHead) return FeedHead(input);
+  if (stage_ != Stage::kBody || input.empty()) return stage_;
+  const size_t size = input.size();
+  Execute(input, size);
+  // Chunks can be padded without end.
+  bytes_after_head_ += size - input.size();
+  return stage_ != Stage::kFailed && bytes_after_head_ > kLargestHead + 8 * request_.body.size()
+             ? Fail(413)
+             : stage_;
+}
+
+RequestParser::Stage RequestParser::FeedHead(std::string& input) {
+  constexpr std::string_view kEndOfHead = "\r\n\r\n";
+  const size_t end = input.find(kEndOfHead, searched_);
+  const size_t size = end == std::string::npos ? input.size() : end + kEndOfHead.size();
+  if (size > kLargestHead) return Fail(431);
+  searched_ = input.size() - std::min(input.size(), kEndOfHead.size() - 1);
+  if (end == std::string::npos) return stage_;
+  if (!HasOnlyPlainLines(std::string_view(input).substr(0, size)) ||
+      Execute(input, size) == Stage::kHead)
+    return Fail(400);
+  return stage_ == Stage::kFailed ? stage_ : Stage::kHeadRead;
+}
+
+RequestParser::Stage RequestParser::Execute(std::string& input, size_t count) {
+  const llhttp_errno_t result = llhttp_execute(&library_->state, input.data(), count);
+  if (result != HPE_OK && result != HPE_PAUSED) return stage_ = Stage::kFailed;
+  input.erase(0,
+              result == HPE_PAUSED ? llhttp_get_error_pos(&library_->state) - input.data() : count);
+  return stage_;
+}
+
+RequestParser::Stage RequestParser::Fail(int status) {
+  failure_status_ = status;
+  return stage_ = Stage::kFailed;
+}
+
+ServedRequest RequestParser::Take() {
+  library_->Reset(*this);
+  stage_ = Stage::kHead;
+  searched_ = bytes_after_head_ = 0;
+  return std::exchange(request_, {});
+}
+
+}  // namespace understudy

@@ -1,0 +1,73 @@
+// Reads HTTP/1 requests from one connection, strictly: what two parsers could read differently is
+// refused.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/base/units.h"
+#include "core/http/admission.h"
+#include "core/json/bytes.h"
+
+namespace understudy {
+
+struct ServedRequest {
+  // Empty if there is none.
+  std::string HeaderValue(const std::string& name) const {
+    const auto header = headers.find(name);
+    return header == headers.end() ? "" : header->second;
+  }
+
+  std::string method;
+  std::string path;   // Without its query.
+  HeaderMap headers;  // The values of a repeated one are joined by commas.
+  ByteBuffer body;
+  bool is_chunkable = true;  // HTTP/1.0 is not.
+  bool keeps_alive = true;
+};
+
+class RequestParser {
+ public:
+  static constexpr size_t kLargestHead = size_t{16} * 1024;
+
+  enum class Stage {
+    kHead,
+    kHeadRead,  // The caller may refuse the request before its body takes any memory.
+    kBody,
+    kWhole,
+    kFailed
+  };
+
+  explicit RequestParser(ByteCount max_body);
+  ~RequestParser();
+
+  // Takes from `input` as far as the next stage. After kHeadRead, call it again to go on.
+  Stage Feed(std::string& input);
+  const ServedRequest& request() const { return request_; }
+  // At kWhole. The parser is then ready for the next.
+  ServedRequest Take();
+  // At kFailed.
+  int failure_status() const { return failure_status_; }
+
+ private:
+  struct Library;
+
+  Stage FeedHead(std::string& input);
+  Stage Execute(std::string& input, size_t count);
+  Stage Fail(int status);
+
+  const ByteCount max_body_;
+  std::unique_ptr<Library> library_;
+  ServedRequest request_;
+  std::string name_;
+  std::string value_;
+  size_t searched_ = 0;
+  size_t bytes_after_head_ = 0;
+  Stage stage_ = Stage::kHead;
+  int failure_status_ = 400;
+};
+
+}  // namespace understudy

@@ -1,0 +1,52 @@
+// Run by tools/conformance. Usage: node conformance.mjs SUITE [client | server]
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { inRepository, node, temporaryFolder } from "./harness/commands.mjs";
+import { Served } from "./harness/served.mjs";
+
+const [suite, only] = process.argv.slice(2);
+
+// All but those of OAuth.
+const clientScenarios = {
+  "2025-11-25": [
+    "initialize",
+    "tools_call",
+    "elicitation-sep1034-client-defaults",
+    "sse-retry",
+    "json-schema-2020-12-preservation",
+  ],
+  "2026-07-28": [
+    "tools_call",
+    "request-metadata",
+    "sep-2322-client-request-state",
+    "http-standard-headers",
+    "http-custom-headers",
+    "http-invalid-tool-headers",
+    "json-schema-ref-no-deref",
+    "json-schema-2020-12-preservation",
+  ],
+};
+
+/** @type {string[]} */
+const failed = [];
+/** @param {string[]} args */
+async function run(...args) {
+  const child = spawn(suite, args, { stdio: "inherit", cwd: temporaryFolder() });
+  if ((await once(child, "exit"))[0] !== 0) failed.push(args.join(" "));
+}
+
+for (const [revision, scenarios] of Object.entries(clientScenarios)) {
+  const client = `node ${inRepository("tools/interop/conformance_client.mjs")}`;
+  for (const scenario of only === "server" ? [] : scenarios)
+    await run("client", "--command", client, "--scenario", scenario, "--spec-version", revision);
+  if (only === "client") continue;
+  // The suite has no way to send a token.
+  const served = await new Served(
+    node(inRepository("testdata/servers/conformant.mjs")),
+    "--no-auth",
+  ).ready();
+  await run("server", "--url", served.url, "--requirements", revision);
+  await served.stop();
+}
+console.log(failed.length > 0 ? `Failed:\n${failed.join("\n")}` : "All passed.");
+process.exitCode = failed.length > 0 ? 1 : 0;
