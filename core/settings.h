@@ -75,6 +75,7 @@ struct Settings {
   bool remote = false;     // A worker is a session with a server at a URL.
   bool standby = false;
   bool agent_tools = false;
+  bool private_output = false;
   bool remembers = false;  // The shell has a place for snapshots.
   bool lazy = false;
 

@@ -56,8 +56,9 @@ Failure Unavailable(const StepContext& step, std::string_view what) {
 std::string QuoteOutput(const Settings& settings, const std::string& output) {
   if (!settings.notices || output.empty()) return {};
   // Whoever only runs a server has not asked for its output to go to a model.
-  return settings.develops() ? Cat("Last output:\n", output)
-                             : "The command `understudy logs` shows what the server printed.";
+  return settings.develops() && !settings.private_output
+             ? Cat("Last output:\n", output)
+             : "The command `understudy logs` shows what the server printed.";
 }
 
 FailureReport ReportOn(const Engine& engine, const Worker& worker, std::string what) {

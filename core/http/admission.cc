@@ -1,6 +1,7 @@
 #include "core/http/admission.h"
 
 #include "core/base/text.h"
+#include "core/base/variants.h"
 #include "core/base/words.h"
 #include "core/json/scalars.h"
 #include "core/mcp/dialect.h"
@@ -29,6 +30,19 @@ bool Agrees(const std::string& header, const std::string& value) {
 }
 
 }  // namespace
+
+std::optional<Denial> FaultOfBody(const Line& line) {
+  if (Is<Frame>(line.content)) return std::nullopt;
+  if (const auto* batch = std::get_if<Batch>(&line.content);
+      batch != nullptr && batch->Frames().size() == batch->members.size())
+    return std::nullopt;
+  if (Is<Oversize>(line.content))
+    return Denial{413, kInvalidRequest, "The message is nested too deep"};
+  const auto* malformed = std::get_if<Malformed>(&line.content);
+  if (Is<Batch>(line.content) || (malformed != nullptr && malformed->is_json))
+    return Denial{400, kInvalidRequest, "Invalid request: expected a JSON-RPC 2.0 message"};
+  return Denial{400, kParseError, "Parse error: the body is not JSON"};
+}
 
 bool HasHandshakeVersion(const HeaderMap& headers) {
   const std::string* version = FindHeader(headers, kVersionHeader);

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/http/headers.h"
+#include "core/wire/line.h"
 
 namespace understudy {
 
@@ -21,6 +22,9 @@ struct Denial {
   std::string message;
   std::string data = {};
 };
+
+// Empty for a message, or a batch of them.
+std::optional<Denial> FaultOfBody(const Line& line);
 
 // For a message that names no session.
 bool IsModern(const Frame& message, const HeaderMap& headers);

@@ -38,18 +38,43 @@ absl::Status ReadSessionLimits(const Arguments& arguments, ServePlan& plan) {
   if (*std::from_chars(most.data(), most.data() + most.size(), plan.max_sessions).ptr != '\0' ||
       plan.max_sessions == 0 || plan.max_sessions > 100'000)
     return WrongValue(arguments, "max-sessions", "a number from 1 to 100000");
-  plan.session_timeout = arguments.Has("session-timeout")
-                             ? ParseDuration(arguments.Value("session-timeout")).value_or(0s)
-                             : 30min;
-  return plan.session_timeout > 0s
-             ? absl::OkStatus()
-             : WrongValue(arguments, "session-timeout", "a duration such as 90s or 30m");
+  const std::optional<Duration> timeout =
+      arguments.Has("session-timeout") ? ParseDuration(arguments.Value("session-timeout")) : 30min;
+  if (!timeout) return WrongValue(arguments, "session-timeout", "a duration such as 90s or 30m");
+  if (*timeout > 0s) plan.session_timeout = timeout;
+  return absl::OkStatus();
+}
+
+absl::Status ReadNames(const Arguments& arguments, Gate& gate) {
+  if (arguments.Has("allow-host")) gate.hosts = arguments.options.at("allow-host");
+  if (arguments.Has("allow-origin")) gate.origins = arguments.options.at("allow-origin");
+  for (const std::string& host : gate.hosts) {
+    if (host.find_first_of("/*,") != std::string::npos)
+      return absl::InvalidArgumentError(
+          Cat("--allow-host: expected one name, such as mcp.example.com, but got '",
+              Abridge(host, 60), "'"));
+  }
+  for (std::string& origin : gate.origins) {
+    if (origin.ends_with('/')) origin.pop_back();
+    const size_t scheme = origin.find("://");
+    if (scheme == std::string::npos || origin.find_first_of("/*,", scheme + 3) != std::string::npos)
+      return absl::InvalidArgumentError(
+          Cat("--allow-origin: expected one origin, such as https://app.example.com, but got '",
+              Abridge(origin, 60), "'"));
+  }
+  return absl::OkStatus();
+}
+
+// No worker starts before a client is let in, and a replica that can never have one must not look
+// ready.
+bool LacksProgram(const ServerSetup& setup) {
+  return !setup.settings.develops() && !setup.settings.follows_channel &&
+         !setup.config.has_build() && !CanBeFound(setup.program);
 }
 
 // Returns the token's file, if there is one.
 absl::StatusOr<std::string> ReadAccess(const Arguments& arguments, ServePlan& plan) {
-  if (arguments.Has("allow-host")) plan.gate.hosts = arguments.options.at("allow-host");
-  if (arguments.Has("allow-origin")) plan.gate.origins = arguments.options.at("allow-origin");
+  if (absl::Status names = ReadNames(arguments, plan.gate); !names.ok()) return names;
   if (arguments.Has("session-key-file")) {
     absl::StatusOr<std::string> key =
         ReadSecretFile("--session-key-file", arguments.Value("session-key-file"));
@@ -112,8 +137,8 @@ int Serve(ServerSetup& setup, ServePlan plan, const std::string& token_file, con
     return MetricsOf(list);
   };
   if (config.has_record())
-    plan.make_recorder = [&] {
-      return std::make_unique<Recorder>(config, setup.settings, setup.secrets,
+    plan.make_recorder = [&](const Settings& settings) {
+      return std::make_unique<Recorder>(config, settings, setup.secrets,
                                         [&log](const std::string& line) { log.Log(line); });
     };
 
@@ -145,6 +170,11 @@ int RunServe(const Arguments& arguments) {
     return Complain(kExitUsage, limits);
   absl::StatusOr<ServerSetup> setup = ReadServedSetup(arguments, plan);
   if (!setup.ok()) return Complain(kExitUsage, setup.status());
+  if (LacksProgram(*setup))
+    return Complain(kExitCannotExecute,
+                    Cat("cannot run ", setup->program.command[0],
+                        ": there is no such executable file (searched ",
+                        SearchedPath(setup->program), "); give its absolute path"));
   RaiseDescriptorLimit();
   const absl::StatusOr<Reaper> reaper = Prepare(*setup);
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());

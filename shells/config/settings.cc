@@ -152,6 +152,7 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.remote = config.has_url();
   settings.standby = config.standby();
   settings.agent_tools = config.agent_tools();
+  settings.private_output = config.private_output();
   settings.lazy = config.lazy();
   settings.remembers = config.remember();
 
@@ -206,6 +207,7 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.set_container(settings.container);
   config.set_standby(settings.standby);
   config.set_agent_tools(settings.agent_tools);
+  if (settings.private_output) config.set_private_output(true);
   config.set_lazy(settings.lazy);
   config.set_remember(settings.remembers);
   config.clear_restart_on();

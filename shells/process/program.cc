@@ -81,4 +81,14 @@ int Executable::Execute() const {
   return errno;
 }
 
+bool CanBeFound(const Program& program) {
+  const std::string& name = program.command.at(0);
+  if (name.find('/') != std::string::npos) return access(name.c_str(), X_OK) == 0;
+  const std::string path = SearchedPath(program);
+  return std::ranges::any_of(
+      Split(std::string_view(path).substr(path.find('=') + 1), ':'), [&](std::string_view folder) {
+        return access(Cat(folder.empty() ? "." : folder, "/", name).c_str(), X_OK) == 0;
+      });
+}
+
 }  // namespace understudy

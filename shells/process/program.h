@@ -30,6 +30,8 @@ inline constexpr const char* kSupervisedMark = "UNDERSTUDY_SUPERVISED=1";
 
 // "PATH=" and the folders in which a program is looked for.
 std::string SearchedPath(const Program& program);
+// Whether its first word names a file that we may execute.
+bool CanBeFound(const Program& program);
 
 // A program made ready before a fork, after which nothing may allocate. It must outlive this.
 class Executable {

@@ -14,6 +14,9 @@ namespace {
 
 using Verdict = action::RolloverOutcome::Verdict;
 
+// Sessions are numbered from 1.
+constexpr uint64_t kNobody = 0;
+
 HttpResponse Text(int status, std::string text) {
   return {status, SharedText(std::move(text)), {}, "text/plain; charset=utf-8"};
 }
@@ -31,19 +34,6 @@ Line DecodeBody(Decoder& decoder, ByteBuffer body) {
   return decoder.Decode(line);
 }
 
-std::optional<Denial> FaultOfBody(const Line& line) {
-  if (Is<Frame>(line.content)) return std::nullopt;
-  if (const auto* batch = std::get_if<Batch>(&line.content);
-      batch != nullptr && batch->Frames().size() == batch->members.size())
-    return std::nullopt;
-  if (Is<Oversize>(line.content))
-    return Denial{413, kInvalidRequest, "The message is nested too deep"};
-  const auto* malformed = std::get_if<Malformed>(&line.content);
-  if (Is<Batch>(line.content) || (malformed != nullptr && malformed->is_json))
-    return Denial{400, kInvalidRequest, "Invalid request: expected a JSON-RPC 2.0 message"};
-  return Denial{400, kParseError, "Parse error: the body is not JSON"};
-}
-
 }  // namespace
 
 Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server server, ServePlan plan)
@@ -58,6 +48,7 @@ Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server serve
             {.tell_all = [this](const NewCode::What& what) { TellAll(what); },
              .tell =
                  [this](uint64_t number, const NewCode::What& what) {
+                   if (number == kNobody) return PrepareCodeForNobody(what);
                    if (ServedSession* session = FindSession(number))
                      session->supervisor().Post(what);
                  },
@@ -70,20 +61,19 @@ Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server serve
                log,
                http_,
                server.reaper,
-               settings_,
                server.program,
                server.secrets,
                server.snapshots,
                session_log,
-               *this,
                from_client_,
                to_client_,
                plan_.make_recorder,
                [this] { code_.files().DropStaleBytecode(); },
                [this](uint64_t number) { code_.RunBuild(number); },
                [this](Signal signal) { code_.SignalBuild(signal); },
-               [this](uint64_t number) { code_.ReadChannel(number); },
-               [this](uint64_t number) { ended_.push_back(number); }},
+               [this](uint64_t number, bool is_new) { code_.ReadChannel(number, is_new); },
+               [this](uint64_t number) { ended_.push_back(number); },
+               std::bind_front(&Gateway::OnStep, this)},
       phase_timer_(loop, [] {}),
       before_waiting_(loop, [this] { Flush(); }) {
   for (const Signal signal : {Signal::kTerminate, Signal::kInterrupt, Signal::kHangUp})
@@ -112,58 +102,57 @@ std::optional<HttpResponse> Gateway::Admit(const ServedRequest& head) {
 
 void Gateway::OnRequest(ExchangeId exchange, ServedRequest request) {
   code_.files().Report();
-  if (const std::optional<HttpResponse> response = Route(exchange, request))
-    http_.Respond(exchange, *response);
+  std::optional<Line> body;
+  if (request.method == "POST") body = DecodeBody(from_client_, std::exchange(request.body, {}));
+  http_.SetOwner(exchange, kNobody);
+  Dispatch(exchange, {std::move(request), std::move(body)});
 }
 
-std::optional<HttpResponse> Gateway::Route(ExchangeId exchange, ServedRequest& request) {
-  if (request.method == "POST") return OnPost(exchange, request);
-  const std::string id = request.HeaderValue(Lower(kSessionHeader));
-  if (request.method == "DELETE") {
-    const auto session = by_id_.find(id);
-    const bool is_here = session != by_id_.end() && !session->second->is_closing();
-    if (!is_here && !ids_.OpeningIn(id, std::chrono::system_clock::now())) return NoSuchSession();
-    ids_.Revoke(id);
-    if (is_here) session->second->Close();
-    return HttpResponse{200};
-  }
-  std::variant<HandshakeSession*, HttpResponse> session = SessionOf(request);
-  if (auto* refusal = std::get_if<HttpResponse>(&session)) return std::move(*refusal);
-  http_.SetOwner(exchange, std::get<HandshakeSession*>(session)->number());
-  std::get<HandshakeSession*>(session)->OnGet(exchange, request.HeaderValue("last-event-id"));
-  return std::nullopt;
+void Gateway::Dispatch(ExchangeId exchange, Incoming incoming) {
+  const Routed routed = Route(exchange, incoming);
+  if (const auto* response = std::get_if<HttpResponse>(&routed)) http_.Respond(exchange, *response);
+  if (Is<Waits>(routed)) waiting_.emplace(exchange, std::move(incoming));
 }
 
-std::optional<HttpResponse> Gateway::OnPost(ExchangeId exchange, ServedRequest& request) {
-  Line line = DecodeBody(from_client_, std::move(request.body));
-  if (const std::optional<Denial> fault = FaultOfBody(line)) return Denied(*fault, "null");
-  const auto* frame = std::get_if<Frame>(&line.content);
+Gateway::Routed Gateway::Route(ExchangeId exchange, const Incoming& incoming) {
+  const ServedRequest& request = incoming.request;
+  if (request.method == "DELETE") return OnDelete(request.HeaderValue(Lower(kSessionHeader)));
+  if (!incoming.body) return OnRequestInSession(exchange, incoming);
+  if (const std::optional<Denial> fault = FaultOfBody(*incoming.body))
+    return Denied(*fault, "null");
   const bool has_session = request.headers.contains(Lower(kSessionHeader));
-  if (frame != nullptr && ((*frame)->version || !has_session) && IsModern(*frame, request.headers))
-    return OnModern(exchange, *frame, request);
-
-  if (frame != nullptr && (*frame)->method == Method::kInitialize &&
-      (*frame)->kind == FrameKind::kRequest) {
-    if (std::optional<HttpResponse> refusal = RefusalOfNewSession()) return refusal;
-    HandshakeSession& session =
-        AddSession(ids_.Issue((*frame)->body, std::chrono::system_clock::now()));
-    http_.SetOwner(exchange, session.number());
-    session.Open(exchange, std::move(line));
-    return std::nullopt;
+  if (const auto* frame = std::get_if<Frame>(&incoming.body->content)) {
+    if (((*frame)->version || !has_session) && IsModern(*frame, request.headers))
+      return OnModern(exchange, *frame, request.headers);
+    if ((*frame)->method == Method::kInitialize && (*frame)->kind == FrameKind::kRequest)
+      return OnInitialize(exchange, *incoming.body);
   }
-  if (!has_session)
-    return Denied({400, kBadTransport,
-                   "The header Mcp-Session-Id is missing; open a session with initialize"},
-                  "null");
-  std::variant<HandshakeSession*, HttpResponse> session = SessionOf(request);
-  if (auto* refusal = std::get_if<HttpResponse>(&session)) return std::move(*refusal);
-  http_.SetOwner(exchange, std::get<HandshakeSession*>(session)->number());
-  std::get<HandshakeSession*>(session)->OnPost(exchange, std::move(line));
-  return std::nullopt;
+  if (has_session) return OnRequestInSession(exchange, incoming);
+  return Denied(
+      {400, kBadTransport, "The header Mcp-Session-Id is missing; open a session with initialize"},
+      "null");
 }
 
-std::optional<HttpResponse> Gateway::OnModern(ExchangeId exchange, const Frame& message,
-                                              ServedRequest& request) {
+Gateway::Routed Gateway::OnDelete(const std::string& id) {
+  const auto session = by_id_.find(id);
+  const bool is_here = session != by_id_.end() && !session->second->is_closing();
+  if (!is_here && !ids_.OpeningIn(id, std::chrono::system_clock::now())) return NoSuchSession();
+  ids_.Revoke(id);
+  if (is_here) session->second->Close();
+  return HttpResponse{200};
+}
+
+Gateway::Routed Gateway::OnInitialize(ExchangeId exchange, const Line& initialize) {
+  if (std::optional<Routed> lack = LackOfRoom()) return *std::move(lack);
+  HandshakeSession& session = AddSession(
+      ids_.Issue(std::get<Frame>(initialize.content)->body, std::chrono::system_clock::now()));
+  http_.SetOwner(exchange, session.number());
+  session.Open(exchange, initialize);
+  return Taken{};
+}
+
+Gateway::Routed Gateway::OnModern(ExchangeId exchange, const Frame& message,
+                                  const HeaderMap& headers) {
   // To cancel is to hang up. A notification could name another client's request.
   if (message->kind != FrameKind::kRequest) return HttpResponse{202};
   const std::string_view id = message->id_text.text();
@@ -171,56 +160,67 @@ std::optional<HttpResponse> Gateway::OnModern(ExchangeId exchange, const Frame& 
     obstacle_to_sharing_ = std::exchange(shared_, nullptr)->obstacle();
   if (obstacle_to_sharing_) return Denied(NeedsHandshake(*obstacle_to_sharing_), id);
   if (shared_ == nullptr) {
-    if (const std::optional<Denial> denial = CheckModernRequest(message, request.headers, {}))
+    if (const std::optional<Denial> denial = CheckModernRequest(message, headers, {}))
       return Denied(*denial, id);
-    if (phase_ >= Phase::kFinishingCalls) return RefusalOfNewSession();
-    auto session =
-        std::make_unique<SharedSession>(commons_, ++last_session_, plan_.session_timeout);
+    if (std::optional<Routed> lack = LackOfRoom()) return *std::move(lack);
+    auto session = std::make_unique<SharedSession>(commons_, settings_, ++last_session_,
+                                                   plan_.session_timeout);
     shared_ = session.get();
     sessions_.emplace(last_session_, std::move(session));
     shared_->Open();
   }
   http_.SetOwner(exchange, shared_->number());
-  shared_->OnPost(exchange, message, std::move(request.headers));
-  return std::nullopt;
+  shared_->OnPost(exchange, message, headers);
+  return Taken{};
 }
 
-std::variant<HandshakeSession*, HttpResponse> Gateway::SessionOf(const ServedRequest& request) {
+Gateway::Routed Gateway::OnRequestInSession(ExchangeId exchange, const Incoming& incoming) {
+  const ServedRequest& request = incoming.request;
   if (!HasHandshakeVersion(request.headers))
     return Denied({400, kBadTransport, "The header MCP-Protocol-Version names an unknown revision"},
                   "null");
   const std::string id = request.HeaderValue(Lower(kSessionHeader));
-  if (const auto known = by_id_.find(id); known != by_id_.end()) {
-    if (!known->second->is_closing()) return known->second;
-    if (known->second->was_refused()) ids_.Revoke(id);
+  const auto known = by_id_.find(id);
+  HandshakeSession* session = known != by_id_.end() ? known->second : nullptr;
+  if (session != nullptr && session->was_refused()) return NoSuchSession();
+  if (session == nullptr || session->is_closing()) {
+    const std::optional<std::string> opening = ids_.OpeningIn(id, std::chrono::system_clock::now());
+    if (!opening) return NoSuchSession();
+    // Its last worker may still be saving.
+    if (session != nullptr) return Waits{};
+    if (std::optional<Routed> lack = LackOfRoom()) return *std::move(lack);
+    session = &AddSession(id);
+    session->TakeUp(*opening);
   }
-  const std::optional<std::string> opening = ids_.OpeningIn(id, std::chrono::system_clock::now());
-  if (!opening) return NoSuchSession();
-  if (std::optional<HttpResponse> refusal = RefusalOfNewSession()) return *std::move(refusal);
-  HandshakeSession& session = AddSession(id);
-  session.TakeUp(*opening);
-  return &session;
+  http_.SetOwner(exchange, session->number());
+  if (incoming.body) {
+    session->OnPost(exchange, *incoming.body);
+  } else {
+    session->OnGet(exchange, request.HeaderValue("last-event-id"));
+  }
+  return Taken{};
 }
 
-std::optional<HttpResponse> Gateway::RefusalOfNewSession() const {
-  const auto is_open = [](const auto& entry) { return !entry.second->is_closing(); };
-  // Those that are closing still have their workers.
-  const bool is_full =
-      static_cast<size_t>(std::ranges::count_if(by_id_, is_open)) >= plan_.max_sessions ||
-      sessions_.size() > 2 * plan_.max_sessions;
-  if (!is_full && phase_ < Phase::kFinishingCalls) return std::nullopt;
-  HttpResponse response = Denied({503, kBadTransport,
-                                  is_full ? Cat("There are ", Count(plan_.max_sessions, "session"),
-                                                " already (--max-sessions)")
-                                          : "This replica is shutting down"},
-                                 "null");
+std::optional<Gateway::Routed> Gateway::LackOfRoom() const {
+  const bool is_leaving = phase_ >= Phase::kFinishingCalls;
+  if (!is_leaving && sessions_.size() < plan_.max_sessions) return std::nullopt;
+  if (!is_leaving &&
+      std::ranges::any_of(sessions_, [](const auto& entry) { return entry.second->is_closing(); }))
+    return Waits{};
+  HttpResponse response = Denied(
+      {503, kBadTransport,
+       is_leaving
+           ? "This replica is shutting down"
+           : Cat("The limit of ", Count(plan_.max_sessions, "session"),
+                 " is reached (--max-sessions). One ends by DELETE, or after --session-timeout")},
+      "null");
   response.headers.push_back({"Retry-After", "1"});
   return response;
 }
 
 HandshakeSession& Gateway::AddSession(std::string id) {
-  auto owned = std::make_unique<HandshakeSession>(commons_, ++last_session_, std::move(id),
-                                                  plan_.session_timeout);
+  auto owned = std::make_unique<HandshakeSession>(commons_, settings_, ++last_session_,
+                                                  std::move(id), plan_.session_timeout);
   HandshakeSession& session = *owned;
   sessions_.emplace(last_session_, std::move(owned));
   by_id_[session.id()] = &session;
@@ -237,6 +237,7 @@ void Gateway::OnSlow(ExchangeId exchange, uint64_t owner, bool again) {
 }
 
 void Gateway::OnHangUp(ExchangeId exchange, uint64_t owner) {
+  waiting_.erase(exchange);
   if (ServedSession* session = FindSession(owner)) session->OnHangUp(exchange);
 }
 
@@ -248,38 +249,58 @@ void Gateway::TellAll(const NewCode::What& what) {
 void Gateway::RequestRollover(event::RolloverRequested request) {
   code_.OnChanged();
   obstacle_to_sharing_.reset();
-  std::vector<Supervisor*> asked;
+  std::set<uint64_t> asked;
   for (const auto& [number, session] : sessions_) {
-    if (!session->is_closing()) asked.push_back(&session->supervisor());
+    if (!session->is_closing()) asked.insert(number);
   }
-  const action::RolloverOutcome if_none{request.ticket, Verdict::kActivated, {}, {}};
-  rollovers_.emplace(request.ticket, PendingRollover{asked.size() + 1, if_none});
-  for (Supervisor* supervisor : asked) supervisor->Post(request);
-  OnOutcome(if_none);
+  rollovers_.Begin(request.ticket, asked.empty() ? std::set{kNobody} : asked);
+  for (const uint64_t number : asked) sessions_.at(number)->supervisor().Post(request);
+  if (asked.empty())
+    plan_.build.empty() ? PrepareCodeForNobody(event::BuildFinished{}) : code_.RunBuild(kNobody);
 }
 
-void Gateway::OnStep(const Event& event, const std::vector<Action>& actions) {
-  if (std::ranges::none_of(
-          actions, [](const Action& action) { return Is<action::RolloverOutcome>(action); }))
-    return observer_->OnStep(event, actions);
+// With no session, a rollover builds and verifies what the next will start.
+void Gateway::PrepareCodeForNobody(const NewCode::What& last) {
+  const auto* read = std::get_if<event::ChannelRead>(&last);
+  std::optional<std::string> failure;
+  std::string generation = "1";
+  if (read == nullptr) {
+    if (const auto& fault = std::get<event::BuildFinished>(last).failure)
+      failure = Cat("the build failed: ", *fault);
+    if (!failure && settings_.follows_channel) return code_.ReadChannel(kNobody, /*is_new=*/false);
+  } else {
+    Match(
+        read->release, [&](const Release& release) { generation = release.generation; },
+        [&](const std::string& fault) { failure = fault; });
+  }
+  for (const Ticket ticket : rollovers_.Awaiting(kNobody))
+    OnOutcome(kNobody, /*is_ending=*/false,
+              {ticket, failure ? Verdict::kRejected : Verdict::kActivated,
+               failure ? "" : generation, failure.value_or("")});
+}
+
+void Gateway::OnStep(const ServedSession& session, const Event& event,
+                     const std::vector<Action>& actions) {
+  bool has_outcome = false;
+  for (const Action& action : actions) {
+    has_outcome = has_outcome || Is<action::RolloverOutcome>(action);
+    const auto* log = std::get_if<action::Log>(&action);
+    if (log != nullptr && log->occurrence == Occurrence::kRolloverRejected)
+      code_.OnRejected(session.supervisor().Status().rejected_release());
+  }
+  if (!has_outcome) return observer_->OnStep(event, actions);
   for (const Action& action : actions) {
     if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action)) {
-      OnOutcome(*outcome);
+      OnOutcome(session.number(), session.is_closing(), *outcome);
     } else {
       observer_->OnStep(event, {action});
     }
   }
 }
 
-void Gateway::OnOutcome(const action::RolloverOutcome& outcome) {
-  PendingRollover& pending = rollovers_.at(outcome.ticket);
-  const bool is_worse = pending.worst.verdict == Verdict::kActivated
-                            ? !outcome.generation.empty() || outcome.verdict != Verdict::kActivated
-                            : outcome.verdict == Verdict::kRejected;
-  if (is_worse) pending.worst = outcome;
-  if (--pending.awaited == 0)
-    observer_->OnStep({loop_.Now(), event::Tick{}},
-                      {rollovers_.extract(outcome.ticket).mapped().worst});
+void Gateway::OnOutcome(uint64_t session, bool is_ending, const action::RolloverOutcome& outcome) {
+  if (const auto joint = rollovers_.OnOutcome(session, is_ending, outcome))
+    observer_->OnStep({loop_.Now(), event::Tick{}}, {*joint});
 }
 
 v1::Status Gateway::Status(bool with_vitals) const {
@@ -338,7 +359,12 @@ void Gateway::Flush() {
     code_.Flush();
     is_busy = http_.Flush();
     is_busy = loop_.FlushParts() || is_busy;
-    RemoveEnded();
+    if (!ended_.empty()) {
+      RemoveEnded();
+      for (auto& [exchange, incoming] : std::exchange(waiting_, {}))
+        Dispatch(exchange, std::move(incoming));
+      is_busy = true;
+    }
     const Phase before = phase_;
     if (phase_ != Phase::kReady) AdvanceDrain();
     is_busy = is_busy || phase_ != before;
@@ -352,6 +378,7 @@ void Gateway::Flush() {
 void Gateway::RemoveEnded() {
   for (const uint64_t number : std::exchange(ended_, {})) {
     const std::unique_ptr<ServedSession> session = std::move(sessions_.extract(number).mapped());
+    code_.Forget(number);
     AddCounts(session->supervisor().Status(), counts_of_ended_);
     if (session.get() == shared_)
       obstacle_to_sharing_ = std::exchange(shared_, nullptr)->obstacle();

@@ -6,9 +6,11 @@
 #include <map>
 #include <memory>
 #include <unordered_map>
+#include <variant>
 
 #include "shells/serve/gate.h"
 #include "shells/serve/handshake_session.h"
+#include "shells/serve/joint_rollovers.h"
 #include "shells/serve/new_code.h"
 #include "shells/serve/session_ids.h"
 #include "shells/serve/shared_session.h"
@@ -20,13 +22,13 @@ struct ServePlan {
   Gate gate;
   std::optional<std::string> session_key;
   size_t max_sessions;
-  Duration session_timeout;
+  Timeout session_timeout;
   std::string build;
-  std::function<std::unique_ptr<Observer>()> make_recorder;
+  std::function<std::unique_ptr<Observer>(const Settings&)> make_recorder;
   std::function<std::string()> metrics;
 };
 
-class Gateway final : private HttpServer::Handler, private Observer {
+class Gateway final : private HttpServer::Handler {
  public:
   // What it is given by reference must outlive it.
   struct Server {
@@ -50,29 +52,35 @@ class Gateway final : private HttpServer::Handler, private Observer {
 
  private:
   enum class Phase { kReady, kUnready, kFinishingCalls, kClosingSessions };
-  struct PendingRollover {
-    size_t awaited;
-    action::RolloverOutcome worst;
+  struct Incoming {
+    ServedRequest request;
+    std::optional<Line> body;  // Of a POST.
   };
+  // What becomes of it: a session has it, or it waits for an ending session's worker to go.
+  struct Taken {};
+  struct Waits {};
+  using Routed = std::variant<Taken, Waits, HttpResponse>;
 
   std::optional<HttpResponse> Admit(const ServedRequest& head) override;
   void OnRequest(ExchangeId exchange, ServedRequest request) override;
   void OnSlow(ExchangeId exchange, uint64_t owner, bool again) override;
   void OnHangUp(ExchangeId exchange, uint64_t owner) override;
-  void OnStep(const Event& event, const std::vector<Action>& actions) override;
 
-  // Each returns the response, unless it has given the exchange to a session.
-  std::optional<HttpResponse> Route(ExchangeId exchange, ServedRequest& request);
-  std::optional<HttpResponse> OnPost(ExchangeId exchange, ServedRequest& request);
-  std::optional<HttpResponse> OnModern(ExchangeId exchange, const Frame& message,
-                                       ServedRequest& request);
-  std::variant<HandshakeSession*, HttpResponse> SessionOf(const ServedRequest& request);
-  std::optional<HttpResponse> RefusalOfNewSession() const;
+  void Dispatch(ExchangeId exchange, Incoming incoming);
+  Routed Route(ExchangeId exchange, const Incoming& incoming);
+  Routed OnDelete(const std::string& id);
+  Routed OnInitialize(ExchangeId exchange, const Line& initialize);
+  Routed OnModern(ExchangeId exchange, const Frame& message, const HeaderMap& headers);
+  Routed OnRequestInSession(ExchangeId exchange, const Incoming& incoming);
+  // Empty if another session may start now.
+  std::optional<Routed> LackOfRoom() const;
   HandshakeSession& AddSession(std::string id);
   ServedSession* FindSession(uint64_t number);
 
   void TellAll(const NewCode::What& what);
-  void OnOutcome(const action::RolloverOutcome& outcome);
+  void OnStep(const ServedSession& session, const Event& event, const std::vector<Action>& actions);
+  void OnOutcome(uint64_t session, bool is_ending, const action::RolloverOutcome& outcome);
+  void PrepareCodeForNobody(const NewCode::What& last);
   void OnSignal(Signal signal);
   void Flush();
   void RemoveEnded();
@@ -97,7 +105,8 @@ class Gateway final : private HttpServer::Handler, private Observer {
   std::vector<uint64_t> ended_;
   uint64_t last_session_ = 0;
   v1::Status counts_of_ended_;
-  std::map<Ticket, PendingRollover> rollovers_;
+  std::map<ExchangeId, Incoming> waiting_;
+  JointRollovers rollovers_;
 
   Phase phase_ = Phase::kReady;
   Deadline phase_ends_;

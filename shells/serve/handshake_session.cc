@@ -25,14 +25,14 @@ SharedText LostAnswer(const std::string& id, const FailureStyle& style) {
 
 }  // namespace
 
-HandshakeSession::HandshakeSession(const Commons& commons, uint64_t number, std::string id,
-                                   Duration timeout)
-    : ServedSession(commons, number),
+HandshakeSession::HandshakeSession(const Commons& commons, Settings settings, uint64_t number,
+                                   std::string id, Timeout timeout)
+    : ServedSession(commons, std::move(settings), number, timeout),
       id_(std::move(id)),
-      timeout_(timeout),
+
       streams_(RandomText(9)),
       patience_(part(), [this] {
-        RefuseHeld(503, "The server did not start in time (--startup-timeout)");
+        RefuseHeld({503, kBadTransport, "The server did not start in time (--startup-timeout)"});
       }) {}
 
 void HandshakeSession::Open(ExchangeId exchange, Line initialize) {
@@ -43,13 +43,13 @@ void HandshakeSession::Open(ExchangeId exchange, Line initialize) {
 
 void HandshakeSession::TakeUp(const std::string& opening) {
   phase_ = Phase::kReopening;
-  patience_.Set(part().Now() + commons().settings.startup_timeout.value_or(kDefaultStartupTimeout));
+  patience_.Set(part().Now() + settings().startup_timeout.value_or(kDefaultStartupTimeout));
   Start();
   Submit(ComposeRequest(Quote("understudy"), Method::kInitialize, opening));
 }
 
 void HandshakeSession::OnPost(ExchangeId exchange, Line line) {
-  if (phase_ != Phase::kLive) return held_.push_back({exchange, std::move(line), {}});
+  if (phase_ != Phase::kLive) return Hold({exchange, std::move(line), {}});
   const auto* single = std::get_if<Frame>(&line.content);
   const std::vector<Frame> frames =
       single != nullptr ? std::vector{*single} : std::get<Batch>(line.content).Frames();
@@ -76,9 +76,9 @@ void HandshakeSession::OnPost(ExchangeId exchange, Line line) {
 }
 
 void HandshakeSession::OnGet(ExchangeId exchange, const std::string& last_event_id) {
-  if (phase_ != Phase::kLive) return held_.push_back({exchange, std::nullopt, last_event_id});
+  if (phase_ != Phase::kLive) return Hold({exchange, std::nullopt, last_event_id});
   if (const std::optional<std::string> lost = streams_.OnGet(exchange, last_event_id)) {
-    commons().http.SendEvent(exchange, {}, LostAnswer(*lost, commons().settings.failures));
+    commons().http.SendEvent(exchange, {}, LostAnswer(*lost, settings().failures));
     commons().http.EndStream(exchange);
   }
   Deliver();
@@ -113,7 +113,8 @@ void HandshakeSession::OnOpened(const Frame& response) {
     if (has_opened) commons().http.AddHeader(*opener, {std::string(kSessionHeader), id_});
     commons().http.Respond(*opener, {200, response.text()});
   }
-  if (!has_opened) return RefuseHeld(503, "The server could not open the session again");
+  if (!has_opened)
+    return RefuseHeld({503, kBadTransport, "The server could not open the session again"});
   phase_ = phase_ == Phase::kOpening ? Phase::kLive : Phase::kListing;
   if (phase_ == Phase::kListing) Submit(ComposeNotification(Method::kInitialized, {}));
   Deliver();
@@ -127,10 +128,11 @@ void HandshakeSession::JudgeTakeUp() {
   const SharedCatalog tools = supervisor().Tools();
   if (!tools) return;
   patience_.Set(std::nullopt);
-  was_refused_ = KeepsSessionState(*tools, commons().settings);
+  was_refused_ = KeepsSessionState(*tools, settings());
   if (was_refused_)
-    return RefuseHeld(404,
-                      "The session's state has gone with the process that had it; open a new one");
+    return RefuseHeld(
+        {404, kBadTransport,
+         "The session's state has gone with the process that had it; open a new one"});
   phase_ = Phase::kLive;
   supervisor().Post(event::SessionResumed{});
   for (Held& held : std::exchange(held_, {}))
@@ -139,15 +141,20 @@ void HandshakeSession::JudgeTakeUp() {
   Deliver();
 }
 
-void HandshakeSession::RefuseHeld(int status, std::string message) {
-  const HttpResponse response = Denied({status, kBadTransport, std::move(message)});
+void HandshakeSession::Hold(Held held) {
+  held_.push_back(std::move(held));
+  if (is_closing()) RefuseHeld(ServerHasEnded());
+}
+
+void HandshakeSession::RefuseHeld(const Denial& denial) {
+  const HttpResponse response = Denied(denial);
   for (const Held& held : std::exchange(held_, {})) commons().http.Respond(held.exchange, response);
   if (opener_) commons().http.Respond(*opener_, response);
   Close();
 }
 
 void HandshakeSession::Finish() {
-  RefuseHeld(503, "The session has ended");
+  RefuseHeld(ServerHasEnded());
   streams_.EndAll();
   Deliver();
   ServedSession::Finish();
@@ -169,7 +176,7 @@ void HandshakeSession::Deliver() {
         break;
     }
   }
-  SetInUse(streams_.has_connections(), timeout_);
+  SetInUse(streams_.has_connections());
 }
 
 }  // namespace understudy

@@ -11,7 +11,8 @@ namespace understudy {
 
 class HandshakeSession final : public ServedSession {
  public:
-  HandshakeSession(const Commons& commons, uint64_t number, std::string id, Duration timeout);
+  HandshakeSession(const Commons& commons, Settings settings, uint64_t number, std::string id,
+                   Timeout timeout);
 
   // One of these two comes first. `opening` is the params of initialize.
   void Open(ExchangeId exchange, Line initialize);
@@ -43,11 +44,12 @@ class HandshakeSession final : public ServedSession {
 
   void OnOpened(const Frame& response);
   void JudgeTakeUp();
-  void RefuseHeld(int status, std::string message);
+  void Hold(Held held);
+  void RefuseHeld(const Denial& denial);
   void Deliver();
 
   const std::string id_;
-  const Duration timeout_;
+
   Streams streams_;
   Phase phase_ = Phase::kOpening;
   std::optional<ExchangeId> opener_;

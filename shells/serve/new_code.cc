@@ -1,7 +1,5 @@
 #include "shells/serve/new_code.h"
 
-#include "core/base/variants.h"
-
 namespace understudy {
 
 NewCode::NewCode(Loop& loop, const Reaper& reaper, const Secrets& secrets, std::string build,
@@ -18,10 +16,30 @@ NewCode::NewCode(Loop& loop, const Reaper& reaper, const Secrets& secrets, std::
 void NewCode::OnEvent(const What& what) {
   if (const auto* build = std::get_if<event::BuildFinished>(&what))
     return builds_.OnFinished(*build, build->failure.has_value());
-  if (const auto* read = std::get_if<event::ChannelRead>(&what))
-    return readings_.OnFinished(*read, !Is<Release>(read->release));
+  if (const auto* read = std::get_if<event::ChannelRead>(&what)) {
+    const auto* release = std::get_if<Release>(&read->release);
+    if (release != nullptr) OnOffered(*release);
+    return readings_.OnFinished(*read, release == nullptr);
+  }
   OnChanged();
   audience_.tell_all(what);
+}
+
+void NewCode::OnOffered(const Release& release) {
+  if (offered_ && offered_->generation == release.generation) return;
+  if (!std::exchange(is_offered_rejected_, false)) fallback_ = offered_;
+  offered_ = release;
+}
+
+void NewCode::OnRejected(const std::string& generation) {
+  if (offered_ && offered_->generation == generation) is_offered_rejected_ = true;
+}
+
+void NewCode::ReadChannel(uint64_t session, bool is_new) {
+  if (is_new && is_offered_rejected_ && readings_.is_current() && fallback_ &&
+      !WhyCannotFollow(offered_.value(), *fallback_))
+    return audience_.tell(session, event::ChannelRead{*fallback_});
+  readings_.Ask(session);
 }
 
 }  // namespace understudy

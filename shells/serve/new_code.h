@@ -40,13 +40,21 @@ class NewCode {
   void SignalBuild(Signal signal) {
     if (builds_.is_outdated()) builder_.SignalBuild(signal);
   }
-  void ReadChannel(uint64_t session) { readings_.Ask(session); }
+  // A session that `is_new` has nothing to fall back on, so it is spared a release that another has
+  // rejected.
+  void ReadChannel(uint64_t session, bool is_new);
+  void OnRejected(const std::string& generation);
+  void Forget(uint64_t session) {
+    builds_.Forget(session);
+    readings_.Forget(session);
+  }
   SavedFiles& files() { return files_; }
   // Call before the loop waits.
   void Flush() { builder_.Flush(); }
 
  private:
   void OnEvent(const What& what);
+  void OnOffered(const Release& release);
 
   Loop& loop_;
   const Audience audience_;
@@ -56,6 +64,9 @@ class NewCode {
   Fleet builder_;
   SharedJob<event::BuildFinished> builds_;
   SharedJob<event::ChannelRead> readings_;
+  std::optional<Release> offered_;
+  bool is_offered_rejected_ = false;
+  std::optional<Release> fallback_;  // The last before it that nobody rejected.
 };
 
 }  // namespace understudy

@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "shells/serve/gate.h"
+#include "shells/serve/joint_rollovers.h"
 #include "shells/serve/request_parser.h"
 #include "shells/serve/session_ids.h"
 #include "shells/serve/shared_job.h"
@@ -142,11 +143,33 @@ TEST_F(SharedJobTest, NeverGivesAnOutcomeThatIsOlderThanWhatTheAskerHasSeen) {
   EXPECT_THAT(told_, ElementsAre(Pair(1, "new")));
 }
 
+TEST_F(SharedJobTest, RunsAfreshForWhoeverAsksAgainUnprompted) {
+  job_.Ask(1);
+  job_.Ask(2);
+  for (const uint64_t asker : {1, 2}) {
+    job_.OnFinished("built", /*has_failed=*/false);
+    job_.Ask(asker);
+  }
+  EXPECT_EQ(starts_, 3);
+}
+
 TEST_F(SharedJobTest, TriesAgainAfterAFailure) {
   job_.Ask(1);
   job_.OnFinished("broken", /*has_failed=*/true);
   job_.Ask(2);
   EXPECT_EQ(starts_, 2);
+}
+
+TEST(JointRollovers, GiveTheWorstOutcomeOfTheSessionsThatStay) {
+  using Kind = action::RolloverOutcome::Verdict;
+  JointRollovers rollovers;
+  rollovers.Begin(Ticket{1}, {1, 2, 3});
+  EXPECT_FALSE(rollovers.OnOutcome(1, /*is_ending=*/true, {Ticket{1}, Kind::kRejected, {}, {}}));
+  EXPECT_FALSE(rollovers.OnOutcome(2, /*is_ending=*/false, {Ticket{1}, Kind::kDeferred, {}, {}}));
+  EXPECT_EQ(rollovers.OnOutcome(3, /*is_ending=*/false, {Ticket{1}, Kind::kActivated, "2", {}})
+                .value()
+                .verdict,
+            Kind::kDeferred);
 }
 
 }  // namespace

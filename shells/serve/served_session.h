@@ -16,32 +16,36 @@
 
 namespace understudy {
 
+class ServedSession;
+
 // What all sessions share.
 struct Commons {
   Loop& loop;
   LogSink& log;
   HttpServer& http;
   const Reaper& reaper;
-  const Settings& settings;
+
   const Program& program;
   const Secrets& secrets;
   const SnapshotFiles& snapshots;
   SessionLog& session_log;
-  Observer& observer;
+
   Decoder& from_client;
   Decoder& to_client;
-  std::function<std::unique_ptr<Observer>()> make_recorder;  // Empty unless sessions are recorded.
+  std::function<std::unique_ptr<Observer>(const Settings&)>
+      make_recorder;  // Empty unless sessions are recorded.
   std::function<void()> before_start;
   // Each takes a session's number.
   std::function<void(uint64_t)> run_build;
   std::function<void(Signal)> signal_build;
-  std::function<void(uint64_t)> read_channel;
+  std::function<void(uint64_t, bool is_new)> read_channel;
   std::function<void(uint64_t)> on_ended;
+  std::function<void(const ServedSession&, const Event&, const std::vector<Action>&)> on_step;
 };
 
-class ServedSession : public ClientPort {
+class ServedSession : public ClientPort, private Observer {
  public:
-  ServedSession(const Commons& commons, uint64_t number);
+  ServedSession(const Commons& commons, Settings settings, uint64_t number, Timeout timeout);
 
   // Of an exchange that it was given.
   virtual void OnSlow(ExchangeId exchange, bool again) = 0;
@@ -64,14 +68,21 @@ class ServedSession : public ClientPort {
   void Submit(const SharedText& line);
   void Submit(Line line) { supervisor_.Post(event::ClientLine{std::move(line)}); }
   // Its timeout begins again; or, while it `is_in_use`, does not run.
-  void SetInUse(bool is_in_use, Duration timeout);
+  void SetInUse(bool is_in_use);
 
   const Commons& commons() const { return commons_; }
   Loop& part() { return part_; }
+  const Settings& settings() const { return settings_; }
 
  private:
+  void OnStep(const Event& event, const std::vector<Action>& actions) override {
+    commons_.on_step(*this, event, actions);
+  }
+
   const Commons& commons_;
+  const Settings settings_;
   const uint64_t number_;
+  const Timeout timeout_;
   Loop part_;
   SessionLog session_log_;
   std::unique_ptr<Observer> recorder_;
@@ -80,6 +91,12 @@ class ServedSession : public ClientPort {
   SnapshotKeeper snapshots_;
   Timer expiry_;
   bool is_closing_ = false;
+  bool has_read_channel_ = false;
 };
+
+inline Denial ServerHasEnded() {
+  return {503, kBadTransport,
+          "The server has ended, or could not start; `understudy logs` says why"};
+}
 
 }  // namespace understudy

@@ -21,11 +21,14 @@ class SharedJob {
 
   // What was done so far says nothing of those who ask from now on.
   void OnChanged() {
-    ++changes_;
-    last_.reset();
+    ++announced_;
+    Invalidate();
   }
 
+  // One who asks again with no news since knows of a change that we do not.
   void Ask(Asker asker) {
+    const auto [known, is_new] = asked_at_.try_emplace(asker, announced_);
+    if (!is_new && std::exchange(known->second, announced_) == announced_) Invalidate();
     if (last_) return deliver_(asker, Outcome(*last_));
     waiting_[asker] = changes_;
     StartIfIdle();
@@ -44,9 +47,17 @@ class SharedJob {
     if (!waiting_.empty()) StartIfIdle();
   }
 
+  void Forget(Asker asker) { asked_at_.erase(asker); }
+
+  bool is_current() const { return last_.has_value(); }
   bool is_outdated() const { return running_ && *running_ != changes_; }
 
  private:
+  void Invalidate() {
+    ++changes_;
+    last_.reset();
+  }
+
   void StartIfIdle() {
     if (running_) return;
     running_ = changes_;
@@ -59,6 +70,8 @@ class SharedJob {
   std::optional<uint64_t> running_;
   std::optional<Outcome> last_;
   uint64_t changes_ = 0;
+  uint64_t announced_ = 0;  // Those of them that every asker has heard of.
+  std::map<Asker, uint64_t> asked_at_;
 };
 
 }  // namespace understudy

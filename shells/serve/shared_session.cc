@@ -37,19 +37,27 @@ bool Lists(JsonView versions, const std::string& version) {
                              [&](JsonView each) { return each.Spells(version); });
 }
 
+// What it prints may be about any client.
+Settings WithPrivateOutput(Settings settings) {
+  settings.private_output = true;
+  return settings;
+}
+
 }  // namespace
 
 Denial NeedsHandshake(const std::string& obstacle) {
   return {400, kBadTransport, Cat("Open a session with initialize: the server ", obstacle)};
 }
 
-SharedSession::SharedSession(const Commons& commons, uint64_t number, Duration timeout)
-    : ServedSession(commons, number), timeout_(timeout), patience_(part(), [this] {
+SharedSession::SharedSession(const Commons& commons, Settings settings, uint64_t number,
+                             Timeout timeout)
+    : ServedSession(commons, WithPrivateOutput(std::move(settings)), number, timeout),
+      patience_(part(), [this] {
         TurnAway({503, kBadTransport, "The server did not start in time (--startup-timeout)"});
       }) {}
 
 void SharedSession::Open() {
-  patience_.Set(part().Now() + commons().settings.startup_timeout.value_or(kDefaultStartupTimeout));
+  patience_.Set(part().Now() + settings().startup_timeout.value_or(kDefaultStartupTimeout));
   Start();
   Submit(ComposeRequest(kOurDiscovery, Method::kDiscover, OwnParams()));
   // An older server may ignore the first, but shows its age in its answer to this.
@@ -60,6 +68,7 @@ void SharedSession::OnPost(ExchangeId exchange, const Frame& request, HeaderMap 
   Held held{request, std::move(headers)};
   if (reviewed_) return Connect(exchange, held);
   held_.emplace(exchange, std::move(held));
+  if (is_closing()) return TurnAway(ServerHasEnded());
   part().Stir();
 }
 
@@ -128,13 +137,15 @@ void SharedSession::OnOwnAnswer(const Frame& response) {
     is_modern_ = true;
   } else if (is_discovery || (!is_modern_ && !response->result_type &&
                               response->body["code"].Number() != kMethodNotFound)) {
-    TurnAway(NeedsHandshake(obstacle_.emplace("does not speak revision 2026-07-28")));
+    TurnAway(NeedsHandshake(obstacle_.emplace(
+        settings().develops() ? "cannot start, or does not speak revision 2026-07-28"
+                              : "does not speak revision 2026-07-28")));
   }
 }
 
 void SharedSession::Flush() {
   if (is_modern_ && !is_closing()) ReviewTools();
-  SetInUse(switchboard_.size() + held_.size() > 0, timeout_);
+  SetInUse(switchboard_.size() + held_.size() > 0);
 }
 
 // Also after each reload.
@@ -142,7 +153,7 @@ void SharedSession::ReviewTools() {
   const SharedCatalog tools = supervisor().Tools();
   if (!tools || std::exchange(reviewed_, tools) == tools) return;
   patience_.Set(std::nullopt);
-  if (KeepsSessionState(*tools, commons().settings))
+  if (KeepsSessionState(*tools, settings()))
     return TurnAway(NeedsHandshake(obstacle_.emplace("has tools that keep state for one session")));
   tool_headers_ = {};
   tool_headers_.Learn(JsonView(JsonArray(tools->Definitions())));
@@ -156,7 +167,7 @@ void SharedSession::TurnAway(const Denial& denial) {
 }
 
 void SharedSession::Finish() {
-  TurnAway({503, kBadTransport, "The server has ended"});
+  TurnAway(ServerHasEnded());
   for (const auto& [exchange, is_streaming] : std::exchange(streaming_, {}))
     commons().http.EndStream(exchange);
   ServedSession::Finish();

@@ -13,7 +13,7 @@ namespace understudy {
 
 class SharedSession final : public ServedSession {
  public:
-  SharedSession(const Commons& commons, uint64_t number, Duration timeout);
+  SharedSession(const Commons& commons, Settings settings, uint64_t number, Timeout timeout);
 
   void Open();
   void OnPost(ExchangeId exchange, const Frame& request, HeaderMap headers);
@@ -39,7 +39,6 @@ class SharedSession final : public ServedSession {
   void TurnAway(const Denial& denial);
   void Connect(ExchangeId exchange, const Held& held);
 
-  const Duration timeout_;
   Switchboard switchboard_;
   ToolHeaders tool_headers_;
   bool is_modern_ = false;

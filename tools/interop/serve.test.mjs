@@ -1,11 +1,12 @@
 // understudy serve, before the official SDKs' HTTP clients and plain requests.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { inRepository, node, temporaryFolder } from "./harness/commands.mjs";
+import { inRepository, node, temporaryFolder, understudy } from "./harness/commands.mjs";
 import { EditableServer } from "./harness/editable_server.mjs";
 import { failureOf, texts } from "./harness/results.mjs";
 import { needsSdk2 } from "./harness/sdk2.mjs";
@@ -58,6 +59,22 @@ const initialize = {
   },
 };
 const toolCall = (name, args) => ({ method: "tools/call", params: { name, arguments: args } });
+
+const postModern = (served, name) =>
+  post(
+    served,
+    {
+      method: "tools/call",
+      params: {
+        name,
+        _meta: {
+          "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+          "io.modelcontextprotocol/clientCapabilities": {},
+        },
+      },
+    },
+    { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": name },
+  );
 
 async function openSession(served) {
   const session = {
@@ -169,7 +186,7 @@ serveTest(
     assert.match(await resumed.text(), /"id":1.*may or may not have run/);
     assert.match(
       await (await post(second, toolCall("who"), session)).text(),
-      /"plain".*another replica/,
+      /"plain".*was restarted/,
     );
 
     const pinning = await serve(till(), ...withKey(), "--pin", "place");
@@ -260,3 +277,84 @@ serveTest(
   },
   needsSdk2,
 );
+
+serveTest("with one session at a time, the next waits until the last has saved", async (serve) => {
+  const store = newFile();
+  const served = await serve(server("keeper.mjs", store, "at-exit", "500"), "--max-sessions", "1");
+  for (const item of ["a", "b"]) {
+    const session = await openSession(served);
+    assert.match(await (await post(served, toolCall("add", { item }), session)).text(), /added/);
+    assert.equal((await postModern(served, "add")).status, 503);
+    await fetch(served.url, { method: "DELETE", headers: { ...served.headers, ...session } });
+  }
+  await served.stop();
+  assert.equal(readFileSync(store, "utf8"), '["default/a","default/b"]');
+});
+
+serveTest("a server that cannot be run is told of at once", async (serve) => {
+  const missing = { command: "/no/such/server", args: [] };
+  assert.equal((await new Served(missing).ended)[0], 127);
+  const served = await serve(missing, "--build", "true", ...withKey());
+  const elsewhere = await openSession(await serve(till(), ...withKey()));
+  for (const response of [
+    await post(served, initialize),
+    await post(served, toolCall("who"), elsewhere),
+    await postModern(served, "who"),
+  ])
+    assert.match(
+      await response.text(),
+      /could not (be )?(start|open|run)|cannot run|has not answered/,
+    );
+});
+
+serveTest("a rollover builds afresh: for the model, and with no session", async (serve, keep) => {
+  const [builds, flag] = [newFile(), newFile()];
+  const served = await serve(
+    till(),
+    "--agent-tools",
+    "--build",
+    `echo >>${builds}; test -s ${flag}`,
+  );
+  await assert.rejects(served.run("rollover"), { stdout: /rejected: the build failed/ });
+  writeFileSync(flag, "mended");
+  assert.match(await served.run("rollover"), /activated/);
+  for (const client of [await keep(sdk1Client(served)), await keep(sdk1Client(served))])
+    await call(client, "understudy_reload");
+  assert.equal(readFileSync(builds, "utf8").length, 4);
+});
+
+serveTest("a new session is spared a release that another has rejected", async (serve, keep) => {
+  const [channel, flag] = [join(temporaryFolder(), "stable.json"), newFile()];
+  const publish = (lines) => {
+    const script = newFile(
+      `#!/bin/sh\n${lines}\nexec ${process.execPath} ${till().args.join(" ")}\n`,
+    );
+    chmodSync(script, 0o755);
+    const { command, args, env } = understudy("publish", "--channel", channel, "--", script);
+    execFileSync(command, args, { env: { ...process.env, ...env } });
+  };
+  publish("");
+  const served = await serve(undefined, "--channel", channel);
+  await call(await keep(sdk1Client(served)), "who");
+  publish(`test -s ${flag} && exit 1; echo checked >${flag}`);
+  await until("the rejection", () => served.log.includes("rejected"));
+  assert.deepEqual(await call(await keep(sdk1Client(served, "Bob")), "who"), ["Bob"]);
+});
+
+serveTest("what a shared worker prints is quoted to nobody", async (serve) => {
+  const noisy = {
+    command: "sh",
+    args: [
+      "-c",
+      'echo private >&2; exec "$@"',
+      "sh",
+      process.execPath,
+      ...server("conformant.mjs").args,
+    ],
+  };
+  const served = await serve(noisy, "--agent-tools");
+  const status = await (await postModern(served, "understudy_status")).text();
+  assert.match(status, /generation/);
+  await until("its output in our own", () => /^private$/m.test(served.log));
+  assert.doesNotMatch(status, /private/);
+});

@@ -30,10 +30,14 @@ std::string Names(const std::vector<std::string>& names) {
 }
 
 // Output that has been discarded is not here either, since it is never kept.
-std::string LastFailure(const FailureReports& failures) {
+std::string LastFailure(const Engine& engine) {
+  const auto& failures = engine.failures;
   const std::optional<FailureReport>& last = failures.last_failure();
   if (!last) return "null";
-  return JsonObject().Text("what", last->what).Text("output", last->output).Build();
+  return JsonObject()
+      .Text("what", last->what)
+      .Text("output", engine.settings.private_output ? "" : last->output)
+      .Build();
 }
 
 std::string StatusText(const Engine& engine) {
@@ -48,8 +52,10 @@ std::string StatusText(const Engine& engine) {
       .Json("mayBeOlderThanSaved", staleness == Staleness::kDoubtful ? "true" : "")
       .Json("reloadWaitsFor",
             !engine.rollover.blocker().empty() ? Quote(engine.rollover.blocker()) : "")
-      .Json("lastFailure", LastFailure(engine.failures))
-      .Json("lastOutput", active != nullptr ? Quote(active->output.Text()) : "")
+      .Json("lastFailure", LastFailure(engine))
+      .Json("lastOutput", active != nullptr && !engine.settings.private_output
+                              ? Quote(active->output.Text())
+                              : "")
       .Json("tools", JsonArray(tools ? tools->Definitions() : std::vector<std::string>()))
       .Build();
 }

@@ -177,7 +177,7 @@ void OnClientLine(StepContext& step, const Line& line) {
 }
 
 void OnSessionResumed(StepContext& step) {
-  step.engine.notices.OnCrash("was restarted, or replaced by another replica");
+  step.engine.notices.OnCrash("was restarted");
   for (const ListKind& list : {kTools, kPrompts, kResources}) Announce(step, list);
 }
 

@@ -42,9 +42,9 @@ std::string Show(const Settings& settings) {
       flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
       flag(settings.stateless, "stateless"), flag(settings.container, "container"),
       flag(settings.remote, "url"), flag(settings.standby, "standby"),
-      flag(settings.agent_tools, "agent-tools"), flag(settings.remembers, "remember"),
-      flag(settings.lazy, "lazy"), flag(settings.runs_on_stop, "on-stop"),
-      flag(!settings.restart_on.empty(), "restart-on"),
+      flag(settings.agent_tools, "agent-tools"), flag(settings.private_output, "private-output"),
+      flag(settings.remembers, "remember"), flag(settings.lazy, "lazy"),
+      flag(settings.runs_on_stop, "on-stop"), flag(!settings.restart_on.empty(), "restart-on"),
       flag(settings.max_memory.has_value(), "max-memory"), flag(!settings.notices, "no-notices"));
 }
 

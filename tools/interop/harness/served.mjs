@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CreateMessageRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { supervised } from "./commands.mjs";
+import { supervised, understudy } from "./commands.mjs";
 import { until } from "./waiting.mjs";
 
 export class Served {
@@ -17,12 +17,14 @@ export class Served {
   headers = {};
 
   /**
-   * @param {import("./commands.mjs").Command} server
+   * @param {import("./commands.mjs").Command | undefined} server Left out under --channel.
    * @param {string[]} options
    */
   constructor(server, ...options) {
     const listen = options.includes("--listen") ? [] : ["--listen", "0"];
-    const { command, args, env } = supervised(server, ...listen, ...options);
+    const { command, args, env } = server
+      ? supervised(server, ...listen, ...options)
+      : understudy(...listen, ...options);
     this.env = { ...process.env, ...env };
     this.child = spawn(command, ["serve", ...args], {
       env: this.env,

@@ -33,6 +33,7 @@ void DrawOptions(Random& random, Settings& settings) {
   settings.notices = random.Percent(85);
   settings.forward_stderr = random.Percent(85);
   settings.agent_tools = random.Percent(10);
+  settings.private_output = random.Percent(10);
   if (random.Percent(10)) {
     settings.strict_cancellation = true;
     settings.failures = {true, -32097, -32098, -32097};

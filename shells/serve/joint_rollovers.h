@@ -1,0 +1,34 @@
+// An operator's rollover of many sessions has one outcome: the worst of theirs.
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "core/action.h"
+
+namespace understudy {
+
+class JointRollovers {
+ public:
+  using Outcome = action::RolloverOutcome;
+
+  void Begin(Ticket ticket, std::set<uint64_t> sessions);
+  // Returns the joint outcome, once it is known. That of a session which `is_ending` counts only if
+  // there is no other.
+  std::optional<Outcome> OnOutcome(uint64_t session, bool is_ending, const Outcome& outcome);
+  std::vector<Ticket> Awaiting(uint64_t session) const;
+
+ private:
+  struct Pending {
+    std::set<uint64_t> awaited;
+    Outcome worst{};
+    int gravity = -1;
+  };
+
+  std::map<Ticket, Pending> pending_;
+};
+
+}  // namespace understudy
