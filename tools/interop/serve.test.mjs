@@ -358,3 +358,14 @@ serveTest("what a shared worker prints is quoted to nobody", async (serve) => {
   await until("its output in our own", () => /^private$/m.test(served.log));
   assert.doesNotMatch(status, /private/);
 });
+
+serveTest(
+  "a peer that never finishes its headers is closed, and holds nobody up",
+  async (serve) => {
+    const served = await serve(till());
+    const socket = connect(new URL(served.url).port, "127.0.0.1");
+    socket.write("POST /mcp HTTP/1.1\r\nHost: loc");
+    await openSession(served);
+    assert.equal(await text(socket), "");
+  },
+);
