@@ -2,7 +2,7 @@
 
 Most of a file's compile time goes on headers that its neighbours include too. Compiled together,
 they are parsed once, and calls between the files can be inlined. The price: names in anonymous
-namespaces must be unique within a target. tools/lint checks each file alone.
+namespaces must be unique within a target. `tools/lint FILE` checks a file alone.
 """
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
