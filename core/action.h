@@ -62,8 +62,8 @@ struct SendToWorker {
 struct StartWorker {
   WorkerId worker;
   std::optional<Release> release;
-  bool trial =
-      false;  // It will never serve, and must not get to save even if understudy is killed.
+  // It will never serve. It is confined, so that it cannot change the server's data.
+  bool trial = false;
   bool operator==(const StartWorker&) const = default;
 };
 
@@ -74,7 +74,8 @@ struct CloseWorkerInput {
 };
 
 // SIGKILL goes to the worker's whole process tree. Any other signal goes to its first process,
-// which may be a launcher that passes it on, and to the rest only when that process ends.
+// which may be a launcher that passes it on; and when that ends, to those that read its stdin. Once
+// it has ended, a signal goes to all who have not had it.
 struct SignalWorker {
   WorkerId worker;
   Signal signal;

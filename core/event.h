@@ -84,6 +84,7 @@ struct WorkerObserved {
   WorkerId worker;
   bool wrote_file = false;  // Its process tree has, since the last look.
   ByteCount unread = {};    // How many of the last bytes sent to it it has yet to read.
+  bool tree_ended = false;  // The children that it left have ended too.
 };
 
 // Answers MeasureWorker, unless the worker has gone meanwhile.
@@ -110,6 +111,8 @@ struct WorkerExited {
   WorkerId worker;
   int code = 0;    // If it exited by itself.
   int signal = 0;  // If a signal ended it.
+  // Some of its tree still run. Not looked for after a crash.
+  bool left_children = false;
 };
 
 // The last event of a worker that was spawned. It comes only after SignalWorker's kKill: the tree

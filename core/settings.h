@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/patterns.h"
+#include "core/base/stop_plan.h"
 #include "core/base/units.h"
 
 namespace understudy {
@@ -73,6 +74,7 @@ struct Settings {
       false;  // The server keeps nothing in memory that matters, so copies may overlap.
   bool container = false;  // The server is out of our signals' reach.
   bool remote = false;     // A worker is a session with a server at a URL.
+  bool confines = true;    // The shell can keep a trial copy from writing.
   bool standby = false;
   bool agent_tools = false;
   bool private_output = false;
@@ -83,6 +85,7 @@ struct Settings {
   std::optional<ByteCount> max_memory;
   bool runs_on_stop = false;
 
+  StopTimes stop_times() const { return {stop_grace, hang_timeout.value_or(kDefaultHangTimeout)}; }
   Duration on_stop_timeout() const { return std::max<Duration>(stop_grace, 1s); }
 
   // Somebody is at work on the server's code, and wants the model to hear what is wrong with it.

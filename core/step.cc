@@ -56,9 +56,9 @@ class Router {
   void operator()(const event::RolloverRequested& request) { OnRolloverRequested(step_, request); }
 
   void operator()(event::Tick) {
-    for (auto& [id, worker] : step_.engine.workers) worker.process.OnTick(step_.now, step_.actions);
     step_.engine.open_work.Expire(step_.now);
     ExpireLostAnswers(step_);
+    ExpireStops(step_);
     ExpireOnStop(step_);
     if (Worker* active = step_.engine.workers.active()) {
       active->tools.OnTick(step_.now);
@@ -110,10 +110,7 @@ class Router {
     worker.process.OnOutputEnded(step_.now, step_.actions);
     OnPipeClosed(step_, worker);
   }
-  void On(Worker& worker, const event::WorkerExited& exit) {
-    worker.process.OnExited(exit, step_.now, step_.actions);
-    NoticeEnding(step_, worker);
-  }
+  void On(Worker& worker, const event::WorkerExited& exit) { OnExited(step_, worker, exit); }
 
   StepContext& step_;
 };

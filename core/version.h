@@ -5,6 +5,6 @@
 
 namespace understudy {
 
-inline constexpr std::string_view kProductVersion = "0.2.0";
+inline constexpr std::string_view kProductVersion = "0.3.0";
 
 }  // namespace understudy

@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/base/words.h"
+#include "re2/re2.h"
 
 namespace understudy {
 
@@ -16,30 +17,40 @@ Complaint ComplaintIn(std::string_view line) {
         phrases, [&](std::string_view phrase) { return lower.find(phrase) != std::string::npos; });
   };
   // These quote the code that they stumble over, and that may handle a conflict.
-  if (says({"syntaxerror", "referenceerror", "nameerror", "typeerror", "attributeerror"}))
+  if (says({"syntaxerror", "syntax error", "indentationerror", "taberror"}))
+    return Complaint::kBadCode;
+  if (says({"referenceerror", "nameerror", "typeerror", "attributeerror"}))
     return Complaint::kOtherError;
+  // It comes before the compilers, which word a file that they cannot write as any other error.
+  if (says({"permission denied", "permissiondenied", "permissionerror", "eacces",
+            "operation not permitted", "eperm:", "access denied", "accessdenied",
+            "access is denied", "unauthorizedaccess", "not writable", "no new privileges",
+            "cross-device link", "unable to open database", "readonly database", "sqlite_cantopen",
+            "sqlite_readonly"}))
+    return Complaint::kDenial;
+  // tsc, rustc, esbuild, and those that begin with a place in the source: gcc, clang, javac, go.
+  static const RE2 kCompiler(R"(error ts\d+|error\[e\d+\]|transform failed|)"
+                             R"(^\S+\.\w+:\d+(:\d+)?: (fatal )?error:|^\S+\.go:\d+:\d+: )");
+  if (RE2::PartialMatch(lower, kCompiler)) return Complaint::kBadCode;
   const std::vector<std::string> words = WordsOf(line);
   const bool address =
       says({"eaddrinuse", "addrinuse"}) ||
       (HasAnyOf(words, {"address", "port"}) && says({" in use", "already allocated"}));
-  const bool lock =
-      says({"is locked", "already locked", "elocked"}) ||
-      (HasAnyOf(words, {"lock", "lockfile", "flock"}) &&
-       !says({"permission denied", "no such file"}) &&
-       says({" held", " holds", "another", "already", "conflicting", "temporarily unavailable",
-             "could not acquire", "failed to acquire", "unable to acquire", "cannot acquire"}));
+  const bool lock = says({"is locked", "already locked", "elocked"}) ||
+                    (HasAnyOf(words, {"lock", "lockfile", "flock"}) && !says({"no such file"}) &&
+                     says({" held", " holds", "another", "already", "conflicting", " exists",
+                           "temporarily unavailable", "could not acquire", "failed to acquire",
+                           "unable to acquire", "cannot acquire"}));
   if (address || lock) return Complaint::kConflict;
   return says({"error:", "exception:", "panic:", "fatal:"}) ? Complaint::kOtherError
                                                             : Complaint::kNone;
 }
 
-bool BlamesAConflict(std::string_view output) {
-  Complaint last = Complaint::kNone;
-  for (const std::string_view line : Lines(output)) {
-    if (const Complaint complaint = ComplaintIn(line); complaint != Complaint::kNone)
-      last = complaint;
+void LastWords::Read(std::string_view lines) {
+  for (const std::string_view line : Lines(lines)) {
+    const Complaint complaint = ComplaintIn(line);
+    if (complaint != Complaint::kNone && cause_ != Complaint::kBadCode) cause_ = complaint;
   }
-  return last == Complaint::kConflict;
 }
 
 }  // namespace understudy

@@ -1,16 +1,37 @@
-// Reads, from what a program printed as it failed, whether another copy was in its way.
+// Reads, from what a program printed as it failed, whether the fault lies with its code.
 #pragma once
 
 #include <string_view>
 
 namespace understudy {
 
-enum class Complaint { kNone, kConflict, kOtherError };
+enum class Complaint {
+  kNone,
+  kConflict,  // An address is in use, or a lock is held.
+  kDenial,    // It lacks a permission, or cannot open or write its database.
+  kBadCode,   // From a compiler or a parser.
+  kOtherError,
+};
 
-// kConflict is for a line that says that an address is in use, or that a lock is held.
 Complaint ComplaintIn(std::string_view line);
 
-// The last complaint counts, since a traceback quotes code, and a warning need not be the cause.
-bool BlamesAConflict(std::string_view output);
+class LastWords {
+ public:
+  LastWords() = default;
+  explicit LastWords(std::string_view lines) { Read(lines); }
+
+  void Read(std::string_view lines);
+
+  // The last complaint counts, since a traceback quotes code, and a warning need not be the cause.
+  // But nothing that follows bad code excuses it.
+  Complaint cause() const { return cause_; }
+  // Whether the code may be sound, and have failed only for being a confined second copy.
+  bool blames_surroundings() const {
+    return cause_ == Complaint::kConflict || cause_ == Complaint::kDenial;
+  }
+
+ private:
+  Complaint cause_ = Complaint::kNone;
+};
 
 }  // namespace understudy

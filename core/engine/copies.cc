@@ -5,9 +5,9 @@
 namespace understudy {
 namespace {
 
-bool IsLoading(const Engine& engine, const Worker& worker) {
+bool IsLoading(const Worker& worker) {
   // One that has just loaded counts until it has been killed, later in this step.
-  if (worker.process.doomed()) return !worker.loaded() || engine.in_flight.CountIn(worker.id) == 0;
+  if (worker.process.doomed()) return true;
   // A kill takes a moment to land.
   if (!worker.process.running()) return !worker.loaded() && !worker.process.was_stopped_in_order();
   return worker.candidate() != nullptr && !worker.candidate()->in<stage::Ready, stage::Restoring>();
@@ -16,6 +16,13 @@ bool IsLoading(const Engine& engine, const Worker& worker) {
 }  // namespace
 
 bool HoldsData(const Engine& engine, const Worker& worker) {
+  const SharedCatalog& tools = worker.tools.last_whole();
+  const bool may_write =
+      tools ? tools->has_undeclared_write() : !engine.session.live() || engine.session.has_tools();
+  return (engine.settings.needs_one_writer() && may_write) || MayHaveUnsavedData(engine, worker);
+}
+
+bool MayHaveUnsavedData(const Engine& engine, const Worker& worker) {
   return engine.settings.needs_one_writer() && worker.exposure.worst() == Access::kUndeclaredWrite;
 }
 
@@ -26,7 +33,7 @@ bool IsAnyWriteRunning(const Engine& engine, const Worker& active) {
 
 bool AnotherCopyLoads(const Engine& engine, const Worker& worker) {
   return engine.settings.needs_one_writer() && engine.workers.Any([&](const Worker& other) {
-    return &other != &worker && IsLoading(engine, other);
+    return &other != &worker && IsLoading(other);
   });
 }
 
@@ -35,24 +42,18 @@ bool MayStartWorker(const Engine& engine) {
   if (!engine.settings.allows_copies() || engine.rollover.exclusive())
     return engine.workers.empty();
   return !engine.settings.needs_one_writer() || !engine.workers.Any([&](const Worker& worker) {
-    return IsLoading(engine, worker) || worker.process.was_stopped_in_order() ||
+    return IsLoading(worker) || worker.process.was_stopped_in_order() ||
            (HoldsData(engine, worker) && &worker != engine.workers.active());
   });
 }
 
 bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access) {
-  if (access == Access::kUndeclaredWrite && AnotherCopyLoads(engine, active)) return true;
-  // One that has begun to save cannot be killed without harm, so it is waited for.
+  if (access != Access::kUndeclaredWrite || !engine.settings.needs_one_writer()) return false;
+  // A candidate that has loaded can be killed. One that has served, or begun to save, cannot.
   return engine.workers.Any([&](const Worker& other) {
-    return other.process.was_stopped_in_order() && Outdates(engine, access, other);
+    return &other != &active &&
+           (IsLoading(other) || other.served() || other.process.was_stopped_in_order());
   });
-}
-
-bool Outdates(const Engine& engine, Access access, const Worker& other) {
-  if (!engine.settings.needs_one_writer()) return false;
-  return access == Access::kUndeclaredWrite ||
-         (access == Access::kDeclaredWrite && other.served() &&
-          other.exposure.worst() == Access::kRead);
 }
 
 bool DelaysSuccessor(const Engine& engine, const Worker& worker) {

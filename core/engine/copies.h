@@ -8,8 +8,11 @@
 
 namespace understudy {
 
-// Whether `worker` was sent an undeclared write. It must end in order before its successor starts.
+// Whether `worker` may keep data that no other copy must touch: one of its tools is an undeclared
+// write, or its tools are unknown. It must end in order before its successor starts.
 bool HoldsData(const Engine& engine, const Worker& worker);
+// Whether it has been sent such a write, and so may hold what it has not saved.
+bool MayHaveUnsavedData(const Engine& engine, const Worker& worker);
 
 // Wanted, cancelled or as a task.
 bool IsAnyWriteRunning(const Engine& engine, const Worker& active);
@@ -23,9 +26,6 @@ bool MayStartWorker(const Engine& engine);
 
 // Whether a call with this access must wait before it goes to `active`.
 bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access);
-
-// Whether such a call leaves `other` with older data than the active worker has.
-bool Outdates(const Engine& engine, Access access, const Worker& other);
 
 // Whether `worker` is on its way out, or on trial, and no successor can start until that is over.
 bool DelaysSuccessor(const Engine& engine, const Worker& worker);

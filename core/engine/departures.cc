@@ -11,35 +11,43 @@ namespace {
 
 constexpr size_t kMostRetiring = 4;
 
-// A container would outlive the kill, and has no other copy whose data it could overwrite.
-bool MustNotSave(const Settings& settings, const Worker& worker) {
-  return settings.needs_one_writer() && !settings.container &&
-         (!worker.served() || worker.outdated() ||
-          (!worker.loaded() && worker.input.sent().value == 0));
-}
-
 void Proceed(StepContext& step, Worker& worker) {
   const Engine& engine = step.engine;
   Process& process = worker.process;
   if (process.stopping()) {
+    const bool awaited = engine.queue.requests() > 0 || engine.in_flight.CountIn(worker.id) > 0;
     process.Proceed(
-        {.copy_loads = AnotherCopyLoads(engine, worker),
-         .writing = worker.cancelled.may_be_writing() || RunsWantedWrite(engine, worker)},
+        {.copy_loads = worker.served() && AnotherCopyLoads(engine, worker),
+         .writing = worker.cancelled.may_be_writing() || RunsWantedWrite(engine, worker),
+         .awaited = awaited && !engine.closing.stopping()},
         step.now, step.actions);
-  } else if (process.doomed() && ((worker.loaded() && engine.in_flight.CountIn(worker.id) == 0) ||
-                                  IsDue(process.deadline(), step.now))) {
+  } else if (process.doomed() && (worker.loaded() || IsDue(process.deadline(), step.now))) {
     process.Kill(step.now, step.actions);
   }
 }
 
-// A server that is killed while it loads may leave its store half rewritten.
-void Discard(StepContext& step, Worker& worker) {
-  const Instant latest = (worker.loaded() ? step.now : worker.started_at) +
-                         step.engine.time_to_start().value_or(kDefaultStartupTimeout);
-  // Any answer shows that it has loaded, so it must have been asked something.
-  if (!worker.loaded() && worker.input.sent().value == 0 && step.now < latest)
-    step.Ask(worker, Purpose::kProbe, Method::kPing, step.engine.session.dialect().Params());
-  worker.process.Doom(latest);
+void AskForASignOfLife(StepContext& step, Worker& worker) {
+  step.Ask(worker, Purpose::kProbe, worker.probe(), step.engine.session.dialect().Params());
+}
+
+// A server that is ended while it loads may leave its store half rewritten. Returns how long to
+// wait for the answer that shows that it has loaded.
+Instant AwaitLoad(StepContext& step, Worker& worker) {
+  const Instant latest =
+      worker.started_at + step.engine.time_to_start().value_or(kDefaultStartupTimeout);
+  if (worker.input.sent().value == 0 && step.now < latest) AskForASignOfLife(step, worker);
+  return latest;
+}
+
+// A server with one thread sees the end of its input only after its load, or the call in hand.
+void LetItCatchUp(StepContext& step, Worker& worker) {
+  if (!step.settings.needs_one_writer() || !worker.process.running()) return;
+  if (!worker.loaded()) return worker.process.AwaitResponse(AwaitLoad(step, worker));
+  const bool is_busy = step.engine.in_flight.CountIn(worker.id) + worker.cancelled.size() > 0;
+  if (is_busy && MayHaveUnsavedData(step.engine, worker)) {
+    AskForASignOfLife(step, worker);
+    worker.process.AwaitResponse(step.now + StopPlan::kLongestAwaitedSave);
+  }
 }
 
 }  // namespace
@@ -47,9 +55,10 @@ void Discard(StepContext& step, Worker& worker) {
 void Dismiss(StepContext& step, Worker& worker, StopPlan::Cause cause) {
   step.engine.workers.Dismiss(worker);
   CancelCallbacks(step, worker);
-  if (MustNotSave(step.settings, worker)) {
-    Discard(step, worker);
+  if (worker.outdated()) {
+    worker.process.Doom(worker.loaded() ? step.now : AwaitLoad(step, worker));
   } else {
+    if (cause == StopPlan::Cause::kReplacement) LetItCatchUp(step, worker);
     worker.process.Stop(cause);
   }
   Proceed(step, worker);
@@ -57,15 +66,25 @@ void Dismiss(StepContext& step, Worker& worker, StopPlan::Cause cause) {
 
 void Expose(StepContext& step, Worker& active, const Frame& request, const Safety& safety) {
   active.exposure.OnSent(request, active.input.sent(), safety, active.tools);
+  if (safety.may_write()) active.process.OnWrite(step.now);
+  if (safety.access() != Access::kUndeclaredWrite || !step.settings.needs_one_writer()) return;
   for (auto& [id, other] : step.engine.workers) {
-    if (&other == &active || !Outdates(step.engine, safety.access(), other)) continue;
-    other.Outdate();
-    if (other.candidate() != nullptr && other.candidate()->spare()) Dismiss(step, other);
+    if (other.candidate() != nullptr) Outdate(step, other);
   }
+}
+
+void Outdate(StepContext& step, Worker& candidate) {
+  candidate.Outdate();
+  if (candidate.candidate()->spare()) Dismiss(step, candidate);
 }
 
 void AdvanceDepartures(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) Proceed(step, worker);
+}
+
+void ExpireStops(StepContext& step) {
+  AdvanceDepartures(step);
+  for (auto& [id, worker] : step.engine.workers) worker.process.OnTick(step.now, step.actions);
 }
 
 void DismissRolloverCandidate(StepContext& step) {
@@ -113,12 +132,19 @@ void NoteRolloverOf(StepContext& step, const Worker& worker) {
 
 void OnPipeClosed(StepContext& step, Worker& worker) {
   if (!worker.process.running()) return;
-  // One that never served is past its load by now, and can give no answer to show it.
-  if (MustNotSave(step.settings, worker)) {
+  // It is past its load by now, and can give no answer to show it.
+  if (worker.outdated()) {
     worker.process.Kill(step.now, step.actions);
   } else {
     worker.process.Stop(StopPlan::Cause::kReplacement);
   }
+  NoticeEnding(step, worker);
+}
+
+void OnExited(StepContext& step, Worker& worker, const event::WorkerExited& exit) {
+  if (exit.left_children && exit.code == 0 && exit.signal == 0 && !worker.outdated())
+    worker.process.Stop(StopPlan::Cause::kReplacement);
+  worker.process.OnExited(exit, step.now, step.actions);
   NoticeEnding(step, worker);
 }
 
@@ -147,10 +173,17 @@ bool RunsWantedWrite(const Engine& engine, const Worker& worker) {
 }
 
 void DismissRetired(StepContext& step) {
+  const Engine& engine = step.engine;
+  const Worker* active = engine.workers.active();
+  const bool write_waits =
+      engine.workers.size() > 1 && active != nullptr && !engine.queue.empty() &&
+      engine.queue.front().is_request() &&
+      MustWaitForCopies(engine, *active,
+                        engine.SafetyOf(engine.queue.front().request, *active).access());
   std::vector<Worker*> busy;
   for (auto& [id, worker] : step.engine.workers) {
     if (!Is<Worker::Retiring>(worker.role()) || !worker.process.running()) continue;
-    if (HasWork(step.engine, worker)) {
+    if (HasWork(engine, worker) && !write_waits) {
       busy.push_back(&worker);
     } else {
       Dismiss(step, worker);

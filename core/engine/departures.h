@@ -7,16 +7,20 @@
 
 namespace understudy {
 
-// Stops `worker` in order; or kills it, once it has loaded, if it could save stale data on its way
-// out. If it is the active one, a successor is wanted.
+// Stops `worker` in order; or kills it, once it has loaded, if it is outdated.
+// If it is the active one, a successor is wanted.
 void Dismiss(StepContext& step, Worker& worker,
              StopPlan::Cause cause = StopPlan::Cause::kReplacement);
 
-// `active` is about to get `request`. If that outdates other copies, a spare goes at once, and any
-// other learns that it must not take over, nor save as it exits.
+// `active` is about to get `request`. An undeclared write outdates every candidate.
 void Expose(StepContext& step, Worker& active, const Frame& request, const Safety& safety);
+// A spare goes at once. Any other candidate has become a trial.
+void Outdate(StepContext& step, Worker& candidate);
+
 // Takes the next steps with the workers that are being stopped or are to be killed.
 void AdvanceDepartures(StepContext& step);
+// Sends the signals that are due. Only a tick may, since only that follows a look at the workers.
+void ExpireStops(StepContext& step);
 
 // Dismisses the candidate that the rollover in progress started, if there is one.
 void DismissRolloverCandidate(StepContext& step);
@@ -36,6 +40,8 @@ void NoteRolloverOf(StepContext& step, const Worker& worker);
 
 // `worker` has closed a pipe. It may be about to save and exit, and gets the time if it may save.
 void OnPipeClosed(StepContext& step, Worker& worker);
+// After an orderly exit, its children get that time. After a crash they are killed.
+void OnExited(StepContext& step, Worker& worker, const event::WorkerExited& exit);
 
 // Sends no more calls to `worker` if its process has turned out to be ending.
 void NoticeEnding(StepContext& step, const Worker& worker);
@@ -48,7 +54,8 @@ bool HasWork(const Engine& engine, const Worker& worker);
 // Whether it has begun a write that the client still wants, as a call or as a task.
 bool RunsWantedWrite(const Engine& engine, const Worker& worker);
 
-// Stops retiring workers that have finished, and the oldest of too many that have not.
+// Stops retiring workers that have finished, those that keep a write waiting, and the oldest of
+// too many.
 void DismissRetired(StepContext& step);
 
 }  // namespace understudy

@@ -20,6 +20,12 @@ bool Engine::MayBeWriting(const RunningCall& running) const {
          (running.may_write && worker.exposure.known() != Access::kRead);
 }
 
+bool Engine::IsFreelyRepeatable(const RunningCall& running) const {
+  return !running.declared_unsafe && !HasExpiredContract(running) &&
+         SafetyOf(running.call.request, workers.at(running.worker)).repeat() ==
+             Safety::Repeat::kFreely;
+}
+
 uint64_t Engine::moves() const {
   return workers.moves() + rollover.moves() + closing.moves() + queue.moves();
 }

@@ -64,6 +64,7 @@ class Engine {
   // By its contract now, or by the one that it was sent under.
   bool MayBeWriting(const RunningCall& running) const;
 
+  bool IsFreelyRepeatable(const RunningCall& running) const;
   // Whether no listing vouches any longer for the contract that it was sent under.
   bool HasExpiredContract(const RunningCall& running) const {
     return running.outlived_listing &&

@@ -37,7 +37,8 @@ Backoff::Patience PatienceNow(const Engine& engine) {
   // A developer's session opens even if the server never does, so only a busy port is waited for.
   const std::optional<FailureReport>& outage = engine.failures.outage();
   const bool opening = !engine.stand_in.over() && !engine.stand_in.active() &&
-                       (!engine.settings.develops() || (outage && BlamesAConflict(outage->output)));
+                       (!engine.settings.develops() ||
+                        (outage && LastWords(outage->output).cause() == Complaint::kConflict));
   return opening ? Patience::kOpening : Patience::kUsual;
 }
 
@@ -82,6 +83,14 @@ void DeferRollover(StepContext& step, const std::string& blocker) {
   }
   AnswerTickets(step, Verdict::kDeferred, blocker);
   step.engine.loop_guard.OnReloadEnded(step.now);
+}
+
+void WarnOfNoTrial(StepContext& step, std::string_view why) {
+  if (!step.engine.rollover.TakeTurnToWarnOfNoTrial()) return;
+  step.Log(Occurrence::kWarning,
+           Cat(why,
+               ", so the old worker stops first, and there is no fallback if the new code is "
+               "broken; --build can check the code beforehand"));
 }
 
 void ScheduleRestart(StepContext& step, bool was_healthy) {

@@ -29,4 +29,7 @@ void ScheduleRestart(StepContext& step, bool was_healthy);
 // The session cannot begin. It ends, with this exit status.
 void Abort(StepContext& step, int exit_status, const std::string& reason);
 
+// Says, once in a session, that new code replaces the old without proof that it starts.
+void WarnOfNoTrial(StepContext& step, std::string_view why);
+
 }  // namespace understudy

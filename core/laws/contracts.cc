@@ -82,7 +82,7 @@ void Declarations::Learn(JsonView listing) {
     const JsonView annotations = declared["annotations"];
     const JsonView recovery = declared["_meta"]["io.libmcp/effect"]["recovery"];
     tool.read_only |= annotations["readOnlyHint"].is_true();
-    tool.has_effect |= static_cast<bool>(declared["_meta"]["io.libmcp/effect"]);
+    tool.has_state |= static_cast<bool>(declared["_meta"]["io.libmcp/effect"]["state"]);
     tool.probed |= recovery ? recovery["kind"].Spells("probe_required")
                             : HoldsReplayContract(annotations, "probe_required");
     if (!recovery) {
@@ -126,9 +126,20 @@ bool Declarations::SurelyWrites(const Frame& request, const ContractOverrides& o
 bool Declarations::IsUndeclaredWrite(const Frame& request,
                                      const ContractOverrides& overrides) const {
   const auto tool = tools_.find(request->tool);
-  const auto journals = [&](const auto& rule) { return Matches(rule.tool, request->tool); };
-  return request->method == Method::kToolsCall && tool != tools_.end() && !tool->second.read_only &&
-         !tool->second.has_effect && std::ranges::none_of(overrides.journal, journals);
+  return request->method == Method::kToolsCall && tool != tools_.end() &&
+         tool->second.IsUndeclaredWrite(tool->first, overrides);
+}
+
+bool Declarations::HasUndeclaredWrite(const ContractOverrides& overrides) const {
+  return std::ranges::any_of(tools_, [&](const auto& tool) {
+    return tool.second.IsUndeclaredWrite(tool.first, overrides);
+  });
+}
+
+bool Declarations::Tool::IsUndeclaredWrite(const std::string& name,
+                                           const ContractOverrides& overrides) const {
+  const auto journals = [&](const auto& rule) { return Matches(rule.tool, name); };
+  return !read_only && !has_state && std::ranges::none_of(overrides.journal, journals);
 }
 
 }  // namespace understudy::laws

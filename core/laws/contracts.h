@@ -26,14 +26,16 @@ class Declarations {
   // Whether the request calls a listed tool that nothing ever declared safe.
   bool SurelyWrites(const Frame& request, const ContractOverrides& overrides) const;
 
-  // Whether it calls a listed tool that was never marked read-only, nor had its effect declared.
+  // Whether it calls a listed tool that was never marked read-only, nor had its state declared.
   bool IsUndeclaredWrite(const Frame& request, const ContractOverrides& overrides) const;
+  bool HasUndeclaredWrite(const ContractOverrides& overrides) const;
 
  private:
   struct Tool {
+    bool IsUndeclaredWrite(const std::string& name, const ContractOverrides& overrides) const;
     Repeatable repeatable = Repeatable::kNever;
     bool read_only = false;
-    bool has_effect = false;
+    bool has_state = false;
     bool probed = false;
     std::set<std::string> deduplication_keys;
   };

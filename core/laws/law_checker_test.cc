@@ -41,6 +41,7 @@ Action To(WorkerId worker, std::string line) {
   return action::SendToWorker{worker, SharedText(std::move(line))};
 }
 Action Start(WorkerId worker) { return action::StartWorker{worker, std::nullopt}; }
+Action Trial(WorkerId worker) { return action::StartWorker{worker, std::nullopt, /*trial=*/true}; }
 Action Log(Occurrence occurrence, WorkerId worker) { return action::Log{occurrence, worker, ""}; }
 Action Activate(WorkerId worker) { return Log(Occurrence::kWorkerActivated, worker); }
 
@@ -239,28 +240,33 @@ class OneWriterTest : public LawCheckerTest {
   void Do(const Action& action) { Step(event::Tick{}, {action}); }
 };
 
-TEST_F(OneWriterTest, NoCopyStartsDuringAWrite) {
-  Forward(Call(1, "write"));
+TEST_F(OneWriterTest, OnlyATrialStartsBesideAWorkerThatCouldWrite) {
   Do(Start(kSecond));
   EXPECT_EQ(broken_, "One writer");
 }
 
+TEST_F(OneWriterTest, NoCopyStartsDuringAWrite) {
+  Forward(Call(1, "write"));
+  Do(Trial(kSecond));
+  EXPECT_EQ(broken_, "One writer");
+}
+
 TEST_F(OneWriterTest, NoWriteRunsWhileACopyStarts) {
-  Do(Start(kSecond));
+  Do(Trial(kSecond));
   Forward(Call(1, "write"));
   EXPECT_EQ(broken_, "One writer");
 }
 
 TEST_F(OneWriterTest, ACopyThatStartedBesideAWriterNeverServes) {
   Write();
-  Do(Start(kSecond));
+  Do(Trial(kSecond));
   Do(Activate(kSecond));
   Client(Call(2, "read"), {To(kSecond, Call(2, "read"))});
   EXPECT_EQ(broken_, "One writer");
 }
 
-TEST_F(OneWriterTest, ACopyThatNeverServedIsNotLetSave) {
-  Do(Start(kSecond));
+TEST_F(OneWriterTest, ATrialIsNotLetSave) {
+  Do(Trial(kSecond));
   Do(action::CloseWorkerInput{kSecond});
   EXPECT_EQ(broken_, "One writer");
 }

@@ -17,12 +17,12 @@ class OneWriterLaw : public Law {
   using Law::Law;
 
   void OnPrivateAnswer(const LiveWorker& worker, Method method, const Frame& answer) override {
-    if (method == Method::kToolsList) copies_[worker.id].declared.Learn(answer->body);
+    if (method == Method::kToolsList) Learn(worker, answer);
   }
 
   void OnCallAnswered(const OpenCall& call, const LiveWorker& worker,
                       const Frame& answer) override {
-    if (call.method() == Method::kToolsList) copies_[worker.id].declared.Learn(answer->body);
+    if (call.method() == Method::kToolsList) Learn(worker, answer);
     copies_[worker.id].writes.erase(call.arrival);
   }
 
@@ -59,14 +59,16 @@ class OneWriterLaw : public Law {
     for (const auto& [id, other] : ledger().workers) {
       if (id == worker.id || other.killed || other.failing) continue;
       copies_[id].outdated = true;
-      if (other.stopping || (!other.ever_active && !copies_[id].loaded))
-        Object(id, Cat("was starting or saving when ", Label(worker.id), " got ", Label(call)));
+      if (other.stopping || other.ever_active || !copies_[id].loaded)
+        Object(id, Cat("was starting, serving or saving when ", Label(worker.id), " got ",
+                       Label(call)));
     }
   }
 
   void OnAction(const Action& action) override {
     if (!settings().needs_one_writer()) return;
-    if (const auto* start = std::get_if<action::StartWorker>(&action)) OnStart(start->worker);
+    if (const auto* start = std::get_if<action::StartWorker>(&action))
+      OnStart(start->worker, start->trial);
     if (const auto* close = std::get_if<action::CloseWorkerInput>(&action))
       OnLetSave(close->worker);
     const auto* signal = std::get_if<action::SignalWorker>(&action);
@@ -83,14 +85,24 @@ class OneWriterLaw : public Law {
   struct Copy {
     Declarations declared;
     std::set<Arrival> writes;  // Undeclared, and running.
+    bool holds_data = false;   // It has listed an undeclared write.
     bool wrote = false;
     bool loaded = false;
     bool outdated = false;
   };
 
-  void OnStart(WorkerId started) {
+  void Learn(const LiveWorker& worker, const Frame& listing) {
+    Copy& copy = copies_[worker.id];
+    copy.declared.Learn(listing->body);
+    copy.holds_data = copy.declared.HasUndeclaredWrite(settings().overrides);
+  }
+
+  void OnStart(WorkerId started, bool trial) {
+    copies_[started].outdated = trial;
+    if (trial && !settings().confines) Object(started, "started as a trial, but unconfined");
     for (const auto& [id, other] : ledger().workers) {
-      copies_[started].outdated |= copies_[id].wrote;
+      if (!trial && (copies_[id].wrote || copies_[id].holds_data))
+        Object(started, Cat("started free to write beside ", Label(id)));
       if (!copies_[id].writes.empty() || (other.stopping && !other.killed))
         Object(started, Cat("started while ", Label(id), " was writing or saving"));
     }
@@ -98,8 +110,7 @@ class OneWriterLaw : public Law {
 
   void OnLetSave(WorkerId id) {
     const LiveWorker* const worker = ledger().FindWorker(id);
-    if (worker == nullptr || worker->failing || settings().container) return;
-    if (!worker->ever_active || copies_[id].outdated)
+    if (worker != nullptr && !worker->failing && copies_[id].outdated)
       Object(id, "was let save data that may be stale");
   }
 

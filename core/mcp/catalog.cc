@@ -19,10 +19,12 @@ void Catalog::AddPage(JsonView page, const ContractOverrides& overrides, bool ma
           !contract.stateless() || !ReadContract(name, definition, overrides).contract.stateless();
       contract = ReadContract(name, {}, overrides).contract;
       if (leaves_state && contract.stateless()) contract.state = Contract::Pinning{};
+      has_undeclared_write_ |= contract.access() == Access::kUndeclaredWrite;
       continue;
     }
     DeclaredContract declared = ReadContract(name, definition, overrides);
     if (declared.fault) faults_.insert(*declared.fault);
+    has_undeclared_write_ |= declared.contract.access() == Access::kUndeclaredWrite;
 
     const SharedText copy{std::string(definition.text())};
     Splice splice(copy);

@@ -43,6 +43,7 @@ class Catalog {
 
   // Malformed contracts and repeated names.
   const std::set<std::string>& faults() const { return faults_; }
+  bool has_undeclared_write() const { return has_undeclared_write_; }
 
   // What a client would see as changed, whatever the order, paging or spacing.
   Difference Since(const Catalog& earlier) const;
@@ -51,6 +52,7 @@ class Catalog {
   std::vector<Entry> entries_;
   std::unordered_map<std::string, size_t> index_;
   std::set<std::string> faults_;
+  bool has_undeclared_write_ = false;
 };
 
 // Null where no listing has succeeded.

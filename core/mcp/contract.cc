@@ -155,7 +155,7 @@ DeclaredContract ReadContract(const std::string& tool, JsonView definition,
       contract.source = "a malformed contract";
       if (Is<Contract::Journaled>(contract.state)) contract.state = Contract::Stateless{};
     }
-    contract.declared = !declared.fault;
+    contract.declared = !declared.fault && effect["state"];
   }
 
   ApplyOverrides(tool, overrides, contract);

@@ -39,7 +39,8 @@ struct Contract {
   std::variant<AtMostOnce, Repeatable, Idempotent, Deduplicated, Probed> recovery;
   std::variant<Stateless, Journaled, Checkpointed, Pinning> state;
   bool only_reads = false;
-  // An effect declaration or --journal has said what the tool leaves in the server's memory.
+  // The `state` of an effect declaration, or --journal, has said what the tool leaves in the
+  // server's memory.
   bool declared = false;
   ToolName name;
 

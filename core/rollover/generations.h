@@ -60,6 +60,11 @@ class Generations {
   const Rejection* rejection_of_offered() const { return FindRejection(offered_); }
   void Forgive(const std::string& generation);
 
+  // It keeps failing, but there is no safe way back. So it is not rejected either.
+  void OnStuckWith(const Generation& generation) { Forgive(stuck_with_ = generation.name()); }
+  // Empty once the session has left that release.
+  std::string stuck_with() const { return stuck_with_ == fallback_.name() ? stuck_with_ : ""; }
+
   const Rejection* FindRejection(const std::string& generation) const;
   const std::optional<Rejection>& last_rejection() const { return last_rejection_; }
 
@@ -70,6 +75,7 @@ class Generations {
   Generation serving_;
   std::string last_refusal_;
   std::string offered_;
+  std::string stuck_with_;
   std::deque<Rejection> rejected_;
   std::optional<Rejection> last_rejection_;
 };

@@ -33,6 +33,16 @@ void Probation::OnToolResult(const Generation& generation, Instant now) {
   if (IsLatest(generation)) KeepEarliest(taken_.back().ends, Deadline(now + kWindow));
 }
 
+void Probation::OnHeldData(const Generation& generation) {
+  for (Taken& each : taken_) each.held_data |= each.generation.name() == generation.name();
+}
+
+bool Probation::HasHeldData(const Generation& generation) const {
+  return std::ranges::any_of(taken_, [&](const Taken& each) {
+    return each.held_data && each.generation.name() == generation.name();
+  });
+}
+
 std::optional<Generation> Probation::OnLoss(const Generation& generation, Instant now) {
   if (!IsLatest(generation) || IsDue(taken_.back().ends, now)) return std::nullopt;
   std::deque<Instant>& losses = taken_.back().losses;

@@ -20,6 +20,10 @@ class Probation {
   // A worker of this generation serves from now on.
   void OnServing(const Generation& generation, Instant now);
   void OnToolResult(const Generation& generation, Instant now);
+  // A worker of this generation had a tool that is an undeclared write.
+  void OnHeldData(const Generation& generation);
+  bool HasHeldData(const Generation& generation) const;
+
   // Returns the release before it, if that was one loss too many.
   std::optional<Generation> OnLoss(const Generation& generation, Instant now);
   // The session gives up its latest release.
@@ -34,6 +38,7 @@ class Probation {
     Deadline ends = {};
     std::deque<Instant> losses = {};
     bool failed = false;  // It was lost too often, and so is no way back.
+    bool held_data = false;
   };
 
   bool IsLatest(const Generation& generation) const;

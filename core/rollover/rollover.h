@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/base/ids.h"
@@ -117,8 +118,12 @@ class Rollover {
 
   // Returns whether that is news.
   bool Defer(const std::string& blocker);
-  // A trial copy has shown that the code works.
+  // The code is known to work.
   void OnProved() { attempt().proved = true; }
+  void OnTrialPassed() { attempt().proved = has_had_a_passed_trial_ = true; }
+  bool has_had_a_passed_trial() const { return has_had_a_passed_trial_; }
+  // Returns true only the first time.
+  bool TakeTurnToWarnOfNoTrial() { return !std::exchange(warned_of_no_trial_, true); }
   // The candidate could not start beside the active worker, so the next one starts alone.
   void GoExclusive() { attempt().proved = attempt_.exclusive = true; }
 
@@ -191,6 +196,8 @@ class Rollover {
 
   rollover::Phases machine_;
   Attempt attempt_;
+  bool has_had_a_passed_trial_ = false;
+  bool warned_of_no_trial_ = false;
 };
 
 }  // namespace understudy

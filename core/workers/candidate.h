@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/last_words.h"
 #include "core/base/machine.h"
 #include "core/restore/restore_log.h"
 #include "core/session/session.h"
@@ -83,6 +84,11 @@ class Candidate {
   // A spare becomes the successor.
   void Requisition();
 
+  void OnOutput(std::string_view lines) {
+    if (!in<stage::Ready>()) last_words_.Read(lines);
+  }
+  const LastWords& last_words() const { return last_words_; }
+
   void OnRootsAsked(Instant now);
   void OnRootsAnswered(Instant now);
   // Returns whether it is still too soon after the roots, or after the time to ask for them.
@@ -132,6 +138,7 @@ class Candidate {
   std::optional<RootsWait> roots_;
   std::vector<Frame> parked_;
   Instant parked_at_{};
+  LastWords last_words_;
 };
 
 }  // namespace understudy

@@ -79,7 +79,8 @@ HangWatch::Verdict HangWatch::Check(AttendedTime now, Wanted wanted, const Setti
 
 std::optional<AttendedTime> HangWatch::deadline(Stakes stakes, const Settings& settings) const {
   if (!probed_at_) return GraceEnds(settings);
-  if (stakes.holds_data && !stakes.awaited) return std::nullopt;
+  // A process may hold more than we know of. Of a remote server, only the session is replaced.
+  if (!stakes.awaited && !settings.remote) return std::nullopt;
   return After(*probed_at_,
                stakes.holds_data || writers_ > 0 ? settings.hang_timeout : settings.cancel_grace);
 }

@@ -36,7 +36,7 @@ class HangWatch {
   // What else is true of the worker.
   struct Stakes {
     bool holds_data;  // It may still be working, or hold what it has not saved.
-    bool awaited;     // A call waits for it. This matters only if it holds data.
+    bool awaited;     // A call waits for it.
   };
 
   // The calls that the client still wants of it.

@@ -28,11 +28,14 @@ std::string DescribeSymptom(const Settings& settings, Symptom symptom) {
 
 void Health::OnSuccess() {
   errors_in_a_row_ = 0;
+  test_again_at_.reset();
   Note(Symptom::kRefusesAll, false);
 }
 
-std::optional<Method> Health::OnError(double code) {
+std::optional<Method> Health::OnError(double code, Instant now) {
+  if (test_again_at_) return std::nullopt;
   if (std::exchange(last_code_, code) != code) errors_in_a_row_ = 0;
+  if (errors_in_a_row_ == 0) failing_since_ = now;
   errors_in_a_row_ = std::min(errors_in_a_row_ + 1, kErrorsBeforeATest);
   if (errors_in_a_row_ < kErrorsBeforeATest || !listing_ || symptom_ ||
       std::exchange(testing_, true))
@@ -40,10 +43,28 @@ std::optional<Method> Health::OnError(double code) {
   return listing_;
 }
 
-void Health::OnTested(bool refused) {
+void Health::OnTested(bool refused, Duration lasted, Instant now) {
   testing_ = false;
-  Note(Symptom::kRefusesAll, refused && errors_in_a_row_ == kErrorsBeforeATest);
+  const bool refuses_all = refused && errors_in_a_row_ == kErrorsBeforeATest;
+  if (refuses_all && now < failing_since_ + lasted) {
+    test_again_at_ = failing_since_ + lasted;
+    return;
+  }
+  Note(Symptom::kRefusesAll, refuses_all);
   errors_in_a_row_ = 0;
+}
+
+std::optional<Method> Health::TakeTurnToTestAgain(Instant now) {
+  if (!IsDue(test_again_at_, now)) return std::nullopt;
+  test_again_at_.reset();
+  testing_ = true;
+  return listing_;
+}
+
+Deadline Health::deadline() const {
+  Deadline earliest = measure_at_;
+  KeepEarliest(earliest, test_again_at_);
+  return earliest;
 }
 
 void Health::OnActivity(Instant now) {

@@ -27,15 +27,17 @@ class Health {
   }
   void OnSuccess();
   // Returns the listing with which to test the worker, if it is time to.
-  std::optional<Method> OnError(double code);
-  void OnTested(bool refused);
+  std::optional<Method> OnError(double code, Instant now);
+  // A rate limit looks the same, but passes. So a refusal counts only once it has `lasted`.
+  void OnTested(bool refused, Duration lasted, Instant now);
+  std::optional<Method> TakeTurnToTestAgain(Instant now);
   void OnMatch() { symptom_ = Symptom::kMatched; }
 
   // Memory is measured a moment after the worker has done something, so an idle one wakes nobody.
   void OnActivity(Instant now);
   bool TakeTurnToMeasure(Instant now);
   void OnMeasured(bool outgrown);
-  Deadline deadline() const { return measure_at_; }
+  Deadline deadline() const;
 
   // The first and the last kind pass if the worker gets better.
   std::optional<Symptom> symptom() const { return symptom_; }
@@ -48,6 +50,8 @@ class Health {
   double last_code_ = 0;
   int errors_in_a_row_ = 0;
   bool testing_ = false;
+  Instant failing_since_{};
+  Deadline test_again_at_;
   Deadline measure_at_;
 };
 

@@ -29,6 +29,10 @@ std::string SignalName(int signal) {
 
 void Process::OnExited(const event::WorkerExited& exit, Instant now, std::vector<Action>& actions) {
   exit_ = exit;
+  auto* plan = std::get_if<StopPlan>(&phase_);
+  const bool crashed = (exit.code != 0 || exit.signal != 0) && (running() || !symptom_.empty());
+  if (crashed) exit_->left_children = false;
+  if (plan != nullptr && exit_->left_children) plan->OnFirstProcessExited(now);
   KillIfOver(now, actions);
 }
 
@@ -47,6 +51,16 @@ void Process::OnInputBroken() {
 
 void Process::OnWroteFile(Instant now) {
   if (auto* plan = std::get_if<StopPlan>(&phase_)) plan->OnWroteFile(now);
+}
+
+void Process::OnTreeEnded(Instant now, std::vector<Action>& actions) {
+  if (!exit_) return;
+  exit_->left_children = false;
+  KillIfOver(now, actions);
+}
+
+void Process::OnResponse(Instant now) {
+  if (silent_until_) AwaitResponse(now + times_.patience());
 }
 
 void Process::OnTick(Instant now, std::vector<Action>& actions) {
@@ -75,6 +89,9 @@ void Process::Pass(Signal signal) {
 void Process::Proceed(StopPlan::Obstacles obstacles, Instant now, std::vector<Action>& actions) {
   auto* plan = std::get_if<StopPlan>(&phase_);
   if (plan == nullptr) return;
+  obstacles.busy_until =
+      std::max(silent_until_.value_or(Instant()),
+               last_write_at_ ? *last_write_at_ + times_.save_delay() : Instant());
   for (const StopPlan::Move move : plan->Proceed(obstacles, now)) {
     const Signal* signal = std::get_if<Signal>(&move);
     if (signal == nullptr) {
@@ -104,7 +121,7 @@ void Process::Blame(std::string why) {
 void Process::KillIfOver(Instant now, std::vector<Action>& actions) {
   // A wrapper such as npx may end before the server inside it has tidied up, and a server may
   // close its stdout before it has: one that is stopping gets its grace until both are true.
-  if (!stopping() || (exit_ && output_ended_)) Kill(now, actions);
+  if (!stopping() || (exit_ && output_ended_ && !exit_->left_children)) Kill(now, actions);
 }
 
 void Process::Make(StopPlan::Move move, Instant now, std::vector<Action>& actions) {

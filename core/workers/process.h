@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/action.h"
+#include "core/base/stop_plan.h"
 #include "core/event.h"
-#include "core/workers/stop_plan.h"
 
 namespace understudy {
 
@@ -24,6 +24,13 @@ class Process {
   void OnOutputEnded(Instant now, std::vector<Action>& actions);
   void OnInputBroken();
   void OnWroteFile(Instant now);
+  void OnTreeEnded(Instant now, std::vector<Action>& actions);
+  // It has been sent a write, or has answered one, and may save that a little later.
+  void OnWrite(Instant now) { last_write_at_ = now; }
+  // It is loading or busy, and sees the end of its input only afterwards. So our SIGTERM waits for
+  // its next response, but no longer than `latest`.
+  void AwaitResponse(Instant latest) { KeepEarliest(silent_until_, Deadline(latest)); }
+  void OnResponse(Instant now);
   void OnTick(Instant now, std::vector<Action>& actions);
 
   // Plans to stop it in order. The steps come from Proceed() and OnTick().
@@ -45,6 +52,7 @@ class Process {
   bool stopping() const { return std::holds_alternative<StopPlan>(phase_); }
   bool doomed() const { return std::holds_alternative<Doomed>(phase_); }
   bool was_stopped_in_order() const { return was_stopped_in_order_; }
+  bool awaits_response() const { return silent_until_.has_value(); }
   bool blamed() const { return !condemned_for_.empty(); }
   bool exited_cleanly() const;
 
@@ -71,6 +79,8 @@ class Process {
   std::variant<Running, StopPlan, Doomed, Killed, Abandoned> phase_;
   std::optional<int> pid_;
   std::optional<event::WorkerExited> exit_;
+  std::optional<Instant> last_write_at_;
+  Deadline silent_until_;
   bool output_ended_ = false;
   bool was_stopped_in_order_ = false;
   std::string condemned_for_;

@@ -54,12 +54,16 @@ class Worker {
 
   // It has answered something, so it is past its start.
   bool loaded() const { return loaded_; }
-  void OnResponse() { loaded_ = true; }
+  void OnResponse(Instant now) {
+    loaded_ = true;
+    process.OnResponse(now);
+  }
 
   // It is known to put "jsonrpc" in its responses.
   bool is_proper() const { return is_proper_; }
   void OnProperResponse() { is_proper_ = true; }
-  // Another worker may have changed the server's data since this one read it.
+  // A candidate that will never serve, and must not save: the active worker may change the
+  // server's data after this one has read it.
   bool outdated() const { return outdated_; }
   void Outdate() { outdated_ = true; }
   // It was running when a watched file was last saved.

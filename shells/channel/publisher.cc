@@ -330,4 +330,12 @@ absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& ch
   return all;
 }
 
+std::vector<std::vector<std::string>> ExecutablesOf(const std::string& channel) {
+  std::vector<std::vector<std::string>> commands;
+  for (const PublishedRelease& each :
+       ListReleases(channel).value_or(std::vector<PublishedRelease>()))
+    commands.push_back({each.release.executable});
+  return commands;
+}
+
 }  // namespace understudy

@@ -51,4 +51,7 @@ struct PublishedRelease {
 // Newest first, with those that were rolled back, and unverified.
 absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& channel);
 
+// The executable of each release, as a command of one word. None if the channel cannot be read.
+std::vector<std::vector<std::string>> ExecutablesOf(const std::string& channel);
+
 }  // namespace understudy

@@ -11,6 +11,7 @@ unity_library(
         "probe.cc",
         "process_conversation.cc",
         "remote_conversation.cc",
+        "survey.cc",
     ],
     hdrs = [
         "checkup.h",
@@ -18,6 +19,7 @@ unity_library(
         "probe.h",
         "process_conversation.h",
         "remote_conversation.h",
+        "survey.h",
     ],
     deps = [
         "//core:settings",

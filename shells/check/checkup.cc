@@ -8,6 +8,7 @@
 #include "core/base/variants.h"
 #include "core/base/words.h"
 #include "shells/check/process_conversation.h"
+#include "shells/check/survey.h"
 #include "shells/config/command_line.h"
 
 namespace understudy {
@@ -48,7 +49,7 @@ std::optional<Problem> Build(const std::string& build, const Settings& settings,
   absl::StatusOr<Child> child = Child::Spawn(program, reaper, ChildRole::kBuild);
   if (!child.ok())
     return Problem{"build", std::string(child.status().message()), "mend the --build command"};
-  ProcessConversation building(*std::move(child), settings,
+  ProcessConversation building(*std::move(child), ChildRole::kBuild, settings,
                                Secrets(program.command, program.environment));
   building.Await(Conversation::Clock::time_point::max());
   if (building.succeeded()) return std::nullopt;
@@ -123,7 +124,7 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
 }  // namespace
 
 Checkup CheckServer(const Program& program, const std::string& build, const Settings& settings,
-                    const Reaper& reaper) {
+                    const Reaper& reaper, const std::vector<std::vector<std::string>>& aliases) {
   Checkup checkup;
   if (std::optional<Problem> problem =
           build.empty() ? std::nullopt : Build(build, settings, reaper)) {
@@ -131,17 +132,33 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
     checkup.problems.push_back(std::move(*problem));
     return checkup;
   }
-  const Probe first(program, settings, reaper);
-  checkup.findings = first.findings();
+  const Survey survey = SurveyServer(program, settings, reaper, aliases);
+  checkup.findings = survey.findings;
+  checkup.in_use = survey.copy == Survey::Copy::kNone;
+  if (checkup.in_use) {
+    checkup.problems.push_back({"in_use", *survey.findings.failure,
+                                "close the client that runs it, and check again",
+                                survey.findings.output});
+    return checkup;
+  }
   Diagnose(program, checkup.findings, checkup.problems);
   CheckContainer(program.command, checkup.problems);
   if (checkup.usable()) CheckPatterns(checkup.findings.tools, settings, checkup.problems);
-  if (!checkup.usable() || !settings.allows_copies()) return checkup;
-  if (const Probe second(program, settings, reaper); second.findings().failure) {
+  if (!checkup.usable() || !settings.allows_copies() || !settings.confines || settings.container)
+    return checkup;
+  if (survey.copy == Survey::Copy::kFree) {
+    if (settings.needs_one_writer())
+      checkup.problems.push_back(
+          {"second_copy",
+           "it cannot start without writing, so new code cannot be tried beside the old",
+           "add --exclusive, to spare each rollover that failed start; --build can check the "
+           "code"});
+  } else if (const Probe second(program, ChildRole::kTrial, settings, reaper);
+             second.findings().failure) {
     checkup.problems.push_back(
         {"second_copy",
          Cat("a second copy cannot start beside the first: ", *second.findings().failure),
-         BlamesAConflict(second.findings().output)
+         second.findings().last_words.blames_surroundings()
              ? "add --exclusive, to spare each rollover that failed start"
              : "add --exclusive, or every rollover will be rejected",
          second.findings().output});
@@ -151,7 +168,7 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
 
 Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings,
                           const Reaper& reaper) {
-  Checkup checkup{Probe({}, settings, reaper, &endpoint).findings(), {}};
+  Checkup checkup{Probe({}, ChildRole::kWorker, settings, reaper, &endpoint).findings(), {}};
   Diagnose({}, checkup.findings, checkup.problems);
   if (checkup.usable()) CheckPatterns(checkup.findings.tools, settings, checkup.problems);
   return checkup;

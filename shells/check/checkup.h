@@ -20,12 +20,13 @@ struct Checkup {
 
   Findings findings;
   std::vector<Problem> problems;
+  bool in_use = false;  // And so was not looked at.
 };
 
-// Runs `build` unless it is empty, starts the server, and then a second copy beside it unless the
-// settings forbid that. Calls no tool.
+// Runs `build` unless it is empty, surveys the server, and starts a second confined copy beside
+// the first unless the settings forbid that. Calls no tool.
 Checkup CheckServer(const Program& program, const std::string& build, const Settings& settings,
-                    const Reaper& reaper);
+                    const Reaper& reaper, const std::vector<std::vector<std::string>>& aliases);
 
 Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings, const Reaper& reaper);
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/last_words.h"
 #include "core/wire/compose.h"
 #include "core/wire/frame.h"
 
@@ -29,6 +30,7 @@ class Conversation {
   virtual std::string errors() const = 0;
   // The first few lines of its stdout that were no frames.
   virtual std::vector<std::string> noise() const { return {}; }
+  virtual LastWords last_words() const { return {}; }
 
  protected:
   void AnswerCallback(const Frame& request) {

@@ -26,9 +26,10 @@ std::string NameIn(JsonView info) {
 
 }  // namespace
 
-Probe::Probe(const Program& program, const Settings& settings, const Reaper& reaper,
+Probe::Probe(const Program& program, ChildRole role, const Settings& settings, const Reaper& reaper,
              const Endpoint* endpoint)
     : program_(program),
+      role_(role),
       settings_(settings),
       secrets_(program.command, program.environment),
       reaper_(reaper),
@@ -40,6 +41,7 @@ Probe::Probe(const Program& program, const Settings& settings, const Reaper& rea
   if (!conversation_) return;
   findings_.noise = conversation_->noise();
   findings_.output = conversation_->errors();
+  findings_.last_words = conversation_->last_words();
   findings_.died_of_discovery = findings_.died_of_discovery && !findings_.failure;
 }
 
@@ -52,11 +54,11 @@ void Probe::Start() {
     conversation_ = std::make_unique<RemoteConversation>(*endpoint_, settings_.max_frame, reaper_);
     return;
   }
-  absl::StatusOr<Child> child =
-      Child::Spawn(program_, reaper_, settings_.container ? ChildRole::kWorker : ChildRole::kTrial);
+  absl::StatusOr<Child> child = Child::Spawn(program_, reaper_, role_);
   findings_.started = child.ok();
   if (child.ok()) {
-    conversation_ = std::make_unique<ProcessConversation>(*std::move(child), settings_, secrets_);
+    conversation_ =
+        std::make_unique<ProcessConversation>(*std::move(child), role_, settings_, secrets_);
   } else {
     findings_.failure = std::string(child.status().message());
   }
@@ -98,9 +100,11 @@ bool Probe::Initialize() {
     if (!refused) Start();
     return conversation_ != nullptr;
   }
-  findings_.died_of_discovery = endpoint_ == nullptr && !answer && conversation_->ExitReason();
+  findings_.died_of_discovery = endpoint_ == nullptr && !answer && conversation_->ExitReason() &&
+                                !conversation_->last_words().blames_surroundings();
   // Our wait for a server that ignores the discovery is no part of its start, so time it afresh.
-  const bool ignored_discovery = endpoint_ == nullptr && was_silent && !refused && !late_discovery_;
+  const bool ignored_discovery =
+      role_ == ChildRole::kTrial && was_silent && !refused && !late_discovery_;
   if (findings_.died_of_discovery || ignored_discovery) {
     findings_.start_time = Duration::zero();
     Start();
@@ -135,7 +139,7 @@ void Probe::ListTools() {
   }
 }
 
-// This copy is killed unsaved, and a call that has no arguments is nobody's, so nothing changes.
+// It gets back its own checkpoint, and a call that has no arguments is nobody's: nothing changes.
 void Probe::TryMethods() {
   for (const Catalog::Entry& tool : findings_.tools->entries()) {
     if (Is<Contract::Probed>(tool.contract.recovery) &&

@@ -35,13 +35,15 @@ struct Findings {
 
   std::vector<std::string> noise;
   std::string output;  // The end of its stderr.
+  LastWords last_words;
 };
 
 // The server runs for as long as the probe lives.
 class Probe {
  public:
-  // Blocks for up to the startup timeout. An `endpoint` takes the program's place.
-  Probe(const Program& program, const Settings& settings, const Reaper& reaper,
+  // Blocks for up to the startup timeout. As a trial it is confined, and else free to write. An
+  // `endpoint` takes the program's place.
+  Probe(const Program& program, ChildRole role, const Settings& settings, const Reaper& reaper,
         const Endpoint* endpoint = nullptr);
 
   const Findings& findings() const { return findings_; }
@@ -63,6 +65,7 @@ class Probe {
   void FailForSilence(Method asked);
 
   const Program program_;
+  const ChildRole role_;
   const Settings settings_;
   const Secrets secrets_;
   const Reaper& reaper_;

@@ -4,10 +4,13 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 #include <utility>
 
 #include "core/base/variants.h"
 #include "core/wire/compose.h"
+#include "shells/platform/linux.h"
+#include "shells/process/orderly_stop.h"
 
 namespace understudy {
 namespace {
@@ -17,23 +20,24 @@ constexpr size_t kMostNoise = 3;
 
 }  // namespace
 
-ProcessConversation::ProcessConversation(Child child, const Settings& settings, Secrets secrets)
+ProcessConversation::ProcessConversation(Child child, ChildRole role, const Settings& settings,
+                                         Secrets secrets)
     : child_(std::move(child)),
       secrets_(std::move(secrets)),
-      stop_grace_(settings.container || settings.stateless ? Timeout(settings.stop_grace)
-                                                           : std::nullopt),
+      stop_times_(role == ChildRole::kWorker ? std::optional(settings.stop_times()) : std::nullopt),
       reader_(Decoder::Source::kWorker, settings.max_frame) {
   signal(SIGPIPE, SIG_IGN);
 }
 
 ProcessConversation::~ProcessConversation() {
-  if (!stop_grace_) return;
+  if (!stop_times_) return;
   writer_ = LineWriter();
   child_.pipes().input = {};
-  for (const int signal : {SIGTERM, SIGKILL}) {
-    const Clock::time_point deadline = Clock::now() + *stop_grace_ / 2;
-    while (!over_ && Clock::now() < deadline) Await(deadline);
-    if (signal != SIGKILL) child_.tree().SignalSessions(signal);
+  ByteCount taken;
+  for (OrderlyStop stop(child_.tree(), *stop_times_, /*delay=*/0s);
+       !stop.Proceed(child_.pipes(), taken);) {
+    taken += Drain(child_.pipes().output) + Drain(child_.pipes().errors);
+    std::this_thread::sleep_for(std::chrono::milliseconds(kLookIntervalMs));
   }
 }
 
@@ -68,6 +72,7 @@ void ProcessConversation::Sort(const Line& line) {
   if (Is<Frame>(line.content) && !std::exchange(has_printed_frame_, true))
     child_.FindServer({line.text.size()});
   if (const auto* frame = std::get_if<Frame>(&line.content)) return frames_.push_back(*frame);
+  if (!Is<Batch>(line.content)) last_words_.Read(line.text.view());
   if (noise_.size() < kMostNoise) noise_.push_back(Abridge(secrets_.Mask(line.text.view()), 80));
   if (const auto* batch = std::get_if<Batch>(&line.content)) {
     for (const Frame& frame : batch->Frames()) frames_.push_back(frame);
@@ -75,7 +80,7 @@ void ProcessConversation::Sort(const Line& line) {
 }
 
 void ProcessConversation::Exchange() {
-  Child::Pipes& pipes = child_.pipes();
+  TreePipes& pipes = child_.pipes();
   const bool had_exited = child_.FindExit() && !child_.PassToHeir();
   writer_.Flush(pipes.input.get());
   std::array<pollfd, 2> watched{{{output_ended_ ? -1 : pipes.output.get(), POLLIN, 0},
@@ -84,7 +89,9 @@ void ProcessConversation::Exchange() {
   if (watched[0].revents != 0) output_ended_ = reader_.Read(pipes.output.get()) == ReadResult::kEnd;
   if (watched[1].revents != 0)
     errors_ended_ = error_reader_.Read(pipes.errors.get()) == ReadResult::kEnd;
-  errors_.Append(secrets_.Mask(error_reader_.Take(/*all=*/over_)));
+  const std::string lines = secrets_.Mask(error_reader_.Take(/*all=*/over_));
+  errors_.Append(lines);
+  last_words_.Read(lines);
 }
 
 }  // namespace understudy

@@ -19,10 +19,9 @@ namespace understudy {
 
 class ProcessConversation final : public Conversation {
  public:
-  ProcessConversation(Child child, const Settings& settings, Secrets secrets);
+  ProcessConversation(Child child, ChildRole role, const Settings& settings, Secrets secrets);
 
-  // Kills the server outright, so that it cannot save stale data over that of a copy in use. A
-  // container would outlive that, and is stopped in order.
+  // A worker is stopped as a client would stop it. Anything else is killed.
   ~ProcessConversation() override;
 
   void Send(const SharedText& line) override { writer_.AddLine(line); }
@@ -35,6 +34,7 @@ class ProcessConversation final : public Conversation {
 
   std::string errors() const override { return errors_.Text(); }
   std::vector<std::string> noise() const override { return noise_; }
+  LastWords last_words() const override { return last_words_; }
 
  private:
   std::optional<Frame> TakeResponse();
@@ -43,13 +43,14 @@ class ProcessConversation final : public Conversation {
 
   Child child_;
   Secrets secrets_;
-  Timeout stop_grace_;  // Empty if it is killed outright.
+  std::optional<StopTimes> stop_times_;  // Empty if it is killed outright.
   std::deque<Frame> frames_;
   bool has_printed_frame_ = false;
   LineWriter writer_;
   LineReader reader_;
   TextReader error_reader_;
   OutputTail errors_;
+  LastWords last_words_;
   std::vector<std::string> noise_;
   bool output_ended_ = false;
   bool errors_ended_ = false;

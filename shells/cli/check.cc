@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "shells/channel/channel.h"
+#include "shells/channel/publisher.h"
 #include "shells/cli/checkup_text.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/parse.h"
@@ -20,15 +21,17 @@ namespace understudy {
 namespace {
 
 absl::StatusOr<Checkup> CheckSetup(ServerSetup& setup) {
+  std::vector<std::vector<std::string>> aliases;
   if (setup.settings.follows_channel) {
     const absl::StatusOr<Release> release = ReadChannel(setup.config.channel());
     if (!release.ok()) return release.status();
     setup.program = ProgramOf(*release, setup.program);
+    aliases = ExecutablesOf(setup.config.channel());
   }
   const absl::StatusOr<Reaper> reaper = Reaper::Start(setup.stop_policy);
   if (!reaper.ok()) return reaper.status();
   if (setup.endpoint) return CheckRemoteServer(*setup.endpoint, setup.settings, *reaper);
-  return CheckServer(setup.program, setup.config.build(), setup.settings, *reaper);
+  return CheckServer(setup.program, setup.config.build(), setup.settings, *reaper, aliases);
 }
 
 int CheckOneCommand(const Arguments& arguments) {
@@ -134,6 +137,7 @@ EntryReport CheckEntry(const Configuration& configuration, const Entry& entry,
 std::vector<Table::Cell> SummaryOf(const Entry& entry, const EntryReport& report) {
   const Checkup& checkup = report.checkup;
   if (!report.skipped.empty()) return {entry.Label(), "skipped", report.skipped};
+  if (checkup.in_use) return {entry.Label(), "skipped", *checkup.findings.failure};
   if (!checkup.usable())
     return {entry.Label(), {"unusable", Tone::kBad}, *checkup.findings.failure};
   const size_t tools = checkup.findings.tools ? checkup.findings.tools->entries().size() : 0;
@@ -165,7 +169,7 @@ int CheckFile(const Arguments& arguments) {
   for (const Entry& entry : configuration->entries) {
     if (!names.empty() && !IsAmong(entry.name, names)) continue;
     const EntryReport report = CheckEntry(*configuration, entry, arguments);
-    all_usable = all_usable && report.checkup.usable();
+    all_usable = all_usable && (report.checkup.usable() || report.checkup.in_use);
     summary.Add(SummaryOf(entry, report));
     JsonObject server = report.skipped.empty() ? CheckupAsJson(report.checkup, report.settings)
                                                : JsonObject().Text("skipped", report.skipped);

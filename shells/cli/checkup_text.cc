@@ -90,6 +90,7 @@ std::string CheckupAsText(const Checkup& checkup, const Settings& settings) {
   }
   if (!methods.empty()) text += Cat("It answers ", methods, ".\n\n");
   text += ProblemsAsText(checkup);
+  if (checkup.in_use) return text + Paint("The server was not checked.", Tone::kBusy) + "\n";
   if (!checkup.usable()) return text + Paint("The server is unusable.", Tone::kBad) + "\n";
   return text +
          Paint(checkup.problems.empty()

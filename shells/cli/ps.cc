@@ -12,8 +12,12 @@ namespace {
 Table::Cell NotesOn(const Instance& instance) {
   const std::string& rejected = instance.status().rejected_release();
   std::string notes = rejected.empty() ? "" : "rejected " + ShortGeneration(rejected);
+  if (const std::string& failing = instance.status().failing_release(); !failing.empty())
+    notes += Cat(notes.empty() ? "" : ", ", ShortGeneration(failing),
+                 " keeps failing (`rollback` may misread its data)");
+  const Tone tone = notes.empty() ? Tone::kBusy : Tone::kBad;
   if (instance.outdated()) notes += Cat(notes.empty() ? "" : ", ", "outdated understudy");
-  return {notes, rejected.empty() ? Tone::kBusy : Tone::kBad};
+  return {notes, tone};
 }
 
 std::vector<Table::Cell> RowOf(const Instance& instance, bool with_end) {

@@ -4,9 +4,10 @@
 
 #include "core/base/text.h"
 #include "shells/channel/publisher.h"
-#include "shells/check/probe.h"
+#include "shells/check/survey.h"
 #include "shells/cli/commands.h"
 #include "shells/config/command_line.h"
+#include "shells/platform/landlock.h"
 
 namespace understudy {
 namespace {
@@ -22,14 +23,19 @@ std::optional<std::vector<uint64_t>> ParseNumbers(std::string_view list) {
   return numbers;
 }
 
-absl::Status Prove(const Release& release) {
-  const absl::StatusOr<Reaper> reaper = Reaper::Start({Settings().stop_grace});
+absl::Status Prove(const Release& release, const std::vector<std::vector<std::string>>& aliases) {
+  const absl::StatusOr<Reaper> reaper = Reaper::Start({Settings().stop_times()});
   if (!reaper.ok()) return reaper.status();
   const Program program = ProgramOf(release, {{}, ChildEnvironment({kSupervisedMark})});
   Settings settings;
   settings.container = ContainerRun(program.command).has_value();
-  const Probe probe(program, settings, *reaper);
-  const Findings& findings = probe.findings();
+  settings.confines = Landlock::IsAvailable();
+  const Survey survey = SurveyServer(program, settings, *reaper, aliases);
+  const Findings& findings = survey.findings;
+  if (survey.copy == Survey::Copy::kNone) {
+    Complain(kExitDone, Cat("warning: this release was not tried, because ", *findings.failure));
+    return absl::OkStatus();
+  }
   std::optional<std::string> problem = findings.failure;
   if (!problem && findings.tools && !findings.tools->faults().empty())
     problem = *findings.tools->faults().begin();
@@ -76,7 +82,10 @@ int RunPublish(const Arguments& arguments) {
                               "folders will not find it"));
     }
   }
-  return Report("published", Publish(request, Prove));
+  std::vector<std::vector<std::string>> aliases = ExecutablesOf(request.channel);
+  aliases.push_back(arguments.rest);
+  return Report("published",
+                Publish(request, [&](const Release& release) { return Prove(release, aliases); }));
 }
 
 int RunRollback(const Arguments& arguments) {

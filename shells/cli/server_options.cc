@@ -8,6 +8,7 @@
 #include "shells/config/profile.h"
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
+#include "shells/platform/landlock.h"
 #include "shells/store/state_folder.h"
 
 namespace understudy {
@@ -129,6 +130,7 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   if (absl::Status status = ReadConfig(arguments, config); !status.ok()) return status;
   const std::vector<std::string> command(config.command().begin(), config.command().end());
   if (!config.has_container() && ContainerRun(command)) config.set_container(true);
+  if (!Landlock::IsAvailable()) config.set_no_trial(true);
   config.set_remember((!config.has_remember() || config.remember()) && StateFolder());
   absl::StatusOr<Settings> settings = ToSettings(config);
   if (!settings.ok()) return settings.status();
@@ -151,7 +153,7 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   if (*endpoint) {
     for (const Header& header : (*endpoint)->headers) secrets.Learn(header.value);
   }
-  StopPolicy stop_policy{settings->stop_grace, config.kill_tree(), std::nullopt,
+  StopPolicy stop_policy{settings->stop_times(), config.kill_tree(), std::nullopt,
                          settings->on_stop_timeout()};
   if (settings->runs_on_stop)
     stop_policy.on_stop = ShellProgram(config.on_stop(), program.environment);

@@ -149,6 +149,7 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.exclusive = config.exclusive();
   settings.stateless = config.stateless();
   settings.container = config.container();
+  settings.confines = !config.no_trial();
   settings.remote = config.has_url();
   settings.standby = config.standby();
   settings.agent_tools = config.agent_tools();
@@ -205,6 +206,7 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.set_exclusive(settings.exclusive);
   config.set_stateless(settings.stateless);
   config.set_container(settings.container);
+  if (!settings.confines) config.set_no_trial(true);
   config.set_standby(settings.standby);
   config.set_agent_tools(settings.agent_tools);
   if (settings.private_output) config.set_private_output(true);

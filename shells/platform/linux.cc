@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -45,6 +46,12 @@ std::optional<ByteCount> BytesInPipe(int end) {
   return ByteCount{static_cast<uint64_t>(count)};
 }
 
+ByteCount Drain(const Descriptor& read_end) {
+  std::vector<char> bytes(BytesInPipe(read_end.get()).value_or(ByteCount{}).value);
+  return {static_cast<uint64_t>(
+      std::max<ssize_t>(0, read(read_end.get(), bytes.data(), bytes.size())))};
+}
+
 bool PipeHasReader(int write_end) {
   pollfd watched{write_end, 0, 0};
   return poll(&watched, 1, 0) != 1 || (watched.revents & POLLERR) == 0;
@@ -58,6 +65,15 @@ bool PipeHasWriter(int read_end) {
 Descriptor ReopenNonBlocking(int descriptor, int access) {
   return Descriptor(
       open(Cat("/proc/self/fd/", descriptor).c_str(), access | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+}
+
+Descriptor JoinReadersOf(pid_t holder, int descriptor, ino_t pipe) {
+  const Descriptor place(
+      open(Cat("/proc/", holder, "/fd/", descriptor).c_str(), O_PATH | O_CLOEXEC));
+  struct stat found {};
+  const bool is_same =
+      fstat(place.get(), &found) == 0 && S_ISFIFO(found.st_mode) && found.st_ino == pipe;
+  return is_same ? ReopenNonBlocking(place.get(), O_RDONLY) : Descriptor();
 }
 
 std::string OwnPath() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -1,5 +1,5 @@
 // The calls that only Linux has. A port needs another implementation of this file, of
-// process_table.h, and of the watcher.
+// process_table.h, of landlock.h and of the watcher.
 #pragma once
 
 #include <sys/types.h>
@@ -26,12 +26,16 @@ void EnlargePipe(int descriptor);
 // How many bytes lie in a pipe, asked of either end.
 std::optional<ByteCount> BytesInPipe(int end);
 
+// Discards what lies in a pipe now, and returns how much that was.
+ByteCount Drain(const Descriptor& read_end);
 bool PipeHasReader(int write_end);
 bool PipeHasWriter(int read_end);
 
 // The same pipe or terminal, opened again, for reading or writing, with flags that no other process
 // shares.
 Descriptor ReopenNonBlocking(int descriptor, int access);
+// Another read end of the pipe that `holder` has open as `descriptor`, if that is still `pipe`.
+Descriptor JoinReadersOf(pid_t holder, int descriptor, ino_t pipe);
 
 // The absolute path of this program.
 std::string OwnPath();

@@ -155,9 +155,32 @@ std::set<ino_t> PipesHeldBy(pid_t pid) {
   return pipes;
 }
 
-mode_t KindOfOutput(pid_t pid) {
-  struct stat output {};
-  return stat(Cat("/proc/", pid, "/fd/1").c_str(), &output) == 0 ? output.st_mode & S_IFMT : 0;
+std::vector<std::string> FilesWrittenBy(pid_t pid) {
+  std::vector<std::string> files;
+  ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {
+    // The link's own mode is that in which the file was opened.
+    struct stat link {};
+    std::error_code closed;
+    if (lstat(entry.c_str(), &link) == 0 && (link.st_mode & S_IWUSR) != 0 &&
+        std::filesystem::is_regular_file(entry, closed))
+      files.push_back(std::filesystem::read_symlink(entry, closed));
+  });
+  return files;
+}
+
+std::vector<std::string> CommandLineOf(pid_t pid) {
+  std::vector<std::string> words;
+  std::ifstream line(Cat("/proc/", pid, "/cmdline"));
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  return words;
+}
+
+std::string WorkingFolderOf(pid_t pid) { return Cat("/proc/", pid, "/cwd"); }
+
+mode_t KindOfDescriptor(pid_t pid, int descriptor) {
+  struct stat found {};
+  const bool is_open = stat(Cat("/proc/", pid, "/fd/", descriptor).c_str(), &found) == 0;
+  return is_open ? found.st_mode & S_IFMT : 0;
 }
 
 ByteCount MemoryOf(pid_t pid) {

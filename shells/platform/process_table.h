@@ -52,8 +52,13 @@ bool HasMark(pid_t pid, uint64_t mark);
 
 // The inodes of the pipes that it has open.
 std::set<ino_t> PipesHeldBy(pid_t pid);
-// Such as S_IFREG; 0 if it is closed.
-mode_t KindOfOutput(pid_t pid);
+// The paths of the files that it has open for writing.
+std::vector<std::string> FilesWrittenBy(pid_t pid);
+std::vector<std::string> CommandLineOf(pid_t pid);
+// A path through which its working folder can be reached.
+std::string WorkingFolderOf(pid_t pid);
+// Of one of its descriptors, such as S_IFREG; 0 if that is closed.
+mode_t KindOfDescriptor(pid_t pid, int descriptor);
 
 // What it has allocated and touched, in memory or in swap. Mapped files do not count.
 ByteCount MemoryOf(pid_t pid);

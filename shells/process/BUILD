@@ -13,8 +13,10 @@ unity_library(
     name = "process",
     srcs = [
         "child.cc",
+        "confinement.cc",
         "file_activity.cc",
         "fleet.cc",
+        "orderly_stop.cc",
         "process_tree.cc",
         "program.cc",
         "reaper.cc",
@@ -23,8 +25,10 @@ unity_library(
     ],
     hdrs = [
         "child.h",
+        "confinement.h",
         "file_activity.h",
         "fleet.h",
+        "orderly_stop.h",
         "process_tree.h",
         "program.h",
         "reaper.h",

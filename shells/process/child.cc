@@ -16,6 +16,7 @@
 #include "core/event.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
+#include "shells/process/confinement.h"
 
 namespace understudy {
 namespace {
@@ -27,7 +28,8 @@ constexpr int kLooksForAnHeir = 3;
 // Other threads may hold locks, so nothing here may allocate. It reports its pid, and then errno
 // if it fails.
 [[noreturn]] void BecomeProgram(const Executable& executable, std::span<const int> inherited,
-                                int report, uint64_t mark, ChildRole role) {
+                                int report, uint64_t mark, ChildRole role,
+                                const std::optional<Landlock>& confinement) {
   const auto tell = [report](int number) {
     [[maybe_unused]] const ssize_t written = write(report, &number, sizeof number);
   };
@@ -37,8 +39,12 @@ constexpr int kLooksForAnHeir = 3;
   setsid();
   if (ForkSibling() > 0) _exit(EXIT_SUCCESS);  // The leader of a group may not call setsid().
   tell(getpid());
-  if (role != ChildRole::kOnStop)
-    SignalOnParentDeath(role == ChildRole::kTrial ? SIGKILL : SIGTERM);
+  if (role == ChildRole::kTrial) SignalOnParentDeath(SIGKILL);
+  if (role == ChildRole::kBuild) SignalOnParentDeath(SIGTERM);
+  if (confinement && !confinement->Enter()) {
+    tell(errno);
+    _exit(EXIT_FAILURE);
+  }
   for (int target = 0; target < std::ssize(inherited); ++target) dup2(inherited[target], target);
   CloseOnExecFrom(static_cast<int>(inherited.size()));
   tell(executable.Execute());
@@ -53,7 +59,7 @@ struct Launch {
 
 // Returns once the program runs, or has failed to.
 Launch LaunchProgram(const Program& program, std::span<const int> inherited, Pipe report,
-                     uint64_t mark, ChildRole role) {
+                     uint64_t mark, ChildRole role, const std::optional<Landlock>& confinement) {
   const Executable executable(program);
   // Until it has reset them, the child would run our signal handlers.
   sigset_t all;
@@ -61,7 +67,8 @@ Launch LaunchProgram(const Program& program, std::span<const int> inherited, Pip
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   Launch launch{.session = _Fork()};  // Unlike fork(), it runs no library's handlers.
-  if (launch.session == 0) BecomeProgram(executable, inherited, report.write_end.get(), mark, role);
+  if (launch.session == 0)
+    BecomeProgram(executable, inherited, report.write_end.get(), mark, role, confinement);
   if (launch.session < 0) launch.error = errno;
   report.write_end = {};
   for (int* number : {&launch.pid, &launch.error}) {
@@ -92,7 +99,8 @@ absl::Status CannotRun(const std::string& program, int error) {
 
 }  // namespace
 
-absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper, ChildRole role) {
+absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper, ChildRole role,
+                                   const std::vector<std::string>& logs) {
   using Verb = Reaper::Order::Verb;
   KeepWorkingFolder();
   std::optional<Pipe> input = MakePipe();
@@ -105,14 +113,18 @@ absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper,
   ProcessTree tree{.pipes = {InodeOf(*input), InodeOf(*output), InodeOf(*errors)}};
   // Until its root is known, only the mark can lead the reaper to it.
   tree.takes_detached = true;
-  reaper.Tell({Verb::kWatch, tree, role});
+  reaper.Tell({Verb::kWatch, tree, role, {output->read_end.get(), errors->read_end.get()}});
   std::vector<int> inherited{input->read_end.get(), output->write_end.get(),
                              errors->write_end.get()};
   // With a reader of its own output, it gets no SIGPIPE if we die before it has finished.
   if (role == ChildRole::kOnStop) inherited.push_back(output->read_end.get());
-  const Launch launch = LaunchProgram(IsWorker(role) ? ForWorker(program, tree.name()) : program,
-                                      inherited, *std::move(report), tree.mark, role);
+  Program prepared = IsWorker(role) ? ForWorker(program, tree.name()) : program;
+  std::optional<Landlock> confinement;
+  if (role == ChildRole::kTrial) confinement = Confine(prepared, tree, logs);
+  const Launch launch =
+      LaunchProgram(prepared, inherited, *std::move(report), tree.mark, role, confinement);
   if (launch.pid == 0 || launch.error != 0) {
+    if (confinement) RemoveTemporaryFolder(tree);
     reaper.Tell({Verb::kForget, tree, role});
     if (launch.pid == 0)
       return absl::UnavailableError("cannot start a process: " + ErrorText(launch.error));
@@ -121,11 +133,12 @@ absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper,
   }
   tree.root = {launch.pid, Inspect(launch.pid).value_or(ProcessInfo()).id.started};
   tree.sessions = {launch.session, launch.pid};
-  tree.takes_detached = IsWorker(role) && reaper.policy().kill_tree;
+  // A daemon that a trial has started would stay confined, and be of no use to the real server.
+  tree.takes_detached = role == ChildRole::kTrial || (IsWorker(role) && reaper.policy().kill_tree);
   reaper.Tell({Verb::kWatch, tree, role});
 
-  Pipes pipes{std::move(input->write_end), std::move(output->read_end),
-              std::move(errors->read_end)};
+  TreePipes pipes{std::move(input->write_end), std::move(output->read_end),
+                  std::move(errors->read_end)};
   for (const Descriptor* end : {&pipes.input, &pipes.output, &pipes.errors})
     fcntl(end->get(), F_SETFL, O_NONBLOCK);
   return Child(tree, role, reaper, std::move(pipes));
@@ -146,6 +159,7 @@ Child::~Child() {
   using Verb = Reaper::Order::Verb;
   if (pid_ == 0) return;
   Kill();
+  if (role_ == ChildRole::kTrial) RemoveTemporaryFolder(tree_);
   reaper_.Tell({IsWorker(role_) && reaper_.policy().on_stop ? Verb::kTreeIsGone : Verb::kForget,
                 tree_, role_});
   waitpid(pid_, nullptr, WNOHANG);
@@ -192,13 +206,8 @@ bool Child::AdoptOneOf(const std::vector<ProcessInfo>& holders) {
   heir_ = std::move(handle);
   tree_.root = heir->id;
   tree_.sessions[1] = heir->session == tree_.sessions[0] ? heir->id.pid : heir->session;
-  reaper_.Tell({Reaper::Order::Verb::kWatchHeir, tree_, role_});
+  reaper_.Tell({Reaper::Order::Verb::kWatch, tree_, role_});
   return true;
-}
-
-void Child::SignalRoot(int signal) const {
-  if (heir_) return SignalProcess(tree_.root, signal);
-  kill(pid_, signal);
 }
 
 void Child::RememberMembers() {

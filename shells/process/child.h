@@ -24,17 +24,11 @@ class Child {
     int code = 0;  // kUnknownStatus for an heir, since only a parent is told.
     int signal = 0;
   };
-  // Our ends of the child's three descriptors: real pipes, which never block us.
-  struct Pipes {
-    Descriptor input;
-    Descriptor output;
-    Descriptor errors;
-  };
-
   // The child inherits no other descriptor, and default handling of every signal. A worker gets its
   // tree's name in UNDERSTUDY_WORKER. The error of a program that cannot be executed names it, and
-  // holds no value from the environment.
-  static absl::StatusOr<Child> Spawn(const Program& program, const Reaper& reaper, ChildRole role);
+  // holds no value from the environment. A trial is confined, and may write to `logs`.
+  static absl::StatusOr<Child> Spawn(const Program& program, const Reaper& reaper, ChildRole role,
+                                     const std::vector<std::string>& logs = {});
   Child(Child&& other) noexcept;
   // Kills the tree, and reaps the child if it has ended. A worker's --on-stop is then due: the
   // reaper runs it in the end, unless it is told to forget the tree.
@@ -42,7 +36,7 @@ class Child {
 
   const ProcessTree& tree() const { return tree_; }
   pid_t pid() const { return tree_.root.pid; }
-  Pipes& pipes() { return pipes_; }
+  TreePipes& pipes() { return pipes_; }
 
   // Of the tree's root. Empty while that runs.
   std::optional<Exit> FindExit() const;
@@ -54,7 +48,6 @@ class Child {
   // Readable once the heir has ended, for which no SIGCHLD comes.
   const Descriptor& heir() const { return heir_; }
 
-  void SignalRoot(int signal) const;
   // For before a signal of ours. If the root dies of it, with no chance to end its descendants,
   // Kill() still knows them.
   void RememberMembers();
@@ -63,7 +56,7 @@ class Child {
   bool IsDead();
 
  private:
-  Child(const ProcessTree& tree, ChildRole role, const Reaper& reaper, Pipes pipes)
+  Child(const ProcessTree& tree, ChildRole role, const Reaper& reaper, TreePipes pipes)
       : pid_(tree.root.pid), tree_(tree), role_(role), reaper_(reaper), pipes_(std::move(pipes)) {}
 
   bool AdoptOneOf(const std::vector<ProcessInfo>& holders);
@@ -72,7 +65,7 @@ class Child {
   ProcessTree tree_;
   ChildRole role_;
   const Reaper& reaper_;
-  Pipes pipes_;
+  TreePipes pipes_;
   Descriptor heir_;
   std::optional<std::vector<ProcessInfo>> printers_;  // Of the first frame.
   std::vector<ProcessId> remembered_;

@@ -11,17 +11,16 @@ bool AreWakeUps(int64_t bytes, int64_t calls) { return bytes % 8 == 0 && bytes <
 
 }  // namespace
 
-bool FileActivity::WroteFile(Child& child, ByteCount taken) {
+bool FileActivity::WroteFile(const ProcessTree& tree, const TreePipes& pipes, ByteCount taken) {
   const auto printed = [&] {
     const auto waiting = [](const Descriptor& end) {
       return BytesInPipe(end.get()).value_or(ByteCount{});
     };
-    return static_cast<int64_t>(
-        (taken + waiting(child.pipes().output) + waiting(child.pipes().errors)).value);
+    return static_cast<int64_t>((taken + waiting(pipes.output) + waiting(pipes.errors)).value);
   };
   // It may print while we look, so the least that it wrote by now is set against the most by then.
   const int64_t printed_before = printed();
-  const Written written = WrittenBy(child.tree().Members());
+  const Written written = WrittenBy(tree.Members());
   const int64_t bytes = last_ ? written.by_calls - printed() - last_->by_calls : 0;
   const bool wrote = !last_ || written.to_storage > last_->to_storage ||
                      (bytes > 0 && !AreWakeUps(bytes, written.calls - last_->calls));

@@ -8,14 +8,14 @@
 
 #include "core/base/units.h"
 #include "shells/platform/process_table.h"
-#include "shells/process/child.h"
+#include "shells/process/process_tree.h"
 
 namespace understudy {
 
 class FileActivity {
  public:
   // Since the last call; true at the first. `taken` is all that we have read of its two outputs.
-  bool WroteFile(Child& child, ByteCount taken);
+  bool WroteFile(const ProcessTree& tree, const TreePipes& pipes, ByteCount taken);
 
  private:
   std::optional<Written> last_;

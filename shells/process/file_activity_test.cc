@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "shells/process/child.h"
 #include "shells/testing/e2e/temp_folder.h"
 
 namespace understudy {
@@ -15,14 +16,14 @@ namespace {
 class FileActivityTest : public testing::Test {
  protected:
   bool WritesFile(const std::string& command) {
-    activity_.WroteFile(shell_, taken_);
+    activity_.WroteFile(shell_.tree(), shell_.pipes(), taken_);
     const std::string line = command + "; echo\n";
     EXPECT_EQ(write(shell_.pipes().input.get(), line.data(), line.size()), line.size());
     pollfd output{shell_.pipes().output.get(), POLLIN, 0};
     std::array<char, 1> newline{};
     EXPECT_EQ(poll(&output, 1, -1), 1);
     taken_ += {static_cast<uint64_t>(read(output.fd, newline.data(), 1))};
-    return activity_.WroteFile(shell_, taken_);
+    return activity_.WroteFile(shell_.tree(), shell_.pipes(), taken_);
   }
 
   test::TempFolder folder_;

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "shells/channel/channel.h"
+#include "shells/process/confinement.h"
 
 namespace understudy {
 
@@ -25,15 +26,24 @@ void Fleet::Start(const action::StartWorker& start) {
                               .first->second;
   hooks_.before_start();
   if (start.release) secrets_.LearnFrom(start.release->arguments);
-  const ChildRole role = start.trial ? ChildRole::kTrial : ChildRole::kWorker;
-  if (!start.release) return worker.Adopt(Child::Spawn(server_, reaper_, role));
+  if (!start.release) return worker.Adopt(Spawn(server_, start.trial));
 
-  background_.Run([this, &worker, role, release = *start.release]() -> Background::Conclusion {
-    return [this, &worker, role, release, verdict = VerifyExecutable(release)] {
-      if (!verdict.ok()) return worker.Adopt(verdict);
-      worker.Adopt(Child::Spawn(ProgramOf(release, server_), reaper_, role));
-    };
-  });
+  background_.Run(
+      [this, &worker, trial = start.trial, release = *start.release]() -> Background::Conclusion {
+        return [this, &worker, trial, release, verdict = VerifyExecutable(release)] {
+          if (!verdict.ok()) return worker.Adopt(verdict);
+          worker.Adopt(Spawn(ProgramOf(release, server_), trial));
+        };
+      });
+}
+
+absl::StatusOr<Child> Fleet::Spawn(const Program& program, bool trial) const {
+  if (!trial) return Child::Spawn(program, reaper_, ChildRole::kWorker);
+  std::vector<std::string> logs;
+  for (const auto& [id, other] : workers_) {
+    if (other.tree()) std::ranges::move(LogsOf(*other.tree()), std::back_inserter(logs));
+  }
+  return Child::Spawn(program, reaper_, ChildRole::kTrial, logs);
 }
 
 void Fleet::Measure(WorkerId id) {

@@ -39,6 +39,7 @@ class Fleet final : public WorkerPort {
   void Flush() override;
 
  private:
+  absl::StatusOr<Child> Spawn(const Program& program, bool trial) const;
   void OnChildSignal();
   void CheckCommands();
 

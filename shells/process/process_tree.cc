@@ -25,7 +25,7 @@ bool HoldsAPipeOf(const ProcessTree& tree, const ProcessInfo& process) {
 // Once the root is dead, its helpers are orphans too, and a job shows only by nohup's traces. Node
 // wipes out the first of them, since it resets every signal as it starts.
 bool LooksLikeAJob(const ProcessInfo& orphan, const ProcessInfo* root) {
-  const mode_t output = KindOfOutput(orphan.id.pid);
+  const mode_t output = KindOfDescriptor(orphan.id.pid, STDOUT_FILENO);
   const bool inherits_it = root != nullptr && root->ignores_hangup;
   return (orphan.ignores_hangup && !inherits_it) || output == S_IFREG ||
          (orphan.name == "node" && output == S_IFCHR);
@@ -108,6 +108,12 @@ ByteCount ProcessTree::Memory() const {
   return memory;
 }
 
+bool ProcessTree::HasLiveMember() const {
+  return std::ranges::any_of(Members(), [&](const ProcessInfo& member) {
+    return !member.dead && IsInSessionsOf(*this, member);
+  });
+}
+
 void ProcessTree::SignalSessions(int signal) const {
   if (!HasProcessTable()) {
     for (const pid_t group : sessions) {
@@ -151,6 +157,30 @@ std::vector<ProcessInfo> ProcessTree::PossiblePrinters(ByteCount printed) const 
     return !held.contains(pipes[0]) || !held.contains(pipes[1]) || !has_written(process);
   });
   return printers;
+}
+
+void SignalRelay::ToRoot(const ProcessTree& tree, int signal) {
+  had_by_root_ = signal;
+  if (HasProcessTable()) return SignalProcess(tree.root, signal);
+  kill(tree.root.pid, signal);
+}
+
+void SignalRelay::OnRootEnded(const ProcessTree& tree) {
+  if (had_by_root_) Send(tree, *had_by_root_, /*only_to_readers=*/true);
+}
+
+void SignalRelay::ToTheRest(const ProcessTree& tree, int signal) {
+  Send(tree, signal, /*only_to_readers=*/false);
+}
+
+void SignalRelay::Send(const ProcessTree& tree, int signal, bool only_to_readers) {
+  if (!HasProcessTable()) return tree.SignalSessions(signal);
+  for (const ProcessInfo& member : tree.Members()) {
+    if (IsInSessionsOf(tree, member) &&
+        (!only_to_readers || PipesHeldBy(member.id.pid).contains(tree.pipes[0])) &&
+        sent_.emplace(member.id, signal).second)
+      SignalProcess(member.id, signal);
+  }
 }
 
 }  // namespace understudy

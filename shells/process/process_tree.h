@@ -8,8 +8,10 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "shells/platform/process_table.h"
@@ -24,6 +26,8 @@ struct ProcessTree {
   // As of now, with zombies. `strays` were members once, and count as members still.
   std::vector<ProcessInfo> Members(std::span<const ProcessId> strays = {}) const;
   ByteCount Memory() const;
+  // In its sessions, where a signal to stop can reach it.
+  bool HasLiveMember() const;
 
   // To the members in its sessions. One that has a session of its own is its parent's to stop.
   void SignalSessions(int signal) const;
@@ -39,6 +43,31 @@ struct ProcessTree {
   std::array<pid_t, 2> sessions = {};  // The one that it was given, and one that it may make.
   std::array<ino_t, 3> pipes = {};     // Its stdin, stdout and stderr.
   bool takes_detached = false;         // --kill-tree
+};
+
+// Our ends of a child's three descriptors: real pipes, which never block us.
+struct TreePipes {
+  Descriptor input;
+  Descriptor output;
+  Descriptor errors;
+};
+
+// Sends the signals that stop a tree in order. No process gets one twice, which many take for an
+// order to give up saving.
+class SignalRelay {
+ public:
+  // The root may be a launcher that passes it on.
+  void ToRoot(const ProcessTree& tree, int signal);
+  // If it was a launcher that did not, the server gets it now. Its helpers do not: they have only
+  // just seen their input end.
+  void OnRootEnded(const ProcessTree& tree);
+  void ToTheRest(const ProcessTree& tree, int signal);
+
+ private:
+  void Send(const ProcessTree& tree, int signal, bool only_to_readers);
+
+  std::optional<int> had_by_root_;
+  std::set<std::pair<ProcessId, int>> sent_;
 };
 
 }  // namespace understudy

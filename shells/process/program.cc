@@ -60,11 +60,21 @@ Program ShellProgram(const std::string& command, std::vector<std::string> enviro
   return {{"/bin/sh", "-c", R"(exec /bin/sh -c "$1" 2>&1)", "sh", command}, std::move(environment)};
 }
 
-Program ForWorker(Program program, const std::string& name) {
-  constexpr std::string_view kVariable = "UNDERSTUDY_WORKER";
+std::string VariableOf(const Program& program, std::string_view name) {
+  const auto found = std::ranges::find(program.environment, name, VariableName);
+  return found != program.environment.end()
+             ? found->substr(std::min(found->size(), name.size() + 1))
+             : "";
+}
+
+void SetVariable(Program& program, std::string_view name, std::string_view value) {
   std::erase_if(program.environment,
-                [&](std::string_view each) { return VariableName(each) == kVariable; });
-  program.environment.push_back(Cat(kVariable, "=", name));
+                [&](std::string_view each) { return VariableName(each) == name; });
+  program.environment.push_back(Cat(name, "=", value));
+}
+
+Program ForWorker(Program program, const std::string& name) {
+  SetVariable(program, "UNDERSTUDY_WORKER", name);
   return program;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/release.h"
@@ -18,6 +19,10 @@ Program ProgramOf(const Release& release, Program extras);
 
 // Runs `command` in a shell, with its stderr joined to its stdout to keep their order.
 Program ShellProgram(const std::string& command, std::vector<std::string> environment);
+
+// Empty if it is not set.
+std::string VariableOf(const Program& program, std::string_view name);
+void SetVariable(Program& program, std::string_view name, std::string_view value);
 
 // With `name` in UNDERSTUDY_WORKER.
 Program ForWorker(Program program, const std::string& name);

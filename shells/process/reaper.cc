@@ -13,6 +13,8 @@
 
 #include "shells/platform/linux.h"
 #include "shells/platform/standard_stream.h"
+#include "shells/process/confinement.h"
+#include "shells/process/orderly_stop.h"
 
 namespace understudy {
 namespace {
@@ -20,22 +22,24 @@ namespace {
 using Verb = Reaper::Order::Verb;
 
 constexpr Duration kLongestGrace = 500ms;
-constexpr Duration kLookInterval = 10ms;
+constexpr Duration kLookInterval = 25ms;
 
 static_assert(std::is_trivially_copyable_v<Reaper::Order>);
 
 // Takes one tree from our death to its own end.
 class Orphan {
  public:
-  Orphan(const Reaper::Order& order, const StopPolicy& policy) : order_(order), policy_(policy) {
-    // The kernel has signalled the root, unless that was never our child.
-    if (order.verb == Verb::kWatchHeir && order.role == ChildRole::kWorker)
-      SignalProcess(order.tree.root, SIGTERM);
-  }
+  Orphan(const Reaper::Order& order, TreePipes pipes, const StopPolicy& policy)
+      : order_(order),
+        pipes_(std::move(pipes)),
+        policy_(policy),
+        // Its last write may have come just now.
+        stop_(order.tree, policy.times, policy.times.save_delay()) {}
 
   // Returns whether nothing is left to do.
   bool Proceed(Duration waited) {
     if (order_.verb != Verb::kTreeIsGone && !EndTree(waited)) return false;
+    if (order_.role == ChildRole::kTrial) RemoveTemporaryFolder(order_.tree);
     if (!IsWorker(order_.role) || !policy_.on_stop) return true;
     RunOnStop(waited);
     return false;
@@ -43,19 +47,29 @@ class Orphan {
 
  private:
   bool EndTree(Duration waited) {
-    const ProcessTree& tree = order_.tree;
-    const Duration grace = order_.role == ChildRole::kOnStop ? policy_.on_stop_timeout
-                           : order_.role == ChildRole::kTrial
-                               ? 0s
-                               : std::min(policy_.grace, kLongestGrace);
-    if (!killed_ && waited < since_ + grace) {
-      // A root that still runs has had its signal, and may be passing it on.
-      if (IsAlive(tree.root) || !HasProcessTable()) return false;
-      if (!std::exchange(signalled_, true)) tree.SignalSessions(SIGTERM);
-      if (!std::ranges::all_of(tree.Members(), &ProcessInfo::dead)) return false;
+    if (!killed_) {
+      if (!HasHadItsTime(waited)) return false;
+      killed_ = order_.tree.Kill();
+      since_ = waited;
     }
-    if (!killed_) killed_ = tree.Kill();
-    return std::ranges::none_of(*killed_, IsAlive) || waited >= since_ + grace + kLongestGrace;
+    return std::ranges::none_of(*killed_, IsAlive) || waited >= since_ + kLongestGrace;
+  }
+
+  bool HasHadItsTime(Duration waited) {
+    const ProcessTree& tree = order_.tree;
+    if (order_.role == ChildRole::kTrial) return true;
+    if (order_.role == ChildRole::kWorker) {
+      taken_ += Drain(pipes_.output) + Drain(pipes_.errors);
+      return stop_.Proceed(pipes_, taken_);
+    }
+    const Duration grace = order_.role == ChildRole::kOnStop
+                               ? policy_.on_stop_timeout
+                               : std::min(policy_.times.grace, kLongestGrace);
+    if (waited >= since_ + grace) return true;
+    // A root that still runs has had its signal, and may be passing it on.
+    if (IsAlive(tree.root) || !HasProcessTable()) return false;
+    if (!std::exchange(signalled_, true)) tree.SignalSessions(SIGTERM);
+    return !tree.HasLiveMember();
   }
 
   // From here on, the command is the tree to watch.
@@ -77,20 +91,30 @@ class Orphan {
   }
 
   Reaper::Order order_;
+  TreePipes pipes_;
   const StopPolicy& policy_;
+  OrderlyStop stop_;
+  ByteCount taken_;
   Duration since_{};
   bool signalled_ = false;
   std::optional<std::vector<ProcessId>> killed_;
 };
 
 std::map<uint64_t, Orphan> AwaitOrphans(int pipe, const StopPolicy& policy) {
-  std::map<uint64_t, Reaper::Order> orders;
+  const pid_t parent = getppid();
+  std::map<uint64_t, std::pair<Reaper::Order, TreePipes>> watched;
   for (Reaper::Order order{}; read(pipe, &order, sizeof order) == sizeof order;) {
-    orders[order.tree.mark] = order;
-    if (order.verb == Verb::kForget) orders.erase(order.tree.mark);
+    auto& [latest, pipes] = watched[order.tree.mark];
+    latest = order;
+    if (order.outputs[0] >= 0) {
+      pipes.output = JoinReadersOf(parent, order.outputs[0], order.tree.pipes[1]);
+      pipes.errors = JoinReadersOf(parent, order.outputs[1], order.tree.pipes[2]);
+    }
+    if (order.verb == Verb::kForget) watched.erase(order.tree.mark);
   }
   std::map<uint64_t, Orphan> orphans;
-  for (const auto& [mark, order] : orders) orphans.try_emplace(mark, order, policy);
+  for (auto& [mark, last] : watched)
+    orphans.try_emplace(mark, last.first, std::move(last.second), policy);
   return orphans;
 }
 

@@ -4,9 +4,11 @@
 // It waits on a pipe that only we can write to. The end of that pipe is the news of our death.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "core/base/stop_plan.h"
 #include "core/base/units.h"
 #include "shells/platform/descriptor.h"
 #include "shells/process/process_tree.h"
@@ -16,9 +18,9 @@ namespace understudy {
 
 // What a child is for, and so what becomes of it if we die.
 enum class ChildRole {
-  kWorker,  // SIGTERM, and SIGKILL after the grace or half a second, whichever is less.
-  kTrial,   // A worker that must not get to save: SIGKILL.
-  kBuild,   // As a worker.
+  kWorker,  // It is stopped in order, with time to save.
+  kTrial,   // A confined worker: SIGKILL.
+  kBuild,   // SIGTERM, and SIGKILL after the grace or half a second, whichever is less.
   kOnStop,  // It may finish, within its time.
 };
 
@@ -28,7 +30,7 @@ constexpr bool IsWorker(ChildRole role) {
 
 // How workers end, whoever ends them.
 struct StopPolicy {
-  Duration grace{};
+  StopTimes times{};
   bool kill_tree = false;
   std::optional<Program> on_stop = {};
   Duration on_stop_timeout{};
@@ -37,10 +39,13 @@ struct StopPolicy {
 class Reaper {
  public:
   struct Order {
-    enum class Verb { kWatch, kWatchHeir, kTreeIsGone, kForget };
+    enum class Verb { kWatch, kTreeIsGone, kForget };
     Verb verb;
     ProcessTree tree;
     ChildRole role;
+    // Where we hold its stdout and stderr. The reaper reads them after us, so that a worker which
+    // prints as it saves is not ended by SIGPIPE.
+    std::array<int, 2> outputs = {-1, -1};
   };
 
   // Forks, so call it early: before any thread exists, and while there is little memory to share.

@@ -26,20 +26,12 @@ constexpr Duration kFirstLook = 50ms;
 constexpr Duration kShortestLookInterval = 250ms;
 constexpr int kLooksPerDoubling = 8;
 constexpr Duration kLookForDeaths = 2ms;
+constexpr Duration kLookForChildren = 10ms;
 
 static_assert(static_cast<int>(Signal::kHangUp) == SIGHUP &&
               static_cast<int>(Signal::kInterrupt) == SIGINT &&
               static_cast<int>(Signal::kKill) == SIGKILL &&
               static_cast<int>(Signal::kTerminate) == SIGTERM);
-
-// What we take out of a pipe, nobody else can ever read.
-ByteCount Drain(const Descriptor& read_end) {
-  std::array<char, 4096> chunk;
-  ByteCount drained;
-  for (ssize_t count = 0; (count = read(read_end.get(), chunk.data(), chunk.size())) > 0;)
-    drained += {static_cast<uint64_t>(count)};
-  return drained;
-}
 
 bool HoldsFrames(const Line& line) {
   const auto* batch = std::get_if<Batch>(&line.content);
@@ -52,7 +44,7 @@ bool HasMore(ReadResult result) {
 
 }  // namespace
 
-WorkerProcess::Watches::Watches(WorkerProcess& owner, Child::Pipes& pipes)
+WorkerProcess::Watches::Watches(WorkerProcess& owner, TreePipes& pipes)
     : input(std::in_place, owner.loop_, pipes.input.get(), [&owner] { owner.input_full_ = false; }),
       output(owner.loop_, pipes.output.get(), [&owner] { owner.ReadOutput(); }),
       errors(owner.loop_, pipes.errors.get(), [&owner] { owner.ReadErrors(); }) {
@@ -81,9 +73,8 @@ void WorkerProcess::SendSignal(const action::SignalWorker& signal) {
   if (killed_) return child_->Kill();
   if (!signal.passed_on) child_->RememberMembers();
   const int number = static_cast<int>(signal.signal);
-  if (exited_) return child_->tree().SignalSessions(number);
-  child_->SignalRoot(number);
-  signal_for_the_rest_ = signal.signal;
+  signalled_ = true;
+  exited_ ? signals_.ToTheRest(child_->tree(), number) : signals_.ToRoot(child_->tree(), number);
 }
 
 void WorkerProcess::Abandon() { abandoned_ = true; }
@@ -109,15 +100,17 @@ void WorkerProcess::CatchUp() {
 void WorkerProcess::Look() {
   if (!observation_ || killed_ || gone_) return;
   const Instant now = sink_.Now();
-  next_look_.Set(now +
-                 std::max(kShortestLookInterval, (now - observation_->since) / kLooksPerDoubling));
+  next_look_.Set(now + std::max(exited_ ? kLookForChildren : kShortestLookInterval,
+                                (now - observation_->since) / kLooksPerDoubling));
   if (!child_) return;
-  const bool wrote =
-      observation_->files.WroteFile(*child_, reader_.bytes_read() + error_reader_.bytes_read());
+  const bool wrote = observation_->files.WroteFile(
+      child_->tree(), child_->pipes(), reader_.bytes_read() + error_reader_.bytes_read());
   const Descriptor& input = closed_input_ ? closed_input_ : child_->pipes().input;
   const ByteCount unread = writer_.unwritten() + BytesInPipe(input.get()).value_or(ByteCount{});
-  if (std::exchange(observation_->unread, unread) != unread || wrote)
-    sink_(event::WorkerObserved{id_, wrote, unread});
+  const bool tree_ended = has_children_left_ && !child_->tree().HasLiveMember();
+  if (tree_ended) has_children_left_ = false;
+  if (std::exchange(observation_->unread, unread) != unread || wrote || tree_ended)
+    sink_(event::WorkerObserved{id_, wrote, unread, tree_ended});
 }
 
 void WorkerProcess::CheckForExit() {
@@ -128,10 +121,16 @@ void WorkerProcess::CheckForExit() {
   if (exit->code <= 0 && exit->signal == 0) CatchUp();
   if (!child_->FindExit()) return;  // That has shown another to be the server.
   watches_->heir.reset();
-  if (!signal_for_the_rest_ && child_->PassToHeir()) return WatchHeir();
+  if (!signalled_ && child_->PassToHeir()) return WatchHeir();
   exited_ = true;
-  if (signal_for_the_rest_) child_->tree().SignalSessions(static_cast<int>(*signal_for_the_rest_));
-  sink_(event::WorkerExited{id_, exit->code, exit->signal});
+  signals_.OnRootEnded(child_->tree());
+  const bool is_orderly = close_input_ || signalled_ || (exit->code == 0 && exit->signal == 0);
+  has_children_left_ = is_orderly && !killed_ && child_->tree().HasLiveMember();
+  if (has_children_left_ && observation_) {
+    observation_->since = sink_.Now();
+    next_look_.Set(sink_.Now() + kLookForChildren);
+  }
+  sink_(event::WorkerExited{id_, exit->code, exit->signal, has_children_left_});
   if (output_ended_) sink_(event::WorkerOutputEnded{id_});
 }
 

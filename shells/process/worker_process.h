@@ -57,7 +57,7 @@ class WorkerProcess final : public WorkerLink {
 
  private:
   struct Watches {
-    Watches(WorkerProcess& owner, Child::Pipes& pipes);
+    Watches(WorkerProcess& owner, TreePipes& pipes);
 
     std::optional<Readiness> input;
     Readiness output;
@@ -99,10 +99,11 @@ class WorkerProcess final : public WorkerLink {
   Timer next_flush_;  // Nothing tells us of the deaths of others' children.
 
   std::vector<action::SignalWorker> early_signals_;  // From before it was spawned.
-  std::optional<Signal> signal_for_the_rest_;        // Once its root has ended.
+  SignalRelay signals_;
 
   // What the core has ordered.
   bool close_input_ = false;
+  bool signalled_ = false;
   bool paused_ = false;
   bool killed_ = false;
   bool abandoned_ = false;
@@ -112,6 +113,7 @@ class WorkerProcess final : public WorkerLink {
   bool input_broken_ = false;
   bool output_ended_ = false;
   bool exited_ = false;
+  bool has_children_left_ = false;
   bool heir_ended_ = false;
   bool has_printed_frame_ = false;
   bool gone_ = false;

@@ -67,6 +67,7 @@ void AddPresent(const v1::Status& session, uint64_t number, v1::Status& totals) 
   if (!session.generation().empty()) totals.set_generation(session.generation());
   if (!session.last_exit().empty()) totals.set_last_exit(session.last_exit());
   if (!session.rejected_release().empty()) totals.set_rejected_release(session.rejected_release());
+  if (!session.failing_release().empty()) totals.set_failing_release(session.failing_release());
   if (session.has_last_rejection()) *totals.mutable_last_rejection() = session.last_rejection();
   if (session.rollover() == v1::ROLLOVER_PHASE_NONE) return;
   totals.set_rollover(session.rollover());

@@ -162,12 +162,14 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
       [&](event::WorkerObserved observed) {
         out.mutable_worker_observed()->set_wrote_file(observed.wrote_file);
         out.mutable_worker_observed()->set_unread(observed.unread.value);
+        out.mutable_worker_observed()->set_tree_ended(observed.tree_ended);
       },
       [&](event::WorkerInputBroken) { out.mutable_worker_input_broken(); },
       [&](event::WorkerOutputEnded) { out.mutable_worker_output_ended(); },
       [&](event::WorkerExited exit) {
         out.mutable_worker_exited()->set_code(exit.code);
         out.mutable_worker_exited()->set_signal(exit.signal);
+        out.mutable_worker_exited()->set_left_children(exit.left_children);
       },
       [&](const event::WorkerGone& gone) {
         out.mutable_worker_gone();
@@ -291,15 +293,17 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
     case Recorded::kWorkerBacklog:
       return at(event::WorkerBacklog{worker, {in.worker_backlog()}});
     case Recorded::kWorkerObserved:
-      return at(event::WorkerObserved{
-          worker, in.worker_observed().wrote_file(), {in.worker_observed().unread()}});
+      return at(event::WorkerObserved{worker,
+                                      in.worker_observed().wrote_file(),
+                                      {in.worker_observed().unread()},
+                                      in.worker_observed().tree_ended()});
     case Recorded::kWorkerInputBroken:
       return at(event::WorkerInputBroken{worker});
     case Recorded::kWorkerOutputEnded:
       return at(event::WorkerOutputEnded{worker});
     case Recorded::kWorkerExited:
-      return at(
-          event::WorkerExited{worker, in.worker_exited().code(), in.worker_exited().signal()});
+      return at(event::WorkerExited{worker, in.worker_exited().code(), in.worker_exited().signal(),
+                                    in.worker_exited().left_children()});
     case Recorded::kWorkerGone:
       if (!in.worker_gone().has_unread()) return at(event::WorkerGone{worker, std::nullopt});
       return at(event::WorkerGone{worker, ByteCount{in.worker_gone().unread()}});

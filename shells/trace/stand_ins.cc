@@ -313,9 +313,19 @@ std::string StandIns::For(std::string_view text) const {
 std::string StandIns::ForNumber(std::string_view number) const { return Cat(Hash(number)); }
 
 std::string StandIns::ForLine(std::string_view line) const {
-  const Complaint complaint = ComplaintIn(line);
-  if (complaint == Complaint::kNone) return For(line);
-  return Cat(complaint == Complaint::kConflict ? "EADDRINUSE " : "error: ", For(line));
+  switch (ComplaintIn(line)) {
+    case Complaint::kNone:
+      break;
+    case Complaint::kConflict:
+      return Cat("EADDRINUSE ", For(line));
+    case Complaint::kDenial:
+      return Cat("EACCES ", For(line));
+    case Complaint::kBadCode:
+      return Cat("SyntaxError ", For(line));
+    case Complaint::kOtherError:
+      return Cat("error: ", For(line));
+  }
+  return For(line);
 }
 
 std::string StandIns::ForLines(std::string_view lines) const {

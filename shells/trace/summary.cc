@@ -77,10 +77,13 @@ std::string DetailOf(const v1::TraceEvent& event) {
       return Count(event.worker_backlog(), "byte");
     case Recorded::kWorkerObserved:
       return Cat(event.worker_observed().wrote_file() ? "may have written a file, " : "",
-                 Count(event.worker_observed().unread(), "byte"), " unread");
+                 Count(event.worker_observed().unread(), "byte"), " unread",
+                 event.worker_observed().tree_ended() ? ", its children have ended" : "");
     case Recorded::kWorkerExited:
-      return event.worker_exited().signal() != 0 ? Cat("signal ", event.worker_exited().signal())
-                                                 : Cat("status ", event.worker_exited().code());
+      return Cat(event.worker_exited().signal() != 0
+                     ? Cat("signal ", event.worker_exited().signal())
+                     : Cat("status ", event.worker_exited().code()),
+                 event.worker_exited().left_children() ? ", leaving children" : "");
     case Recorded::kWorkerGone:
       return Count(event.worker_gone().unread(), "byte") + " unread";
     case Recorded::kFileChanged:

@@ -20,3 +20,8 @@ cc_binary(
     ],
     deps = [":json_text"],
 )
+
+cc_binary(
+    name = "without_landlock",
+    srcs = ["without_landlock.cc"],
+)

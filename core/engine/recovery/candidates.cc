@@ -16,10 +16,6 @@
 namespace understudy {
 namespace {
 
-StopTimes StopTimesOf(const Settings& settings) {
-  return {settings.stop_grace, settings.hang_timeout.value_or(kDefaultHangTimeout)};
-}
-
 void Launch(StepContext& step, const Worker& worker) {
   ++step.engine.counters.workers_started;
   step.actions.emplace_back(
@@ -85,6 +81,11 @@ void FinishCatalog(StepContext& step, Worker& worker, Candidate& candidate) {
   if (step.engine.workers.active() != nullptr) {
     step.Log(Occurrence::kCandidateReady, worker,
              candidate.spare() ? "is standing by" : "is ready");
+    // New code may be the first to have such a tool.
+    if (HoldsData(step.engine, worker)) {
+      if (candidate.spare()) step.engine.spares.Renounce();
+      Outdate(step, worker);
+    }
   }
 }
 
@@ -104,11 +105,33 @@ void Advance(StepContext& step, Worker& worker, Candidate& candidate) {
   if (worker.candidate() != nullptr) AskForCandidate(step, worker, candidate);
 }
 
+// Whether it has failed only for being a second copy, or a confined one.
+bool IsUnproved(const Engine& engine, const Worker& candidate) {
+  const LastWords& words = candidate.candidate()->last_words();
+  if (candidate.outdated()) return words.blames_surroundings();
+  return engine.workers.size() > 1 && words.cause() == Complaint::kConflict;
+}
+
+// A server may say in any words, or none, that it cannot run beside another copy.
+std::string_view RemedyFor(const Engine& engine, const Worker& candidate) {
+  const bool may_be_sound = candidate.outdated() && candidate.process.pid() &&
+                            !candidate.candidate()->in<stage::Ready, stage::Restoring>() &&
+                            !engine.rollover.has_had_a_passed_trial() &&
+                            candidate.candidate()->last_words().cause() != Complaint::kBadCode;
+  return may_be_sound ? " (if the code is sound, but cannot start beside the old server or "
+                        "without writing, add --exclusive)"
+                      : "";
+}
+
 // It is not kept for later rollovers: their trials still catch code that fails before the conflict.
 void RetryAlone(StepContext& step, Worker& candidate) {
   Engine& engine = step.engine;
   step.Log(Occurrence::kRolloverStage, candidate,
-           "found an address or a lock taken; going on as --exclusive would");
+           Cat(candidate.candidate()->last_words().cause() == Complaint::kConflict
+                   ? "found an address or a lock taken"
+                   : "could not start without writing",
+               "; going on as --exclusive would"));
+  WarnOfNoTrial(step, "this server cannot start as a trial copy");
   Dismiss(step, candidate);
   if (Worker* spare = engine.workers.spare()) Dismiss(step, *spare);
   engine.rollover.GoExclusive();
@@ -132,10 +155,10 @@ void StartFirstWorker(StepContext& step, const Generation& generation) {
   if (engine.stand_in.active()) {
     engine.workers.Recover();
     return Launch(step, engine.workers.StartCandidate(generation, Candidate::First(), step.now,
-                                                      StopTimesOf(step.settings)));
+                                                      step.settings.stop_times()));
   }
   const Worker& worker =
-      engine.workers.StartFirst(generation, step.now, StopTimesOf(step.settings));
+      engine.workers.StartFirst(generation, step.now, step.settings.stop_times());
   Launch(step, worker);
   step.Log(Occurrence::kWorkerActivated, worker, Cat("will serve ", generation.label()));
 }
@@ -144,7 +167,7 @@ void StartCandidate(StepContext& step, const Generation& generation, bool spare)
   Engine& engine = step.engine;
   const Candidate candidate(spare, After(step.now, engine.time_to_start()));
   Worker& worker =
-      engine.workers.StartCandidate(generation, candidate, step.now, StopTimesOf(step.settings));
+      engine.workers.StartCandidate(generation, candidate, step.now, step.settings.stop_times());
   if (engine.workers.active() != nullptr && HoldsData(engine, *engine.workers.active()))
     worker.Outdate();
   Launch(step, worker);
@@ -184,10 +207,9 @@ void FailCandidate(StepContext& step, Worker& worker, const std::string& reason)
   const Candidate candidate = *worker.candidate();
   const bool for_rollover = engine.IsRolloverCandidate(worker);
   const bool has_alternative = HasAlternative(engine, worker);
-  if (for_rollover && engine.workers.size() > 1 && !engine.rollover.exclusive() &&
-      BlamesAConflict(worker.output.Text())) {
+  if (for_rollover && !engine.rollover.exclusive() && IsUnproved(engine, worker))
     return RetryAlone(step, worker);
-  }
+  const std::string_view remedy = RemedyFor(engine, worker);
   step.Log(Occurrence::kCandidateFailed, worker, reason);
   Dismiss(step, worker);
   if (candidate.spare()) {
@@ -196,8 +218,11 @@ void FailCandidate(StepContext& step, Worker& worker, const std::string& reason)
     return;
   }
   const FailureReport report = ReportOn(engine, worker, Cat("the new worker ", reason));
-  if (for_rollover) RejectRollover(step, report.what, report.output);
+  if (for_rollover) RejectRollover(step, Cat(report.what, remedy), report.output);
   if (has_alternative) return;
+  if (for_rollover && worker.generation.release &&
+      engine.generations.serving().release != worker.generation.release)
+    StayWith(step, worker.generation, "failed to start");
   engine.failures.OnFailure(report);
   engine.failures.OnOutage(report);
   if (!engine.workers.in<service::Recovering>()) return;

@@ -16,7 +16,8 @@ HangWatch::Wanted WantedOf(const Engine& engine, const Worker& worker) {
 }
 
 bool HasRunUndeclaredWrite(const Engine& engine, const Worker& worker) {
-  return HoldsData(engine, worker) && !worker.exposure.IsUntouchedUpTo(worker.input.read());
+  return MayHaveUnsavedData(engine, worker) &&
+         !worker.exposure.IsUntouchedUpTo(worker.input.read());
 }
 
 // A ping is no reason to risk a worker's data.
@@ -66,8 +67,8 @@ void ObserveWorkers(StepContext& step) {
     if (!worker.process.running() && !worker.process.stopping())
       continue;  // Its end ends the looks.
     const bool observed = worker.process.stopping() ||
-                          (worker.cancelled.probing() &&
-                           (HoldsData(step.engine, worker) || step.engine.in_flight.writes() > 0));
+                          (worker.cancelled.probing() && (MayHaveUnsavedData(step.engine, worker) ||
+                                                          step.engine.in_flight.writes() > 0));
     if (!worker.SetObserved(observed)) continue;
     worker.input.OnUnread({});
     step.actions.emplace_back(action::ObserveWorker{id, observed});
@@ -77,6 +78,7 @@ void ObserveWorkers(StepContext& step) {
 void OnObserved(StepContext& step, Worker& worker, const event::WorkerObserved& observed) {
   if (!worker.observed()) return;
   worker.input.OnUnread(observed.unread);
+  if (observed.tree_ended) worker.process.OnTreeEnded(step.now, step.actions);
   if (!observed.wrote_file) return;
   worker.process.OnWroteFile(step.now);
   if (HasRunUndeclaredWrite(step.engine, worker)) worker.cancelled.OnWroteFile(step.attended_now());

@@ -221,6 +221,8 @@ void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
                   const std::string& exit_reason) {
   Engine& engine = step.engine;
   const bool dismissed = !IsInService(engine, worker);
+  if (worker.served() && worker.loaded() && HoldsData(engine, worker))
+    engine.probation.OnHeldData(worker.generation);
   if (worker.candidate() != nullptr) {
     FailCandidate(step, worker, exit_reason);
   } else {
@@ -243,6 +245,7 @@ void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
 
 void OnSpawned(StepContext& step, Worker& worker, int pid) {
   worker.process.OnSpawned(pid);
+  CommitToRelease(step, worker);
   step.Log(Occurrence::kWorkerStarted, worker,
            step.settings.remote ? "is a new session" : Cat("started with pid ", pid));
 }

@@ -6,6 +6,32 @@
 
 namespace understudy {
 
+namespace {
+
+bool IsSafeToGoBack(const Engine& engine, const Generation& from, const Generation& to) {
+  if (from.release->epochs) return !WhyCannotFollow(*from.release, *to.release);
+  return !engine.probation.HasHeldData(from) && !engine.probation.HasHeldData(to);
+}
+
+}  // namespace
+
+void CommitToRelease(StepContext& step, const Worker& candidate) {
+  Engine& engine = step.engine;
+  const Generation& fallback = engine.generations.fallback();
+  if (engine.IsRolloverCandidate(candidate) && candidate.generation.release && fallback.release &&
+      engine.workers.active() == nullptr && !candidate.outdated() &&
+      !IsSafeToGoBack(engine, candidate.generation, fallback))
+    engine.generations.set_fallback(candidate.generation);
+}
+
+void StayWith(StepContext& step, const Generation& generation, std::string_view record) {
+  step.engine.generations.OnStuckWith(generation);
+  step.Log(Occurrence::kWarning,
+           Cat(generation.label(), " ", record,
+               ", but stays, since it may have changed the server's data; `understudy rollback` "
+               "goes back, at the risk that the release before misreads that data"));
+}
+
 bool JudgeRelease(StepContext& step, const Worker& lost, const FailureReport& report) {
   Engine& engine = step.engine;
   const Generation& bad = lost.generation;
@@ -24,6 +50,10 @@ bool JudgeRelease(StepContext& step, const Worker& lost, const FailureReport& re
   if (const auto obstacle = WhyCannotFollow(*bad.release, *good->release)) {
     step.Log(Occurrence::kWarning, Cat(bad.label(), " ", record, ", but there is no going back to ",
                                        good->label(), ": ", *obstacle));
+    return false;
+  }
+  if (!IsSafeToGoBack(engine, bad, *good)) {
+    StayWith(step, bad, record);
     return false;
   }
 

@@ -49,12 +49,14 @@ Instant SpareDueAt(const Engine& engine) {
 void RenounceSpareIfUnsafe(StepContext& step, const Worker& active) {
   const Settings& settings = step.settings;
   if (!settings.standby || settings.stateless) return;
-  if (!settings.container && active.exposure.known() != Access::kUndeclaredWrite) return;
+  const bool is_known = active.tools.last_whole() || active.exposure.known() != Access::kRead;
+  if (!settings.container && !(is_known && HoldsData(step.engine, active))) return;
+  if (Worker* spare = step.engine.workers.spare()) Outdate(step, *spare);
   if (!step.engine.spares.Renounce()) return;
   step.Log(Occurrence::kWarning,
            Cat("keeping no spare: ",
                settings.container ? "a second container could not be killed"
-                                  : "it would miss the writes that this server takes",
+                                  : "it would miss what the server's undeclared writes change",
                "; add --stateless if the server keeps nothing in memory that matters"));
 }
 

@@ -11,18 +11,16 @@ bool MayBeCutShort(const Engine& engine, const Worker& worker) {
   const bool holds_session_state =
       worker.active() && (engine.pinned.pin() || !engine.checkpoints.covers_every_call() ||
                           engine.context.held() || !engine.unjudged.empty());
-  if (holds_session_state || HoldsData(engine, worker) || engine.open_work.HasAny(worker.id) ||
-      engine.callbacks.HasAny(worker.id) || worker.cancelled.size() > 0) {
+  if (holds_session_state || MayHaveUnsavedData(engine, worker) ||
+      engine.open_work.HasAny(worker.id) || engine.callbacks.HasAny(worker.id) ||
+      worker.cancelled.size() > 0) {
     return false;
   }
   // A replay is left alone, so that a read which is merely slow does end.
   return worker.loaded() && engine.session.live() && engine.settings.max_replays > 0 &&
          !engine.in_flight.Any([&](const RunningCall& running) {
            return running.worker == worker.id && !running.ignored &&
-                  (running.call.may_have_run() || running.declared_unsafe ||
-                   engine.HasExpiredContract(running) ||
-                   engine.SafetyOf(running.call.request, worker).repeat() !=
-                       Safety::Repeat::kFreely);
+                  (running.call.may_have_run() || !engine.IsFreelyRepeatable(running));
          });
 }
 

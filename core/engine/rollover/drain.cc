@@ -8,17 +8,18 @@ namespace {
 // Tests of the three kinds of work, for one worker and boundary.
 class Unfinished {
  public:
-  Unfinished(const Engine& engine, const Worker& worker, Arrival boundary)
+  Unfinished(const Engine& engine, const Worker& worker, Arrival boundary, Reads reads)
       : engine_(engine),
         worker_(worker),
         boundary_(boundary),
-        stops_first_(StopsFirst(engine, worker)) {}
+        stops_first_(StopsFirst(engine, worker)),
+        reads_(reads) {}
 
   bool operator()(const RunningCall& running) const {
     const Frame& request = running.call.request;
     return running.worker == worker_.id && !running.ignored &&
            (running.call.arrival <= boundary_ || IsContinuation(request)) &&
-           (stops_first_ || engine_.MayBeWriting(running) ||
+           ((stops_first_ && !WillBeRepeated(running)) || engine_.MayBeWriting(running) ||
             !engine_.SafetyOf(request, worker_).can_finish_elsewhere());
   }
 
@@ -36,32 +37,40 @@ class Unfinished {
   }
 
  private:
+  bool WillBeRepeated(const RunningCall& running) const {
+    return reads_ == Reads::kRepeated && running.call.replays < engine_.settings.max_replays &&
+           engine_.IsFreelyRepeatable(running);
+  }
+
   const Engine& engine_;
   const Worker& worker_;
   Arrival boundary_;
   bool stops_first_;
+  Reads reads_;
 };
 
 }  // namespace
 
 bool StopsFirst(const Engine& engine, const Worker& active) {
   if (!engine.settings.allows_copies() || engine.rollover.proved()) return true;
-  // No trial may start beside a worker that is loading, or beside a write that force will not
-  // await.
+  // No trial may start unconfined, beside a worker that is loading, or beside a write that force
+  // will not await.
   return (engine.settings.needs_one_writer() && !active.loaded()) ||
-         (engine.rollover.forced() && IsAnyWriteRunning(engine, active) &&
-          HoldsData(engine, active));
+         (HoldsData(engine, active) &&
+          (!engine.settings.confines ||
+           (engine.rollover.forced() && IsAnyWriteRunning(engine, active))));
 }
 
-bool HasUnfinishedWork(const Engine& engine, const Worker& active, Arrival boundary) {
-  const Unfinished unfinished(engine, active, boundary);
+bool HasUnfinishedWork(const Engine& engine, const Worker& active, Arrival boundary, Reads reads) {
+  const Unfinished unfinished(engine, active, boundary, reads);
   return engine.inquiry.IsWith(active.id) || engine.in_flight.Any(unfinished) ||
          active.cancelled.FindIf(unfinished) != nullptr ||
          engine.open_work.FindIf(unfinished) != nullptr;
 }
 
-std::optional<std::string> DescribeUnfinishedWork(const Engine& engine, const Worker& active) {
-  const Unfinished unfinished(engine, active, engine.queue.last_arrival());
+std::optional<std::string> DescribeUnfinishedWork(const Engine& engine, const Worker& active,
+                                                  Reads reads) {
+  const Unfinished unfinished(engine, active, engine.queue.last_arrival(), reads);
   for (const RunningCall* running : engine.in_flight.List()) {
     if (unfinished(*running)) return Cat(LabelOf(running->call.request), " is still running");
   }

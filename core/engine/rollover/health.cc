@@ -57,7 +57,8 @@ void JudgeAnswer(StepContext& step, Worker& worker, const Frame& request, const 
     return worker.health.OnSuccess();
   }
   if (&worker != step.engine.workers.active() || !IsServersRefusal(response)) return;
-  if (const auto listing = worker.health.OnError(response->body["code"].Number().value_or(0)))
+  if (const auto listing =
+          worker.health.OnError(response->body["code"].Number().value_or(0), step.now))
     step.Ask(worker, Purpose::kHealth, *listing, step.engine.session.dialect().Params());
 }
 
@@ -67,8 +68,10 @@ void JudgeOutput(StepContext& step, Worker& worker, std::string_view lines) {
     worker.health.OnMatch();
 }
 
-void OnHealthTested(Worker& worker, const Frame& response) {
-  worker.health.OnTested(IsServersRefusal(response));
+void OnHealthTested(StepContext& step, Worker& worker, const Frame& response) {
+  const Duration lasted =
+      step.settings.remote ? 0s : step.settings.cancel_grace.value_or(kDefaultCancelGrace);
+  worker.health.OnTested(IsServersRefusal(response), lasted, step.now);
 }
 
 void OnMeasured(StepContext& step, Worker& worker, ByteCount memory) {
@@ -81,6 +84,8 @@ void AdvanceHealth(StepContext& step) {
   if (active == nullptr) return;
   if (active->health.TakeTurnToMeasure(step.now))
     step.actions.emplace_back(action::MeasureWorker{active->id});
+  if (const auto listing = active->health.TakeTurnToTestAgain(step.now))
+    step.Ask(*active, Purpose::kHealth, *listing, engine.session.dialect().Params());
   if (engine.rollover.renews() && !active->health.symptom()) {
     step.Log(Occurrence::kRolloverStage, *active, "is healthy, and stays");
     DropRollover(step, "the worker is healthy");

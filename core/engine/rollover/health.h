@@ -11,7 +11,7 @@ namespace understudy {
 // `worker` has given `response` to the client's `request`.
 void JudgeAnswer(StepContext& step, Worker& worker, const Frame& request, const Frame& response);
 void JudgeOutput(StepContext& step, Worker& worker, std::string_view lines);
-void OnHealthTested(Worker& worker, const Frame& response);
+void OnHealthTested(StepContext& step, Worker& worker, const Frame& response);
 void OnMeasured(StepContext& step, Worker& worker, ByteCount memory);
 
 void AdvanceHealth(StepContext& step);

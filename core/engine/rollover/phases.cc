@@ -20,8 +20,8 @@ constexpr Duration kLongestOutdatedStart = 10s;
 // The session has had no worker yet, and this one's start is likely what the new code mends.
 void HurryFirstWorker(StepContext& step) {
   for (auto& [id, worker] : step.engine.workers) {
-    if (worker.process.doomed())
-      worker.process.Doom(
+    if (worker.process.awaits_response())
+      worker.process.AwaitResponse(
           step.engine.rollover.forced() ? step.now : worker.started_at + kLongestOutdatedStart);
   }
 }
@@ -72,7 +72,7 @@ void Begin(StepContext& step, Rollover& rollover) {
 void EndTrial(StepContext& step, Rollover& rollover, Worker& trial) {
   step.Log(Occurrence::kRolloverStage, trial, "has passed its trial, and ends unused");
   Dismiss(step, trial);
-  rollover.OnProved();
+  rollover.OnTrialPassed();
   if (rollover.in<rollover::Overdue>()) return;
   rollover.Wait();
   Begin(step, rollover);
@@ -100,6 +100,8 @@ void StopForSuccessor(StepContext& step, Rollover& rollover, Worker& active) {
   DismissRolloverCandidate(step);
   rollover.Wait();
   if (MustForce(step.engine, active)) return ForceOut(step, active);
+  if (!step.settings.confines && step.settings.allows_copies() && !rollover.proved())
+    WarnOfNoTrial(step, "this kernel has no Landlock to keep a trial copy from writing");
   step.Log(Occurrence::kWorkerRetiring, active, "stops before its successor starts");
   NoteRolloverOf(step, active);
   ReleaseState(step, active, "was replaced by force");
@@ -119,7 +121,8 @@ bool AwaitsCheckpoint(StepContext& step, Rollover& rollover) {
 
 void Drain(StepContext& step, Rollover& rollover, Worker& active, Deadline until) {
   const Engine& engine = step.engine;
-  if (rollover.forced() || !HasUnfinishedWork(engine, active, engine.queue.last_arrival())) {
+  const Reads reads = IsDue(until, step.now) ? Reads::kRepeated : Reads::kAwaited;
+  if (rollover.forced() || !HasUnfinishedWork(engine, active, engine.queue.last_arrival(), reads)) {
     JudgeUnlisted(step, active);
     if (YieldToPin(step, rollover)) return;
     const bool waits = AwaitsCheckpoint(step, rollover);
@@ -136,7 +139,7 @@ void Drain(StepContext& step, Rollover& rollover, Worker& active, Deadline until
                                  ? engine.queue.last_arrival()
                                  : Arrival{NumberOf(engine.queue.front().arrival) - 1};
     rollover.LetCallsPass(boundary);
-    DeferRollover(step, *DescribeUnfinishedWork(engine, active));
+    DeferRollover(step, *DescribeUnfinishedWork(engine, active, reads));
   }
 }
 
@@ -192,7 +195,8 @@ void AdvanceRollover(StepContext& step) {
       },
       [&](rollover::Holding holding) { Drain(step, rollover, *active, holding.until); },
       [&](rollover::Overdue overdue) {
-        if (!HasUnfinishedWork(engine, *active, overdue.boundary)) Hold(step, rollover, *active);
+        if (!HasUnfinishedWork(engine, *active, overdue.boundary, Reads::kRepeated))
+          Hold(step, rollover, *active);
       },
       [&](rollover::Switching) { Switch(step, rollover, *active, *candidate); });
 }

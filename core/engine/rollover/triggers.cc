@@ -105,7 +105,8 @@ void OnRelease(StepContext& step, const Release& release) {
   const std::optional<Release>& current = engine.generations.serving().release;
   if (!current) return OnPrepared(step);
   const bool must_restart =
-      rollover.requested() || engine.generations.IsStale(engine.generations.serving());
+      rollover.requested() || engine.generations.IsStale(engine.generations.serving()) ||
+      (engine.workers.active() == nullptr && engine.generations.fallback().release != current);
   if (current->generation == release.generation && !must_restart) return EndUnchanged(step);
 
   const Rejection* earlier = engine.generations.FindRejection(release.generation);

@@ -17,8 +17,7 @@ constexpr Duration kLongestLoadAfterSignal = 100ms;
 
 void HurryCopies(StepContext& step, Duration longest_load) {
   for (auto& [id, worker] : step.engine.workers) {
-    if (worker.process.doomed())
-      worker.process.Doom(step.now + (worker.loaded() ? step.settings.stop_grace : longest_load));
+    if (worker.process.doomed()) worker.process.Doom(step.now + longest_load);
   }
 }
 
@@ -65,10 +64,7 @@ void OnShutdownRequested(StepContext& step, const event::ShutdownRequested& requ
   if (!request.signal) return;
   if (!step.engine.closing.stopping()) StopWorkers(step, StopPlan::Cause::kSignal);
   HurryCopies(step, kLongestLoadAfterSignal);
-  for (auto& [id, worker] : step.engine.workers) {
-    worker.process.Pass(*request.signal);
-    if (worker.process.doomed() && worker.loaded()) worker.process.Kill(step.now, step.actions);
-  }
+  for (auto& [id, worker] : step.engine.workers) worker.process.Pass(*request.signal);
 }
 
 void AdvanceClosing(StepContext& step) {

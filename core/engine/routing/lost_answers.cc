@@ -99,7 +99,7 @@ void OnFragment(StepContext& step, Worker& worker, const Fragment& fragment) {
 }
 
 void OnNamelessResponse(StepContext& step, Worker& worker, const Frame& response) {
-  worker.OnResponse();
+  worker.OnResponse(step.now);
   ++step.engine.counters.dropped_frames;
   const bool failed = response->kind == FrameKind::kError;
   // Some servers answer notifications, and that must not cut a slow call short.
@@ -128,7 +128,7 @@ void ExpireLostAnswers(StepContext& step) {
       const std::optional<Purpose> purpose = worker.asked.PurposeOf((*stand_in)->id);
       if (purpose == Purpose::kTools || purpose == Purpose::kPrompts) {
         // Its contracts are still worth having, so the request stays open.
-        worker.OnResponse();
+        worker.OnResponse(step.now);
         (purpose == Purpose::kTools ? worker.tools : worker.prompts)
             .GiveUp("its list came in a form that cannot be read");
       } else if (IsOurs(worker, (*stand_in)->id)) {

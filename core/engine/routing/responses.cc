@@ -113,7 +113,7 @@ void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const F
     case Purpose::kTask:
       return OnTaskQuestionAnswered(step, response);
     case Purpose::kHealth:
-      return OnHealthTested(worker, response);
+      return OnHealthTested(step, worker, response);
     case Purpose::kVerdict:
       if (const auto completed = OnVerdict(step, worker, response))
         AnswerCompleted(step, worker, *completed);
@@ -131,6 +131,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
   const Call& call = running.call;
   engine.in_flight.OnOvertakenBy(running);
   engine.holdoff.OnAnswered();
+  if (running.may_write) worker.process.OnWrite(step.now);
   const bool succeeded = response->kind == FrameKind::kResult;
   if (worker.OnCallAnswered() && worker.active() && worker.generation.release) {
     engine.generations.set_fallback(worker.generation);
@@ -165,7 +166,7 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
 void Route(StepContext& step, Worker& worker, const Frame& response, const Frame& outcome) {
   Engine& engine = step.engine;
   const RequestId& id = response->id;
-  worker.OnResponse();
+  worker.OnResponse(step.now);
   worker.nameless.OnProperAnswer();
   if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
     worker.nameless.Clear(id);
@@ -179,8 +180,10 @@ void Route(StepContext& step, Worker& worker, const Frame& response, const Frame
   } else if (!OnListenEnded(step, worker, id, response)) {
     ++engine.counters.dropped_frames;
     // The client no longer wants it, but the server did the work.
-    if (const auto late = worker.cancelled.Free(id))
+    if (const auto late = worker.cancelled.Free(id)) {
+      if (late->may_write) worker.process.OnWrite(step.now);
       RememberEffects(step, worker, late->request, outcome);
+    }
   }
 }
 
@@ -204,7 +207,7 @@ void OnWorkerResponse(StepContext& step, Worker& worker, const Frame& response) 
 void OnOversizeResponse(StepContext& step, Worker& worker, const Frame& as_it_came) {
   const Frame outline = Respelled(step.engine, worker, as_it_came);
   if (FindRunning(step.engine, worker, outline->id) != nullptr) {
-    worker.OnResponse();
+    worker.OnResponse(step.now);
     const Call call = TakeInFlight(step, outline->id).call;
     if (call.request->method == Method::kInitialize) step.engine.session.OnInitializeLost();
     Fail(step, call, TooLarge(step.settings));

@@ -183,6 +183,7 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
 void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,
                     const std::optional<SharedText>& unmasked) {
   JudgeOutput(step, worker, lines.view());
+  if (Candidate* candidate = worker.candidate()) candidate->OnOutput(lines.view());
   if (!step.settings.forward_stderr) return;
   worker.output.Append(lines.view());
   step.actions.emplace_back(action::RelayOutput{worker.id, lines, unmasked});

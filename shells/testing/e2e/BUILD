@@ -73,8 +73,10 @@ unity_test(
         "channel_test.cc",
         "opening_test.cc",
         "session_state_test.cc",
+        "trial_test.cc",
         "watch_test.cc",
     ],
+    data = ["//testdata/servers:without_landlock"],
     deps = [
         ":harness",
         "@googletest//:gtest_main",

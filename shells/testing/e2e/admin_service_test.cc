@@ -169,8 +169,9 @@ TEST_F(AdminServiceTest, StatusDescribesTheSessionItsWorkerAndItsCalls) {
 }
 
 TEST_F(AdminServiceTest, NothingServedHoldsArgumentsResultsOrEnvironmentValues) {
-  Command command = Understudy(Words{"--journal", "select=/params/arguments/tag", "--"} +
-                               Server({"version=SECRET-result"}));
+  Command command =
+      Understudy(Words{"--stateless", "--journal", "select=/params/arguments/tag", "--"} +
+                 Server({"version=SECRET-result"}));
   command.environment.emplace_back("TOKEN=SECRET-environment");
   Session& session = Observe(Open(command));
   session.Ask("resources/subscribe", R"({"uri":"file:///SECRET-uri"})");
@@ -265,7 +266,7 @@ TEST_F(AdminServiceTest, ForceReplacesAHungWorkerAndSettlesItsCallsAsAfterACrash
 }
 
 TEST_F(AdminServiceTest, ForceReplacesASuspendedWorkerAndResendsWhatItNeverRead) {
-  Session& session = Observe(Start());
+  Session& session = Observe(Start({"--stop-grace", "200ms"}));
   session.Call("read");
   Suspend(Workers().front());
   const std::string id = session.BeginCall("write", "unread");

@@ -72,16 +72,18 @@ TEST_F(HangTest, AWriteThatIsStillWantedOutlastsEveryLimit) {
 
 TEST_F(HangTest, ASilentCallTimesOutAndIsThenTreatedAsCancelled) {
   // The handshake is subject to the limit too, so it cannot be very short.
-  Session& session = Start({"--request-timeout", "3s", "--cancel-grace", "100ms"});
+  Session& session =
+      Start({"--request-timeout", "3s", "--cancel-grace", "100ms", "--stop-grace", "200ms"});
   EXPECT_EQ(FailureOf(session.Call("read", "stuck", {"hang"})), "unknown/timeout");
-  AwaitGone(Workers().at(0));
   EXPECT_TRUE(Succeeded(session.Call("write", "after")));
+  AwaitGone(Workers().at(0));
   EXPECT_EQ(Runs("read", "stuck"), 1);
 }
 
 TEST_F(HangTest, AStuckHandshakeCondemnsTheWorker) {
   Session& session =
-      Launch(Understudy(Words{"--request-timeout", "500ms", "--"} + Server({"await=never"})));
+      Launch(Understudy(Words{"--request-timeout", "500ms", "--stop-grace", "200ms", "--"} +
+                        Server({"await=never"})));
   AwaitLogged("start");
   EXPECT_NE(FailureOf(session.Initialize()), "");
   AwaitGone(Workers().at(0));

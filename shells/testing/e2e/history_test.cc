@@ -136,10 +136,25 @@ TEST_F(EndedInstanceTest, RolloverTakesAllOfOneName) {
   EXPECT_EQ(Operate({"rollover", "--all", "nobody"}).status, 1);
 }
 
+TEST_F(EndedInstanceTest, ABadReleaseThatMayHaveChangedTheDataStaysUntilARollback) {
+  Publish({"version=good"});
+  Session& session = Open(Understudy({"--channel", "stable.json"}));
+  Publish({"version=bad", "crash_on_calls"});
+  session.AwaitStderr("rolled over");
+  for (int loss = 0; loss < 4; ++loss)
+    EXPECT_EQ(FailureOf(session.Call("write", "a")), "unknown/worker_lost");
+  session.AwaitStderr("understudy rollback");
+  EXPECT_THAT(Output({"ps"}), HasSubstr("keeps failing (`rollback`"));
+  Output({"rollback", "--channel", "stable.json"});
+  AwaitVersion(session, "good");
+  EXPECT_THAT(Output({"ps"}), Not(HasSubstr("keeps failing")));
+}
+
 TEST_F(EndedInstanceTest, TwentySessionsBackOutOfABadReleaseAndTheCauseIsFoundAfterwards) {
   Publish({"version=good"});
   std::vector<Session*> sessions(20);
-  for (Session*& session : sessions) session = &Open(Understudy({"--channel", "stable.json"}));
+  for (Session*& session : sessions)
+    session = &Open(Understudy({"--channel", "stable.json", "--stateless"}));
   Publish({"version=bad", "crash_on_calls"});
   for (Session* session : sessions) {
     session->AwaitStderr("rolled over");

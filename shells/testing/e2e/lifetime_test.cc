@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "shells/testing/e2e/fixture.h"
+#include "shells/testing/e2e/wait.h"
 
 namespace understudy::test {
 namespace {
@@ -56,8 +57,16 @@ TEST_F(LifetimeTest, AClientThatGoesAwayEndsTheSession) {
   AwaitFamilyGone();
 }
 
+TEST_F(LifetimeTest, AfterOurDeathAWorkerMayPrintAndSaveAtLeisure) {
+  const std::string script = R"("$@"; sleep 1; echo saving >&2; echo saved >data)";
+  Session& session = Open(Understudy(Words{"--", "sh", "-c", script, "sh"} + Server()));
+  session.process().Signal(SIGKILL);
+  session.AwaitExit();
+  WaitUntil("the server has saved", [&] { return folder().Read("data") == "saved\n"; });
+}
+
 TEST_F(LifetimeTest, AWorkerMayLeaveOnItsOwnButItsChildrenDoNotStay) {
-  Session& session = Start({"--stop-grace", "10s"});
+  Session& session = Start({"--stop-grace", "1s"});
   session.Call("write", "a", {"spawn_child"});
   session.CloseInput();
   EXPECT_EQ(session.AwaitExit(), 0);

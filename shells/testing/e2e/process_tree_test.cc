@@ -74,7 +74,7 @@ TEST_F(ProcessTreeTest, AKilledWorkersDescendantInAnotherSessionIsDeadBeforeTheS
 }
 
 TEST_F(ProcessTreeTest, WhatWasDetachedOutlivesACrashAKillAndTheSession) {
-  Session& session = Start({"--max-replays", "0"});
+  Session& session = Start({"--max-replays", "0", "--stop-grace", "1s"});
   std::vector<pid_t> detached = Detach(session);
   const pid_t helper = Sleeper(session, "", ">/dev/null 2>&1 &");
   CrashWorker(session);
@@ -161,7 +161,8 @@ TEST_F(ProcessTreeTest, AHelperThatHasThePipesAndWritesALogIsNoHeir) {
       "exec 3<&0; sh -c 'echo $0 >log; exec sleep 600' $(seq -s, 999) <&3 & ";
   for (const std::string run : {R"(exec "$@")", R"("$@"; true)"}) {
     SCOPED_TRACE(run);
-    Session& session = Open(Understudy(Words{"--", "sh", "-c", helper + run, "sh"} + Server()));
+    Session& session = Open(
+        Understudy(Words{"--stop-grace", "1s", "--", "sh", "-c", helper + run, "sh"} + Server()));
     EXPECT_EQ(FailureOf(session.Call("write", "a", {"exit 0"})), "unknown/worker_lost");
     EXPECT_TRUE(Succeeded(session.Call("write", "b")));
     EndSession(session);
@@ -229,7 +230,7 @@ TEST_F(ProcessTreeTest, AsPidOneItReapsOrphansAndIsNotTheWorkersParent) {
 using HealthTest = AdminTest;
 
 TEST_F(HealthTest, AWorkerThatRefusesEverythingIsReplaced) {
-  Session& session = Start();
+  Session& session = Start({"--cancel-grace", "200ms"});
   session.Call("write", "a", {"cut_off"});
   for (const char* tag : {"b", "c", "d"})
     EXPECT_THAT(session.Call("write", tag), HasSubstr("no such session"));
@@ -260,7 +261,7 @@ TEST_F(HealthTest, AMatchOnStderrReplacesItAndSurvivesRedaction) {
 }
 
 TEST_F(HealthTest, AWorkerThatOutgrowsItsMemoryIsReplaced) {
-  Session& session = Start({"--max-memory", "200MiB"});
+  Session& session = Start({"--max-memory", "200MiB", "--stop-grace", "1s"});
   session.Call("write", "a", {"allocate 100000000"});
   EXPECT_GT(std::stoull(TextAt(Elements(JsonAt(Output({"status", "--json"}), "workers")).at(0),
                                "memoryBytes")),

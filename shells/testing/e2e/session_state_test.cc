@@ -57,7 +57,7 @@ TEST_F(SessionStateTest, AnErrorResultIsNotJournaled) {
 }
 
 TEST_F(SessionStateTest, ACandidateThatCannotRestoreTheJournalIsRejected) {
-  Session& session = StartWatching();
+  Session& session = StartWatching({"--stateless"});
   session.Call("open", "once", {"fail_if_repeated"});
   Save("version=v2");
   const std::string response = session.Call("write");

@@ -63,10 +63,11 @@ TEST_F(CheckTest, AnUnusableServerExits1) {
 
 TEST_F(CheckTest, LesserProblemsExit0) {
   ExpectProblem(ServerAfter("echo Server v1.2"), 0, "noise", "Server v1.2");
-  ExpectProblem(ServerAfter("if mkdir asked; then read -r line; exit 1; fi"), 0, "discovery",
-                "-32601");
+  ExpectProblem(ServerAfter("if mkdir \"$XDG_CACHE_HOME/asked\"; then read -r line; exit 1; fi"), 0,
+                "discovery", "-32601");
   ExpectProblem(Words{"--"} + Server({"tool=read"}), 0, "contract", "read");
-  ExpectProblem(Words{"--"} + Server({"lock=lock"}), 0, "second_copy", "--exclusive");
+  ExpectProblem(Words{"--"} + Server({"lock=" + state_folder() + ".lock"}), 0, "second_copy",
+                "--exclusive");
   ExpectProblem(ServerAfter(": docker run -i --rm image"), 0, "container", "without --init,");
 }
 

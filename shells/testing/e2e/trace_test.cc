@@ -220,16 +220,18 @@ TEST_F(TraceTest, SeparateProcessesGetIdenticalBytes) {
 
 TEST_F(TraceTest, TracesOfEarlierReleasesShowAndRedactAndNameTheirVersionWhereTheyDiffer) {
   int count = 0;
-  for (const auto& entry : std::filesystem::directory_iterator("testdata/traces/0.1.0")) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator("testdata/traces")) {
+    const std::string version = entry.path().parent_path().filename();
+    if (version == "traces") continue;
     const std::string path = std::filesystem::absolute(entry.path());
     const std::string copy = std::to_string(++count);
-    EXPECT_THAT(OutputOf({"show", path}), HasSubstr("by understudy 0.1.0"));
+    EXPECT_THAT(OutputOf({"show", path}), HasSubstr("by understudy " + version));
     OutputOf({"redact", path, copy});
     ExpectToReplay(copy);
     const Outcome replay = Trace({"replay", path});
-    EXPECT_THAT(
-        replay.output,
-        HasSubstr(replay.status == 0 ? "the laws hold" : "understudy 0.1.0 recorded this trace"));
+    EXPECT_THAT(replay.output,
+                HasSubstr(replay.status == 0 ? "the laws hold"
+                                             : "understudy " + version + " recorded this trace"));
   }
   EXPECT_GT(count, 0);
 }

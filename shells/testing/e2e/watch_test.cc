@@ -34,7 +34,7 @@ TEST_F(WatchTest, ACallMadeAfterASaveRunsTheSavedCode) {
   const std::string response = session.Call("write");
   EXPECT_EQ(Reported(response, "version"), "v3");
   EXPECT_THAT(NoticeOf(response), HasSubstr("restarted because a file was saved"));
-  EXPECT_EQ(Workers().size(), 4);  // The second save, after a write, took a trial copy too.
+  EXPECT_EQ(Workers().size(), 5);  // Each save took a trial copy too.
   session.AwaitStderr("src/code");
   AwaitGone(Workers().at(0));
   AwaitGone(Workers().at(1));
@@ -60,7 +60,7 @@ TEST_F(WatchTest, AFileStillBeingWrittenIsNotStarted) {
   code << "-and-whole";
   code.close();
   EXPECT_EQ(Reported(session.Await(id), "version"), "half-and-whole");
-  EXPECT_EQ(Workers().size(), 2);
+  EXPECT_EQ(Logged("start half").size(), 0);
 }
 
 TEST_F(WatchTest, SkippedFilesCauseNoReload) {
@@ -105,7 +105,7 @@ TEST_F(WatchTest, ACandidateThatStallsIsGivenUp) {
 }
 
 TEST_F(WatchTest, ASecondSaveReplacesTheCandidate) {
-  Session& session = StartWatching({"--stop-grace", "200ms"});
+  Session& session = StartWatching({"--stop-grace", "200ms", "--startup-timeout", "3s"});
   Save("version=v2\nawait=never");
   AwaitLogged("start v2");
   Save("version=v3");

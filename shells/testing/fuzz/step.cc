@@ -30,6 +30,7 @@ Settings ChooseSettings(Choices& choices) {
   settings.exclusive = choices.OneIn(4);
   settings.stateless = choices.OneIn(3);
   settings.container = choices.OneIn(8);
+  settings.confines = !choices.OneIn(8);
   settings.standby = choices.OneIn(4) && !settings.exclusive;
   if (choices.OneIn(4) && !settings.standby) settings.idle_stop = 3s;
   settings.agent_tools = choices.OneIn(2);
@@ -165,7 +166,7 @@ class Session {
       case 0:
       case 1:
         if (std::exchange(worker.exited, true)) return;
-        return shell_.Emit(event::WorkerExited{id, choices_.Among({1, 0}), 0});
+        return shell_.Emit(event::WorkerExited{id, choices_.Among({1, 0}), 0, choices_.OneIn(4)});
       case 2:
         if (!std::exchange(worker.output_ended, true)) shell_.Emit(event::WorkerOutputEnded{id});
         return;
@@ -174,8 +175,9 @@ class Session {
         return shell_.Emit(event::WorkerStderr{id, SharedText("log\n")});
       case 4:
         if (choices_.OneIn(2))
-          return shell_.Emit(
-              event::WorkerObserved{id, choices_.OneIn(2), ChooseUnread(worker, choices_)});
+          return shell_.Emit(event::WorkerObserved{id, choices_.OneIn(2),
+                                                   ChooseUnread(worker, choices_),
+                                                   worker.exited && choices_.OneIn(2)});
         return shell_.Emit(event::WorkerBacklog{id, ChooseUnread(worker, choices_)});
       case 5:
       case 6:

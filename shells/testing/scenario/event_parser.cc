@@ -132,7 +132,11 @@ absl::Status EventParser::Configure(Words words) {
   std::map<std::string, std::vector<std::string>> fields;
   while (!words.empty()) {
     const auto [name, value] = words.TakeAssignment();
-    fields[name].push_back(value.empty() ? "true" : value);
+    if (name == "declared") {
+      declared_ = true;
+    } else {
+      fields[name].push_back(value.empty() ? "true" : value);
+    }
   }
   absl::Status status;
   for (const auto& [name, values] : fields) status.Update(SetField(config_, name, values));
@@ -191,8 +195,12 @@ absl::Status EventParser::Worker(Words words) {
   if (words.Take("opens")) return Open(id, words);
   const std::optional<std::string> bytes = ReadMessage(stage().worker(id).inbox, words);
   if (!bytes) return WorkerProcess(id, words);
-  stage().WorkerWrites(id, *bytes);
+  WorkerWrites(id, *bytes);
   return absl::OkStatus();
+}
+
+void EventParser::WorkerWrites(WorkerId id, const std::string& bytes) {
+  stage().WorkerWrites(id, declared_ ? WithStatesDeclared(bytes) : bytes);
 }
 
 absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {
@@ -203,8 +211,11 @@ absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {
     stage().Play(event::WorkerExited{id, /*code=*/1});
   } else if (words.Take("exits")) {
     const int code = ToNumber(words.Take());
+    const bool left_children = words.Take("leaving children");
     status = ReadUnread(words, worker);
-    stage().Play(event::WorkerExited{id, code});
+    stage().Play(event::WorkerExited{id, code, /*signal=*/0, left_children});
+  } else if (words.Take("has no more children")) {
+    stage().Play(event::WorkerObserved{.worker = id, .tree_ended = true});
   } else if (words.Take("is gone")) {
     status = ReadUnread(words, worker);
     stage().Play(event::WorkerGone{id, worker.Unread()});

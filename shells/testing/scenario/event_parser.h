@@ -29,10 +29,12 @@ class EventParser {
   absl::Status WorkerProcess(WorkerId id, Words words);
   absl::Status Open(WorkerId id, Words words);
   absl::Status World(Words words);
+  void WorkerWrites(WorkerId id, const std::string& bytes);
 
   v1::Config config_;
   Settings settings_;
   std::optional<Stage> stage_;
+  bool declared_ = false;
   bool modern_ = false;  // Then the client's requests carry $meta.
   Ticket last_ticket_{};
 };

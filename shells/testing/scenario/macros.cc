@@ -45,7 +45,7 @@ std::vector<Macro> Macros() {
       {"$remembered",
        R"(result initialize protocolVersion=2025-11-25 capabilities={"tools":{}}; result tools/list tools=[{"name":"write","annotations":{"readOnlyHint":true}}])"},
       {"$ledger",
-       R"(tools=[{"name":"place","_meta":{"io.libmcp/effect":{"recovery":{"kind":"probe_required"}}}},)"
+       R"(tools=[{"name":"place","_meta":{"io.libmcp/effect":{"recovery":{"kind":"probe_required"},"state":{"kind":"stateless"}}}},)"
        R"({"name":"count","_meta":{"io.libmcp/effect":{"recovery":{"kind":"probe_required"},"state":{"kind":"checkpointed","version":1}}}},)"
        R"({"name":"open","_meta":{"io.libmcp/effect":{"recovery":{"kind":"replay_safe"},"state":{"kind":"journaled","key":"k"}}}},{"name":"write"}])"},
       {"$hello", R"(protocolVersion=2025-11-25 capabilities={"roots":{}} )"
@@ -68,6 +68,16 @@ void ReplaceAll(std::string& text, std::string_view from, std::string_view to) {
 
 std::string ExpandMacros(std::string text) {
   for (const Macro& macro : Macros()) ReplaceAll(text, macro.name, macro.text);
+  return text;
+}
+
+std::string WithStatesDeclared(std::string text) {
+  if (text.find(R"("tools":[)") == std::string::npos) return text;
+  for (const std::string_view tool : {R"({"name":"write")", R"({"name":"added")",
+                                      R"({"name":"put","annotations":{"idempotentHint":true})"}) {
+    ReplaceAll(text, Cat(tool, "}"),
+               Cat(tool, R"(,"_meta":{"io.libmcp/effect":{"state":{"kind":"stateless"}}}})"));
+  }
   return text;
 }
 

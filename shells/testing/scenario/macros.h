@@ -10,4 +10,7 @@ std::string ExpandMacros(std::string text);
 // The reverse, for what is printed.
 std::string FoldMacros(std::string text);
 
+// In a listing, declares the macros' undeclared writes stateless. The client sees no difference.
+std::string WithStatesDeclared(std::string text);
+
 }  // namespace understudy::scenario

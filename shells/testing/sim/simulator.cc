@@ -134,8 +134,8 @@ class Simulation {
         [&](const action::StartWorker& start) {
           const Generation generation = publisher_.GenerationFor(start.release);
           if (generation.flaw != Flaw::kNone) witness_.OnBrokenCodeStarted();
-          processes_[start.worker] =
-              std::make_unique<Process>(world_, witness_, disk_, start.worker, generation);
+          processes_[start.worker] = std::make_unique<Process>(
+              world_, witness_, disk_, start.worker, generation, start.trial);
         },
         [&](const action::CloseWorkerInput& close) { processes_.at(close.worker)->CloseInput(); },
         [&](const action::SignalWorker& kill) {

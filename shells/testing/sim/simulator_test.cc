@@ -44,6 +44,8 @@ TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryOutcome) {
                               "context_lost",
                               "write to the disk",
                               "save at exit",
+                              "save by a child",
+                              "write denied",
                               "sign-in",
                               "rollover_activated",
                               "rollover_rejected",

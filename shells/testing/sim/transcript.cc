@@ -41,10 +41,11 @@ std::string Show(const Settings& settings) {
       flag(settings.watches, "watch"), flag(settings.builds, "build"),
       flag(settings.follows_channel, "channel"), flag(settings.exclusive, "exclusive"),
       flag(settings.stateless, "stateless"), flag(settings.container, "container"),
-      flag(settings.remote, "url"), flag(settings.standby, "standby"),
-      flag(settings.agent_tools, "agent-tools"), flag(settings.private_output, "private-output"),
-      flag(settings.remembers, "remember"), flag(settings.lazy, "lazy"),
-      flag(settings.runs_on_stop, "on-stop"), flag(!settings.restart_on.empty(), "restart-on"),
+      flag(!settings.confines, "no-trial"), flag(settings.remote, "url"),
+      flag(settings.standby, "standby"), flag(settings.agent_tools, "agent-tools"),
+      flag(settings.private_output, "private-output"), flag(settings.remembers, "remember"),
+      flag(settings.lazy, "lazy"), flag(settings.runs_on_stop, "on-stop"),
+      flag(!settings.restart_on.empty(), "restart-on"),
       flag(settings.max_memory.has_value(), "max-memory"), flag(!settings.notices, "no-notices"));
 }
 
@@ -67,12 +68,13 @@ std::string Show(const Event& event) {
       },
       [](const event::WorkerObserved& news) {
         return Cat(Label(news.worker), news.wrote_file ? " wrote a file," : "", " has unread ",
-                   news.unread.value);
+                   news.unread.value, news.tree_ended ? ", tree ended" : "");
       },
       [](const event::WorkerInputBroken& news) { return Cat(Label(news.worker), " input broken"); },
       [](const event::WorkerOutputEnded& news) { return Cat(Label(news.worker), " output ended"); },
       [](const event::WorkerExited& news) {
-        return Cat(Label(news.worker), " exited, code ", news.code, ", signal ", news.signal);
+        return Cat(Label(news.worker), " exited, code ", news.code, ", signal ", news.signal,
+                   news.left_children ? ", left children" : "");
       },
       [](const event::WorkerGone& news) {
         return Cat(Label(news.worker), " gone, unread ",

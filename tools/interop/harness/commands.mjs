@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** @typedef {{command: string, args: string[], env?: Record<string, string>}} Command */
+/** @typedef {{command: string, args: string[], env?: Record<string, string>, cwd?: string}} Command */
 
 /** @param {string} path */
 export const inRepository = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));

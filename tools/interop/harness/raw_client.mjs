@@ -16,8 +16,8 @@ export class RawClient {
   #closed;
 
   /** @param {import("./commands.mjs").Command} command */
-  constructor({ command, args, env }) {
-    this.#child = spawn(command, args, { env: { ...process.env, ...env } });
+  constructor({ command, args, env, cwd }) {
+    this.#child = spawn(command, args, { cwd, env: { ...process.env, ...env } });
     this.#closed = once(this.#child, "close");
     this.#child.stderr.on("data", (chunk) => (this.log += chunk));
     createInterface(this.#child.stdout).on("line", (line) => {
@@ -38,8 +38,12 @@ export class RawClient {
     return this;
   }
 
-  async close() {
+  endInput() {
     this.#child.stdin.end();
+  }
+
+  async close() {
+    this.endInput();
     await this.#closed;
   }
 

@@ -33,9 +33,9 @@ std::string DrawSnapshot(World& world, bool for_handshake) {
                        Cat(R"("result":{"resultType":"complete","supportedVersions":[)", version,
                            "]", kDeclared))};
   // The second would have a write replayed, if a remembered contract counted.
-  const std::string tools = random.Percent(60)
-                                ? JsonArray(DeclareTools({random.Below(2)}))
-                                : R"([{"name":"write","annotations":{"readOnlyHint":true}}])";
+  const std::string tools =
+      random.Percent(60) ? JsonArray(DeclareTools({random.Below(2)}, world.scenario().declares_all))
+                         : R"([{"name":"write","annotations":{"readOnlyHint":true}}])";
   if (random.Percent(90))
     answers.push_back(Remembered("tools/list", Cat(R"("result":{"tools":)", tools, "}")));
   if (random.Percent(60))

@@ -16,7 +16,7 @@ void Disk::Load(WorkerId worker) {
 void Disk::Write(WorkerId worker, uint64_t serial) {
   copies_[worker].insert(serial);
   ++world_.tally()["write to the disk"];
-  if (world_.scenario().store != Scenario::Store::kSavedAtExit) EndSave(worker);
+  if (!world_.scenario().saves_late()) EndSave(worker);
 }
 
 void Disk::BeginSave(WorkerId worker) { saving_.insert(worker); }

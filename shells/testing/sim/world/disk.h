@@ -22,6 +22,8 @@ class Disk {
 
   void Load(WorkerId worker);
   void Write(WorkerId worker, uint64_t serial);
+  // A change that no call has asked for.
+  void Migrate(WorkerId worker) { copies_[worker].insert(~uint64_t{NumberOf(worker)}); }
   // The file is torn from the one until the other, and then holds the worker's copy.
   void BeginSave(WorkerId worker);
   void EndSave(WorkerId worker);

@@ -19,7 +19,7 @@ std::string WithEffect(std::string_view name, std::string_view recovery,
 
 }  // namespace
 
-std::vector<std::string> DeclareTools(const Generation& generation) {
+std::vector<std::string> DeclareTools(const Generation& generation, bool with_states) {
   const bool odd = generation.catalog % 2 == 1;
   std::vector<std::string> tools = {
       Annotated("read", R"("readOnlyHint":true)"),
@@ -39,6 +39,11 @@ std::vector<std::string> DeclareTools(const Generation& generation) {
       WithEffect("pin", R"("at_most_once")", R"("generation_pinned")"),
   };
   if (odd) tools.push_back(Annotated("extra", R"("readOnlyHint":true)"));
+  for (std::string& tool : tools) {
+    if (with_states && tool.find("_meta") == std::string::npos &&
+        !tool.starts_with(R"({"name":"use",)"))
+      tool.insert(1, R"("_meta":{"io.libmcp/effect":{"state":{"kind":"stateless"}}},)");
+  }
   if (generation.flaw == Flaw::kBrokenContract) tools.push_back(WithEffect("bad", R"("maybe")"));
   return tools;
 }

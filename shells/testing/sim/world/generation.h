@@ -29,6 +29,6 @@ struct Generation {
 };
 
 // The tools of a listing, as JSON. Between them they have every kind of contract.
-std::vector<std::string> DeclareTools(const Generation& generation);
+std::vector<std::string> DeclareTools(const Generation& generation, bool with_states);
 
 }  // namespace understudy::sim

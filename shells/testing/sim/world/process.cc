@@ -6,11 +6,13 @@
 
 namespace understudy::sim {
 
-Process::Process(World& world, Witness& witness, Disk& disk, WorkerId id, Generation generation)
+Process::Process(World& world, Witness& witness, Disk& disk, WorkerId id, Generation generation,
+                 bool confined)
     : world_(world),
       witness_(witness),
       disk_(disk),
       id_(id),
+      confined_(confined),
       server_(world, *this, id, generation) {
   world_.After(world_.Latency(), [this, generation] { Spawn(generation.flaw); });
 }
@@ -45,11 +47,18 @@ void Process::Spawn(Flaw flaw) {
 }
 
 void Process::Load() {
-  disk_.Load(id_);
-  const bool rewrites = world_.scenario().store == Scenario::Store::kSavedAlways;
-  if (rewrites) disk_.BeginSave(id_);
+  const Scenario& scenario = world_.scenario();
+  const bool rewrites = scenario.migrates || scenario.store == Scenario::Store::kSavedAlways;
+  if (confined_ && rewrites && world_.random().Percent(70)) {
+    ++world_.tally()["write denied"];
+    Complain("Error: EACCES: permission denied\n");
+    return Die(1, 0);
+  }
+  if (!confined_) disk_.Load(id_);
+  if (!confined_ && rewrites) disk_.BeginSave(id_);
   Later(world_.Latency(), [this, rewrites] {
-    if (rewrites) disk_.EndSave(id_);
+    if (!confined_ && world_.scenario().migrates) disk_.Migrate(id_);
+    if (!confined_ && rewrites) disk_.EndSave(id_);
     loaded_ = true;
     ReadSoon();
   });
@@ -57,17 +66,18 @@ void Process::Load() {
 
 void Process::Store(uint64_t serial) {
   disk_.Write(id_, serial);
-  wrote_file_ |= world_.scenario().store != Scenario::Store::kSavedAtExit;
+  wrote_file_ |= !world_.scenario().saves_late();
 }
 
 void Process::Exit(int signal) {
   const Scenario::Store store = world_.scenario().store;
-  if (!loaded_ ||
-      (store != Scenario::Store::kSavedAtExit && store != Scenario::Store::kSavedAlways))
+  if (!loaded_ || confined_ || store == Scenario::Store::kNone ||
+      store == Scenario::Store::kSavedOnWrite)
     return Die(0, signal);
   if (dead_ || std::exchange(exiting_, true)) return;
   disk_.BeginSave(id_);
   wrote_file_ = true;
+  if (store == Scenario::Store::kSavedByChild) return LeaveSavingChild();
   Later(world_.Strikes(Fault::kSlowAnswer) ? world_.Stall() : world_.Latency(), [this] {
     disk_.EndSave(id_);
     ++world_.tally()["save at exit"];
@@ -75,10 +85,24 @@ void Process::Exit(int signal) {
   });
 }
 
+void Process::LeaveSavingChild() {
+  child_saves_ = true;
+  Die(0, 0);
+  world_.After(world_.Strikes(Fault::kSlowAnswer) ? world_.Stall() : world_.Latency(), [this] {
+    if (!std::exchange(child_saves_, false)) return;
+    disk_.EndSave(id_);
+    disk_.OnDeath(id_, /*too_soon=*/false);
+    ++world_.tally()["save by a child"];
+    tree_ended_ = reported_exit_;
+    Look();
+  });
+}
+
 void Process::Look() {
   if (!observed_ || !spawned_ || killed_ || gone_) return;
   world_.Emit(event::WorkerObserved{id_, std::exchange(wrote_file_, false),
-                                    ByteCount{bytes_sent_ - bytes_read_}});
+                                    ByteCount{bytes_sent_ - bytes_read_},
+                                    std::exchange(tree_ended_, false)});
 }
 
 void Process::Measure() {
@@ -121,6 +145,7 @@ void Process::SendSignal(Signal signal) {
   if (kills && !killed_) kill_is_too_soon_ = IsTooSoonToKill();
   if (!asked_to_stop_at_) asked_to_stop_at_ = world_.now();
   killed_ |= kills;
+  if (kills && std::exchange(child_saves_, false)) disk_.OnDeath(id_, kill_is_too_soon_);
   if (!spawned_ || (!kills && world_.Strikes(Fault::kIgnoresStop))) return;
   // Until the signal lands, the worker may still read and answer.
   world_.After(world_.Latency(), [this, kills, signal] {
@@ -238,11 +263,12 @@ bool Process::Misbehave() {
 
 void Process::Die(int code, int signal) {
   if (std::exchange(dead_, true)) return;
-  disk_.OnDeath(id_, kill_is_too_soon_);
+  child_saves_ = child_saves_ && !killed_;
+  if (!child_saves_) disk_.OnDeath(id_, kill_is_too_soon_);
   world_.ReleasePort(id_);
   world_.After(world_.Latency(), [this, code, signal] {
     if (gone_) return;
-    world_.Emit(event::WorkerExited{id_, code, signal});
+    world_.Emit(event::WorkerExited{id_, code, signal, child_saves_});
     reported_exit_ = true;
     ReportSoon();
   });

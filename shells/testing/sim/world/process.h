@@ -17,7 +17,8 @@ namespace understudy::sim {
 // Must outlive the world's chores.
 class Process : private Server::Host {
  public:
-  Process(World& world, Witness& witness, Disk& disk, WorkerId id, Generation generation);
+  Process(World& world, Witness& witness, Disk& disk, WorkerId id, Generation generation,
+          bool confined);
 
   void Send(const SharedText& line);
   void CloseInput();
@@ -48,6 +49,7 @@ class Process : private Server::Host {
   void Load();
   // Runs its exit handlers first.
   void Exit(int signal);
+  void LeaveSavingChild();
   void Die(int code, int signal);
   bool IsTooSoonToKill() const;
 
@@ -61,6 +63,7 @@ class Process : private Server::Host {
   Witness& witness_;
   Disk& disk_;
   WorkerId id_;
+  bool confined_;
   Server server_;
   Child child_ = Child::kNone;
   Instant frozen_until_{};
@@ -70,6 +73,8 @@ class Process : private Server::Host {
   bool session_ended_ = false;
   bool loaded_ = false;
   bool exiting_ = false;
+  bool child_saves_ = false;
+  bool tree_ended_ = false;
   bool observed_ = false;
   bool wrote_file_ = false;
   bool kill_is_too_soon_ = false;

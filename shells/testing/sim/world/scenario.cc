@@ -51,8 +51,13 @@ void DrawRollovers(Random& random, Scenario& scenario) {
   settings.container = !scenario.gentle && random.Percent(8);
   settings.stateless = random.Percent(25);
   using Store = Scenario::Store;
-  if (!settings.stateless)
-    scenario.store = random.OneOf({Store::kSavedOnWrite, Store::kSavedAtExit, Store::kSavedAlways});
+  settings.confines = scenario.gentle || random.Percent(90);
+  scenario.declares_all = random.Percent(25);
+  if (!settings.stateless && !scenario.declares_all) {
+    scenario.store = random.OneOf(
+        {Store::kSavedOnWrite, Store::kSavedAtExit, Store::kSavedAlways, Store::kSavedByChild});
+    scenario.migrates = random.Percent(30);
+  }
   settings.standby = !settings.exclusive && random.Percent(20);
   settings.remembers = random.Percent(70);
   settings.lazy = random.Percent(25);
@@ -76,7 +81,7 @@ void MakeRemote(Scenario& scenario) {
       settings.container = settings.standby = settings.runs_on_stop = false;
   settings.max_memory.reset();
   scenario.store = Scenario::Store::kNone;
-  scenario.holds_port = false;
+  scenario.holds_port = scenario.migrates = false;
 }
 
 void DrawFaults(Random& random, Scenario& scenario) {

@@ -46,9 +46,10 @@ struct Scenario {
   enum class Ending { kAtRest, kInputEnds, kSignal };
 
   // Where the server keeps what its undeclared writes add. All but the first load it at the start.
-  enum class Store { kNone, kSavedOnWrite, kSavedAtExit, kSavedAlways };
+  enum class Store { kNone, kSavedOnWrite, kSavedAtExit, kSavedAlways, kSavedByChild };
 
   bool modern() const { return opening == Opening::kModern; }
+  bool saves_late() const { return store == Store::kSavedAtExit || store == Store::kSavedByChild; }
 
   Settings settings;
   Opening opening = Opening::kHandshake;
@@ -68,6 +69,8 @@ struct Scenario {
   size_t page_size = 0;
   uint64_t pipe_capacity = 0;
   bool asks_for_roots = false;
+  bool migrates = false;      // Each copy changes the store as it starts.
+  bool declares_all = false;  // Every tool has a declared state, and there is no store.
   bool single_threaded = false;
   bool uses_batches = false;
   bool uses_pins = false;

@@ -195,7 +195,7 @@ void Server::Restore(const Frame& request) {
 
 void Server::ListTools(const Frame& request) {
   if (generation_.flaw == Flaw::kCannotList) return Refuse(request, kInternalError);
-  const std::vector<std::string> tools = DeclareTools(generation_);
+  const std::vector<std::string> tools = DeclareTools(generation_, world_.scenario().declares_all);
   const std::string cursor = request->body["cursor"].String();
   const size_t first = cursor.empty() ? 0 : std::stoul(cursor);
   const size_t end = std::min(tools.size(), first + world_.scenario().page_size);
