@@ -24,6 +24,7 @@ struct ContractOverrides {
   std::vector<std::string> no_replay;
   std::vector<Journal> journal;
   std::vector<std::string> pin;
+  std::vector<std::string> no_setup;
 };
 
 // How the failures that understudy reports are spelled.

@@ -1,6 +1,7 @@
 #include "core/status.h"
 
 #include "core/engine/engine.h"
+#include "core/engine/memory.h"
 #include "core/engine/rollover/drain.h"
 #include "core/version.h"
 
@@ -138,7 +139,7 @@ void DescribeState(const Engine& engine, v1::SessionState& state) {
   state.set_listens(restore_log.usage(RestoreLog::Kind::kListen).entries);
   state.set_open_work(engine.open_work.size());
   state.set_callbacks(engine.callbacks.size());
-  if (engine.pinned.pin()) state.add_pins(engine.pinned.pin()->cause);
+  if (const std::optional<std::string> pin = WhyPinned(engine)) state.add_pins(*pin);
 }
 
 void DescribeCounters(const Counters& counted, v1::Counters& counters) {

@@ -5,6 +5,7 @@
 #include "core/engine/catalogs.h"
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
+#include "core/engine/memory.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/checkpoints.h"
 #include "core/engine/recovery/doubts.h"
@@ -213,7 +214,8 @@ Deadline State::deadline() const {
         engine.open_work.deadline(), engine.loop_guard.deadline(), engine.build_watch.deadline(),
         engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine),
         CheckpointDeadline(engine), engine.holdoff.deadline(),
-        engine.attended.ToDeadline(engine.inquiry.deadline()), HealthDeadline(engine)}) {
+        engine.attended.ToDeadline(engine.inquiry.deadline()), HealthDeadline(engine),
+        PinDeadline(engine)}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

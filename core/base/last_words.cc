@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/base/text.h"
@@ -49,7 +50,10 @@ Complaint ComplaintIn(std::string_view line) {
 void LastWords::Read(std::string_view lines) {
   for (const std::string_view line : Lines(lines)) {
     const Complaint complaint = ComplaintIn(line);
-    if (complaint != Complaint::kNone && cause_ != Complaint::kBadCode) cause_ = complaint;
+    if (line.starts_with(kPythonNamesCause)) names_cause_ = blames_surroundings();
+    if (complaint == Complaint::kNone || cause_ == Complaint::kBadCode) continue;
+    if (!std::exchange(names_cause_, false) || complaint != Complaint::kOtherError)
+      cause_ = complaint;
   }
 }
 

@@ -13,6 +13,8 @@ enum class Complaint {
   kOtherError,
 };
 
+inline constexpr std::string_view kPythonNamesCause = "The above exception was the direct cause";
+
 Complaint ComplaintIn(std::string_view line);
 
 class LastWords {
@@ -32,6 +34,7 @@ class LastWords {
 
  private:
   Complaint cause_ = Complaint::kNone;
+  bool names_cause_ = false;  // Python has said that the next error only wraps that one.
 };
 
 }  // namespace understudy

@@ -30,6 +30,8 @@ TEST(LastWords, FindsADenialAsRuntimesWordIt) {
            "Error: could not acquire the lock: Permission denied",
            "sqlite3.OperationalError: unable to open database file",
            "SqliteError: attempt to write a readonly database",
+           "PermissionError: a\nThe above exception was the direct cause of it:\nRuntimeError: no "
+           "store",
            "error: failed to open `.cargo-lock`\n\nCaused by:\n  Permission denied (os error 13)",
            "error TS5033: Could not write file 'a.js': EACCES: permission denied, open 'a.js'.",
        }) {

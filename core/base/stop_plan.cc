@@ -8,6 +8,11 @@ void StopPlan::Pass(Signal signal) {
   if (std::ranges::count(signals_, signal) == 0) signals_.push_back(signal);
 }
 
+bool StopPlan::OnWroteFile(Instant now) {
+  wrote_at_ = now;
+  return began_at_ && now > NextSignalIfQuiet() && !std::exchange(put_off_, true);
+}
+
 void StopPlan::OnFirstProcessExited(Instant now) {
   if (cause_ == Cause::kSignal) cause_ = Cause::kReplacement;
   if (began_at_) began_at_ = grace_from_ = wrote_at_ = now;

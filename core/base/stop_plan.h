@@ -48,7 +48,8 @@ class StopPlan {
 
   // Each kind of signal is passed on once.
   void Pass(Signal signal);
-  void OnWroteFile(Instant now) { wrote_at_ = now; }
+  // Returns true the first time that this has put off a signal.
+  bool OnWroteFile(Instant now);
   // Its children may only now have seen their input end, so they get the same time afresh.
   void OnFirstProcessExited(Instant now);
 
@@ -71,6 +72,7 @@ class StopPlan {
   Instant busy_until_{};
   std::optional<Instant> awaited_since_;
   bool writing_ = false;
+  bool put_off_ = false;
   bool signalled_ = false;  // By the client.
   bool input_closed_ = false;
   std::optional<Instant> terminated_at_;  // By a SIGTERM of our own.

@@ -34,8 +34,7 @@ struct Call {
   std::optional<Instant> first_failed_at = std::nullopt;  // With a remote worker.
   bool was_forgotten = false;                             // Its session was unknown once already.
 
-  uint32_t losses_before = 0;  // PinnedState::losses(), when it was last sent.
-                               // The highest progress that the client has been told.
+  // The highest progress that the client has been told.
   std::optional<double> progress = std::nullopt;
   bool kept_alive = false;  // Some of that progress was ours.
 

@@ -14,7 +14,7 @@ std::string_view AdviceFor(const Failure& failure) {
     return "The call may or may not have run: check its effects before you retry it.";
   }
   if (failure.reason == Reason::kStateLost) {
-    return "The call did not run. Set that state up again, then retry.";
+    return "This call did not run, and will run if you send it again.";
   }
   if (failure.reason == Reason::kFrameTooLarge) return "The call did not run. Retry with less.";
   return "The call did not run, so it is safe to retry.";

@@ -30,6 +30,7 @@ bool ReadsTask(Method method) {
 Safety::Safety(const Frame& request, const Listing& tools, const ContractOverrides& overrides)
     : request_(request) {
   if (request->method != Method::kToolsCall) return;
+  if (tools.last_whole()) shared_words_ = tools.last_whole()->shared_words();
   listed_ = tools.CurrentContract(request->tool);
   if (listed_ == nullptr) assumed_ = ReadContract(request->tool, {}, overrides).contract;
 }
@@ -70,12 +71,15 @@ Access Safety::access() const {
 
 Setup Safety::setup() const {
   if (request_->method != Method::kToolsCall || !contract().state_is_unknown()) return {};
-  return SetupOf(request_, contract().name);
+  Setup setup = SetupOf(request_, contract().name, may_write());
+  if (!contract().IsExcused(shared_words_))
+    setup.sign = std::max(setup.sign, Setup::Sign::kUnexcused);
+  return setup;
 }
 
 bool Safety::can_finish_elsewhere() const {
   return !may_write() && contract().stateless() && !IsSessionSetting(request_->method) &&
-         !IsContinuation(request_) && setup().empty();
+         !IsContinuation(request_) && !setup().is_evident();
 }
 
 std::string Safety::Describe() const {

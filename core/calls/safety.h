@@ -45,6 +45,7 @@ class Safety {
   const Frame& request_;
   const Contract* listed_ = nullptr;
   Contract assumed_;
+  size_t shared_words_ = 0;
 };
 
 // The journal's key for `request`; empty if the request lacks the value that `rule` points at.

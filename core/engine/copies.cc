@@ -48,11 +48,13 @@ bool MayStartWorker(const Engine& engine) {
 }
 
 bool MustWaitForCopies(const Engine& engine, const Worker& active, Access access) {
-  if (access != Access::kUndeclaredWrite || !engine.settings.needs_one_writer()) return false;
+  if (access == Access::kRead || !engine.settings.needs_one_writer()) return false;
   // A candidate that has loaded can be killed. One that has served, or begun to save, cannot.
   return engine.workers.Any([&](const Worker& other) {
-    return &other != &active &&
-           (IsLoading(other) || other.served() || other.process.was_stopped_in_order());
+    if (&other == &active) return false;
+    const bool saves = other.process.was_stopped_in_order();
+    if (access == Access::kDeclaredWrite) return saves && HoldsData(engine, other);
+    return saves || other.served() || IsLoading(other);
   });
 }
 

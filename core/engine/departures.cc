@@ -125,6 +125,8 @@ void NoteRolloverOf(StepContext& step, const Worker& worker) {
     return step.engine.notices.OnReplacement(
         Cat("was restarted because ", DescribeSymptom(step.settings, *symptom)));
   }
+  if (worker.predates_save() || step.engine.rollover.requested())
+    step.engine.setups.OnRestartAsked();
   NoteReplacement(step, worker,
                   worker.predates_save() ? "was restarted because a file was saved"
                                          : "was restarted for a rollover");
@@ -177,9 +179,8 @@ void DismissRetired(StepContext& step) {
   const Worker* active = engine.workers.active();
   const bool write_waits =
       engine.workers.size() > 1 && active != nullptr && !engine.queue.empty() &&
-      engine.queue.front().is_request() &&
-      MustWaitForCopies(engine, *active,
-                        engine.SafetyOf(engine.queue.front().request, *active).access());
+      engine.queue.front().is_request() && engine.settings.needs_one_writer() &&
+      engine.SafetyOf(engine.queue.front().request, *active).access() == Access::kUndeclaredWrite;
   std::vector<Worker*> busy;
   for (auto& [id, worker] : step.engine.workers) {
     if (!Is<Worker::Retiring>(worker.role()) || !worker.process.running()) continue;

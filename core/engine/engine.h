@@ -15,9 +15,10 @@
 #include "core/calls/queue.h"
 #include "core/calls/safety.h"
 #include "core/restore/checkpoints.h"
-#include "core/restore/context.h"
+#include "core/restore/loss_guard.h"
 #include "core/restore/pinned_state.h"
 #include "core/restore/restore_log.h"
+#include "core/restore/setups.h"
 #include "core/restore/unjudged_calls.h"
 #include "core/rollover/build_watch.h"
 #include "core/rollover/generations.h"
@@ -122,7 +123,8 @@ class Engine {
   RestoreLog restore_log;
   PinnedState pinned;
   Checkpoints checkpoints;
-  Context context;
+  Setups setups;
+  LossGuard guard;
   UnjudgedCalls unjudged;
 
  private:

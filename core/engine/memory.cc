@@ -1,9 +1,11 @@
 #include "core/engine/memory.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/engine/answers.h"
+#include "core/wire/compose.h"
 
 namespace understudy {
 namespace {
@@ -73,33 +75,59 @@ void JudgeOldest(StepContext& step, const Worker& lister) {
         entry ? entry->contract : step.engine.SafetyOf(call.request, lister).contract());
 }
 
-void RememberSetup(StepContext& step, const Worker& worker, const Setup& setup) {
-  if (step.settings.stateless) return;
-  Context& context = step.engine.context;
-  Is<Worker::Retiring>(worker.role()) ? context.OnSetInVain(setup) : context.OnSet(setup);
-}
-
-// The client counts as told from here on.
-Failure TakeLoss(Engine& engine) {
-  std::string what = engine.pinned.TakeLoss().value_or("The server was restarted");
-  if (engine.context.lost()) {
-    what += Cat(", and what these tools had set up is gone, so call them again: ",
-                engine.context.DescribeLoss());
-    engine.context.ForgetLoss();
-  }
-  return Failure::NotStarted(Failure::Reason::kStateLost, std::move(what));
-}
-
-std::vector<Call> TakeWaitingToolCalls(CallQueue& queue) {
-  return queue.TakeIf([](const Call& call, Instant) {
-    return call.is_request() && call.request->method == Method::kToolsCall && !call.doubt;
+void Lose(StepContext& step, Setups& setups, const Worker& successor) {
+  Engine& engine = step.engine;
+  // A call that returned before its tool was listed had only its name to go by.
+  const SharedCatalog& tools =
+      engine.published.tools() ? engine.published.tools() : successor.tools.catalog();
+  LostSetups lost = setups.Lose([&](const std::string& tool, bool named) {
+    const Catalog::Entry* entry = tools ? tools->Find(tool) : nullptr;
+    if (entry == nullptr || Is<Contract::Pinning>(entry->contract.state)) return true;
+    return named ? entry->contract.state_is_unknown()
+                 : !entry->contract.IsExcused(tools->shared_words());
   });
+  if (!lost.any()) return;
+  std::set<std::string> names;
+  for (const Gist& call : lost.calls) names.insert(call.tool);
+  std::string list;
+  for (const std::string& name : names) list += Cat(list.empty() ? "" : ", ", name);
+  step.Log(Occurrence::kContextLost, successor,
+           list.empty() ? "lacks whatever earlier calls had set up"
+                        : Cat("lacks whatever these tools had set up: ", list));
+  engine.guard.OnSetupsLost(std::move(lost));
+}
+
+void RememberSetup(StepContext& step, const Worker& worker, const Frame& request,
+                   const Setup& setup, bool writes, bool failed) {
+  Engine& engine = step.engine;
+  if (step.settings.stateless) return;
+  const Worker* active = engine.workers.active();
+  if (active == nullptr || active == &worker)
+    return engine.setups.OnAnswered(request, setup, writes, failed);
+  // It has taken effect in a worker that has been replaced since.
+  Setups in_vain;
+  in_vain.OnAnswered(request, setup, writes, failed);
+  Lose(step, in_vain, *active);
+}
+
+void RememberAnsweredSetup(StepContext& step, const Worker& worker, const Frame& request,
+                           const Frame& response) {
+  const Safety safety = step.engine.SafetyOf(request, worker);
+  const bool failed = response->kind == FrameKind::kError || response->is_error.is_true();
+  if (failed) {
+    const double code = response->body["code"].Number().value_or(0);
+    const bool has_no_such_tool =
+        !safety.listed() && worker.tools.current() && worker.tools.catalog();
+    if (code == kMethodNotFound || code == kInvalidParams || has_no_such_tool) return;
+  }
+  Setup setup = safety.setup();
+  if (Is<Contract::Pinning>(safety.contract().state)) setup.sign = Setup::Sign::kNamed;
+  RememberSetup(step, worker, request, setup, safety.may_write(), failed);
 }
 
 void RememberToolCall(StepContext& step, const Worker& worker, const Frame& request,
                       const Safety& safety, const Frame& result) {
   UnjudgedCalls& unjudged = step.engine.unjudged;
-  if (!result->is_error.is_true()) RememberSetup(step, worker, safety.setup());
   // A listing that failed says nothing of what a tool leaves behind.
   const bool all_listed = worker.tools.current() && worker.tools.catalog();
   const bool known = safety.listed() || all_listed || !safety.contract().stateless();
@@ -132,6 +160,7 @@ bool ChangesCheckpoint(const StepContext& step, const Worker& worker, const Fram
 
 void RememberEffects(StepContext& step, const Worker& worker, const Frame& request,
                      const Frame& response) {
+  if (request->method == Method::kToolsCall) RememberAnsweredSetup(step, worker, request, response);
   if (response->kind != FrameKind::kResult) {
     // A handler may have made its change before it threw.
     if (ChangesCheckpoint(step, worker, request)) step.engine.checkpoints.OnChanged(worker.id);
@@ -156,9 +185,11 @@ void RememberEffects(StepContext& step, const Worker& worker, const Frame& reque
 }
 
 void RememberPossibleSetup(StepContext& step, const Worker& worker, const Frame& request) {
-  Setup setup = step.engine.SafetyOf(request, worker).setup();
+  const Safety safety = step.engine.SafetyOf(request, worker);
+  Setup setup = safety.setup();
   setup.ends_transaction = false;
-  RememberSetup(step, worker, setup);
+  if (setup.is_evident())
+    RememberSetup(step, worker, request, setup, safety.may_write(), /*failed=*/false);
 }
 
 void RememberCancelled(StepContext& step, const Worker& worker, const Frame& request) {
@@ -166,49 +197,29 @@ void RememberCancelled(StepContext& step, const Worker& worker, const Frame& req
   if (ChangesCheckpoint(step, worker, request)) step.engine.checkpoints.OnCancelled(worker.id);
 }
 
-void LoseContext(StepContext& step, const Worker& successor) {
-  // A call that returned before its tool was listed had only its name to go by.
-  const auto is_declared = [&](const std::string& tool) {
-    const SharedCatalog& tools =
-        step.engine.published.tools() ? step.engine.published.tools() : successor.tools.catalog();
-    const Catalog::Entry* entry = tools ? tools->Find(tool) : nullptr;
-    return entry != nullptr && !entry->contract.state_is_unknown();
-  };
-  Context& context = step.engine.context;
-  if (!context.OnWorkerReplaced(is_declared)) return;
-  step.Log(Occurrence::kContextLost, successor,
-           Cat("lacks what these tools had set up: ", context.DescribeLoss()));
+void LoseSetups(StepContext& step, const Worker& successor) {
+  Engine& engine = step.engine;
+  // Over HTTP that revision has no session to lose, and a new worker need not mean a restart.
+  if (step.settings.remote && Is<Dialect::Modern>(engine.session.dialect().era()))
+    engine.setups.OnRestartAsked();
+  Lose(step, engine.setups, successor);
+  if (engine.guard.up() && engine.notices.restart())
+    engine.guard.OnRestart(*engine.notices.restart());
 }
 
-bool IsContextBeingSet(const Engine& engine) {
-  const std::optional<Context::Remedy>& remedy = engine.context.remedy();
-  const RunningCall* running = remedy ? engine.in_flight.Find(remedy->id) : nullptr;
-  return running != nullptr && running->call.arrival == remedy->arrival;
+std::optional<std::string> WhyPinned(const Engine& engine) {
+  if (engine.pinned.pin()) return engine.pinned.pin()->cause;
+  // An unhealthy worker could not commit it.
+  const bool is_open = engine.setups.in_transaction() && engine.workers.active() != nullptr &&
+                       !engine.rollover.renews() &&
+                       (engine.in_flight.size() > 0 || PinDeadline(engine));
+  return is_open ? std::optional("a transaction is open") : std::nullopt;
 }
 
-bool MayRunInContext(StepContext& step, const Call& call, const Safety& safety) {
-  Context& context = step.engine.context;
-  if (!context.lost() || call.request->method != Method::kToolsCall) return true;
-  if (!context.TrySetAgain(safety.setup(), {call.arrival, call.request->id})) return false;
-  step.engine.queue.RestartWaits(step.now);  // From here on they wait for this call.
-  return true;
-}
-
-void FailForLostState(StepContext& step, const Call& call) {
-  const Failure failure = TakeLoss(step.engine);
-  Fail(step, call, failure);
-  for (const Call& waiting : TakeWaitingToolCalls(step.engine.queue)) Fail(step, waiting, failure);
-}
-
-void Requeue(StepContext& step, Call call) {
-  PinnedState& pinned = step.engine.pinned;
-  if (call.request->method != Method::kToolsCall ||
-      (call.losses_before == pinned.losses() && !pinned.has_untold_loss()))
-    return Enqueue(step, std::move(call));
-  if (pinned.has_untold_loss()) return FailForLostState(step, call);
-  Fail(step, call,
-       Failure::NotStarted(Failure::Reason::kStateLost,
-                           "The server lost the state in which this call was made"));
+Deadline PinDeadline(const Engine& engine) {
+  const Instant lapses =
+      engine.workers.last_activity() + engine.settings.hang_timeout.value_or(kDefaultHangTimeout);
+  return engine.setups.in_transaction() && engine.now() < lapses ? Deadline(lapses) : std::nullopt;
 }
 
 void JudgeUnlisted(StepContext& step, const Worker& lister) {
@@ -226,16 +237,7 @@ void JudgeUnlisted(StepContext& step, const Worker& lister) {
 
 void LoseState(StepContext& step, const std::string& how) {
   step.Log(Occurrence::kStateLost, Cat("session state was lost: ", how));
-  step.engine.pinned.OnLoss(Cat("The server lost this session's state: ", how));
-  TellOfLoss(step);
-}
-
-void TellOfLoss(StepContext& step) {
-  if (!step.engine.pinned.has_untold_loss()) return;
-  const std::vector<Call> waiting = TakeWaitingToolCalls(step.engine.queue);
-  if (waiting.empty()) return;
-  const Failure failure = TakeLoss(step.engine);
-  for (const Call& call : waiting) Fail(step, call, failure);
+  step.engine.guard.OnStateLost(how);
 }
 
 void ReleaseState(StepContext& step, const Worker& worker, std::string_view exit_reason) {

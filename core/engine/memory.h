@@ -17,27 +17,18 @@ void RememberPossibleSetup(StepContext& step, const Worker& worker, const Frame&
 // The same for one that the client no longer wants.
 void RememberCancelled(StepContext& step, const Worker& worker, const Frame& request);
 // `successor` is about to serve, without what undeclared calls have set up in its predecessors.
-void LoseContext(StepContext& step, const Worker& successor);
+void LoseSetups(StepContext& step, const Worker& successor);
 
-bool IsContextBeingSet(const Engine& engine);
+// Why the session must stay with its worker, if it must. An open transaction pins it until there
+// has been no call for --hang-timeout.
+std::optional<std::string> WhyPinned(const Engine& engine);
+Deadline PinDeadline(const Engine& engine);
 
-// False if `call` would run in a context that was reset without the client's knowledge.
-bool MayRunInContext(StepContext& step, const Call& call, const Safety& safety);
-
-// Tells the client of all that was lost, by failing `call` and the tool calls that wait behind it.
-void FailForLostState(StepContext& step, const Call& call);
-
-// For a call that comes back late, to be sent again. It fails if state was lost since it was sent.
-void Requeue(StepContext& step, Call call);
 // Judges the calls that returned before their tools were listed, by what `lister` has listed.
 void JudgeUnlisted(StepContext& step, const Worker& lister);
 
-// Fails the tool calls that wait, or else the next one, so that none runs in a silently reset
-// server.
+// Raises the guard, so that no call runs in a silently reset server.
 void LoseState(StepContext& step, const std::string& how);
-
-// Fails the tool calls that wait, if state was lost and no call has said so yet.
-void TellOfLoss(StepContext& step);
 
 // `worker` will get no more calls; any state that is pinned to it, or in no checkpoint, is lost.
 void ReleaseState(StepContext& step, const Worker& worker, std::string_view exit_reason);

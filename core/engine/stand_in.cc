@@ -190,6 +190,18 @@ void EndStandIn(Engine& engine) {
   engine.snapshots.DropLoaded();
 }
 
+// MCP has no way to announce a change of them.
+void CompareInstructions(Engine& engine, const Worker& worker) {
+  constexpr size_t kLongestInstructions = 8192;
+  const std::optional<Frame>& real = worker.greeting() ? worker.greeting() : worker.discovery();
+  const Frame* told =
+      engine.stand_in.script().Find(worker.greeting() ? Method::kInitialize : Method::kDiscover);
+  if (!real || told == nullptr) return;
+  const std::string instructions = (*real)->body["instructions"].String();
+  if (instructions != (*told)->body["instructions"].String())
+    engine.notices.OnOtherInstructions(Abridge(instructions, kLongestInstructions));
+}
+
 SharedCatalog CatalogIn(const Engine& engine, Method listing) {
   auto catalog = std::make_shared<Catalog>();
   catalog->AddPage(engine.stand_in.script().List(listing), {});
@@ -257,6 +269,7 @@ bool ListInPlace(StepContext& step, const Call& call, const FailureReport& failu
 void HandOver(StepContext& step, const Worker& worker) {
   Engine& engine = step.engine;
   if (worker.greeting()) engine.session.LearnCapabilities(Method::kInitialize, *worker.greeting());
+  CompareInstructions(engine, worker);
   const std::set<Method>& listed = engine.stand_in.listed();
   const auto was_wrong = [&](const Listing& real) {
     return listed.contains(real.method()) &&

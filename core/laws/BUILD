@@ -29,6 +29,7 @@ unity_library(
         "one_writer.cc",
         "order.cc",
         "progress.cc",
+        "told_first.cc",
         "violation.cc",
         "whole_restoration.cc",
     ],

@@ -17,8 +17,8 @@ struct LawChecker::Parts {
 LawChecker::LawChecker(Settings settings) : parts_(std::make_unique<Parts>()) {
   parts_->ledger.settings = std::move(settings);
   for (const auto make : {OneAnswer, NoUnauthorisedRepeat, HonestFailure, FrameProvenance,
-                          CallbackProvenance, WholeRestoration, Checkpointing, Order, OnStop,
-                          LastKnownGood, OneWriter, Bounds, Progress}) {
+                          CallbackProvenance, WholeRestoration, ToldFirst, Checkpointing, Order,
+                          OnStop, LastKnownGood, OneWriter, Bounds, Progress}) {
     parts_->laws.push_back(make(parts_->ledger, parts_->violations));
   }
 }

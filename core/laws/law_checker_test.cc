@@ -277,6 +277,16 @@ TEST_F(OneWriterTest, AWriterIsNotKilledOutright) {
   EXPECT_EQ(broken_, "One writer");
 }
 
+class ToldFirstTest : public OneWriterTest {
+ protected:
+  ToldFirstTest() { Do(Log(Occurrence::kContextLost, kFirst)); }
+};
+
+TEST_F(ToldFirstTest, NoWriteRunsUntold) {
+  Forward(Call(1, "write"));
+  EXPECT_EQ(broken_, "Told first");
+}
+
 class CancelledSubscriptionTest : public LawCheckerTest {
  protected:
   CancelledSubscriptionTest() { with_timeout_.request_timeout = 1s; }
@@ -334,12 +344,6 @@ TEST_F(CancelledSubscriptionTest, DoesNotExcuseOneThatTheClientSawSucceedInABatc
   CancelUnasked();
   Worker(kFirst, Result(1), {ToClient(Cat("[", Result(1), "]"))});
   GoOnWithoutTheSubscription();
-  EXPECT_EQ(broken_, "Whole restoration");
-}
-
-TEST_F(LawCheckerTest, CatchesASilentLossOfState) {
-  Step(event::Tick{}, {Log(Occurrence::kStateLost, kFirst)});
-  Forward(Call(1, "read"));
   EXPECT_EQ(broken_, "Whole restoration");
 }
 

@@ -24,13 +24,17 @@ std::unique_ptr<Law> HonestFailure(const Ledger& ledger, std::vector<Violation>&
 std::unique_ptr<Law> FrameProvenance(const Ledger& ledger, std::vector<Violation>& violations);
 std::unique_ptr<Law> CallbackProvenance(const Ledger& ledger, std::vector<Violation>& violations);
 
-// A successor gets a call only after the session is restored in it, or the client was told that
-// state was lost.
+// A successor gets a call only after the session is restored in it, or its state is known
+// to be lost.
 std::unique_ptr<Law> WholeRestoration(const Ledger& ledger, std::vector<Violation>& violations);
 
 // Part of Whole restoration: one checkpoint is asked for at a time, and a successor gets one that a
 // worker gave, before the journal.
 std::unique_ptr<Law> Checkpointing(const Ledger& ledger, std::vector<Violation>& violations);
+
+// After a loss of state, no write runs until the client has repeated a refused call or an earlier
+// one, or has been refused five times.
+std::unique_ptr<Law> ToldFirst(const Ledger& ledger, std::vector<Violation>& violations);
 
 // Replayed and queued calls are sent in arrival order.
 std::unique_ptr<Law> Order(const Ledger& ledger, std::vector<Violation>& violations);
@@ -41,7 +45,7 @@ std::unique_ptr<Law> OnStop(const Ledger& ledger, std::vector<Violation>& violat
 // A failed candidate leaves the active worker untouched.
 std::unique_ptr<Law> LastKnownGood(const Ledger& ledger, std::vector<Violation>& violations);
 
-// A worker that was sent an undeclared write has ended before its successor starts, no such write
+// Only a trial starts beside a worker whose tools include an undeclared write, no such write
 // runs while a copy starts, and no copy with older data is let save it.
 std::unique_ptr<Law> OneWriter(const Ledger& ledger, std::vector<Violation>& violations);
 

@@ -16,6 +16,8 @@ std::string_view NameOf(LawName law) {
       return "Transparency";
     case LawName::kIsolation:
       return "Isolation";
+    case LawName::kToldFirst:
+      return "Told first";
     case LawName::kWholeRestoration:
       return "Whole restoration";
     case LawName::kOrder:

@@ -13,6 +13,7 @@ enum class LawName {
   kTransparency,
   kIsolation,
   kWholeRestoration,
+  kToldFirst,
   kOrder,
   kLastKnownGood,
   kOneWriter,

@@ -66,7 +66,7 @@ class WholeRestorationLaw : public Law {
   void OnAction(const Action& action) override {
     const auto* log = std::get_if<action::Log>(&action);
     if (log == nullptr || log->occurrence != Occurrence::kStateLost) return;
-    client_must_be_told_ = true;
+
     has_level_ = false;
     subscriptions_.clear();
   }
@@ -78,13 +78,10 @@ class WholeRestorationLaw : public Law {
       NoteEffects(call, response);
       version_.reset();  // We could only guess it.
     }
-    if (!client_must_be_told_) return;
-    const std::optional<Failure> failure = FailureIn(response);
-    if (failure && failure->reason == "state_lost") client_must_be_told_ = false;
   }
 
   void OnCallSent(const OpenCall& call, const LiveWorker& worker) override {
-    if (const std::optional<std::string> lack = Lack(call, worker)) {
+    if (const std::optional<std::string> lack = Lack(worker)) {
       Report(LawName::kWholeRestoration, Cat(Label(worker.id), " got ", Label(call), " ", *lack));
     }
     if (restored_[worker.id].in_service) return;
@@ -97,10 +94,6 @@ class WholeRestorationLaw : public Law {
     timed_out_.erase(call.arrival);
     if (call.method() == Method::kUnsubscribe && call.answers.empty()) {
       doubtful_.insert(UriOf(*call.request));
-    }
-    // The news may have gone into this batch, and then been cancelled with it.
-    if (call.cancelled && call.method() == Method::kToolsCall && !ledger().batches.empty()) {
-      client_must_be_told_ = false;
     }
   }
 
@@ -133,13 +126,8 @@ class WholeRestorationLaw : public Law {
     }
   }
 
-  std::optional<std::string> Lack(const OpenCall& call, const LiveWorker& worker) {
+  std::optional<std::string> Lack(const LiveWorker& worker) {
     if (!worker.ever_active) return "while it was a candidate";
-    // The news may be waiting in a batch for the other members.
-    if (client_must_be_told_ && call.method() == Method::kToolsCall && ledger().batches.empty() &&
-        worker.role == LiveWorker::Role::kActive && !IsFollowUp(*call.request)) {
-      return "before the client was told that state was lost";
-    }
     const Restored& restored = restored_[worker.id];
     if (restored.in_service) return std::nullopt;
     if (version_ && restored.version != version_) return "without the agreed handshake";
@@ -165,7 +153,7 @@ class WholeRestorationLaw : public Law {
   // The ledger cannot see when their slots are freed, so what these leave behind is not demanded.
   std::set<Arrival> timed_out_;
   bool saw_garbled_ = false;  // Then a call can time out even with no --request-timeout.
-  bool client_must_be_told_ = false;
+
   std::map<WorkerId, Restored> restored_;
 };
 

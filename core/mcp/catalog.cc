@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/json/text.h"
 
 namespace understudy {
@@ -22,6 +23,9 @@ void Catalog::AddPage(JsonView page, const ContractOverrides& overrides, bool ma
       has_undeclared_write_ |= contract.access() == Access::kUndeclaredWrite;
       continue;
     }
+    const std::vector<std::string> words = WordsOf(name);
+    if (entries_.empty()) shared_words_ = words;
+    shared_words_.erase(std::ranges::mismatch(shared_words_, words).in1, shared_words_.end());
     DeclaredContract declared = ReadContract(name, definition, overrides);
     if (declared.fault) faults_.insert(*declared.fault);
     has_undeclared_write_ |= declared.contract.access() == Access::kUndeclaredWrite;

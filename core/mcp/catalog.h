@@ -44,6 +44,8 @@ class Catalog {
   // Malformed contracts and repeated names.
   const std::set<std::string>& faults() const { return faults_; }
   bool has_undeclared_write() const { return has_undeclared_write_; }
+  // How many words begin every name, as git does git_add and git_log.
+  size_t shared_words() const { return entries_.size() < 2 ? 0 : shared_words_.size(); }
 
   // What a client would see as changed, whatever the order, paging or spacing.
   Difference Since(const Catalog& earlier) const;
@@ -53,6 +55,7 @@ class Catalog {
   std::unordered_map<std::string, size_t> index_;
   std::set<std::string> faults_;
   bool has_undeclared_write_ = false;
+  std::vector<std::string> shared_words_;
 };
 
 // Null where no listing has succeeded.

@@ -156,11 +156,14 @@ DeclaredContract ReadContract(const std::string& tool, JsonView definition,
       if (Is<Contract::Journaled>(contract.state)) contract.state = Contract::Stateless{};
     }
     contract.declared = !declared.fault && effect["state"];
+    contract.vouched_for = !declared.fault && effect["recovery"];
   }
 
   ApplyOverrides(tool, overrides, contract);
   contract.only_reads =
       annotations["readOnlyHint"].is_true() && Is<Contract::Repeatable>(contract.recovery);
+  contract.vouched_for |= annotations["readOnlyHint"].is_true();
+  contract.no_setup = AnyMatches(overrides.no_setup, tool, Matches);
   contract.name = ToolName::Read(tool);
   return declared;
 }
@@ -175,6 +178,7 @@ std::vector<std::string> UnmatchedPatterns(const ContractOverrides& overrides,
   for (const std::string& glob : overrides.no_replay) check("--no-replay", glob, MatchesLoosely);
   for (const std::string& glob : overrides.pin) check("--pin", glob, MatchesLoosely);
   for (const std::string& glob : overrides.replay) check("--replay", glob, Matches);
+  for (const std::string& glob : overrides.no_setup) check("--no-setup", glob, Matches);
   for (const auto& rule : overrides.journal) check("--journal", rule.tool, Matches);
   return unmatched;
 }
@@ -196,13 +200,14 @@ std::string Describe(const Contract& contract) {
 std::string_view WhenItSetsContext(const Contract& contract, JsonView definition,
                                    const Settings& settings) {
   if (settings.stateless || !contract.state_is_unknown()) return {};
-  if (contract.name.sets != ToolName::Sets::kNothing) return "always";
+  if (contract.name.sets != ToolName::Sets::kNothing || contract.name.begins_transaction)
+    return "always";
   const std::vector<JsonMember> arguments = definition["inputSchema"]["properties"].Members();
   const auto is_sql = [&](const JsonMember& argument) {
-    return contract.name.TakesSqlIn(argument.name.String());
+    return contract.name.TakesSqlIn(argument.name.String(), !contract.only_reads);
   };
-  const bool takes_sql =
-      arguments.empty() ? contract.name.runs_sql : std::ranges::any_of(arguments, is_sql);
+  const bool takes_sql = arguments.empty() ? contract.name.runs_sql && !contract.only_reads
+                                           : std::ranges::any_of(arguments, is_sql);
   return takes_sql ? "by its SQL" : "";
 }
 

@@ -42,6 +42,9 @@ struct Contract {
   // The `state` of an effect declaration, or --journal, has said what the tool leaves in the
   // server's memory.
   bool declared = false;
+  bool no_setup = false;  // --no-setup names it.
+  // It has readOnlyHint, or declares its recovery.
+  bool vouched_for = false;
   ToolName name;
 
   // Who gave the recovery half: an option, a member of the tool's definition, or nobody.
@@ -54,7 +57,13 @@ struct Contract {
     return declared ? Access::kDeclaredWrite : Access::kUndeclaredWrite;
   }
   // Whether only a guess can tell if its calls set the session up.
-  bool state_is_unknown() const { return !declared && stateless(); }
+  bool state_is_unknown() const { return !declared && !no_setup && stateless(); }
+  // Whether they count as no setup, unless their SQL says so. `shared_words` are its catalog's.
+  bool IsExcused(size_t shared_words) const {
+    return !state_is_unknown() ||
+           (name.sets == ToolName::Sets::kNothing && !name.begins_transaction &&
+            (vouched_for || name.BeginsWithPlainVerb(shared_words)));
+  }
 };
 
 struct DeclaredContract {

@@ -12,7 +12,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr size_t kLongestName = 200;
-constexpr size_t kMostSettings = 65;  // One more than a session remembers.
+
 constexpr size_t kWordsThatTell = 5;  // Of a statement.
 
 constexpr auto kSetupVerbs = std::to_array<std::string_view>(
@@ -29,6 +29,21 @@ constexpr auto kOrdinaryVerbs = std::to_array<std::string_view>(
 constexpr auto kPlaces = std::to_array<std::string_view>(
     {"session", "connection", "transaction", "database", "db", "project", "workspace", "directory",
      "dir", "browser", "page", "tab"});
+
+// These excuse a tool, unless it acts on one of the things below.
+constexpr auto kPlainVerbs = std::to_array<std::string_view>(
+    {"get",    "list",   "read",   "search", "find", "create", "add",    "write", "edit", "move",
+     "rename", "insert", "update", "patch",  "post", "delete", "remove", "drop",  "send", "echo"});
+constexpr auto kPartsOfASession = std::to_array<std::string_view>(
+    {"session", "connection", "transaction", "context", "credentials"});
+
+std::optional<size_t> FindPlainVerb(const Words& words) {
+  const auto verb = std::ranges::find_first_of(words, kPlainVerbs);
+  if (verb == words.end() || std::find_first_of(verb, words.end(), kPartsOfASession.begin(),
+                                                kPartsOfASession.end()) != words.end())
+    return std::nullopt;
+  return verb - words.begin();
+}
 
 bool NamesSql(std::string_view name) {
   return Lower(name.substr(0, kLongestName)).find("sql") != std::string::npos;
@@ -73,38 +88,12 @@ Words FirstWords(std::string_view statement) {
   return words;
 }
 
-// What a statement sets, if anything. `words` is not empty.
-std::string SettingOf(Words words) {
-  if (words.size() > 2 && words[0] == "set" && IsAmong(words[1], {"session", "local"}))
-    words.erase(words.begin() + 1);
-  const std::string second = words.size() > 1 ? words[1] : "";
-  if (words[0] == "use" && !second.empty()) {
-    const bool names_a_kind =
-        words.size() > 2 && IsAmong(second, {"schema", "role", "warehouse", "catalog"});
-    return names_a_kind ? Cat("USE ", second) : "USE";
-  }
-  if (words[0] == "set" && !second.empty()) return Cat("SET ", second);
-  const bool begins = words[0] == "begin" || (words[0] == "start" && second == "transaction");
-  return begins ? std::string(kBegin) : "";
+bool BeginsTransaction(const Words& words) {
+  return words[0] == "begin" || (words[0] == "start" && HasAnyOf(words, {"transaction"}));
 }
 
 bool EndsTransaction(const Words& words) {
   return IsAmong(words[0], {"commit", "rollback", "end"}) && !HasAnyOf(words, {"to", "chain"});
-}
-
-// set_variable(name, value) sets one thing for each name, and set_options(a, b) one for each
-// argument.
-std::vector<Setting> SettingsByArguments(const std::string& tool,
-                                         const std::vector<JsonMember>& arguments) {
-  std::vector<Setting> settings;
-  for (const JsonMember& argument : arguments) {
-    const std::string name = argument.name.String();
-    if (arguments.size() > 1 && IsAmong(name, {"key", "name", "variable", "option", "setting"}))
-      return {{tool, Cat("=", Abridge(argument.value.text(), kLongestName))}};
-    if (settings.size() < kMostSettings)
-      settings.push_back({tool, Cat(".", Abridge(name, kLongestName))});
-  }
-  return settings.empty() ? std::vector<Setting>{{tool, ""}} : settings;
 }
 
 }  // namespace
@@ -118,64 +107,66 @@ ToolName ToolName::Read(std::string_view name) {
                    std::ranges::any_of(words, NamesSql));
   for (size_t at = 0; at < words.size() && !IsAmong(words[at], kOrdinaryVerbs); ++at) {
     if (!IsSetupVerb(words[at], at + 1 < words.size() ? words[at + 1] : "")) continue;
-    read.sets = words[at] == "set" ? Sets::kItsArguments : Sets::kOneThing;
+    read.begins_transaction =
+        IsAmong(words[at], {"begin", "start", "open", "new"}) && HasAnyOf(words, {"transaction"});
+    if (!read.begins_transaction)
+      read.sets = words[at] == "set" ? Sets::kItsArguments : Sets::kOneThing;
     break;
   }
+  read.ends_transaction =
+      (!words.empty() && IsAmong(words.back(), {"commit", "rollback"})) ||
+      (HasAnyOf(words, {"commit", "rollback", "abort", "end"}) && HasAnyOf(words, {"transaction"}));
+  read.plain_verb_at = FindPlainVerb(words);
   return read;
 }
 
-bool ToolName::TakesSqlIn(std::string_view argument) const {
-  return NamesSql(argument) || (runs_sql && IsAmong(argument, {"query", "queries", "statement",
-                                                               "statements", "stmt", "q"}));
+bool ToolName::TakesSqlIn(std::string_view argument, bool writes) const {
+  return NamesSql(argument) ||
+         (runs_sql && writes &&
+          IsAmong(argument, {"query", "queries", "statement", "statements", "stmt", "q"}));
 }
 
 Setup SetupOfSql(std::string_view sql) {
   Setup setup;
-  bool leading = true;
-  for (sql = SkipComments(sql); !sql.empty() && setup.settings.size() < kMostSettings;) {
+  bool in_routine = false;  // The body of a trigger or a procedure has an END of its own.
+  for (sql = SkipComments(sql); !sql.empty();) {
     const Words words = FirstWords(TakeStatement(sql));
     if (words.empty()) continue;
+    in_routine |= words[0] == "create" && HasAnyOf(words, {"trigger", "procedure", "function"});
+    if (in_routine && !IsAmong(words[0], {"commit", "rollback"})) continue;
+    if (words.size() > 1 && IsAmong(words[0], {"use", "set"})) setup.sign = Setup::Sign::kNamed;
+    if (BeginsTransaction(words)) setup.begins_transaction = true;
     if (EndsTransaction(words)) {
-      const Setting begin{"", std::string(kBegin)};
-      const auto first = setup.settings.begin();
-      setup.leading -= std::count(first, first + static_cast<ptrdiff_t>(setup.leading), begin);
       setup.ends_transaction = true;
-      std::erase(setup.settings, begin);
+      setup.begins_transaction = false;
     }
-    std::string what = SettingOf(words);
-    leading = leading && !what.empty();
-    setup.leading += leading ? 1 : 0;
-    if (!what.empty()) setup.settings.push_back({"", std::move(what)});
   }
   return setup;
 }
 
-Setup SetupOf(const Frame& call, ToolName name) {
+bool IsBareUse(std::string_view text) {
+  const Words words = text.size() <= kLongestName ? FirstWords(text) : Words();
+  return words.size() == 2 && text.starts_with("USE ") && !text.ends_with(';');
+}
+
+Setup SetupOf(const Frame& call, const ToolName& name, bool writes) {
+  if (name.sets != ToolName::Sets::kNothing) return {.sign = Setup::Sign::kNamed};
+  if (name.begins_transaction || name.ends_transaction)
+    return {.ends_transaction = name.ends_transaction,
+            .begins_transaction = name.begins_transaction};
   // Most calls are settled here, without a walk over their arguments.
   const std::string_view params = call->body.text();
-  if (name.sets == ToolName::Sets::kNothing && !name.runs_sql &&
-      params.find("ql") == std::string_view::npos && params.find("QL") == std::string_view::npos) {
-    return {};
-  }
-  const std::vector<JsonMember> arguments = call->body["arguments"].Members();
-  const auto tool = [&] { return Abridge(call->tool, kLongestName); };
-  if (name.sets != ToolName::Sets::kNothing) {
-    Setup setup;
-    if (name.sets == ToolName::Sets::kOneThing) {
-      setup.settings.emplace_back().tool = tool();
-    } else {
-      setup.settings = SettingsByArguments(tool(), arguments);
-    }
-    setup.leading = setup.settings.size();
-    return setup;
-  }
-  for (const JsonMember& argument : arguments) {
-    if (!name.TakesSqlIn(argument.name.String())) continue;
+  const auto has = [&](std::string_view text) {
+    return params.find(text) != std::string_view::npos;
+  };
+  const bool may_be_use = writes && params.size() <= 2 * kLongestName && has("\"USE ");
+  if (!name.runs_sql && !may_be_use && !has("ql") && !has("QL")) return {};
+  for (const JsonMember& argument : call->body["arguments"].Members()) {
+    if (may_be_use && IsBareUse(argument.value.String())) return {.sign = Setup::Sign::kNamed};
+    if (!name.TakesSqlIn(argument.name.String(), writes)) continue;
     std::string sql = argument.value.String();
     for (const JsonView statement : argument.value.Elements()) sql += statement.String() + "\n;";
-    Setup setup = SetupOfSql(sql);
-    for (Setting& setting : setup.settings) setting.tool = tool();
-    if (!setup.empty()) return setup;
+    if (const Setup setup = SetupOfSql(sql); setup.is_evident()) return setup;
   }
   return {};
 }

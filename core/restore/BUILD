@@ -8,18 +8,21 @@ unity_library(
     name = "restore",
     srcs = [
         "checkpoints.cc",
-        "context.cc",
+        "loss_guard.cc",
         "restore_log.cc",
+        "setups.cc",
     ],
     hdrs = [
         "checkpoints.h",
-        "context.h",
+        "loss_guard.h",
         "pinned_state.h",
         "restore_log.h",
+        "setups.h",
         "unjudged_calls.h",
     ],
     deps = [
         "//core/base",
+        "//core/json",
         "//core/mcp",
         "//core/wire",
     ],
@@ -28,8 +31,8 @@ unity_library(
 unity_test(
     name = "restore_test",
     srcs = [
-        "context_test.cc",
         "restore_log_test.cc",
+        "setups_test.cc",
     ],
     deps = [
         ":restore",

@@ -1,4 +1,4 @@
-// State in the server's memory that no successor can be given, and the news of its loss.
+// State in the server's memory that no successor can be given.
 #pragma once
 
 #include <optional>
@@ -32,24 +32,8 @@ class PinnedState {
   }
   const std::optional<Pin>& pin() const { return pin_; }
 
-  // Pinned or journaled state is gone, and a tool call must fail to say so.
-  void OnLoss(std::string what) {
-    untold_loss_ = std::move(what);
-    ++losses_;
-  }
-  bool has_untold_loss() const { return untold_loss_.has_value(); }
-  std::optional<std::string> TakeLoss() {
-    ++losses_;
-    return std::exchange(untold_loss_, std::nullopt);
-  }
-
-  // Rises with each loss, and each telling of one.
-  uint32_t losses() const { return losses_; }
-
  private:
   std::optional<Pin> pin_;
-  std::optional<std::string> untold_loss_;
-  uint32_t losses_ = 0;
 };
 
 }  // namespace understudy

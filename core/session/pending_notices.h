@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "core/mcp/catalog.h"
+
 namespace understudy {
 
 class PendingNotices {
@@ -20,7 +22,21 @@ class PendingNotices {
   // A sentence about a release that was given up.
   void OnWentBack(std::string news) { went_back_ = std::move(news); }
 
-  bool empty() const { return !restart_ && !ignored_ && !went_back_; }
+  // A new worker has other tools than `before`.
+  void OnToolsChanged(SharedCatalog before) {
+    if (!tools_before_) tools_before_ = std::move(before);
+  }
+  // The real instructions, where the client has had others from a snapshot.
+  void OnOtherInstructions(std::string text) { instructions_ = std::move(text); }
+
+  const std::optional<std::string>& restart() const { return restart_; }
+  bool empty() const {
+    return !restart_ && !ignored_ && !went_back_ && !tools_before_ && !instructions_;
+  }
+  SharedCatalog TakeToolsBefore() { return std::exchange(tools_before_, nullptr); }
+  std::optional<std::string> TakeInstructions() {
+    return std::exchange(instructions_, std::nullopt);
+  }
   std::optional<std::string> TakeWentBack() { return std::exchange(went_back_, std::nullopt); }
   std::optional<std::string> TakeRestart() { return std::exchange(restart_, std::nullopt); }
   std::optional<std::string> TakeIgnored() { return std::exchange(ignored_, std::nullopt); }
@@ -29,6 +45,8 @@ class PendingNotices {
   std::optional<std::string> restart_;
   std::optional<std::string> ignored_;
   std::optional<std::string> went_back_;
+  SharedCatalog tools_before_;
+  std::optional<std::string> instructions_;
 };
 
 }  // namespace understudy

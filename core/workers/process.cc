@@ -49,8 +49,9 @@ void Process::OnInputBroken() {
   if (running()) symptom_ = "closed its stdin";
 }
 
-void Process::OnWroteFile(Instant now) {
-  if (auto* plan = std::get_if<StopPlan>(&phase_)) plan->OnWroteFile(now);
+bool Process::OnWroteFile(Instant now) {
+  auto* plan = std::get_if<StopPlan>(&phase_);
+  return plan != nullptr && plan->OnWroteFile(now);
 }
 
 void Process::OnTreeEnded(Instant now, std::vector<Action>& actions) {

@@ -23,7 +23,7 @@ class Process {
   // After these two it is of no more use, and the caller says how it is to end.
   void OnOutputEnded(Instant now, std::vector<Action>& actions);
   void OnInputBroken();
-  void OnWroteFile(Instant now);
+  bool OnWroteFile(Instant now);  // As StopPlan's.
   void OnTreeEnded(Instant now, std::vector<Action>& actions);
   // It has been sent a write, or has answered one, and may save that a little later.
   void OnWrite(Instant now) { last_write_at_ = now; }

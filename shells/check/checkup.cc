@@ -79,13 +79,14 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
              (was_searched_for ? Cat(" (searched ", SearchedPath(program), ")") : ""),
          RemedyForProgram(program.command[0])});
   } else if (findings.failure) {
-    problems.push_back({"unusable", *findings.failure,
-                        program.command.empty()
-                            ? "check the URL, the headers and the proxy variables; SSL_CERT_FILE "
-                              "names a certificate to trust"
-                            : "run the command by hand; it must speak MCP on stdin and stdout, and "
-                              "may need variables or a --stdio option",
-                        findings.output});
+    problems.push_back(
+        {"unusable", *findings.failure,
+         program.command.empty()
+             ? "check the URL, the headers and the proxy variables; SSL_CERT_FILE "
+               "names a certificate to trust"
+             : "run the command by hand; it must speak MCP on stdin and stdout, and "
+               "may need variables or a --stdio option. If it must write to start, add --exclusive",
+         findings.output});
   }
   if (!findings.noise.empty() && Lower(findings.noise[0]).starts_with("content-length:")) {
     problems.push_back(

@@ -62,6 +62,7 @@ std::optional<Frame> ProcessConversation::TakeResponse() {
   while (!frames_.empty()) {
     const Frame frame = std::move(frames_.front());
     frames_.pop_front();
+    if (frame->kind == FrameKind::kError) last_words_.Read(frame->body["message"].String());
     if (frame.is_response()) return frame;
     if (frame->kind == FrameKind::kRequest) AnswerCallback(frame);
   }

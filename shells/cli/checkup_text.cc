@@ -17,18 +17,30 @@ std::string_view ContextOf(const Catalog::Entry& tool, const Settings& settings)
   return WhenItSetsContext(tool.contract, JsonView(tool.definition.view()), settings);
 }
 
+bool IsExcused(const Catalog::Entry& tool, const Checkup& checkup, const Settings& settings) {
+  return settings.stateless || tool.contract.IsExcused(checkup.findings.tools->shared_words());
+}
+
 std::string DescribeContext(const Checkup& checkup, const Settings& settings) {
-  std::string names;
+  std::string named;
+  std::string unexcused;
   for (const Catalog::Entry& tool : ToolsOf(checkup)) {
     const std::string_view when = ContextOf(tool, settings);
-    if (when.empty()) continue;
-    names += Cat(names.empty() ? "" : ", ", tool.name,
-                 when == "always" ? "" : " (with USE, SET or BEGIN)");
+    if (!when.empty())
+      named += Cat(named.empty() ? "" : ", ", tool.name,
+                   when == "always" ? "" : " (with USE, SET or BEGIN)");
+    if (when != "always" && !IsExcused(tool, checkup, settings))
+      unexcused += Cat(unexcused.empty() ? "" : ", ", tool.name);
   }
-  if (names.empty()) return {};
-  return Cat(
-      Printable(Cat("These tools seem to set the session up: ", names, ".")),
-      "\nWhen a worker that ran one is replaced, the next call fails once, and says so.\n\n");
+  std::string text;
+  if (!named.empty())
+    text += Printable(Cat("These tools seem to set the session up: ", named, ".")) + "\n";
+  if (!unexcused.empty())
+    text += Printable(Cat("These may, for all that understudy knows: ", unexcused, ".")) + "\n";
+  if (text.empty()) return {};
+  return text +
+         "If a worker that ran one is lost, writes are refused until the model has been told.\n"
+         "--no-setup TOOL says that a tool sets nothing up.\n\n";
 }
 
 }  // namespace
@@ -42,6 +54,7 @@ JsonObject CheckupAsJson(const Checkup& checkup, const Settings& settings) {
                         .Text("inCrash", FateInCrash(tool.contract, checkup.findings, settings))
                         .Text("why", ReasonForFate(tool.contract, settings))
                         .Json("setsContext", ContextOf(tool, settings).empty() ? "false" : "true")
+                        .Json("excused", IsExcused(tool, checkup, settings) ? "true" : "false")
                         .Build());
   }
   std::vector<std::string> problems;

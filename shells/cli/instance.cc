@@ -45,11 +45,7 @@ SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
   std::string server =
       Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + Quote(config.channel());
   for (const std::string& word : config.command()) server += Quote(word);
-  if (setup.endpoint) {
-    server += Quote(setup.endpoint->url.text) + Quote(setup.endpoint->header_command);
-    for (const Header& header : setup.endpoint->headers)
-      server += Quote(header.name) + Quote(header.value);
-  }
+  if (setup.endpoint) server += Quote(setup.endpoint->url.text);
   return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server),
           setup.program.environment};
 }

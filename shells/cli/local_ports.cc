@@ -23,7 +23,8 @@ LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
              {.before_start = [this] { files_.DropStaleBytecode(); },
               .before_output = [this] { files_.Report(); },
               .relay = std::bind_front(&Supervisor::RelayCommandOutput, &supervisor)}),
-      snapshots_(loop, SnapshotFilesOf(setup), setup.secrets, log, supervisor.sink()),
+      snapshots_(loop, SnapshotFilesOf(setup), setup.secrets, log, supervisor.sink(),
+                 [this](const auto& then) { remote_ ? remote_->WithHeaders(then) : then({}); }),
       channel_(loop, supervisor.sink()),
       client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }) {
   if (setup.endpoint)

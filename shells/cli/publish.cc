@@ -23,13 +23,15 @@ std::optional<std::vector<uint64_t>> ParseNumbers(std::string_view list) {
   return numbers;
 }
 
-absl::Status Prove(const Release& release, const std::vector<std::vector<std::string>>& aliases) {
+absl::Status Prove(const Release& release, const std::vector<std::vector<std::string>>& aliases,
+                   bool exclusive) {
   const absl::StatusOr<Reaper> reaper = Reaper::Start({Settings().stop_times()});
   if (!reaper.ok()) return reaper.status();
   const Program program = ProgramOf(release, {{}, ChildEnvironment({kSupervisedMark})});
   Settings settings;
   settings.container = ContainerRun(program.command).has_value();
   settings.confines = Landlock::IsAvailable();
+  settings.exclusive = exclusive;
   const Survey survey = SurveyServer(program, settings, *reaper, aliases);
   const Findings& findings = survey.findings;
   if (survey.copy == Survey::Copy::kNone) {
@@ -42,7 +44,12 @@ absl::Status Prove(const Release& release, const std::vector<std::vector<std::st
   if (!problem) return absl::OkStatus();
   for (const std::string_view line : Lines(findings.output))
     Complain(kExitFailed, Cat("server: ", line));
-  return absl::FailedPreconditionError(Cat("not published: ", *problem));
+  return absl::FailedPreconditionError(
+      Cat("not published: ", *problem,
+          survey.copy == Survey::Copy::kConfined && findings.failure &&
+                  findings.last_words.cause() != Complaint::kBadCode
+              ? "; if it must write to start, add --exclusive"
+              : ""));
 }
 
 int Report(std::string_view done, const absl::StatusOr<Release>& release) {
@@ -84,8 +91,9 @@ int RunPublish(const Arguments& arguments) {
   }
   std::vector<std::vector<std::string>> aliases = ExecutablesOf(request.channel);
   aliases.push_back(arguments.rest);
-  return Report("published",
-                Publish(request, [&](const Release& release) { return Prove(release, aliases); }));
+  return Report("published", Publish(request, [&](const Release& release) {
+                  return Prove(release, aliases, arguments.Has("exclusive"));
+                }));
 }
 
 int RunRollback(const Arguments& arguments) {
@@ -103,7 +111,8 @@ Command PublishCommand() {
       .options = {{"channel", "FILE", "The channel's pointer; made if it does not exist"},
                   {"name", "NAME", "The server's name (default: as before, or the executable's)"},
                   {"reads", "N,N", "The epochs of stored data that this release can read"},
-                  {"writes", "N", "The epoch that it writes"}},
+                  {"writes", "N", "The epoch that it writes"},
+                  {"exclusive", "", "Try a copy that may write, if one that may not fails"}},
       .takes_rest = true,
       .run = RunPublish};
 }

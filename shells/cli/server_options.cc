@@ -82,6 +82,8 @@ std::vector<Option> ServerOptions() {
       {"no-replay", "TOOL", "Never repeat these tools; a glob; repeatable", kDescribing},
       {"journal", "TOOL[=POINTER]", "Repeat this tool's last call in each new worker", kDescribing},
       {"pin", "TOOL", "This tool leaves state that cannot move to a new worker", kDescribing},
+      {"no-setup", "TOOL", "These tools set nothing up for later calls; a glob; repeatable",
+       kDescribing},
       {"stateless", "", "The server keeps nothing in memory that matters: copies may overlap",
        kDescribing},
       {"exclusive", "", "Never run two copies: for a server that holds a port or lock",
@@ -157,6 +159,11 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
                          settings->on_stop_timeout()};
   if (settings->runs_on_stop)
     stop_policy.on_stop = ShellProgram(config.on_stop(), program.environment);
+  if (settings->needs_one_writer()) {
+    std::string server = Quote(KeepWorkingFolder()) + Quote(config.channel());
+    for (const std::string& word : command) server += Quote(word);
+    stop_policy.server = Cat(std::hash<std::string>()(server));
+  }
   return ServerSetup{std::move(config),  *std::move(settings),   std::move(program),
                      std::move(secrets), std::move(stop_policy), *std::move(endpoint)};
 }

@@ -61,6 +61,7 @@ ContractOverrides ReadOverrides(const v1::Config& config, Checker& checker) {
   overrides.replay.assign(config.replay().begin(), config.replay().end());
   overrides.no_replay.assign(config.no_replay().begin(), config.no_replay().end());
   overrides.pin.assign(config.pin().begin(), config.pin().end());
+  overrides.no_setup.assign(config.no_setup().begin(), config.no_setup().end());
   for (const std::string& rule : config.journal()) {
     const size_t equals = rule.find('=');
     const std::string pointer = equals == std::string::npos ? "" : rule.substr(equals + 1);
@@ -176,6 +177,7 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.mutable_replay()->Assign(overrides.replay.begin(), overrides.replay.end());
   config.mutable_no_replay()->Assign(overrides.no_replay.begin(), overrides.no_replay.end());
   config.mutable_pin()->Assign(overrides.pin.begin(), overrides.pin.end());
+  config.mutable_no_setup()->Assign(overrides.no_setup.begin(), overrides.no_setup.end());
   config.clear_journal();
   for (const auto& rule : overrides.journal)
     config.add_journal(Cat(rule.tool, rule.pointer.empty() ? "" : "=", rule.pointer));

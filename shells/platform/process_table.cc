@@ -155,14 +155,16 @@ std::set<ino_t> PipesHeldBy(pid_t pid) {
   return pipes;
 }
 
-std::vector<std::string> FilesWrittenBy(pid_t pid) {
+std::vector<std::string> FilesAppendedToBy(pid_t pid) {
   std::vector<std::string> files;
   ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {
-    // The link's own mode is that in which the file was opened.
-    struct stat link {};
+    std::ifstream details(Cat("/proc/", pid, "/fdinfo/", entry.filename().native()));
+    std::string name;
+    std::string position;
+    unsigned flags = 0;
+    details >> name >> position >> name >> std::oct >> flags;
     std::error_code closed;
-    if (lstat(entry.c_str(), &link) == 0 && (link.st_mode & S_IWUSR) != 0 &&
-        std::filesystem::is_regular_file(entry, closed))
+    if ((flags & O_APPEND) != 0 && std::filesystem::is_regular_file(entry, closed))
       files.push_back(std::filesystem::read_symlink(entry, closed));
   });
   return files;

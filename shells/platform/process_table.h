@@ -52,8 +52,8 @@ bool HasMark(pid_t pid, uint64_t mark);
 
 // The inodes of the pipes that it has open.
 std::set<ino_t> PipesHeldBy(pid_t pid);
-// The paths of the files that it has open for writing.
-std::vector<std::string> FilesWrittenBy(pid_t pid);
+// The paths of the files that it has open for appending.
+std::vector<std::string> FilesAppendedToBy(pid_t pid);
 std::vector<std::string> CommandLineOf(pid_t pid);
 // A path through which its working folder can be reached.
 std::string WorkingFolderOf(pid_t pid);

@@ -17,8 +17,9 @@ std::string TemporaryFolderOf(const ProcessTree& tree) {
 
 std::vector<std::string> CachesOf(const Program& program) {
   std::vector<std::string> caches;
+  // Not all of .npm: a server that npx has installed there may keep its data beside its code.
   if (const std::string home = VariableOf(program, "HOME"); !home.empty())
-    caches = {home + "/.cache", home + "/.npm"};
+    caches = {home + "/.cache", home + "/.npm/_cacache", home + "/.npm/_logs"};
   caches.push_back(VariableOf(program, "XDG_CACHE_HOME"));
   // Such as Cargo's target and uv's .venv.
   std::error_code failed;
@@ -58,7 +59,7 @@ void RemoveTemporaryFolder(const ProcessTree& tree) {
 std::vector<std::string> LogsOf(const ProcessTree& tree) {
   std::vector<std::string> logs;
   for (const ProcessInfo& member : tree.Members()) {
-    for (std::string& file : FilesWrittenBy(member.id.pid)) {
+    for (std::string& file : FilesAppendedToBy(member.id.pid)) {
       if (file.ends_with(".log")) logs.push_back(std::move(file));
     }
   }

@@ -15,7 +15,7 @@ namespace understudy {
 Landlock Confine(Program& program, const ProcessTree& tree, const std::vector<std::string>& logs);
 void RemoveTemporaryFolder(const ProcessTree& tree);
 
-// The files named *.log that `tree` has open for writing.
+// The files named *.log that `tree` has open for appending.
 std::vector<std::string> LogsOf(const ProcessTree& tree);
 
 }  // namespace understudy

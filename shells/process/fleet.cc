@@ -16,14 +16,29 @@ Fleet::Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, 
       max_frame_(max_frame),
       sink_(sink),
       hooks_(std::move(hooks)),
+      next_try_(loop, [this] { LaunchFirstIfFree(); }),
       child_signal_(loop, SIGCHLD, [this] { OnChildSignal(); }),
       background_(loop) {}
 
 void Fleet::Start(const action::StartWorker& start) {
-  WorkerProcess& worker = workers_
-                              .try_emplace(start.worker, loop_, start.worker, max_frame_, secrets_,
-                                           sink_, hooks_.before_output)
-                              .first->second;
+  workers_.try_emplace(start.worker, loop_, start.worker, max_frame_, secrets_, sink_,
+                       hooks_.before_output);
+  if (start.worker != WorkerId{1}) return Launch(start);
+  first_ = {start, reaper_.FindBusyPeers(), sink_.Now() + StopPlan::kLongestAwaitedSave};
+  LaunchFirstIfFree();
+}
+
+void Fleet::LaunchFirstIfFree() {
+  constexpr Duration kLookInterval = 25ms;
+  WorkerProcess& worker = workers_.at(first_.value().start.worker);
+  if (!worker.killed() && sink_.Now() < first_->latest &&
+      std::ranges::any_of(first_->awaited, IsAlive))
+    return next_try_.Set(sink_.Now() + kLookInterval);
+  Launch(first_->start);
+}
+
+void Fleet::Launch(const action::StartWorker& start) {
+  WorkerProcess& worker = workers_.at(start.worker);
   hooks_.before_start();
   if (start.release) secrets_.LearnFrom(start.release->arguments);
   if (!start.release) return worker.Adopt(Spawn(server_, start.trial));

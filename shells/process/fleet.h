@@ -40,6 +40,8 @@ class Fleet final : public WorkerPort {
 
  private:
   absl::StatusOr<Child> Spawn(const Program& program, bool trial) const;
+  void Launch(const action::StartWorker& start);
+  void LaunchFirstIfFree();
   void OnChildSignal();
   void CheckCommands();
 
@@ -54,6 +56,14 @@ class Fleet final : public WorkerPort {
   std::optional<ShellCommand> build_;
 
   std::map<WorkerId, ShellCommand> on_stop_;
+  // The worker of a killed instance may be saving still, and ours must load what it saves.
+  struct FirstStart {
+    action::StartWorker start;
+    std::vector<ProcessId> awaited;
+    Instant latest;
+  };
+  std::optional<FirstStart> first_;
+  Timer next_try_;
   SignalWatch child_signal_;
   Background background_;
 };

@@ -22,6 +22,7 @@ namespace {
 using Verb = Reaper::Order::Verb;
 
 constexpr Duration kLongestGrace = 500ms;
+constexpr const char* kReaperName = "understudy-reap";
 constexpr Duration kLookInterval = 25ms;
 
 static_assert(std::is_trivially_copyable_v<Reaper::Order>);
@@ -121,7 +122,7 @@ std::map<uint64_t, Orphan> AwaitOrphans(int pipe, const StopPolicy& policy) {
 [[noreturn]] void Reap(int pipe, const StopPolicy& policy) {
   // Out of our session and deaf to signals, it survives whatever is aimed at our group.
   setsid();
-  NameThisProcess("understudy-reap");
+  NameThisProcess(kReaperName);
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
@@ -130,6 +131,7 @@ std::map<uint64_t, Orphan> AwaitOrphans(int pipe, const StopPolicy& policy) {
   EnsureStandardStreams();
 
   std::map<uint64_t, Orphan> orphans = AwaitOrphans(STDIN_FILENO, policy);
+  const Descriptor label = orphans.empty() ? Descriptor() : PublishLabel(policy.server);
   const auto began = std::chrono::steady_clock::now();
   while (!orphans.empty()) {
     const auto waited =
@@ -157,6 +159,16 @@ Reaper::~Reaper() {
   pipe_ = {};
   kill(pid_, SIGCONT);
   waitpid(pid_, nullptr, 0);
+}
+
+std::vector<ProcessId> Reaper::FindBusyPeers() const {
+  std::vector<ProcessId> peers;
+  if (policy_.server.empty()) return peers;
+  for (const ProcessInfo& process : AllProcesses()) {
+    if (process.name == kReaperName && LabelOf(process.id.pid) == policy_.server)
+      peers.push_back(process.id);
+  }
+  return peers;
 }
 
 void Reaper::Tell(const Order& order) const {

@@ -34,6 +34,8 @@ struct StopPolicy {
   bool kill_tree = false;
   std::optional<Program> on_stop = {};
   Duration on_stop_timeout{};
+  // Tells this server from others, if its copies must be kept apart. It holds no secret.
+  std::string server = {};
 };
 
 class Reaper {
@@ -55,6 +57,9 @@ class Reaper {
   ~Reaper();
 
   const StopPolicy& policy() const { return policy_; }
+
+  // The reapers of killed instances that are still stopping a worker of the same server.
+  std::vector<ProcessId> FindBusyPeers() const;
 
   // A later order for a tree replaces the earlier.
   void Tell(const Order& order) const;

@@ -52,6 +52,7 @@ class WorkerProcess final : public WorkerLink {
 
   // Its last event has been reported, and it can be destroyed.
   bool gone() const { return gone_; }
+  bool killed() const { return killed_; }
   // Empty unless it was spawned. It stays once the worker is gone.
   const std::optional<ProcessTree>& tree() const { return tree_; }
 

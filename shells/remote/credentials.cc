@@ -91,18 +91,6 @@ std::vector<Header> Credentials::Headers() const {
   return headers;
 }
 
-std::string Credentials::MaskJson(std::string_view json) const {
-  std::string masked;
-  for (size_t at = json.find('"'); at != std::string_view::npos; at = json.find('"')) {
-    const JsonView token(json.substr(at, StringTokenLength(json.substr(at))));
-    masked += json.substr(0, at);
-    json.remove_prefix(at + token.text().size());
-    const bool is_secret = !Trim(json).starts_with(':') && secrets_.IsKnownIn(token.String());
-    masked += is_secret ? Quote(Mask(token.String())) : std::string(token.text());
-  }
-  return masked.append(json);
-}
-
 void Credentials::Learn(const Header& header) { secrets_.Learn(header.value); }
 
 }  // namespace understudy

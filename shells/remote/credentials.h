@@ -34,8 +34,9 @@ class Credentials {
   Edition edition() const { return edition_; }
   std::vector<Header> Headers() const;
   std::string Mask(std::string_view text) const { return secrets_.Mask(text); }
-  // Touches only the values that are strings, so it stays JSON.
-  std::string MaskJson(std::string_view json) const;
+  std::string MaskJson(std::string_view json) const {
+    return secrets_.MaskJson(json, Secrets::Strings::kWithAKnownValue);
+  }
 
  private:
   void Conclude(std::optional<std::string> failure);

@@ -7,8 +7,18 @@ void RemoteServer::Start(const action::StartWorker& start) {
   sink_(event::WorkerSpawned{start.worker});
 }
 
+void RemoteServer::WithHeaders(std::function<void(const std::vector<std::string>&)> then) {
+  credentials_.Refresh(Credentials::Edition{});
+  if (credentials_.fetching()) return awaiting_headers_.push_back(std::move(then));
+  std::vector<std::string> headers;
+  for (const Header& header : credentials_.Headers())
+    headers.push_back(header.name + "=" + header.value);
+  then(headers);
+}
+
 void RemoteServer::Flush() {
   credentials_.Flush();
+  for (auto& then : std::exchange(awaiting_headers_, {})) WithHeaders(std::move(then));
   // A transfer may end as soon as it starts, and no socket will say so.
   do {
     for (auto place = sessions_.begin(); place != sessions_.end();) {

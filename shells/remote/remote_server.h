@@ -2,7 +2,9 @@
 
 #pragma once
 
+#include <functional>
 #include <map>
+#include <vector>
 
 #include "shells/remote/remote_session.h"
 
@@ -23,6 +25,9 @@ class RemoteServer final : public WorkerPort {
   void Look() override { Flush(); }
   void Flush() override;
 
+  // Calls back with the headers that requests will carry, as NAME=VALUE, once they are known.
+  void WithHeaders(std::function<void(const std::vector<std::string>&)> then);
+
   // The options that ask for these are refused.
   void Measure(WorkerId) override {}
   void RunOnStop(WorkerId) override {}
@@ -35,6 +40,7 @@ class RemoteServer final : public WorkerPort {
   Upstream upstream_;
   const EventSink& sink_;
   std::map<WorkerId, RemoteSession> sessions_;
+  std::vector<std::function<void(const std::vector<std::string>&)>> awaiting_headers_;
 };
 
 }  // namespace understudy

@@ -14,7 +14,10 @@ unity_library(
         "secrets.h",
         "shapes.h",
     ],
-    deps = ["//core/base"],
+    deps = [
+        "//core/base",
+        "//core/json",
+    ],
 )
 
 unity_test(

@@ -8,6 +8,9 @@
 
 #include "core/base/text.h"
 #include "core/base/words.h"
+#include "core/json/scalars.h"
+#include "core/json/text.h"
+#include "core/json/view.h"
 #include "shells/secrets/shapes.h"
 
 namespace understudy {
@@ -92,6 +95,26 @@ std::string Secrets::Mask(std::string_view text) const {
     copied = std::max(copied, begin + secret.size());
   }
   return masked.append(text.substr(copied));
+}
+
+std::string Secrets::MaskJson(std::string_view json, Strings which) const {
+  std::string masked;
+  std::string member;
+  for (size_t at = json.find('"'); at != std::string_view::npos; at = json.find('"')) {
+    const JsonView token(json.substr(at, StringTokenLength(json.substr(at))));
+    // In prose and in JSON a bare "key" is seldom a secret.
+    const bool is_announced =
+        Trim(json.substr(0, at)) == ":" && member != "key" && NamesASecret(member);
+    masked += json.substr(0, at);
+    json.remove_prefix(at + token.text().size());
+    const std::string text = token.String();
+    const bool is_name = Trim(json).starts_with(':');
+    member = is_name ? text : "";
+    const bool stays = is_name || (which == Strings::kWithAKnownValue && !IsKnownIn(text));
+    const std::string shown = stays ? text : (is_announced ? std::string(kMask) : Mask(text));
+    masked += shown == text ? std::string(token.text()) : Quote(shown);
+  }
+  return masked.append(json);
 }
 
 bool Secrets::IsKnownIn(std::string_view text) const {

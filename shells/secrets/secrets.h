@@ -23,6 +23,9 @@ class Secrets {
   void Learn(std::string_view secret);
 
   std::string Mask(std::string_view text) const;
+  // Touches only the values that are strings, so it stays JSON.
+  enum class Strings { kAll, kWithAKnownValue };
+  std::string MaskJson(std::string_view json, Strings which = Strings::kAll) const;
   // Whether `text` holds one of the known values.
   bool IsKnownIn(std::string_view text) const;
 

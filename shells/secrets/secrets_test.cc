@@ -87,5 +87,20 @@ TEST(SecretsTest, KeepsEveryLineBreakOfAnyText) {
   }
 }
 
+TEST(SecretsTest, AWebhooksAddressIsASecret) {
+  EXPECT_EQ(Secrets().Mask("posting to https://chat.example/hooks/madeUpMadeUpMadeUp now"),
+            "posting to https://chat.example/hooks/[masked] now");
+  EXPECT_EQ(Secrets({}, {"CHAT_WEBHOOK_URL=https://a.example/b"}).Mask("to https://a.example/b"),
+            "to [masked]");
+  EXPECT_EQ(Secrets().Mask("see https://a.example/hooks/signature-verification"),
+            "see https://a.example/hooks/signature-verification");
+}
+
+TEST(SecretsTest, JsonStaysJson) {
+  EXPECT_EQ(Secrets().MaskJson(
+                R"({"uri":"db://u:hunter2@h/\"x", "token":"abc", "password":{"type":"string"}})"),
+            R"({"uri":"db://u:[masked]@h/\"x", "token":"[masked]", "password":{"type":"string"}})");
+}
+
 }  // namespace
 }  // namespace understudy

@@ -17,6 +17,7 @@ constexpr size_t kShortestTokenBody = 8;
 constexpr size_t kShortestTokenAsUser = 20;
 constexpr size_t kLongestUserInfo = 512;
 constexpr size_t kShortestKeyLine = 60;
+constexpr size_t kShortestWebhookPath = 16;
 
 constexpr auto kTokenPrefixes = std::to_array<std::string_view>(
     {"sk-",    "sk_live_", "sk_test_",    "rk_live_", "rk_test_", "whsec_",  "ghp_",  "gho_",
@@ -71,6 +72,26 @@ void FindUrlPassword(std::string_view rest, Found& found) {
   const size_t digits = Prefix(password, IsDigit).size();
   const bool is_port_and_path = digits > 0 && password.substr(digits).starts_with('/');
   if (!is_port_and_path) found.push_back(password);
+}
+
+// Whoever knows a webhook's address can post to it. `rest` follows "://".
+void FindWebhookPath(std::string_view rest, Found& found) {
+  const std::string_view url = rest.substr(
+      0,
+      std::min(kLongestUserInfo, rest.substr(0, kLongestUserInfo).find_first_of(" \t\r\n\"'<>")));
+  const size_t path = url.find('/');
+  if (path == std::string_view::npos) return;
+  size_t secret = url.starts_with("hooks.") ? path + 1 : std::string_view::npos;
+  for (const std::string_view mark : {"/hooks/", "/webhook/", "/webhooks/", "/webhookb2/"}) {
+    if (const size_t at = url.find(mark, path); at != std::string_view::npos)
+      secret = std::min(secret, at + mark.size());
+  }
+  const auto is_random = [](std::string_view part) {
+    return part.size() >= kShortestWebhookPath &&
+           std::ranges::any_of(part, [](char byte) { return IsUpper(byte) || IsDigit(byte); });
+  };
+  if (secret < url.size() && std::ranges::any_of(Split(url.substr(secret), '/'), is_random))
+    found.push_back(url.substr(secret));
 }
 
 // Go's drivers write user:password@tcp(host).
@@ -166,6 +187,7 @@ bool NamesASecret(std::string_view name) {
   if (words.empty()) return false;
   // The last word says what the value is: TOKEN_FILE is a file, and KeyError an error.
   const std::string& last = words.back();
+  if (HasAnyOf(words, {"webhook"}) && IsAmong(last, {"webhook", "url", "uri"})) return true;
   const auto ends = [&](std::string_view suffix) { return last.ends_with(suffix); };
   return IsAmong(last, {"key", "pass", "pwd", "pw", "pat", "auth", "authorization", "cookie",
                         "credential", "credentials", "secrets", "signature", "sig", "dsn"}) ||
@@ -187,6 +209,7 @@ std::vector<std::string_view> FindSecrets(std::string_view text) {
       for (const std::string_view separator : {"://", R"(:\/\/)"}) {
         if (rest.starts_with(separator)) FindUrlPassword(rest.substr(separator.size()), found);
       }
+      if (rest.starts_with("://")) FindWebhookPath(rest.substr(3), found);
       if (rest.starts_with(':')) FindDsnPassword(rest.substr(1), found);
     } else if (IsToken(word)) {
       value = word;

@@ -2,15 +2,18 @@
 
 #include <absl/strings/str_replace.h>
 #include <fcntl.h>
+#include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "absl/strings/escaping.h"
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/json/text.h"
 #include "shells/platform/files.h"
 #include "shells/store/state_folder.h"
@@ -25,6 +28,54 @@ constexpr Quota kSnapshotQuota{.files = 256, .bytes = Mebibytes(64), .age = 30 *
 
 // A shorter value turns up by chance, and tells nothing.
 constexpr size_t kShortestValue = 4;
+
+constexpr size_t kSaltBytes = 32;
+
+// They differ in every window, and say nothing of whose account a server acts for.
+constexpr auto kVariablesOfAWindow = std::to_array<std::string_view>({"_",
+                                                                      "SHLVL",
+                                                                      "OLDPWD",
+                                                                      "PWD",
+                                                                      "COLUMNS",
+                                                                      "LINES",
+                                                                      "WINDOW",
+                                                                      "WINDOWID",
+                                                                      "STY",
+                                                                      "TMUX",
+                                                                      "TMUX_PANE",
+                                                                      "TERM_SESSION_ID",
+                                                                      "WT_SESSION",
+                                                                      "KITTY_PID",
+                                                                      "KITTY_WINDOW_ID",
+                                                                      "WEZTERM_PANE",
+                                                                      "GNOME_TERMINAL_SCREEN",
+                                                                      "KONSOLE_DBUS_SESSION",
+                                                                      "GPG_TTY",
+                                                                      "SSH_TTY",
+                                                                      "SSH_CLIENT",
+                                                                      "SSH_CONNECTION",
+                                                                      "XDG_SESSION_ID",
+                                                                      "INVOCATION_ID",
+                                                                      "JOURNAL_STREAM",
+                                                                      "SYSTEMD_EXEC_PID",
+                                                                      "VSCODE_PID",
+                                                                      "VSCODE_IPC_HOOK",
+                                                                      "VSCODE_IPC_HOOK_CLI",
+                                                                      "CLAUDE_CODE_SESSION_ID",
+                                                                      "CLAUDE_CODE_SSE_PORT"});
+
+// A name of its own for each thread, with the ending of a snapshot, so that one which a kill leaves
+// behind is pruned in time.
+absl::StatusOr<std::string> WriteDraft(const std::string& folder, std::string_view bytes) {
+  if (absl::Status made = MakePrivateFolder(folder); !made.ok()) return made;
+  const std::string draft = JoinPath(folder, Cat("draft-", gettid(), kSnapshotEnding));
+  unlink(draft.c_str());
+  const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
+  const absl::Status status = file.ok() ? file->Write(bytes) : file.status();
+  if (status.ok()) return draft;
+  unlink(draft.c_str());
+  return status;
+}
 
 std::string Digest(std::string_view bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
@@ -41,8 +92,9 @@ std::string HeadingOf(std::string_view line) {
 SnapshotFiles::SnapshotFiles(std::string folder, std::string server,
                              const std::vector<std::string>& environment)
     : folder_(std::move(folder)), server_(std::move(server)) {
-  for (const std::string& variable : environment) {
+  for (const std::string& variable : std::set(environment.begin(), environment.end())) {
     const size_t equals = variable.find('=');
+    if (!IsAmong(variable.substr(0, equals), kVariablesOfAWindow)) server_ += '\0' + variable;
     const std::string value = variable.substr(equals + 1);
     // JSON holds no raw control character, so a mark cannot be mistaken.
     if (value.size() >= kShortestValue && value != "true" && value != "false")
@@ -51,7 +103,9 @@ SnapshotFiles::SnapshotFiles(std::string folder, std::string server,
 }
 
 std::optional<SnapshotFiles::Found> SnapshotFiles::Load(const std::string& key) const {
-  const absl::StatusOr<OpenFile> file = OpenFile::Open(PathOf(key), O_RDONLY | O_NOFOLLOW);
+  const absl::StatusOr<std::string> path = PathOf(key, /*may_draw_salt=*/false);
+  if (!path.ok()) return std::nullopt;
+  const absl::StatusOr<OpenFile> file = OpenFile::Open(*path, O_RDONLY | O_NOFOLLOW);
   if (!file.ok() || file->metadata().st_uid != geteuid()) return std::nullopt;
   const std::string text = file->ReadAtMost(kLargestSnapshotFile).value_or("");
   std::vector<std::pair<std::string, std::string>> values;
@@ -65,7 +119,9 @@ std::optional<SnapshotFiles::Found> SnapshotFiles::Load(const std::string& key) 
 }
 
 absl::Status SnapshotFiles::Save(const std::string& key, std::string_view line) const {
-  const std::string path = PathOf(key);
+  const absl::StatusOr<std::string> named = PathOf(key, /*may_draw_salt=*/true);
+  if (!named.ok()) return named.status();
+  const std::string& path = *named;
   if (line.empty()) {
     unlink(path.c_str());
     return absl::OkStatus();
@@ -79,21 +135,32 @@ absl::Status SnapshotFiles::Save(const std::string& key, std::string_view line) 
     unlink(path.c_str());
     return absl::FailedPreconditionError("its lists hold an escaped value from its environment");
   }
-  if (absl::Status made = MakePrivateFolder(folder_); !made.ok()) return made;
-  // It has the same ending, so that one which a kill leaves behind is pruned in time.
-  const std::string draft = JoinPath(folder_, Cat("draft-", gettid(), kSnapshotEnding));
-  unlink(draft.c_str());
-  const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
-  absl::Status status = file.ok() ? file->Write(Cat(HeadingOf(line), marked)) : file.status();
-  if (status.ok() && std::rename(draft.c_str(), path.c_str()) != 0)
+  const absl::StatusOr<std::string> draft = WriteDraft(folder_, Cat(HeadingOf(line), marked));
+  absl::Status status = draft.status();
+  if (draft.ok() && std::rename(draft->c_str(), path.c_str()) != 0) {
     status = FileError("replace", path);
-  if (!status.ok()) unlink(draft.c_str());
+    unlink(draft->c_str());
+  }
   Prune(folder_, kSnapshotEnding, kSnapshotQuota);
   return status;
 }
 
-std::string SnapshotFiles::PathOf(const std::string& key) const {
-  return JoinPath(folder_, Cat(Digest(Cat(server_, "\n", key)), kSnapshotEnding));
+absl::StatusOr<std::string> SnapshotFiles::PathOf(const std::string& key,
+                                                  bool may_draw_salt) const {
+  const std::string salt_file = folder_ + "-salt";
+  if (may_draw_salt && access(salt_file.c_str(), F_OK) != 0) {
+    std::array<unsigned char, kSaltBytes> drawn{};
+    if (RAND_bytes(drawn.data(), drawn.size()) != 1)
+      return absl::InternalError("cannot draw a salt");
+    const absl::StatusOr<std::string> draft =
+        WriteDraft(folder_, std::string(drawn.begin(), drawn.end()));
+    if (!draft.ok()) return draft;
+    // If two sessions draw at once, one of them loses a snapshot.
+    if (std::rename(draft->c_str(), salt_file.c_str()) != 0) return FileError("make", salt_file);
+  }
+  const absl::StatusOr<std::string> salt = ReadSmallFile(salt_file, kSaltBytes);
+  if (!salt.ok()) return salt;
+  return JoinPath(folder_, Cat(Digest(Cat(*salt, server_, "\n", key)), kSnapshotEnding));
 }
 
 }  // namespace understudy

@@ -1,8 +1,8 @@
 // One server's snapshots on disk, a file for each key. Every call blocks.
 //
-// A file is one line with the format and a checksum, and then the snapshot. Its name is a digest,
-// since a command line may hold secrets. A value from the environment is stored as its variable's
-// name, so the snapshot fits its checksum only in a session where that value is the same.
+// A file is one line with the format and a checksum, and then the snapshot. Its name is a salted
+// digest of the server, its environment and the key, any of which may hold secrets. A value from
+// the environment is stored as its variable's name.
 
 #pragma once
 
@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "core/base/units.h"
 
 namespace understudy {
@@ -35,7 +35,8 @@ class SnapshotFiles {
   absl::Status Save(const std::string& key, std::string_view line) const;
 
  private:
-  std::string PathOf(const std::string& key) const;
+  // The salt lies beside the folder. The first to save draws it.
+  absl::StatusOr<std::string> PathOf(const std::string& key, bool may_draw_salt) const;
 
   std::string folder_;
   std::string server_;

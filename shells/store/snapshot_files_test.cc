@@ -70,6 +70,19 @@ TEST_F(SnapshotFilesTest, SaysWhyItCannotSave) {
   EXPECT_NE(files_.Save("a", "[]").message().find("Not a directory"), std::string::npos);
 }
 
+TEST_F(SnapshotFilesTest, BelongsToOneEnvironmentButToEveryWindow) {
+  const auto under = [&](const std::vector<std::string>& environment) {
+    return SnapshotFiles(folder_.Path("state/snapshots"), "server", environment);
+  };
+  ASSERT_TRUE(under({"TOKEN=north", "A=1", "TMUX_PANE=%1"}).Save("a", "[]").ok());
+  EXPECT_TRUE(under({"A=1", "TOKEN=north", "TMUX_PANE=%2"}).Load("a"));
+  EXPECT_FALSE(under({"TOKEN=south", "A=1"}).Load("a"));
+  EXPECT_FALSE(under({"TOKEN=north", "A=1", "READ_ONLY=1"}).Load("a"));
+  folder_.Remove("state/snapshots-salt");
+  ASSERT_TRUE(under({}).Save("a", "[]").ok());
+  EXPECT_FALSE(under({"TOKEN=north", "A=1"}).Load("a"));
+}
+
 TEST_F(SnapshotFilesTest, HoldsNoValueOfTheEnvironmentAndIsVoidUnderAnother) {
   const auto under = [&](const std::string& variable) {
     return SnapshotFiles(folder_.Path("state/snapshots"), "server", {variable});
@@ -80,7 +93,7 @@ TEST_F(SnapshotFilesTest, HoldsNoValueOfTheEnvironmentAndIsVoidUnderAnother) {
   EXPECT_EQ(under("STAGE=staging").Load("a").value().line, line);
   EXPECT_FALSE(under("STAGE=production").Load("a"));
   EXPECT_FALSE(under("WORD=k\xC3\xA4se").Save("a", R"(["k\u00e4se"])").ok());
-  EXPECT_EQ(Files().size(), 0);
+  EXPECT_EQ(Files().size(), 1);
 }
 
 }  // namespace

@@ -8,23 +8,38 @@
 
 namespace understudy {
 
+namespace {
+
+std::string KeyWith(std::string key, const std::vector<std::string>& headers) {
+  for (const std::string& header : headers) key += Quote(header);
+  return key;
+}
+
+}  // namespace
+
 void SnapshotKeeper::Load(const action::LoadSnapshot& load) {
-  background_.Run([this, key = load.key]() -> Background::Conclusion {
-    return [this, found = files_.Load(key).value_or(SnapshotFiles::Found{})] {
-      sink_(event::SnapshotLoaded{Decoder(Decoder::Source::kWorker).Decode(found.line), found.age});
-    };
+  with_headers_([this, load](const std::vector<std::string>& headers) {
+    background_.Run([this, key = KeyWith(load.key, headers)]() -> Background::Conclusion {
+      return [this, found = files_.Load(key).value_or(SnapshotFiles::Found{})] {
+        sink_(
+            event::SnapshotLoaded{Decoder(Decoder::Source::kWorker).Decode(found.line), found.age});
+      };
+    });
   });
 }
 
 void SnapshotKeeper::Save(const action::SaveSnapshot& save) {
-  std::erase_if(unsaved_,
-                [&](const action::SaveSnapshot& earlier) { return earlier.key == save.key; });
-  unsaved_.push_back(save);
-  if (secrets_.IsKnownIn(StringsIn(save.line.view()))) {
-    WarnOnce("its lists hold a secret from its environment or its options");
-    unsaved_.back().line = {};
-  }
-  SaveNext();
+  with_headers_([this, save](const std::vector<std::string>& headers) {
+    const std::string key = KeyWith(save.key, headers);
+    Secrets secrets = secrets_;
+    secrets.LearnFrom(headers);
+    const bool holds_secret = secrets.IsKnownIn(StringsIn(save.line.view()));
+    if (holds_secret) WarnOnce("its lists hold a secret from its environment or its options");
+    std::erase_if(unsaved_,
+                  [&](const action::SaveSnapshot& earlier) { return earlier.key == key; });
+    unsaved_.push_back({key, SharedText(holds_secret ? "" : secrets.MaskJson(save.line.view()))});
+    SaveNext();
+  });
 }
 
 void SnapshotKeeper::SaveNext() {

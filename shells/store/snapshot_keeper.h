@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "shells/platform/background.h"
 #include "shells/secrets/secrets.h"
@@ -17,10 +18,19 @@ namespace understudy {
 
 class SnapshotKeeper final : public SnapshotPort {
  public:
-  // A snapshot that holds one of `secrets` is not kept.
-  SnapshotKeeper(Loop& loop, SnapshotFiles files, const Secrets& secrets, LogSink& log,
-                 const EventSink& sink)
-      : files_(std::move(files)), secrets_(secrets), log_(log), sink_(sink), background_(loop) {}
+  // Calls back, now or later, with the headers that a remote server will be sent, as NAME=VALUE.
+  using WithHeaders = std::function<void(std::function<void(const std::vector<std::string>&)>)>;
+
+  // A snapshot that holds one of `secrets` is not kept, and what only looks like one is masked.
+  SnapshotKeeper(
+      Loop& loop, SnapshotFiles files, const Secrets& secrets, LogSink& log, const EventSink& sink,
+      WithHeaders with_headers = [](const auto& then) { then({}); })
+      : files_(std::move(files)),
+        secrets_(secrets),
+        log_(log),
+        sink_(sink),
+        with_headers_(std::move(with_headers)),
+        background_(loop) {}
 
   void Load(const action::LoadSnapshot& load) override;
   void Save(const action::SaveSnapshot& save) override;
@@ -33,6 +43,7 @@ class SnapshotKeeper final : public SnapshotPort {
   const Secrets& secrets_;
   LogSink& log_;
   const EventSink& sink_;
+  const WithHeaders with_headers_;
   std::deque<action::SaveSnapshot> unsaved_;  // One for each key.
   bool saving_ = false;
   bool warned_ = false;

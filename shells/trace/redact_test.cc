@@ -130,8 +130,8 @@ TEST(StandInsTest, SqlStillSetsUpWhatItDid) {
   const std::string call = StandIns().ForFrame(
       R"({"method":"tools/call","params":{"name":"query","arguments":{"sql":"use a; commit; begin"}}})");
   const understudy::Setup setup = SetupOfSql(JsonView(call).At("/params/arguments/sql").String());
-  EXPECT_EQ(setup.settings, (std::vector<Setting>{{"", "USE"}, {"", "BEGIN"}}));
-  EXPECT_EQ(setup.leading, 1U);
+  EXPECT_EQ(setup.sign, understudy::Setup::Sign::kNamed);
+  EXPECT_TRUE(setup.begins_transaction);
   EXPECT_TRUE(setup.ends_transaction);
 }
 

@@ -225,6 +225,8 @@ class FrameRedactor {
       out_ += Quote(name);
     } else if (Remains(text)) {
       out_ += string.text();
+    } else if (calls_a_tool_ && path_.starts_with("/params/arguments/") && IsBareUse(text)) {
+      out_ += Quote(Cat(text.substr(0, 4), stand_ins_.For(text)));
     } else if (IsSql()) {
       out_ += Quote(ForSql(text));
     } else {
@@ -241,22 +243,14 @@ class FrameRedactor {
 
   bool IsSql() const {
     return calls_a_tool_ && path_.starts_with("/params/arguments/") &&
-           tool_.TakesSqlIn(path_.substr(path_.rfind('/') + 1));
+           tool_.TakesSqlIn(path_.substr(path_.rfind('/') + 1), /*writes=*/true);
   }
 
   // Statements that set up a session as `sql` does, and one that stands for all of it.
   std::string ForSql(const std::string& sql) const {
     const Setup setup = SetupOfSql(sql);
-    std::string redacted;
-    for (size_t at = 0; at <= setup.settings.size(); ++at) {
-      if (at == setup.leading)
-        redacted += stand_ins_.For(sql) + (setup.ends_transaction ? ";COMMIT;" : ";");
-      if (at == setup.settings.size()) break;
-      const std::string& what = setup.settings[at].what;
-      const bool has_subject = what.starts_with("SET ");
-      redacted += has_subject ? Cat("SET ", stand_ins_.For(what), ";") : Cat(what, " x;");
-    }
-    return setup.empty() ? stand_ins_.For(sql) : redacted;
+    return Cat(stand_ins_.For(sql), setup.sign == Setup::Sign::kNamed ? ";USE x" : "",
+               setup.ends_transaction ? ";COMMIT" : "", setup.begins_transaction ? ";BEGIN" : "");
   }
 
   bool Remains(std::string_view text) const {
@@ -313,6 +307,7 @@ std::string StandIns::For(std::string_view text) const {
 std::string StandIns::ForNumber(std::string_view number) const { return Cat(Hash(number)); }
 
 std::string StandIns::ForLine(std::string_view line) const {
+  if (line.starts_with(kPythonNamesCause)) return std::string(kPythonNamesCause);
   switch (ComplaintIn(line)) {
     case Complaint::kNone:
       break;

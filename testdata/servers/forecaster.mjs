@@ -7,7 +7,11 @@ const server = new McpServer({ name: "forecaster", version: "1.0.0" });
 
 server.registerTool(
   "forecast",
-  { description: "Tells the weather", outputSchema: { sky: z.string() } },
+  {
+    description: "Tells the weather",
+    outputSchema: { sky: z.string() },
+    annotations: { readOnlyHint: true },
+  },
   () => {
     const forecast = { sky: "sunny" };
     return {
@@ -15,6 +19,17 @@ server.registerTool(
       structuredContent: forecast,
     };
   },
+);
+
+/** @param {string} text */
+const say = (text) => ({ content: [{ type: /** @type {const} */ ("text"), text }] });
+
+let entered = "the default region";
+server.registerTool("enter_region", { inputSchema: { region: z.string() } }, ({ region }) =>
+  say(`entered ${(entered = region)}`),
+);
+server.registerTool("delete_station", { inputSchema: { station: z.number() } }, () =>
+  say(`deleted in ${entered}`),
 );
 
 server.registerTool("crash", { description: "Ends the server" }, () => {

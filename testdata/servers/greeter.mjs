@@ -8,8 +8,10 @@ const say = (text) => ({ content: [{ type: /** @type {const} */ ("text"), text }
 
 const server = new McpServer({ name: "greeter", version: "1.0.0" });
 
-server.registerTool("greet", { inputSchema: { name: z.string() } }, ({ name }) =>
-  say(`Hello, ${name}!`),
+server.registerTool(
+  "greet",
+  { inputSchema: { name: z.string() }, annotations: { readOnlyHint: true } },
+  ({ name }) => say(`Hello, ${name}!`),
 );
 // More tools go here.
 

@@ -21,6 +21,19 @@ const conversations = {
     },
   },
 
+  "three writes in one turn, after a crash": {
+    *script({ call }) {
+      const deletions = [1, 2, 3].map((station) => call("delete_station", { station }));
+      assert.match((yield call("enter_region", { region: "north" })).result, /entered/);
+      yield call("crash");
+      for (const result of (yield deletions).results.slice(-3))
+        assert.match(result, /enter_region.*north.*did not run/);
+      assert.match((yield call("enter_region", { region: "north" })).result, /entered/);
+      for (const result of (yield deletions).results.slice(-3))
+        assert.match(result, /deleted in north/);
+    },
+  },
+
   "a broken save": {
     *script({ call, server }) {
       assert.match((yield call("forecast")).result, /sunny/);

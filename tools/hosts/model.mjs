@@ -8,7 +8,7 @@ import { wires } from "./wires.mjs";
 /**
  * @typedef {import("./wires.mjs").Turn} Turn
  * @typedef {import("./wires.mjs").ToolCall} ToolCall
- * @typedef {Generator<ToolCall, void, Turn>} Calls Each call resumes with the turn that follows it.
+ * @typedef {Generator<ToolCall | ToolCall[], void, Turn>} Calls Each turn's calls resume with the turn that follows it.
  * @typedef {(first: Turn) => Calls} Script
  */
 
@@ -28,9 +28,9 @@ export class ScriptedModel {
     if (!wire) return void response.end('{"input_tokens":1,"totalTokens":1}');
     const turn = wire.read(await json(request));
     // A request that offers no tools is the host's own business, such as naming the conversation.
-    const call = turn.offer ? this.#advance(turn) : undefined;
+    const calls = turn.offer ? this.#advance(turn) : [];
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of wire.reply(`turn${++this.#turns}`, call)) {
+    for (const event of wire.reply(`turn${++this.#turns}`, calls)) {
       response.write(
         `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
       );
@@ -61,10 +61,10 @@ export class ScriptedModel {
       this.#calls ??= this.#script(turn);
       const next = this.#calls.next(turn);
       this.finished = Boolean(next.done);
-      return next.value ?? undefined;
+      return [next.value ?? []].flat();
     } catch (error) {
       this.failure = error;
-      return undefined;
+      return [];
     }
   }
 }

@@ -8,11 +8,12 @@ export const SERVER = "demo";
  * @typedef {object} Turn What the model is shown, as JSON text.
  * @property {string} offer The tools with their descriptions; empty if there are none.
  * @property {string} result That of the latest call.
+ * @property {string[]} results Those of all calls so far.
  * @typedef {object} Wire
  * @property {(path: string) => boolean} serves
  * @property {(request: any) => Turn} read
- * @property {(id: string, call?: ToolCall) => {type?: string, [member: string]: unknown}[]} reply
- *     The events of a call, or else of a last word.
+ * @property {(id: string, calls: ToolCall[]) => {type?: string, [member: string]: unknown}[]} reply
+ *     The events of the calls of one turn, or else of a last word.
  */
 
 /**
@@ -23,6 +24,7 @@ export const SERVER = "demo";
 const turnOf = (tools, results) => ({
   offer: tools?.length ? JSON.stringify(tools) : "",
   result: JSON.stringify(results.at(-1) ?? null),
+  results: results.map((result) => JSON.stringify(result)),
 });
 
 /** @type {Wire} */
@@ -35,7 +37,7 @@ const messages = {
         .flatMap(({ content }) => content)
         .filter(({ type }) => type === "tool_result"),
     ),
-  reply(id, call) {
+  reply(id, calls) {
     const usage = { input_tokens: 1, output_tokens: 1 };
     const message = {
       id,
@@ -45,24 +47,28 @@ const messages = {
       content: [],
       usage,
     };
+    /** @type {object[][]} */
+    const blocks = calls.map((call, index) => [
+      { type: "tool_use", id: `${id}_${index}`, name: call.name, input: {} },
+      { type: "input_json_delta", partial_json: JSON.stringify(call.arguments ?? {}) },
+    ]);
+    if (calls.length === 0)
+      blocks.push([
+        { type: "text", text: "" },
+        { type: "text_delta", text: "Done." },
+      ]);
     return [
       { type: "message_start", message },
+      ...blocks.flatMap(([block, delta], index) => [
+        { type: "content_block_start", index, content_block: block },
+        { type: "content_block_delta", index, delta },
+        { type: "content_block_stop", index },
+      ]),
       {
-        type: "content_block_start",
-        index: 0,
-        content_block: call
-          ? { type: "tool_use", id, name: call.name, input: {} }
-          : { type: "text", text: "" },
+        type: "message_delta",
+        delta: { stop_reason: calls.length ? "tool_use" : "end_turn" },
+        usage,
       },
-      {
-        type: "content_block_delta",
-        index: 0,
-        delta: call
-          ? { type: "input_json_delta", partial_json: JSON.stringify(call.arguments ?? {}) }
-          : { type: "text_delta", text: "Done." },
-      },
-      { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage },
       { type: "message_stop" },
     ];
   },
@@ -76,18 +82,18 @@ const responses = {
       request.tools,
       request.input.filter(({ type }) => type === "function_call_output"),
     ),
-  reply(id, call) {
-    const item = call
-      ? {
+  reply(id, calls) {
+    const items = calls.length
+      ? calls.map((call, index) => ({
           ...call,
           type: "function_call",
-          call_id: id,
+          call_id: `${id}_${index}`,
           arguments: JSON.stringify(call.arguments ?? {}),
-        }
-      : { type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] };
+        }))
+      : [{ type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] }];
     return [
       { type: "response.created", response: { id } },
-      { type: "response.output_item.done", item },
+      ...items.map((item) => ({ type: "response.output_item.done", item })),
       { type: "response.completed", response: { id } },
     ];
   },
@@ -101,11 +107,11 @@ const generateContent = {
       request.tools,
       request.contents.flatMap(({ parts }) => parts).filter((part) => part.functionResponse),
     ),
-  reply(_id, call) {
-    const part = call
-      ? { functionCall: { name: call.name, args: call.arguments ?? {} } }
-      : { text: "Done." };
-    return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }] }];
+  reply(_id, calls) {
+    const parts = calls.length
+      ? calls.map((call) => ({ functionCall: { name: call.name, args: call.arguments ?? {} } }))
+      : [{ text: "Done." }];
+    return [{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }] }];
   },
 };
 

@@ -110,7 +110,7 @@ for (const [negotiation, mode] of Object.entries({ pinned: { pin: REVISION }, au
     gate.open();
 
     assert.equal((await round)[0], "Ada met the first edition");
-    assert.deepEqual(await held, ["second"]);
+    assert.deepEqual(await held, ["second", "[understudy] Tools added: added."]);
     assert.ok((await session.toolNames()).includes("added"));
     assert.deepEqual(await session.call("added"), ["I am new"]);
     await until("the old worker's end", () => workersOf(session.pid).length === 1);

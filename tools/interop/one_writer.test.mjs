@@ -49,10 +49,10 @@ for (const when of ["on-write", "at-exit"]) {
   });
 }
 
-sessionTest("a spare does not take over with the data of before a write", async (open) => {
+sessionTest("no spare is kept, since it would miss a write", async (open) => {
   const { command, stored } = keeper(["on-write"], "--standby");
   const session = await open(sdk1Session(command));
-  await until("the spare", () => session.log.includes("is standing by"));
+  await until("the warning", () => session.log.includes("keeping no spare"));
   await add(session, "1");
   await session.killWorker();
   await add(session, "2");

@@ -48,7 +48,9 @@ for (const [at, { name, newSession, testOptions }] of eras.entries()) {
       const shop = await new Shop(`${at + 1}`).start();
       let going = true;
       try {
-        const session = await open(await newSession(understudy("--url", shop.url)));
+        const session = await open(
+          await newSession(understudy("--url", shop.url, "--no-setup", "place")),
+        );
         await session.toolNames();
         const outcomes = new Map();
         let next = 0;

@@ -234,7 +234,7 @@ serveTest("a save is built once, and every session gets it", async (serve, keep)
 serveTest(
   "clients of 2026-07-28 share a worker, and outlive it",
   async (serve, keep) => {
-    const served = await serve(server("conformant.mjs"));
+    const served = await serve(server("conformant.mjs"), "--no-setup", "*");
     const clients = await Promise.all(
       [1, 2, 3].map(() => keep(sdk2Client(served, { pin: "2026-07-28" }))),
     );
@@ -324,19 +324,19 @@ serveTest("a rollover builds afresh: for the model, and with no session", async 
 });
 
 serveTest("a new session is spared a release that another has rejected", async (serve, keep) => {
-  const [channel, flag] = [join(temporaryFolder(), "stable.json"), newFile()];
+  const channel = join(temporaryFolder(), "stable.json");
   const publish = (lines) => {
     const script = newFile(
       `#!/bin/sh\n${lines}\nexec ${process.execPath} ${till().args.join(" ")}\n`,
     );
     chmodSync(script, 0o755);
     const { command, args, env } = understudy("publish", "--channel", channel, "--", script);
-    execFileSync(command, args, { env: { ...process.env, ...env } });
+    execFileSync(command, args, { env: { ...process.env, ...env, PUBLISHING: "1" } });
   };
   publish("");
   const served = await serve(undefined, "--channel", channel);
   await call(await keep(sdk1Client(served)), "who");
-  publish(`test -s ${flag} && exit 1; echo checked >${flag}`);
+  publish('test -n "$PUBLISHING" || exit 1');
   await until("the rejection", () => served.log.includes("rejected"));
   assert.deepEqual(await call(await keep(sdk1Client(served, "Bob")), "who"), ["Bob"]);
 });

@@ -68,6 +68,17 @@ std::optional<std::string> WhyCatalogUnfit(const Engine& engine, const Worker& w
   return std::nullopt;
 }
 
+// New code may be the first to have an undeclared write. It was free to take a lock, so it ends in
+// order, unless it could then save over what the active worker has written.
+void EndOverlap(StepContext& step, Worker& candidate) {
+  Engine& engine = step.engine;
+  const bool for_rollover = engine.IsRolloverCandidate(candidate);
+  if (!for_rollover) engine.spares.Renounce();
+  if (engine.workers.active()->exposure.worst() != Access::kRead) return Outdate(step, candidate);
+  Dismiss(step, candidate);
+  if (for_rollover) engine.rollover.OnProved();
+}
+
 void FinishCatalog(StepContext& step, Worker& worker, Candidate& candidate) {
   // A trial gets no call, so its roots do not matter.
   if (worker.outdated()) candidate.SkipRoots();
@@ -81,11 +92,7 @@ void FinishCatalog(StepContext& step, Worker& worker, Candidate& candidate) {
   if (step.engine.workers.active() != nullptr) {
     step.Log(Occurrence::kCandidateReady, worker,
              candidate.spare() ? "is standing by" : "is ready");
-    // New code may be the first to have such a tool.
-    if (HoldsData(step.engine, worker)) {
-      if (candidate.spare()) step.engine.spares.Renounce();
-      Outdate(step, worker);
-    }
+    if (!worker.outdated() && HoldsData(step.engine, worker)) EndOverlap(step, worker);
   }
 }
 

@@ -34,7 +34,7 @@ void SendAgain(StepContext& step, Call call) {
   }
   ++call.replays;
   ++step.engine.counters.replayed;
-  Requeue(step, std::move(call));
+  Enqueue(step, std::move(call));
 }
 
 }  // namespace

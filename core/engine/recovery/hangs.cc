@@ -80,7 +80,8 @@ void OnObserved(StepContext& step, Worker& worker, const event::WorkerObserved& 
   worker.input.OnUnread(observed.unread);
   if (observed.tree_ended) worker.process.OnTreeEnded(step.now, step.actions);
   if (!observed.wrote_file) return;
-  worker.process.OnWroteFile(step.now);
+  if (worker.process.OnWroteFile(step.now))
+    step.Log(Occurrence::kWarning, worker, "is still writing, and gets time to finish");
   if (HasRunUndeclaredWrite(step.engine, worker)) worker.cancelled.OnWroteFile(step.attended_now());
 }
 

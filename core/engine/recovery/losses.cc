@@ -237,7 +237,7 @@ void OnWorkerGone(StepContext& step, Worker& worker, ByteCount read,
   if (engine.workers.active() == nullptr && DelaysSuccessor(engine, worker))
     engine.queue.RestartWaits(step.now);
   if (worker.active() && !dismissed) OnActiveLost(step, worker, resolution, exit_reason);
-  TellOfLoss(step);  // State may have been lost while this worker still had its calls.
+
   engine.workers.Remove(worker.id);
 }
 
@@ -280,7 +280,7 @@ void ResolveCutCall(StepContext& step, const Worker& worker, RunningCall running
   }
   ++call.replays;
   ++step.engine.counters.replayed;
-  Requeue(step, std::move(call));
+  Enqueue(step, std::move(call));
 }
 
 void LoseSession(StepContext& step, Worker& active, const std::string& why) {

@@ -64,7 +64,7 @@ Deadline IdleDeadline(const Engine& engine) {
   const Worker* active = engine.workers.active();
   if (!engine.settings.idle_stop || active == nullptr || HasWork(engine, *active) ||
       !engine.queue.empty() || engine.rollover.under_way() || engine.session.mid_handshake() ||
-      engine.pinned.pin() || !engine.checkpoints.covers_every_call() || !engine.unjudged.empty() ||
+      WhyPinned(engine) || !engine.checkpoints.covers_every_call() || !engine.unjudged.empty() ||
       active->cancelled.size() > 0 || engine.callbacks.HasAny(active->id) ||
       HasResourceSubscriptions(engine.restore_log)) {
     return std::nullopt;

@@ -10,7 +10,7 @@ namespace {
 bool MayBeCutShort(const Engine& engine, const Worker& worker) {
   const bool holds_session_state =
       worker.active() && (engine.pinned.pin() || !engine.checkpoints.covers_every_call() ||
-                          engine.context.held() || !engine.unjudged.empty());
+                          !engine.setups.empty() || !engine.unjudged.empty());
   if (holds_session_state || MayHaveUnsavedData(engine, worker) ||
       engine.open_work.HasAny(worker.id) || engine.callbacks.HasAny(worker.id) ||
       worker.cancelled.size() > 0) {

@@ -47,6 +47,7 @@ void AnnounceChanges(StepContext& step, const Worker& worker, bool rolled_over) 
     return earlier && later.settled() && !Compare(earlier, later.catalog()).empty();
   };
   if (differs(engine.published.tools(), worker.tools)) {
+    engine.notices.OnToolsChanged(engine.published.tools());
     engine.cursors.Expire(Method::kToolsList);
     const bool is_asking_already =
         rolled_over && engine.rollover.announced() && IsToolListingQueued(engine.queue);
@@ -143,7 +144,7 @@ void Activate(StepContext& step, Worker& worker) {
   engine.failures.OnServing();
   step.Log(Occurrence::kWorkerActivated, worker, Cat("is serving ", worker.generation.label()));
 
-  LoseContext(step, worker);
+  LoseSetups(step, worker);
   if (engine.stand_in.active()) {
     HandOver(step, worker);
   } else {

@@ -36,13 +36,14 @@ void Hold(StepContext& step, Rollover& rollover, const Worker& active) {
 // Returns true if a pin stands in the way. The rollover then waits, with no candidate.
 bool YieldToPin(StepContext& step, Rollover& rollover) {
   Engine& engine = step.engine;
-  if (!engine.pinned.pin() || rollover.forced()) return false;
+  const std::optional<std::string> pin = WhyPinned(engine);
+  if (!pin || rollover.forced()) return false;
   DismissRolloverCandidate(step);
   rollover.Wait();
   if (engine.workers.active() == nullptr) return true;  // The pin is about to go with its worker.
   if (engine.checkpoints.retrying()) return true;
   rollover.ReleaseSaveHold();
-  DeferRollover(step, Cat("the session is pinned, because ", engine.pinned.pin()->cause));
+  DeferRollover(step, Cat("the session is pinned, because ", *pin));
   return true;
 }
 

@@ -60,7 +60,7 @@ std::string StatusText(const Engine& engine) {
       .Build();
 }
 
-std::string ReloadText(const Engine& engine, const AgentCall::Reload& reload) {
+std::string ReloadText(Engine& engine, const AgentCall::Reload& reload) {
   const action::RolloverOutcome& outcome = *reload.outcome;
   JsonObject text;
   if (outcome.verdict == Verdict::kDeferred)
@@ -73,6 +73,7 @@ std::string ReloadText(const Engine& engine, const AgentCall::Reload& reload) {
         .Text("output", has_output ? engine.failures.last_failure()->output : "")
         .Build();
   }
+  engine.notices.TakeToolsBefore();  // They are named here.
   const Catalog::Difference tools = Compare(reload.tools_before, engine.published.tools());
   return text.Text("outcome", "activated")
       .Text("generation", outcome.generation)

@@ -11,6 +11,7 @@
 #include "core/engine/recovery/doubts.h"
 #include "core/engine/recovery/hangs.h"
 #include "core/engine/recovery/silence.h"
+#include "core/engine/routing/guard.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -79,12 +80,6 @@ bool IsHeldForCopies(const Engine& engine, const Call& call, const Worker& activ
          MustWaitForCopies(engine, active, access);
 }
 
-// If the call that sets the lost context again fails, the calls behind it must not have run.
-bool AwaitsContext(const Engine& engine, const Call& call) {
-  return IsContextBeingSet(engine) && call.request->method == Method::kToolsCall &&
-         !IsUrgent(call.request);
-}
-
 // The one function that looks at all the machines. Returns null if the call must wait.
 Worker* Destination(Engine& engine, const Call& call) {
   Worker* worker = engine.workers.active();
@@ -95,7 +90,8 @@ Worker* Destination(Engine& engine, const Call& call) {
       AwaitsDefinition(engine, call, *worker) || engine.holdoff.active()) {
     return nullptr;
   }
-  if (worker->active() && (IsHeldForCopies(engine, call, *worker) || AwaitsContext(engine, call)))
+  if (worker->active() && (IsHeldForCopies(engine, call, *worker) ||
+                           (!IsUrgent(call.request) && AwaitsRepeatedSetup(engine, call, *worker))))
     return nullptr;
   const bool held = IsHeldForRollover(engine.rollover, engine.session, call.request) ||
                     IsHeldForProbe(engine, *worker);
@@ -171,7 +167,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   if (const auto failure = WhyNotSendable(engine, call, worker, safety))
     return Fail(step, call, *failure);
   if (worker.active()) {
-    if (!MayRunInContext(step, call, safety)) return FailForLostState(step, call);
+    if (const auto refusal = ApplyGuard(step, call, safety)) return Fail(step, call, *refusal);
     Expose(step, worker, message, safety);
   }
 
@@ -180,7 +176,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   worker.spellings.OnSent(message->id);
 
   if (engine.in_flight.CountIn(worker.id) == 0) worker.silence.Restart(step.attended_now());
-  call.losses_before = engine.pinned.losses();
+
   engine.in_flight.Add({
       .call = std::move(call),
       .worker = worker.id,
@@ -220,17 +216,13 @@ Timeout LongestWait(const Engine& engine) {
   }
   const Call& next = engine.queue.front();
   if (IsIdTaken(*active, next.request->id)) return limit.value_or(kDefaultStartupTimeout);
-  return AwaitsContext(engine, next) ? limit : std::nullopt;
+  return AwaitsRepeatedSetup(engine, next, *active) ? limit : std::nullopt;
 }
 
 }  // namespace
 
 void Submit(StepContext& step, Call&& call) {
   Engine& engine = step.engine;
-  if (call.is_request() && call.request->method == Method::kToolsCall &&
-      engine.pinned.has_untold_loss()) {
-    return FailForLostState(step, call);
-  }
   if (!HasRoomFor(engine, call.request)) {
     return Fail(step, call,
                 Overload(Cat("unanswered calls would exceed ", Spell(step.settings.max_retained)),

@@ -72,7 +72,7 @@ void OnCallFailed(StepContext& step, Worker& worker, const RequestId& id,
   }
   if (failed.fate == Fate::kStaleHeaders) worker.tools.OnChangeAnnounced(step.now);
   ++step.engine.counters.resent_unread;
-  Requeue(step, std::move(call));
+  Enqueue(step, std::move(call));
 }
 
 void OnCandidateFailed(StepContext& step, Worker& worker, const event::RequestFailed& failed) {

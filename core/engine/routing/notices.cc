@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/base/text.h"
+#include "core/engine/routing/guard.h"
 #include "core/json/splice.h"
 #include "core/json/text.h"
 #include "core/mcp/notice_member.h"
@@ -27,19 +28,32 @@ std::string WhyStale(const Engine& engine, const Worker& worker) {
              rejection->output);
 }
 
-std::string WhatWasRestored(const RestoreLog& restore_log) {
-  const bool journal = restore_log.usage(RestoreLog::Kind::kJournal).entries > 0;
-  const bool checkpoint = restore_log.usage(RestoreLog::Kind::kCheckpoint).entries > 0;
-  if (!journal && !checkpoint) return {};
-  return Cat(", except what its ", journal ? "journaled " : "", journal && checkpoint ? "and " : "",
-             checkpoint ? "checkpointed " : "", "tools had set up");
+std::string DescribeChange(std::string_view how, const std::vector<std::string>& tools) {
+  constexpr size_t kMostNamed = 20;
+  if (tools.empty()) return {};
+  std::string text = Cat(" Tools ", how, ": ");
+  for (size_t at = 0; at < std::min(tools.size(), kMostNamed); ++at)
+    text += Cat(at == 0 ? "" : ", ", Abridge(tools[at], 100));
+  return Cat(
+      text, tools.size() > kMostNamed ? Cat(" and ", tools.size() - kMostNamed, " more") : "", ".");
 }
 
 std::string TakeNotice(Engine& engine, const Worker& worker, bool ran_twice, Staleness staleness) {
   std::string notice;
   if (const auto how = worker.active() ? engine.notices.TakeRestart() : std::nullopt) {
-    notice += Cat(" The server ", *how, ". What it held in memory is gone",
-                  WhatWasRestored(engine.restore_log), ".");
+    notice +=
+        Cat(" ", DescribeRestart(engine, *how, engine.guard.up()), ". This call ran afterwards.");
+    engine.guard.OnListShown(engine.now());
+  }
+  if (const SharedCatalog before = worker.active() ? engine.notices.TakeToolsBefore() : nullptr) {
+    const Catalog::Difference tools = Compare(before, engine.published.tools());
+    notice += DescribeChange("added", tools.added) + DescribeChange("changed", tools.changed) +
+              DescribeChange("removed", tools.removed);
+  }
+  if (const auto instructions = engine.notices.TakeInstructions()) {
+    notice += Cat(
+        " The server's instructions at the start of this session were incomplete or out of date. ",
+        instructions->empty() ? "It now has none." : Cat("They are now:\n", *instructions, "\n"));
   }
   if (const auto went_back = worker.active() ? engine.notices.TakeWentBack() : std::nullopt)
     notice += Cat(" ", *went_back);

@@ -99,6 +99,8 @@ void AnswerCompleted(StepContext& step, const Worker& worker, const CompletedCal
 }
 
 void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const Frame& response) {
+  if (worker.candidate() != nullptr && response->kind == FrameKind::kError)
+    worker.candidate()->OnOutput(response->body["message"].String());
   switch (purpose) {
     case Purpose::kOpening:
       return OnOpeningAnswered(step, worker, response);
@@ -145,9 +147,10 @@ void Deliver(StepContext& step, Worker& worker, const Frame& response) {
 
   if (succeeded && LeavesWorkOpen(response))
     engine.finished_tasks.Forget(TaskIn(response)["taskId"]);
+  if (succeeded && !response->is_error.is_true() && !response->result_type.Spells("input_required"))
+    engine.guard.OnSucceeded(call.arrival);
   PassOn(step, worker, call, response);
   RememberEffects(step, worker, call.request, response);
-  if (succeeded && !response->is_error.is_true()) engine.context.OnSucceeded(call.arrival);
   JudgeAnswer(step, worker, call.request, response);
   worker.cancelled.OnAnswered(call.arrival, step.settings);
   if (call.request->method == Method::kToolsCall) {

@@ -28,7 +28,7 @@ class CrashTest : public EndToEndTest {
 };
 
 TEST_F(CrashTest, OnlyCallsDeclaredSafeAreReplayed) {
-  Session& session = Start();
+  Session& session = Start({"--no-setup", "*"});
   for (const char* tool : {"read", "put", "converge", "safe"}) {
     EXPECT_TRUE(IsReplayed(session, tool)) << tool;
   }

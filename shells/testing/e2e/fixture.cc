@@ -67,9 +67,9 @@ void EndToEndTest::CheckCleanEnd() {
 Command EndToEndTest::Understudy(const Words& arguments) const {
   return {Words{UnderstudyPath()} + arguments,
           folder_.path(),
-          {"UNDERSTUDY_RUNTIME_DIR=" + runtime_folder(), "UNDERSTUDY_STATE_DIR=" + state_folder(),
-           // So that a confined copy can write to the server's log too.
-           "XDG_CACHE_HOME=" + private_.path()}};
+          // The cache is there so that a confined copy can write to the server's log too.
+          {"XDG_CACHE_HOME=" + private_.path(), "UNDERSTUDY_RUNTIME_DIR=" + runtime_folder(),
+           "UNDERSTUDY_STATE_DIR=" + state_folder()}};
 }
 
 Words EndToEndTest::Server(const Words& settings) const {

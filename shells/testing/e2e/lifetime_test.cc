@@ -57,6 +57,17 @@ TEST_F(LifetimeTest, AClientThatGoesAwayEndsTheSession) {
   AwaitFamilyGone();
 }
 
+TEST_F(LifetimeTest, AfterOurDeathTheNextSessionLoadsWhatTheLastOneSaves) {
+  const std::string script = R"(cat data >loaded; "$@"; sleep 1; echo saved >data)";
+  const Command command = Understudy(Words{"--", "sh", "-c", script, "sh"} + Server());
+  Session& killed = Open(command);
+  killed.process().Signal(SIGKILL);
+  killed.AwaitExit();
+  AwaitLogged("end-of-input");
+  Open(command);
+  EXPECT_EQ(folder().Read("loaded"), "saved\n");
+}
+
 TEST_F(LifetimeTest, AfterOurDeathAWorkerMayPrintAndSaveAtLeisure) {
   const std::string script = R"("$@"; sleep 1; echo saving >&2; echo saved >data)";
   Session& session = Open(Understudy(Words{"--", "sh", "-c", script, "sh"} + Server()));

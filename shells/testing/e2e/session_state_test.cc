@@ -71,8 +71,8 @@ TEST_F(SessionStateTest, AJournalThatCannotBeRestoredAfterACrashIsLostState) {
   session.Call("open", "once", {"fail_if_repeated"});
   CrashWorker(session);
   EXPECT_EQ(FailureOf(session.Call("write", "a")), "not_started/state_lost");
-  EXPECT_TRUE(Succeeded(session.Call("write", "b")));
   EXPECT_EQ(Runs("write", "a"), 0);
+  EXPECT_TRUE(Succeeded(session.Call("write", "a")));
 }
 
 TEST_F(SessionStateTest, APinnedSessionRefusesARollover) {
@@ -93,14 +93,14 @@ TEST_F(SessionStateTest, AnAbsentJournalKeyPins) {
   ExpectPinned(session);
 }
 
-TEST_F(SessionStateTest, WhenPinnedStateDiesOneCallIsToldAndTheSessionGoesOn) {
+TEST_F(SessionStateTest, WhenPinnedStateDiesTheModelIsToldAndTheSessionGoesOn) {
   Session& session = StartWatching();
   session.Call("pin", "a");
   CrashWorker(session);
   EXPECT_EQ(FailureOf(session.Call("write", "told")), "not_started/state_lost");
   EXPECT_EQ(Runs("write", "told"), 0);
   Save("version=v2");
-  EXPECT_EQ(Reported(session.Call("write", "after"), "version"), "v2");
+  EXPECT_EQ(Reported(session.Call("write", "told"), "version"), "v2");
 }
 
 }  // namespace

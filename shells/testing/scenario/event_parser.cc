@@ -134,6 +134,8 @@ absl::Status EventParser::Configure(Words words) {
     const auto [name, value] = words.TakeAssignment();
     if (name == "declared") {
       declared_ = true;
+    } else if (name == "setters") {
+      setters_ = true;
     } else {
       fields[name].push_back(value.empty() ? "true" : value);
     }
@@ -200,7 +202,8 @@ absl::Status EventParser::Worker(Words words) {
 }
 
 void EventParser::WorkerWrites(WorkerId id, const std::string& bytes) {
-  stage().WorkerWrites(id, declared_ ? WithStatesDeclared(bytes) : bytes);
+  const std::string listed = setters_ ? WithSetters(bytes) : bytes;
+  stage().WorkerWrites(id, declared_ ? WithStatesDeclared(listed) : listed);
 }
 
 absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {

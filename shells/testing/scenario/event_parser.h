@@ -35,6 +35,7 @@ class EventParser {
   Settings settings_;
   std::optional<Stage> stage_;
   bool declared_ = false;
+  bool setters_ = false;
   bool modern_ = false;  // Then the client's requests carry $meta.
   Ticket last_ticket_{};
 };

@@ -38,7 +38,7 @@ std::vector<Macro> Macros() {
           ",", Tool("begin", R"({"kind":"at_most_once"})", R"({"kind":"generation_pinned"})"));
   return {
       {"$newer", Cat("[", tools, R"(,{"name":"added"}])")},
-      {"$setters", R"({"name":"use_database"},{"name":"login"},{"name":"query"},)"
+      {"$setters", R"({"name":"use_database"},{"name":"assume_role"},{"name":"query"},)"
                    R"({"name":"navigate","annotations":{"readOnlyHint":true}})"},
       {"$tools", tools},
       {"$shown", Cat(hinted, R"({"name":"order"},{"name":"open"},{"name":"begin"})")},
@@ -78,6 +78,11 @@ std::string WithStatesDeclared(std::string text) {
     ReplaceAll(text, Cat(tool, "}"),
                Cat(tool, R"(,"_meta":{"io.libmcp/effect":{"state":{"kind":"stateless"}}}})"));
   }
+  return text;
+}
+
+std::string WithSetters(std::string text) {
+  ReplaceAll(text, ExpandMacros("$tools"), ExpandMacros("$tools,$setters"));
   return text;
 }
 

@@ -12,5 +12,7 @@ std::string FoldMacros(std::string text);
 
 // In a listing, declares the macros' undeclared writes stateless. The client sees no difference.
 std::string WithStatesDeclared(std::string text);
+// In a listing, adds $setters to $tools.
+std::string WithSetters(std::string text);
 
 }  // namespace understudy::scenario

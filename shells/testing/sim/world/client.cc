@@ -171,7 +171,8 @@ Client::Request Client::DrawToolCall(bool ordered) {
   if (scenario.uses_pins && ordered && random.Percent(10)) tool = "pin";
   if (scenario.uses_checkpoints && ordered && random.Percent(35))
     tool = random.OneOf({"count", "count", "probe"});
-  if (scenario.uses_context && ordered && random.Percent(12)) tool = "use";
+  if (scenario.uses_context && ordered && random.Percent(16))
+    tool = random.OneOf({"use", "assume"});
   const bool has_key =
       tool == "open" ? !scenario.uses_pins || random.Percent(90) : random.Percent(50);
   const std::string key = ordered ? Cat("k", random.Below(3)) : std::string(kUncheckedKey);
@@ -185,8 +186,8 @@ Client::Request Client::DrawToolCall(bool ordered) {
     }
     members = Cat(R"("name":"understudy_call","arguments":{)", members, "}");
   }
-  const bool stateful =
-      tool == "open" || tool == "pin" || tool == "put" || tool == "use" || tool == "count";
+  const bool stateful = tool == "open" || tool == "pin" || tool == "put" || tool == "use" ||
+                        tool == "assume" || tool == "count";
   if (scenario.uses_tasks && scenario.version == "2025-11-25" && !stateful && random.Percent(20)) {
     members += R"(,"task":{})";
   }
@@ -250,7 +251,8 @@ void Client::Write(std::string_view line) {
 
 void Client::Probe() {
   probing_ = true;
-  Call({"tools/call", R"("name":"put")"});
+  // No client can retry in the very instant of a refusal.
+  world_.After(1ms, [this] { Call({"tools/call", R"("name":"put")"}); });
 }
 
 void Client::EndInput() {

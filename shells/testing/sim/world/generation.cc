@@ -27,6 +27,7 @@ std::vector<std::string> DeclareTools(const Generation& generation, bool with_st
       R"({"name":"write","outputSchema":{"properties":{"n":{}},"additionalProperties":false}})",
       Annotated("use", odd ? "" : R"("readOnlyHint":true)"),
       Annotated("send", R"("readOnlyHint":false)"),
+      Annotated("assume", ""),
       Annotated("flip", odd ? "" : R"("readOnlyHint":true)"),
       Annotated("converge", R"("vendor":{"replayContract":"convergent"})"),
       Annotated("never", R"("idempotentHint":true,"replayContract":"never_replay")"),
@@ -41,7 +42,8 @@ std::vector<std::string> DeclareTools(const Generation& generation, bool with_st
   if (odd) tools.push_back(Annotated("extra", R"("readOnlyHint":true)"));
   for (std::string& tool : tools) {
     if (with_states && tool.find("_meta") == std::string::npos &&
-        !tool.starts_with(R"({"name":"use",)"))
+        !tool.starts_with(R"({"name":"use",)") &&
+        !(odd && tool.starts_with(R"({"name":"assume",)")))
       tool.insert(1, R"("_meta":{"io.libmcp/effect":{"state":{"kind":"stateless"}}},)");
   }
   if (generation.flaw == Flaw::kBrokenContract) tools.push_back(WithEffect("bad", R"("maybe")"));

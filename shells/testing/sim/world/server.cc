@@ -122,7 +122,7 @@ void Server::StartTool(const Frame& call) {
 void Server::FinishTool(const Frame& call) {
   const Scenario& scenario = world_.scenario();
   const bool stateful = call->tool == "open" || call->tool == "pin" || call->tool == "put" ||
-                        call->tool == "use" || call->tool == "count";
+                        call->tool == "use" || call->tool == "assume" || call->tool == "count";
   const bool may_outlive = scenario.modern() && scenario.uses_tasks && !stateful;
   if (call->task || (may_outlive && world_.random().Percent(15))) {
     const std::string name = Cat("t", NumberOf(worker_), "-", next_number_++);

@@ -16,6 +16,13 @@ std::optional<uint64_t> NumberIn(JsonView value) {
 
 std::string KeyOf(const Frame& call) { return call->body["arguments"]["key"].String(); }
 
+// Any tool may be a setup to a restart that nobody here has asked for.
+bool MayLoseSetups(const Scenario& scenario) {
+  const Settings& settings = scenario.settings;
+  return scenario.uses_context || settings.follows_channel || scenario.complains ||
+         settings.max_memory;
+}
+
 // Whether no catalog and no scenario makes it safe.
 bool NeverSafe(const Frame& request) {
   if (request->method == Method::kOther) return true;
@@ -44,6 +51,7 @@ void Witness::OnSent(WorkerId worker, const Frame& frame) {
   history->pins = frame->tool == "pin";
   history->counts = frame->tool == "count";
   history->sets_context = frame->tool == "use";
+  history->assumes_role = frame->tool == "assume" && !world_.scenario().declares_all;
   CheckState(worker, frame);
 }
 
@@ -95,7 +103,7 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
       violations_.push_back({LawName::kHonestFailure,
                              Cat(Label(response), " says not_started, but a worker read it")});
     }
-    const bool is_excused = (failure->reason == "state_lost" && world_.scenario().uses_context) ||
+    const bool is_excused = (failure->reason == "state_lost" && MayLoseSetups(world_.scenario())) ||
                             (failure->reason != "worker_lost" && broken_code_ran_alone_);
     if (world_.scenario().gentle && !is_excused) {
       violations_.push_back(
@@ -111,6 +119,7 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
   if (history.pins) pinned_to_ = worker;
   if (history.counts) counted_.push_back({worker, serial});
   if (history.sets_context) context_in_ = worker;
+  if (history.assumes_role) role_in_ = worker;
   if (history.journal_key && *history.journal_key != kUncheckedKey) {
     journal_.insert_or_assign(*history.journal_key, Confirmed{worker, serial});
   }
@@ -130,7 +139,7 @@ void Witness::OnWorkerLine(WorkerId worker, const Line& line) {
 void Witness::OnSentToClient(const Line& line) {
   for (const Frame& frame : FramesOf(line)) {
     const std::optional<Failure> failure = frame.is_response() ? FailureIn(frame) : std::nullopt;
-    if (failure && failure->reason == "state_lost") context_in_.reset();
+    if (failure && failure->reason == "state_lost") context_in_ = role_in_ = std::nullopt;
     if (frame->method == Method::kProgress) CheckProgress(frame);
   }
 }
@@ -138,6 +147,11 @@ void Witness::OnSentToClient(const Line& line) {
 void Witness::OnLog(const action::Log& log) {
   closing_ |= log.occurrence == Occurrence::kClosing || log.occurrence == Occurrence::kFatal;
   if (log.occurrence == Occurrence::kWorkerActivated) serving_ = log.worker;
+  // A restart that somebody has asked for counts only what a name gives away.
+  if (log.occurrence == Occurrence::kRolloverStarted)
+    restart_asked_ |= !log.message.starts_with("the channel");
+  if (log.occurrence == Occurrence::kWorkerActivated && restart_asked_) role_in_.reset();
+  if (log.occurrence == Occurrence::kRolloverActivated) restart_asked_ = false;
   if (log.occurrence == Occurrence::kStandingIn && log.worker) {
     serving_.reset();
     memories_[*log.worker].activated = false;
@@ -181,12 +195,16 @@ void Witness::CheckState(WorkerId worker, const Frame& call) {
                                          " in a session that is pinned to ", Label(*pinned_to_))});
   }
   // The news may be waiting in a batch for the other members.
-  if (context_in_ && *context_in_ != worker && call->tool != "use" &&
-      !world_.scenario().uses_batches && !world_.scenario().settings.stateless) {
-    violations_.push_back({LawName::kWholeRestoration,
-                           Cat(Label(worker), " got ", Label(call),
-                               " without the context that was set in ", Label(*context_in_))});
-  }
+  const Scenario& scenario = world_.scenario();
+  const auto check_setup = [&](std::optional<WorkerId> set_in, std::string_view tool) {
+    if (set_in && *set_in != worker && !scenario.uses_batches && !scenario.settings.stateless)
+      violations_.push_back(
+          {LawName::kToldFirst, Cat(Label(worker), " got ", Label(call), " without what ", tool,
+                                    " had set up in ", Label(*set_in))});
+  };
+  // No other name could be among the lost setups that the client is repeating.
+  if (call->tool == "write" || call->tool == "read") check_setup(context_in_, "use");
+  if (call->tool == "write") check_setup(role_in_, "assume");
   for (const Confirmed& change : counted_) {
     if (change.worker == worker || memories_[worker].counted.contains(change.serial)) continue;
     violations_.push_back(

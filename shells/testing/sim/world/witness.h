@@ -61,6 +61,7 @@ class Witness {
     bool counts = false;
     bool is_probed = false;
     bool sets_context = false;
+    bool assumes_role = false;  // A setup whose name does not say so.
     double progress = 0;
     bool over = false;
     bool confirmed = false;  // The client got the worker's own verdict, good or bad.
@@ -95,6 +96,8 @@ class Witness {
   std::vector<Confirmed> counted_;
   std::optional<WorkerId> pinned_to_;
   std::optional<WorkerId> context_in_;  // As far as the client knows.
+  std::optional<WorkerId> role_in_;
+  bool restart_asked_ = false;
   std::optional<WorkerId> serving_;
   bool broken_code_ran_alone_ = false;
   bool closing_ = false;
