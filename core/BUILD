@@ -10,6 +10,7 @@ package_group(
     packages = [
         "//core",
         "//core/engine/...",
+        "//core/hub",
         "//core/workers",
     ],
 )

@@ -79,6 +79,9 @@ struct Settings {
   bool standby = false;
   bool agent_tools = false;
   bool private_output = false;
+  // Its client is a hub of many. That tells each of a restart, and guards the calls that come
+  // later.
+  bool shared = false;
   bool remembers = false;  // The shell has a place for snapshots.
   bool lazy = false;
 

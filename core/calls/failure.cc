@@ -76,4 +76,19 @@ SharedText ComposeFailure(const Frame& request, const Failure& failure, const Di
                             .Json("_meta", JsonObject().Json("understudy/failure", facts).Build()));
 }
 
+namespace {
+
+JsonView FactsIn(const Frame& response) {
+  return response->kind == FrameKind::kError ? response->body["data"]
+                                             : response->meta["understudy/failure"];
+}
+
+}  // namespace
+
+bool IsFailure(const Frame& response) { return FactsIn(response)["outcome"].is_string(); }
+
+bool IsFailureFor(const Frame& response, Failure::Reason reason) {
+  return FactsIn(response)["reason"].Spells(NameOf(reason));
+}
+
 }  // namespace understudy

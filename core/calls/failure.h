@@ -47,4 +47,8 @@ std::string_view NameOf(Failure::Reason reason);
 SharedText ComposeFailure(const Frame& request, const Failure& failure, const Dialect& dialect,
                           const FailureStyle& style);
 
+// Whether `response` is one of those.
+bool IsFailure(const Frame& response);
+bool IsFailureFor(const Frame& response, Failure::Reason reason);
+
 }  // namespace understudy

@@ -70,11 +70,8 @@ Access Safety::access() const {
 }
 
 Setup Safety::setup() const {
-  if (request_->method != Method::kToolsCall || !contract().state_is_unknown()) return {};
-  Setup setup = SetupOf(request_, contract().name, may_write());
-  if (!contract().IsExcused(shared_words_))
-    setup.sign = std::max(setup.sign, Setup::Sign::kUnexcused);
-  return setup;
+  return request_->method == Method::kToolsCall ? contract().SetupBy(request_, shared_words_)
+                                                : Setup{};
 }
 
 bool Safety::can_finish_elsewhere() const {

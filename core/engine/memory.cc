@@ -205,6 +205,9 @@ void LoseSetups(StepContext& step, const Worker& successor) {
   Lose(step, engine.setups, successor);
   if (engine.guard.up() && engine.notices.restart())
     engine.guard.OnRestart(*engine.notices.restart());
+  if (!step.settings.shared) return;
+  engine.notices.TakeRestart();
+  if (engine.guard.up()) engine.guard.End(Arrival{NumberOf(engine.queue.last_arrival()) + 1});
 }
 
 std::optional<std::string> WhyPinned(const Engine& engine) {

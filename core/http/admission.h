@@ -7,21 +7,10 @@
 #include <string>
 
 #include "core/http/headers.h"
+#include "core/http/messages.h"
 #include "core/wire/line.h"
 
 namespace understudy {
-
-// By their names in lower case.
-using HeaderMap = std::map<std::string, std::string>;
-
-inline constexpr int kBadTransport = -32000;
-
-struct Denial {
-  int status;
-  int code;
-  std::string message;
-  std::string data = {};
-};
 
 // Empty for a message, or a batch of them.
 std::optional<Denial> FaultOfBody(const Line& line);

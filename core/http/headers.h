@@ -13,6 +13,8 @@
 namespace understudy {
 
 inline constexpr std::string_view kSessionHeader = "Mcp-Session-Id";
+// With it a client asks for 404 rather than a take-up, since it can restore more by itself.
+inline constexpr std::string_view kNoTakeUpHeader = "Understudy-No-Take-Up";
 inline constexpr std::string_view kVersionHeader = "MCP-Protocol-Version";
 inline constexpr int kHeaderMismatch = -32020;
 

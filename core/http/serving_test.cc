@@ -129,7 +129,8 @@ class StreamsTest : public testing::Test {
         ExchangeId{exchange},
         {MessageWith(Cat(R"("id":)", id,
                          R"(,"method":"tools/call","params":{"_meta":{"progressToken":)", id,
-                         "}}"))});
+                         "}}"))},
+        /*may_stream=*/true);
   }
   void Answer(int id) { streams_.OnLine(LineWith(Cat(R"("id":)", id, R"(,"result":{})"))); }
   void Progress(int token) {
@@ -145,8 +146,8 @@ class StreamsTest : public testing::Test {
       if (!delivery.event_id.empty()) last_event_id_ = delivery.event_id;
       last_line_ = delivery.line;
       std::string text =
-          Cat(NumberOf(delivery.to),
-              std::array{" json", " event", " end"}.at(static_cast<size_t>(delivery.kind)));
+          Cat(NumberOf(delivery.to), std::array{" json", " event", " end", " nothing more"}.at(
+                                         static_cast<size_t>(delivery.kind)));
       if (delivery.line.size() > 0)
         text += Reread(delivery.line).is_response() ? " answer" : " message";
       described.push_back(text);
@@ -154,7 +155,7 @@ class StreamsTest : public testing::Test {
     return described;
   }
 
-  Streams streams_{"here"};
+  Streams streams_{"here", -1};
   std::string last_event_id_;
   SharedText last_line_;
 };
@@ -182,27 +183,57 @@ TEST_F(StreamsTest, AResumedStreamGetsWhatItMissedAndNothingOfAnother) {
   Progress(8);
   Answer(7);
   EXPECT_THAT(Delivered(), ElementsAre("2 event message"));
-  EXPECT_EQ(streams_.OnGet(ExchangeId{3}, resume_from), std::nullopt);
+  streams_.OnGet(ExchangeId{3}, resume_from);
   EXPECT_THAT(Delivered(), ElementsAre("3 event", "3 event message", "3 event answer", "3 end"));
 }
 
 TEST_F(StreamsTest, AnAnswerThatHasLeftTheBufferOrWasAnotherReplicasIsLost) {
+  streams_.AllowEmptyEvents();
   Call(1, 7);
   streams_.OnSlow(ExchangeId{1});
   EXPECT_THAT(Delivered(), ElementsAre("1 event"));
-  EXPECT_EQ(Streams("there").OnGet(ExchangeId{1}, last_event_id_), "7");
+  Streams there("there", -1);
+  there.OnGet(ExchangeId{1}, last_event_id_);
+  EXPECT_THAT(std::string(there.TakeDeliveries().at(0).line.view()),
+              testing::HasSubstr("was lost"));
   streams_.OnHangUp(ExchangeId{1});
   Answer(7);
   for (size_t count = 0; count < Streams::kMostEventsKept; ++count) Progress(9);
-  EXPECT_EQ(streams_.OnGet(ExchangeId{2}, last_event_id_), "7");
-  EXPECT_THAT(Delivered(), IsEmpty());
+  streams_.OnGet(ExchangeId{2}, last_event_id_);
+  EXPECT_THAT(Delivered(), ElementsAre("2 event answer", "2 end"));
+  streams_.OnGet(ExchangeId{3}, last_event_id_);
+  EXPECT_THAT(Delivered(), ElementsAre("3 nothing more"));
 }
 
-TEST_F(StreamsTest, ACancelledCallsStreamEnds) {
+TEST_F(StreamsTest, ACancelledCallsStreamEndsAndItsAnswerIsNotLost) {
+  streams_.AllowEmptyEvents();
   Call(1, 7);
+  streams_.OnSlow(ExchangeId{1});
   streams_.OnCancelled(RequestId(JsonView("7")));
   Answer(7);
-  EXPECT_THAT(Delivered(), ElementsAre("1 end"));
+  EXPECT_THAT(Delivered(), ElementsAre("1 event", "1 end"));
+  streams_.OnGet(ExchangeId{2}, last_event_id_);
+  EXPECT_THAT(Delivered(), ElementsAre("2 nothing more"));
+}
+
+TEST_F(StreamsTest, AnOlderClientGetsNoEventWithoutAMessage) {
+  Call(1, 7);
+  streams_.OnSlow(ExchangeId{1});
+  Delivered();
+  EXPECT_THAT(last_event_id_, IsEmpty());
+}
+
+TEST_F(StreamsTest, SeveralMayListenAndEachMessageGoesOnOne) {
+  streams_.OnGet(ExchangeId{1}, "");
+  Progress(9);
+  EXPECT_THAT(Delivered(), ElementsAre("1 event", "1 event message"));
+  const std::string of_the_first = last_event_id_;
+  streams_.OnGet(ExchangeId{2}, "");
+  Progress(9);
+  EXPECT_THAT(Delivered(), ElementsAre("2 event", "2 event message"));
+  streams_.OnHangUp(ExchangeId{1});
+  streams_.OnGet(ExchangeId{3}, of_the_first);
+  EXPECT_THAT(Delivered(), ElementsAre("3 event"));
 }
 
 TEST_F(StreamsTest, OnlyTheReplicaThatAskedTakesTheAnswer) {
@@ -212,7 +243,7 @@ TEST_F(StreamsTest, OnlyTheReplicaThatAskedTakesTheAnswer) {
   const Frame answer =
       MessageWith(Cat(R"("id":)", Reread(last_line_)->id_text.text(), R"(,"result":{})"));
   EXPECT_EQ(Reread(streams_.ForSession(answer).value())->id_text.text(), "4");
-  EXPECT_FALSE(Streams("there").ForSession(answer));
+  EXPECT_FALSE(Streams("there", -1).ForSession(answer));
 }
 
 TEST(Admission, AModernRequestsHeadersMustAgreeWithItsBody) {

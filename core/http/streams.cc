@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/base/text.h"
+#include "core/http/messages.h"
 #include "core/json/scalars.h"
 #include "core/json/splice.h"
 #include "core/json/text.h"
@@ -15,6 +16,9 @@ namespace understudy {
 namespace {
 
 constexpr size_t kLongestIdInEvents = 128;
+// Neither is what an id encodes to.
+constexpr std::string_view kListening = "-";
+constexpr std::string_view kOver = "";
 
 uint64_t NumberIn(std::string_view text) {
   uint64_t number = 0;
@@ -31,8 +35,8 @@ std::optional<std::string> DecodeRequestId(std::string_view encoded) {
 
 }  // namespace
 
-bool Streams::OnRequests(ExchangeId exchange, const std::vector<Frame>& requests) {
-  Stream stream;
+bool Streams::OnRequests(ExchangeId exchange, const std::vector<Frame>& requests, bool may_stream) {
+  Stream stream{.may_stream = may_stream};
   for (const Frame& request : requests) {
     if (by_request_.contains(request->id) || !stream.awaited.insert(request->id).second)
       return false;
@@ -40,12 +44,14 @@ bool Streams::OnRequests(ExchangeId exchange, const std::vector<Frame>& requests
   const uint64_t number = ++last_stream_;
   for (const Frame& request : requests) {
     by_request_.emplace(request->id, number);
+    stream.size += request.size();
     if (request->progress_token)
       by_token_[stream.tokens.emplace_back(request->progress_token)] = number;
   }
   const std::string_view id = requests.front()->id_text.text();
   if (id.size() <= kLongestIdInEvents)
-    stream.request = absl::WebSafeBase64Escape({id.data(), id.size()});
+    stream.mark = absl::WebSafeBase64Escape({id.data(), id.size()});
+  detached_bytes_ += stream.size;
   streams_.emplace(number, std::move(stream));
   Attach(number, exchange);
   return true;
@@ -57,7 +63,11 @@ void Streams::OnCancelled(const RequestId& id) {
   Stream& stream = streams_.at(request.mapped());
   stream.awaited.erase(id);
   if (!stream.awaited.empty()) return;
-  if (stream.exchange) deliveries_.push_back({*stream.exchange, Delivery::Kind::kEnd});
+  if (stream.exchange)
+    deliveries_.push_back({*stream.exchange, stream.may_stream ? Delivery::Kind::kEnd
+                                                               : Delivery::Kind::kNothingMore});
+  if (cancelled_.size() == kMostEventsKept) cancelled_.pop_front();
+  cancelled_.push_back(request.mapped());
   Close(request.mapped());
 }
 
@@ -65,61 +75,89 @@ void Streams::OnSlow(ExchangeId exchange) {
   const auto attached = attached_.find(exchange);
   if (attached == attached_.end()) return;
   Stream& stream = streams_.at(attached->second);
-  if (!std::exchange(stream.is_sse, true))
-    deliveries_.push_back(
-        {exchange, Delivery::Kind::kEvent, EventId(attached->second, last_event_, stream.request)});
-}
-
-std::optional<std::string> Streams::OnGet(ExchangeId exchange, std::string_view last_event_id) {
-  std::vector<std::string_view> parts = Split(last_event_id, '.');
-  parts.resize(4);
-  const bool is_ours = parts[0] == incarnation_;
-  const uint64_t number = NumberIn(parts[1]);
-  if (!is_ours && number != kOwnStream) {
-    if (auto lost = DecodeRequestId(parts[3])) return lost;
-  }
-  const uint64_t stream = is_ours ? number : kOwnStream;
-  const std::string request(is_ours ? parts[3] : "");
-  const bool is_open = streams_.contains(stream);
-  const auto is_due = [&](const Kept& event) {
-    return event.stream == stream &&
-           (is_ours ? event.number > NumberIn(parts[2]) : !event.was_sent);
-  };
-  const auto is_its_end = [&](const Kept& event) {
-    return event.stream == stream && event.is_last;
-  };
-  if (!is_open && std::ranges::none_of(kept_, is_its_end)) {
-    if (auto lost = DecodeRequestId(request)) return lost;
-  }
-
-  deliveries_.push_back({exchange, Delivery::Kind::kEvent});
-  for (Kept& event : kept_) {
-    if (!is_due(event)) continue;
-    event.was_sent = true;
+  if (stream.may_stream && !std::exchange(stream.is_sse, true))
     deliveries_.push_back(
         {exchange, Delivery::Kind::kEvent,
-         EventId(stream, event.number, is_open ? streams_.at(stream).request : ""), event.line});
+         takes_empty_events_ ? EventId(attached->second, last_event_, stream.mark) : ""});
+}
+
+void Streams::OnGet(ExchangeId exchange, std::string_view last_event_id) {
+  std::vector<std::string_view> parts = Split(last_event_id, '.');
+  const bool is_an_event = parts.size() == 4 && NumberIn(parts[1]) != kNoStream;
+  parts.resize(4);
+  const uint64_t stream = NumberIn(parts[1]);
+  const uint64_t after = NumberIn(parts[2]);
+  const bool is_ours = is_an_event && parts[0] == incarnation_ && stream <= last_stream_;
+  const auto open = is_ours ? streams_.find(stream) : streams_.end();
+  if (open != streams_.end() ? open->second.listens() : !is_an_event || parts[3] == kListening)
+    return Listen(exchange, is_ours ? stream : ++last_stream_, after);
+
+  if (open != streams_.end()) {
+    deliveries_.push_back({exchange, Delivery::Kind::kEvent});
+    Replay(exchange, stream, after, open->second.mark);
+    open->second.is_sse = open->second.may_stream = true;
+    return Attach(stream, exchange);
   }
-  if (is_open) {
-    Attach(stream, exchange);
-    streams_.at(stream).is_sse = true;
-  } else {
-    deliveries_.push_back({exchange, Delivery::Kind::kEnd});
+  const auto is_its_answer = [&](const Kept& event) {
+    return event.stream == stream && event.is_last;
+  };
+  const bool is_accounted_for = is_ours && (std::ranges::any_of(kept_, is_its_answer) ||
+                                            std::ranges::count(cancelled_, stream) > 0);
+  const std::optional<std::string> lost =
+      is_accounted_for ? std::nullopt : DecodeRequestId(parts[3]);
+  if (lost) {
+    deliveries_.push_back({exchange, Delivery::Kind::kEvent, EventId(stream, after, kOver),
+                           ComposeLostAnswer(*lost, code_of_lost_answers_)});
+  } else if (!is_ours || !Replay(exchange, stream, after, parts[3])) {
+    return deliveries_.push_back({exchange, Delivery::Kind::kNothingMore});
   }
-  return std::nullopt;
+  deliveries_.push_back({exchange, Delivery::Kind::kEnd});
+}
+
+void Streams::Listen(ExchangeId exchange, uint64_t stream, uint64_t after) {
+  const auto listens = [](const auto& entry) { return entry.second.listens(); };
+  if (!streams_.contains(stream) &&
+      std::cmp_equal(std::ranges::count_if(streams_, listens), kMostListening)) {
+    const auto oldest = std::ranges::find_if(streams_, listens);
+    deliveries_.push_back({oldest->second.exchange.value(), Delivery::Kind::kEnd});
+    Close(oldest->first);
+  }
+  streams_.try_emplace(stream, Stream{.mark = std::string(kListening), .is_sse = true});
+  Attach(stream, exchange);
+  deliveries_.push_back({exchange, Delivery::Kind::kEvent});
+  Replay(exchange, stream, after, kListening);
+  // What has waited is numbered afresh, so that the numbers of a stream always rise.
+  std::vector<SharedText> waiting;
+  std::erase_if(kept_, [&](const Kept& event) {
+    if (event.stream == kNoStream) kept_bytes_ -= {waiting.emplace_back(event.line).size()};
+    return event.stream == kNoStream;
+  });
+  for (SharedText& line : waiting) Send(stream, std::move(line), /*is_last=*/false);
+}
+
+// Returns whether there was anything.
+bool Streams::Replay(ExchangeId exchange, uint64_t stream, uint64_t after, std::string_view mark) {
+  const size_t before = deliveries_.size();
+  for (const Kept& event : kept_) {
+    if (event.stream == stream && event.number > after)
+      deliveries_.push_back({exchange, Delivery::Kind::kEvent,
+                             EventId(stream, event.number, event.is_last ? kOver : mark),
+                             event.line});
+  }
+  return deliveries_.size() > before;
 }
 
 void Streams::OnHangUp(ExchangeId exchange) {
-  if (const auto attached = attached_.extract(exchange))
-    streams_.at(attached.mapped()).exchange.reset();
+  const auto attached = attached_.extract(exchange);
+  if (!attached) return;
+  Stream& stream = streams_.at(attached.mapped());
+  stream.exchange.reset();
+  detached_bytes_ += stream.size;
+  if (stream.listens()) Close(attached.mapped());
 }
 
 void Streams::OnLine(const Line& line) {
-  const auto* batch = std::get_if<Batch>(&line.content);
-  const auto* single = std::get_if<Frame>(&line.content);
-  const std::vector<Frame> frames =
-      batch != nullptr ? batch->Frames()
-                       : (single != nullptr ? std::vector{*single} : std::vector<Frame>());
+  const std::vector<Frame> frames = FramesIn(line);
   if (frames.empty()) return;
   const Frame& frame = frames.front();
   if (frame.is_response()) {
@@ -142,10 +180,32 @@ void Streams::OnLine(const Line& line) {
 }
 
 void Streams::EndAll() {
-  for (const auto& [exchange, stream] : std::exchange(attached_, {})) {
-    deliveries_.push_back({exchange, Delivery::Kind::kEnd});
-    streams_.at(stream).exchange.reset();
+  while (!streams_.empty()) {
+    const auto& [number, stream] = *streams_.begin();
+    std::vector<std::string> answers;
+    for (const RequestId& id : stream.awaited)
+      answers.emplace_back(ComposeLostAnswer(id.Json(), code_of_lost_answers_).view());
+    if (!answers.empty()) {
+      Send(number, SharedText(answers.size() == 1 ? answers[0] : JsonArray(answers)),
+           /*is_last=*/true);
+      continue;
+    }
+    deliveries_.push_back({stream.exchange.value(), Delivery::Kind::kEnd});
+    Close(number);
   }
+}
+
+void Streams::KeepAtMost(ByteCount bytes) {
+  for (; !kept_.empty() && (kept_.size() > kMostEventsKept || kept_bytes_ > bytes);
+       kept_.pop_front())
+    kept_bytes_ -= {kept_.front().line.size()};
+}
+
+bool Streams::LearnIncarnation(std::string_view id) {
+  const size_t dot = id.find('.');
+  if (dot != incarnation_.size() || id.substr(0, dot) <= latest_incarnation_) return false;
+  latest_incarnation_ = id.substr(0, dot);
+  return true;
 }
 
 std::optional<SharedText> Streams::ForSession(const Frame& answer) const {
@@ -154,29 +214,33 @@ std::optional<SharedText> Streams::ForSession(const Frame& answer) const {
   return WithId(answer, Cat(NumberIn(std::string_view(id).substr(incarnation_.size() + 1))));
 }
 
-std::string Streams::EventId(uint64_t stream, uint64_t number, const std::string& request) const {
-  return Cat(incarnation_, ".", stream, ".", number, ".", request);
+std::string Streams::EventId(uint64_t stream, uint64_t number, std::string_view mark) const {
+  return Cat(incarnation_, ".", stream, ".", number, ".", mark);
 }
 
 // A server on stdio cannot say which request a callback or a log line belongs to. A client need not
-// have opened the session's own stream, so they go with the latest request that it listens to.
+// have opened a listening stream, so they go with the latest request that it listens to.
 uint64_t Streams::StreamFor(const Frame& frame) const {
   if (frame->method == Method::kProgress) {
     const auto stream = by_token_.find(RequestId(frame->body["progressToken"]));
-    if (stream != by_token_.end()) return stream->second;
+    if (stream != by_token_.end() && streams_.at(stream->second).may_stream) return stream->second;
   }
   const Method method = frame->method;
   const bool is_of_session = method == Method::kToolsChanged || method == Method::kPromptsChanged ||
                              method == Method::kResourcesChanged ||
                              method == Method::kResourceUpdated;
-  if (is_of_session && streams_.at(kOwnStream).exchange) return kOwnStream;
-  for (auto stream = streams_.rbegin(); stream != streams_.rend(); ++stream) {
-    if (stream->second.exchange) return stream->first;
+  uint64_t second_best = kNoStream;
+  for (auto each = attached_.rbegin(); each != attached_.rend(); ++each) {
+    const Stream& stream = streams_.at(each->second);
+    if (!stream.may_stream) continue;
+    if (stream.listens() == is_of_session) return each->second;
+    if (second_best == kNoStream) second_best = each->second;
   }
-  return kOwnStream;
+  return second_best;
 }
 
 void Streams::Send(uint64_t stream, SharedText line, bool is_last) {
+  if (stream == kNoStream) return Keep({stream, 0, std::move(line), false});
   Stream& state = streams_.at(stream);
   const std::optional<ExchangeId> exchange = state.exchange;
   if (is_last && !state.is_sse) {
@@ -184,34 +248,42 @@ void Streams::Send(uint64_t stream, SharedText line, bool is_last) {
     return Close(stream);
   }
   state.is_sse = true;
-  kept_bytes_ += {line.size()};
-  kept_.push_back({stream, ++last_event_, line, is_last, exchange.has_value()});
-  for (; !kept_.empty() && (kept_.size() > kMostEventsKept || kept_bytes_ > kMostBytesKept);
-       kept_.pop_front())
-    kept_bytes_ -= {kept_.front().line.size()};
+  Keep({stream, ++last_event_, line, is_last});
   // The last event names no request, so that a client which resumes from it is not told that one
   // was lost.
   if (exchange)
     deliveries_.push_back({*exchange, Delivery::Kind::kEvent,
-                           EventId(stream, last_event_, is_last ? "" : state.request),
+                           EventId(stream, last_event_, is_last ? kOver : state.mark),
                            std::move(line)});
   if (exchange && is_last) deliveries_.push_back({*exchange, Delivery::Kind::kEnd});
   if (is_last) Close(stream);
 }
 
-// A client that connects again has given up its last connection, whether or not we have noticed.
+void Streams::Keep(Kept event) {
+  kept_bytes_ += {event.line.size()};
+  kept_.push_back(std::move(event));
+  KeepAtMost(kMostBytesKept);
+}
+
+// A client that resumes a stream has given up its last connection, whether or not we have noticed.
 void Streams::Attach(uint64_t stream, ExchangeId exchange) {
-  if (const std::optional<ExchangeId> earlier =
-          std::exchange(streams_.at(stream).exchange, exchange)) {
+  Stream& state = streams_.at(stream);
+  if (const std::optional<ExchangeId> earlier = std::exchange(state.exchange, exchange)) {
     attached_.erase(*earlier);
     deliveries_.push_back({*earlier, Delivery::Kind::kEnd});
+  } else {
+    detached_bytes_ -= state.size;
   }
   attached_.emplace(exchange, stream);
 }
 
 void Streams::Close(uint64_t stream) {
   const Stream closed = std::move(streams_.extract(stream).mapped());
-  if (closed.exchange) attached_.erase(*closed.exchange);
+  if (closed.exchange) {
+    attached_.erase(*closed.exchange);
+  } else {
+    detached_bytes_ -= closed.size;
+  }
   for (const RequestId& id : closed.awaited) by_request_.erase(id);
   for (const RequestId& token : closed.tokens) {
     if (const auto owner = by_token_.find(token);

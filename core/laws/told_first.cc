@@ -17,7 +17,7 @@ class ToldFirstLaw : public Law {
 
   void OnAction(const Action& action) override {
     const auto* log = std::get_if<action::Log>(&action);
-    if (log == nullptr ||
+    if (log == nullptr || settings().shared ||
         (log->occurrence != Occurrence::kStateLost && log->occurrence != Occurrence::kContextLost))
       return;
     untold_ = true;

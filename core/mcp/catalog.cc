@@ -95,4 +95,12 @@ bool KeepsSessionState(const Catalog& tools, const Settings& settings) {
   });
 }
 
+bool CanBeShared(const Catalog& tools, const Settings& settings) {
+  return !KeepsSessionState(tools, settings) &&
+         (settings.stateless ||
+          std::ranges::all_of(tools.entries(), [&](const Catalog::Entry& tool) {
+            return tool.contract.IsExcused(tools.shared_words());
+          }));
+}
+
 }  // namespace understudy

@@ -66,6 +66,8 @@ Catalog::Difference Compare(const SharedCatalog& earlier, const SharedCatalog& l
 
 // Whether any of these tools leaves something that belongs to one session.
 bool KeepsSessionState(const Catalog& tools, const Settings& settings);
+// Whether none could, for all that we know.
+bool CanBeShared(const Catalog& tools, const Settings& settings);
 
 // Removes a tool's private effect declaration, and its _meta if nothing else is in it.
 void HideEffect(JsonView definition, Splice& splice);

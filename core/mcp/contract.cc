@@ -140,6 +140,13 @@ void ApplyOverrides(const std::string& tool, const ContractOverrides& overrides,
 
 }  // namespace
 
+Setup Contract::SetupBy(const Frame& call, size_t shared_words) const {
+  if (!state_is_unknown()) return {};
+  Setup setup = SetupOf(call, name, !only_reads);
+  if (!IsExcused(shared_words)) setup.sign = std::max(setup.sign, Setup::Sign::kUnexcused);
+  return setup;
+}
+
 DeclaredContract ReadContract(const std::string& tool, JsonView definition,
                               const ContractOverrides& overrides) {
   DeclaredContract declared;

@@ -58,6 +58,7 @@ struct Contract {
   }
   // Whether only a guess can tell if its calls set the session up.
   bool state_is_unknown() const { return !declared && !no_setup && stateless(); }
+  Setup SetupBy(const Frame& call, size_t shared_words) const;
   // Whether they count as no setup, unless their SQL says so. `shared_words` are its catalog's.
   bool IsExcused(size_t shared_words) const {
     return !state_is_unknown() ||

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/text.h"
 #include "core/json/text.h"
+#include "core/wire/compose.h"
 
 namespace understudy {
 namespace {
@@ -39,6 +41,33 @@ bool AdmitsNotice(JsonView definition) {
   }
   // A server that is itself supervised has declared it already.
   return !properties[kNoticeMember] || properties[kNoticeMember]["type"].Spells("string");
+}
+
+namespace {
+
+bool FitsStructured(const Frame& result, bool admits) {
+  const JsonView structured = result->body["structuredContent"];
+  const JsonView earlier = structured[kNoticeMember];
+  return admits && structured.is_object() && (!earlier || earlier.is_string());
+}
+
+}  // namespace
+
+bool HasRoomForNotice(const Frame& result, bool admits) {
+  return result->body["content"].is_array() || FitsStructured(result, admits);
+}
+
+SharedText WithNotice(const Frame& result, bool admits, std::string_view news) {
+  const std::string text = Cat("[understudy]", news);
+  Splice splice(result.text());
+  if (const JsonView content = result->body["content"]; content.is_array())
+    splice.Append(content, TextBlock(text));
+  if (FitsStructured(result, admits)) {
+    const JsonView structured = result->body["structuredContent"];
+    const JsonView earlier = structured[kNoticeMember];
+    splice.Set(structured, kNoticeMember, Quote(Cat(earlier.String(), earlier ? "\n" : "", text)));
+  }
+  return splice.Apply();
 }
 
 }  // namespace understudy

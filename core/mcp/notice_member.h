@@ -7,6 +7,7 @@
 
 #include "core/json/splice.h"
 #include "core/json/view.h"
+#include "core/wire/frame.h"
 
 namespace understudy {
 
@@ -23,5 +24,9 @@ void DeclareNotice(JsonView definition, Splice& splice);
 
 // Whether a valid result stays valid with the member, under the schema as DeclareNotice leaves it.
 bool AdmitsNotice(JsonView definition);
+
+// Of a tool's result. `admits` is AdmitsNotice() of its tool, and `news` begins with a space.
+bool HasRoomForNotice(const Frame& result, bool admits);
+SharedText WithNotice(const Frame& result, bool admits, std::string_view news);
 
 }  // namespace understudy

@@ -1,5 +1,7 @@
 #include "core/wire/envelope_reader.h"
 
+#include <new>
+
 #include "core/json/walk.h"
 #include "core/wire/line.h"
 
@@ -158,7 +160,11 @@ Reading EnvelopeReader::Read(std::string_view text, Envelope& envelope) {
   Reading reading{Verdict::kNotJson, {}};
   simdjson::ondemand::document document;
   const size_t capacity = text.size() + ByteBuffer::kPadding;
-  if (parser_->iterate(text.data(), text.size(), capacity).get(document) == simdjson::SUCCESS) {
+  const simdjson::error_code error =
+      parser_->iterate(text.data(), text.size(), capacity).get(document);
+  // Our own lack of memory says nothing of the text.
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (error == simdjson::SUCCESS) {
     reading.verdict = Judge(document, text, strict_, envelope, reading.elements);
   } else if (!simdjson::validate_utf8(text.data(), text.size())) {
     reading.verdict = Verdict::kNotUtf8;

@@ -31,4 +31,10 @@ bool IsPieceOfJson(std::string_view text) {
          (trimmed.ends_with("}}") && std::ranges::count(text, '}') > std::ranges::count(text, '{'));
 }
 
+std::vector<Frame> FramesIn(const Line& line) {
+  if (const auto* frame = std::get_if<Frame>(&line.content)) return {*frame};
+  const auto* batch = std::get_if<Batch>(&line.content);
+  return batch != nullptr ? batch->Frames() : std::vector<Frame>();
+}
+
 }  // namespace understudy

@@ -75,4 +75,7 @@ struct RawLine {
   bool oversize = false;  // Then `bytes` is the outline.
 };
 
+// Of a frame or a batch; none of anything else.
+std::vector<Frame> FramesIn(const Line& line);
+
 }  // namespace understudy

@@ -122,6 +122,12 @@ void AddInstance(const Instance& instance, Exposition& out) {
     out.Add({"calls_failed_total", "counter", "Calls that understudy failed."},
             Cat(labels, ",", Label("reason", failures.reason())), failures.count());
   }
+  if (!status.listen_address().empty())
+    gauge("sessions", "Sessions that it serves.", status.sessions());
+  for (const auto& refusals : counters.refusals()) {
+    out.Add({"http_refusals_total", "counter", "HTTP requests that were turned away."},
+            Cat(labels, ",", Label("status", Cat(refusals.http_status()))), refusals.count());
+  }
   for (const v1::ToolLatency& tool : status.latency()) AddLatency(tool, labels, out);
 }
 

@@ -22,7 +22,9 @@ constexpr auto kServeOptions = std::to_array<Option>(
      {"no-auth", "", "Let anybody in: for use behind a proxy that authenticates", kServing},
      {"allow-host", "NAME", "A name by which clients may reach us; repeatable", kServing},
      {"allow-origin", "ORIGIN", "A web page that may call us; repeatable", kServing},
-     {"max-sessions", "N", "Sessions before more get 503 (64)", kServing},
+     {"share", "", "Let clients of revision 2026-07-28 share a worker, whatever its tools",
+      kServing},
+     {"max-sessions", "N", "The most sessions at a time (64)", kServing},
      {"session-timeout", "DURATION", "End a session that is unused for so long (30m)", kServing},
      {"session-key-file", "FILE", "Sign session ids, so that another replica can take them up",
       kServing}});
@@ -42,6 +44,7 @@ absl::Status ReadSessionLimits(const Arguments& arguments, ServePlan& plan) {
       arguments.Has("session-timeout") ? ParseDuration(arguments.Value("session-timeout")) : 30min;
   if (!timeout) return WrongValue(arguments, "session-timeout", "a duration such as 90s or 30m");
   if (*timeout > 0s) plan.session_timeout = timeout;
+  plan.shares = arguments.Has("share");
   return absl::OkStatus();
 }
 

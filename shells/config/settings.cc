@@ -155,6 +155,7 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.standby = config.standby();
   settings.agent_tools = config.agent_tools();
   settings.private_output = config.private_output();
+  settings.shared = config.shared();
   settings.lazy = config.lazy();
   settings.remembers = config.remember();
 
@@ -212,6 +213,7 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.set_standby(settings.standby);
   config.set_agent_tools(settings.agent_tools);
   if (settings.private_output) config.set_private_output(true);
+  if (settings.shared) config.set_shared(true);
   config.set_lazy(settings.lazy);
   config.set_remember(settings.remembers);
   config.clear_restart_on();

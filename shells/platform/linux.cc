@@ -52,6 +52,12 @@ ByteCount Drain(const Descriptor& read_end) {
       std::max<ssize_t>(0, read(read_end.get(), bytes.data(), bytes.size())))};
 }
 
+ByteCount BytesUnsentIn(int socket) {
+  int count = 0;
+  ioctl(socket, TIOCOUTQ, &count);
+  return {static_cast<uint64_t>(count)};
+}
+
 bool PipeHasReader(int write_end) {
   pollfd watched{write_end, 0, 0};
   return poll(&watched, 1, 0) != 1 || (watched.revents & POLLERR) == 0;

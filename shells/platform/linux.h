@@ -28,6 +28,8 @@ std::optional<ByteCount> BytesInPipe(int end);
 
 // Discards what lies in a pipe now, and returns how much that was.
 ByteCount Drain(const Descriptor& read_end);
+// What a socket has been given, and its peer has not acknowledged.
+ByteCount BytesUnsentIn(int socket);
 bool PipeHasReader(int write_end);
 bool PipeHasWriter(int read_end);
 

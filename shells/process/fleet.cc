@@ -6,6 +6,11 @@
 #include "shells/process/confinement.h"
 
 namespace understudy {
+namespace {
+
+constexpr Duration kFleetLookInterval = 25ms;
+
+}  // namespace
 
 Fleet::Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, ByteCount max_frame,
              const EventSink& sink, Hooks hooks)
@@ -29,11 +34,10 @@ void Fleet::Start(const action::StartWorker& start) {
 }
 
 void Fleet::LaunchFirstIfFree() {
-  constexpr Duration kLookInterval = 25ms;
   WorkerProcess& worker = workers_.at(first_.value().start.worker);
   if (!worker.killed() && sink_.Now() < first_->latest &&
       std::ranges::any_of(first_->awaited, IsAlive))
-    return next_try_.Set(sink_.Now() + kLookInterval);
+    return next_try_.Set(sink_.Now() + kFleetLookInterval);
   Launch(first_->start);
 }
 
@@ -99,6 +103,27 @@ void Fleet::StartBuild(const std::string& command) {
 
 void Fleet::SignalBuild(Signal signal) {
   if (build_) build_->SendSignal(signal);
+}
+
+void Fleet::WindDown(std::function<void()> then) {
+  const StopTimes times = reaper_.policy().times;
+  for (auto& [id, worker] : workers_) {
+    worker.CloseInput();
+    worker.Pause(false);
+    if (worker.tree()) stops_.try_emplace(id, *worker.tree(), times, times.save_delay());
+  }
+  next_stop_
+      .emplace(loop_,
+               [this, then = std::move(then)] {
+                 for (auto stop = stops_.begin(); stop != stops_.end();) {
+                   const auto worker = workers_.find(stop->first);
+                   const bool is_over =
+                       worker == workers_.end() || worker->second.Proceed(stop->second);
+                   stop = is_over ? stops_.erase(stop) : std::next(stop);
+                 }
+                 stops_.empty() ? then() : next_stop_->Set(sink_.Now() + kFleetLookInterval);
+               })
+      .Set(sink_.Now());
 }
 
 void Fleet::Look() {

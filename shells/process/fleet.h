@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "shells/platform/background.h"
+#include "shells/process/orderly_stop.h"
 #include "shells/process/shell_command.h"
 #include "shells/process/worker_process.h"
 
@@ -34,6 +35,9 @@ class Fleet final : public WorkerPort {
 
   void StartBuild(const std::string& command);
   void SignalBuild(Signal signal);
+
+  // For when no core is left to stop the workers in order. `then` runs once they may be killed.
+  void WindDown(std::function<void()> then);
 
   void Look() override;
   void Flush() override;
@@ -64,6 +68,8 @@ class Fleet final : public WorkerPort {
   };
   std::optional<FirstStart> first_;
   Timer next_try_;
+  std::map<WorkerId, OrderlyStop> stops_;
+  std::optional<Timer> next_stop_;
   SignalWatch child_signal_;
   Background background_;
 };

@@ -10,6 +10,7 @@
 #include "shells/platform/loop.h"
 #include "shells/process/child.h"
 #include "shells/process/file_activity.h"
+#include "shells/process/orderly_stop.h"
 #include "shells/secrets/secrets.h"
 #include "shells/supervisor/event_sink.h"
 #include "shells/supervisor/ports.h"
@@ -44,6 +45,11 @@ class WorkerProcess final : public WorkerLink {
   void CatchUp();
   void Look();
 
+  // As OrderlyStop::Proceed.
+  bool Proceed(OrderlyStop& stop) {
+    return !child_ ||
+           stop.Proceed(child_->pipes(), reader_.bytes_read() + error_reader_.bytes_read());
+  }
   // Call after SIGCHLD.
   void CheckForExit();
 

@@ -117,7 +117,10 @@ bool RemoteSession::Cancel(const Frame& cancellation) {
 
 std::vector<Header> RemoteSession::HeadersOfSession(std::string_view accepted) const {
   std::vector<Header> headers{{"Accept", std::string(accepted)}};
-  if (!session_id_.empty()) headers.push_back({std::string(kSessionHeader), session_id_});
+  if (!session_id_.empty()) {
+    headers.push_back({std::string(kSessionHeader), session_id_});
+    headers.push_back({std::string(kNoTakeUpHeader), "1"});
+  }
   if (!version_.empty())
     headers.push_back({std::string(kVersionHeader), EncodeHeaderValue(version_)});
   return headers;

@@ -40,32 +40,60 @@ bool IsLoopbackOrigin(const std::string& origin) {
                  {"localhost", "127.0.0.1", "[::1]"});
 }
 
+bool IsNamed(const std::vector<std::string>& allowed, const std::string& given) {
+  return std::ranges::any_of(allowed,
+                             [&](const std::string& each) { return Lower(each) == Lower(given); });
+}
+
+bool LetsIn(const Gate& gate, const std::string& origin) {
+  return IsLoopbackOrigin(origin) || IsNamed(gate.origins, origin);
+}
+
 }  // namespace
 
-std::optional<HttpResponse> Gate::Refusal(const ServedRequest& head) const {
-  const auto names = [](const std::vector<std::string>& allowed, const std::string& given) {
-    return std::ranges::any_of(
-        allowed, [&](const std::string& each) { return Lower(each) == Lower(given); });
-  };
+bool IsPreflight(const ServedRequest& head) {
+  return head.method == "OPTIONS" && head.headers.contains("origin") &&
+         head.headers.contains("access-control-request-method");
+}
+
+std::optional<Denial> Gate::Refusal(const ServedRequest& head) const {
   const std::string authority = head.HeaderValue("host");
   const std::string host = WithoutPort(authority);
-  if (host != "localhost" && !IsAddress(host) && !names(hosts, host) && !names(hosts, authority))
-    return Denied({403, kBadTransport, "This Host is not allowed; name it with --allow-host"});
-  const std::string origin = head.HeaderValue("origin");
-  if (head.headers.contains("origin") && !IsLoopbackOrigin(origin) && !names(origins, origin))
-    return Denied({403, kBadTransport, "This Origin is not allowed; name it with --allow-origin"});
-  if (!token) return std::nullopt;
+  if (host != "localhost" && !IsAddress(host) && !IsNamed(hosts, host) &&
+      !IsNamed(hosts, authority))
+    return Denial{403, kBadTransport, "This Host is not allowed; name it with --allow-host"};
+  if (head.headers.contains("origin") && !LetsIn(*this, head.HeaderValue("origin")))
+    return Denial{403, kBadTransport, "This Origin is not allowed; name it with --allow-origin"};
+  if (!token || IsPreflight(head)) return std::nullopt;
   constexpr std::string_view kScheme = "bearer ";
   const std::string given = head.HeaderValue("authorization");
   if (Lower(given).starts_with(kScheme) &&
       AreEqualSecrets(Trim(std::string_view(given).substr(kScheme.size())), *token))
     return std::nullopt;
-  HttpResponse response =
-      Denied({401, kBadTransport,
-              "Send the header Authorization: Bearer TOKEN, with the token from "
-              "the file that understudy named as it started"});
-  response.headers.push_back({"WWW-Authenticate", "Bearer"});
-  return response;
+  return Denial{401,
+                kBadTransport,
+                "Send the header Authorization: Bearer TOKEN, with the token from the file that "
+                "understudy named as it started",
+                {},
+                {{"WWW-Authenticate", "Bearer"}}};
+}
+
+// The parser has let no control character into the values that this gives back.
+std::vector<Header> Gate::CorsHeaders(const ServedRequest& head) const {
+  const std::string origin = head.HeaderValue("origin");
+  if (!LetsIn(*this, origin)) return {};
+  std::vector<Header> headers{{"Access-Control-Allow-Origin", origin}, {"Vary", "Origin"}};
+  if (!IsPreflight(head)) {
+    headers.push_back(
+        {"Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After"});
+    return headers;
+  }
+  headers.push_back({"Access-Control-Allow-Methods", "GET, POST, DELETE"});
+  // Tools may ask for headers of any name.
+  headers.push_back(
+      {"Access-Control-Allow-Headers", head.HeaderValue("access-control-request-headers")});
+  headers.push_back({"Access-Control-Max-Age", "600"});
+  return headers;
 }
 
 absl::StatusOr<std::string> ReadSecretFile(std::string_view option, const std::string& path) {
@@ -111,11 +139,6 @@ std::string RandomText(size_t bytes) {
 
 bool AreEqualSecrets(std::string_view one, std::string_view other) {
   return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
-}
-
-HttpResponse Denied(const Denial& denial, std::string_view id) {
-  return {denial.status,
-          ComposeError(id, denial.code, "[understudy] " + denial.message, denial.data)};
 }
 
 }  // namespace understudy

@@ -14,7 +14,10 @@
 namespace understudy {
 
 struct Gate {
-  std::optional<HttpResponse> Refusal(const ServedRequest& head) const;
+  // A browser's preflight needs no token.
+  std::optional<Denial> Refusal(const ServedRequest& head) const;
+  // What lets a page read our answer, if its origin is let in.
+  std::vector<Header> CorsHeaders(const ServedRequest& head) const;
 
   std::optional<std::string> token;  // Empty under --no-auth.
   std::vector<std::string>
@@ -32,7 +35,6 @@ std::string RandomText(size_t bytes);
 // Its time says nothing of where they differ.
 bool AreEqualSecrets(std::string_view one, std::string_view other);
 
-// A JSON-RPC error under an HTTP status. `id` is JSON, or empty.
-HttpResponse Denied(const Denial& denial, std::string_view id = {});
+bool IsPreflight(const ServedRequest& head);
 
 }  // namespace understudy

@@ -1,19 +1,19 @@
-// Finds each HTTP request its session, and keeps the sessions within their limits.
-
+// Binds the hub to sockets, sessions, signals and the clock. It decides nothing of MCP.
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
-#include <unordered_map>
-#include <variant>
 
+#include "core/hub/hub.h"
+#include "proto/status.pb.h"
 #include "shells/serve/gate.h"
-#include "shells/serve/handshake_session.h"
-#include "shells/serve/joint_rollovers.h"
+#include "shells/serve/http_server.h"
 #include "shells/serve/new_code.h"
+#include "shells/serve/served_session.h"
 #include "shells/serve/session_ids.h"
-#include "shells/serve/shared_session.h"
 
 namespace understudy {
 
@@ -23,6 +23,7 @@ struct ServePlan {
   std::optional<std::string> session_key;
   size_t max_sessions;
   Timeout session_timeout;
+  bool shares;
   std::string build;
   std::function<std::unique_ptr<Observer>(const Settings&)> make_recorder;
   std::function<std::string()> metrics;
@@ -51,66 +52,40 @@ class Gateway final : private HttpServer::Handler {
   void RequestRollover(event::RolloverRequested request);
 
  private:
-  enum class Phase { kReady, kUnready, kFinishingCalls, kClosingSessions };
-  struct Incoming {
-    ServedRequest request;
-    std::optional<Line> body;  // Of a POST.
-  };
-  // What becomes of it: a session has it, or it waits for an ending session's worker to go.
-  struct Taken {};
-  struct Waits {};
-  using Routed = std::variant<Taken, Waits, HttpResponse>;
-
-  std::optional<HttpResponse> Admit(const ServedRequest& head) override;
+  Admission Admit(const ServedRequest& head, bool is_crowded) override;
+  void OnRefused(int status, std::string_view why) override;
+  ByteCount retained() const override { return hub_.retained(); }
   void OnRequest(ExchangeId exchange, ServedRequest request) override;
-  void OnSlow(ExchangeId exchange, uint64_t owner, bool again) override;
-  void OnHangUp(ExchangeId exchange, uint64_t owner) override;
+  void OnSlow(ExchangeId exchange, bool again) override;
+  void OnHangUp(ExchangeId exchange) override;
 
-  void Dispatch(ExchangeId exchange, Incoming incoming);
-  Routed Route(ExchangeId exchange, const Incoming& incoming);
-  Routed OnDelete(const std::string& id);
-  Routed OnInitialize(ExchangeId exchange, const Line& initialize);
-  Routed OnModern(ExchangeId exchange, const Frame& message, const HeaderMap& headers);
-  Routed OnRequestInSession(ExchangeId exchange, const Incoming& incoming);
-  // Empty if another session may start now.
-  std::optional<Routed> LackOfRoom() const;
-  HandshakeSession& AddSession(std::string id);
-  ServedSession* FindSession(uint64_t number);
-
-  void TellAll(const NewCode::What& what);
   void OnStep(const ServedSession& session, const Event& event, const std::vector<Action>& actions);
-  void OnOutcome(uint64_t session, bool is_ending, const action::RolloverOutcome& outcome);
-  void PrepareCodeForNobody(const NewCode::What& last);
-  void OnSignal(Signal signal);
+  void Post(hub::SessionNumber session, NewCode::What what);
+  // An action may lead to more, which wait their turn.
+  void Perform(hub::Actions actions);
+  void Perform(hub::Action& action);
   void Flush();
-  void RemoveEnded();
-  void AdvanceDrain();
 
   Loop& loop_;
   LogSink& log_;
+  SessionLog& session_log_;
   ServePlan plan_;
   const Settings& settings_;
   SessionIds ids_;
+  hub::Hub hub_;
   HttpServer http_;
   NewCode code_;
-  Decoder from_client_{Decoder::Source::kClient};
-  Decoder to_client_{Decoder::Source::kWorker};
   Commons commons_;
   Observer* observer_ = nullptr;
 
-  std::map<uint64_t, std::unique_ptr<ServedSession>> sessions_;
-  std::unordered_map<std::string, HandshakeSession*> by_id_;
-  SharedSession* shared_ = nullptr;
-  std::optional<std::string> obstacle_to_sharing_;  // Until the code changes.
-  std::vector<uint64_t> ended_;
-  uint64_t last_session_ = 0;
+  std::map<hub::SessionNumber, std::unique_ptr<ServedSession>> sessions_;
+  std::vector<hub::SessionNumber> ended_;
   v1::Status counts_of_ended_;
-  std::map<ExchangeId, Incoming> waiting_;
-  JointRollovers rollovers_;
+  std::deque<hub::Action> to_perform_;
+  bool performing_ = false;
+  Deadline finish_by_;
 
-  Phase phase_ = Phase::kReady;
-  Deadline phase_ends_;
-  Timer phase_timer_;
+  Timer timer_;
   std::list<SignalWatch> signals_;
   BeforeWaiting before_waiting_;
 };

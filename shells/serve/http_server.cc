@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -14,11 +15,14 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "shells/platform/line_writer.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
 
 constexpr size_t kMostConnections = 4096;
+// Past that, these few are still read, since one may be a balancer's probe.
+constexpr size_t kMostCrowded = 64;
 constexpr Duration kTimeForHead = 10s;
 constexpr Duration kTimeForBody = 60s;
 constexpr Duration kIdleTime = 75s;
@@ -34,9 +38,7 @@ std::string Hexadecimal(size_t number) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr};
 }
 
-HttpResponse Plain(int status, std::string_view text) {
-  return {status, SharedText(std::string(text)), {}, "text/plain"};
-}
+constexpr std::string_view kVersion = "HTTP/1.1 ";
 
 }  // namespace
 
@@ -78,8 +80,9 @@ absl::StatusOr<Listener> Listener::At(const std::string& address) {
 // destroyed.
 class HttpServer::Connection {
  public:
-  Connection(HttpServer& server, Descriptor socket)
+  Connection(HttpServer& server, Descriptor socket, bool is_crowded)
       : server_(server),
+        is_crowded_(is_crowded),
         socket_(std::move(socket)),
         parser_(server.max_body_),
         ready_(server.loop_, socket_.get(),
@@ -87,10 +90,12 @@ class HttpServer::Connection {
                  is_ready_ = true;
                  Stir();
                }),
-        timer_(server.loop_, [this] {
-          is_due_ = true;
-          Stir();
-        }) {
+        timer_(server.loop_,
+               [this] {
+                 is_due_ = true;
+                 Stir();
+               }),
+        next_look_(server.loop_, [this] { Stir(); }) {
     Allow(kTimeForHead);
     is_ready_ = true;
     Stir();
@@ -99,11 +104,18 @@ class HttpServer::Connection {
   ~Connection() {
     server_.buffered_ -= counted_;
     server_.stirred_.erase(this);
+    if (is_crowded_) std::erase(server_.crowded_, this);
   }
 
   void Stir() { server_.stirred_.insert(this); }
-  void SetOwner(uint64_t owner) { owner_ = owner; }
-  void AddHeader(Header header) { headers_.push_back(std::move(header)); }
+  // At its next Advance().
+  void Drop() {
+    is_dropped_ = true;
+    writer_ = LineWriter();
+    Recount();
+    Stir();
+  }
+  ByteCount unread_output() const { return is_blocked_ ? writer_.unwritten() : ByteCount{}; }
   bool has_output() const { return writer_.unwritten().value > 0; }
 
   void Respond(const HttpResponse& response) {
@@ -111,15 +123,17 @@ class HttpServer::Connection {
     headers_.insert(headers_.end(), response.headers.begin(), response.headers.end());
     const size_t size = response.body.size();
     if (size > 0) headers_.push_back({"Content-Type", std::string(response.type)});
-    WriteHead(response.status, Cat("Content-Length: ", size > 0 ? size + 1 : 0, "\r\n"));
+    WriteHead(response.status, response.status == 204
+                                   ? ""
+                                   : Cat("Content-Length: ", size > 0 ? size + 1 : 0, "\r\n"));
     if (size > 0 && !is_head_request_) writer_.AddLine(response.body);
     EndExchange();
   }
 
-  void SendEvent(std::string_view id, const SharedText& line, bool has_empty_data) {
+  void SendEvent(std::string_view id, const SharedText& line, const std::vector<Header>& headers) {
+    headers_.insert(headers_.end(), headers.begin(), headers.end());
     BeginStream();
-    const bool has_data = line.size() > 0 || has_empty_data;
-    WriteChunk(Cat(id.empty() ? "" : Cat("id: ", id, "\n"), has_data ? "data: " : ":"), line);
+    WriteChunk(id.empty() ? (line.size() > 0 ? "data: " : ":") : Cat("id: ", id, "\ndata: "), line);
   }
 
   void EndStream() {
@@ -130,18 +144,22 @@ class HttpServer::Connection {
 
   // Returns false if it is over.
   bool Advance() {
-    if (std::exchange(is_ready_, false) && !is_blocked_ && !Read()) return HangUp();
+    if (is_dropped_) return HangUp();
+    if (std::exchange(is_ready_, false) && !is_blocked_ && !input_ended_ && !Read())
+      return HangUp();
     if (std::exchange(is_due_, false) && !OnDue()) return HangUp();
     while (IsReceiving() && !has_output() && Parse()) {
     }
-    if (!Write()) return HangUp();
+    if (!Write() || (input_ended_ && !AwaitsAnswer())) return HangUp();
+    Recount();
     if (!has_output() && phase_ == Phase::kIdle && server_.draining_ && input_.empty())
       return false;
     if (!has_output() && phase_ == Phase::kClosing) shutdown(socket_.get(), SHUT_WR);
     // A peer that sends ahead is not read, but its end is still seen.
+    using For = Readiness::For;
     const bool is_full = !IsReceiving() && input_.size() > RequestParser::kLargestHead;
-    ready_.Wait(is_blocked_ ? Readiness::For::kWriting
-                            : (is_full ? Readiness::For::kHangUp : Readiness::For::kReading));
+    const For input = input_ended_ ? For::kNothing : (is_full ? For::kHangUp : For::kReading);
+    ready_.Wait(is_blocked_ ? For::kWriting : input);
     return true;
   }
 
@@ -161,7 +179,32 @@ class HttpServer::Connection {
     std::array<char, 65536> chunk;
     const ssize_t count = read(socket_.get(), chunk.data(), chunk.size());
     if (count > 0 && phase_ != Phase::kClosing) input_.append(chunk.data(), count);
-    return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
+    if (count == 0) OnInputEnded();
+    return count >= 0 || errno == EAGAIN || errno == EINTR;
+  }
+
+  // A peer that has ended only its side looks like one that has gone, until it is sent something:
+  // only the second answers with a reset. Every response begins alike, so that is what it gets.
+  void OnInputEnded() {
+    input_ended_ = true;
+    if (phase_ == Phase::kStreaming) WriteChunk(":", {});
+    if (phase_ == Phase::kAnswering)
+      writer_.AddText(std::string(std::exchange(unsent_version_, {})));
+  }
+
+  // Once its input has ended.
+  bool AwaitsAnswer() {
+    pollfd state{socket_.get(), 0, 0};
+    if (poll(&state, 1, 0) != 0) return false;
+    look_interval_ = std::min<Duration>(2 * look_interval_, kKeepAlive);
+    next_look_.Set(server_.loop_.Now() + look_interval_);
+    return exchange_ || has_output() || (phase_ == Phase::kIdle && !input_.empty());
+  }
+
+  void Recount() {
+    server_.buffered_ -= counted_;
+    counted_ = ByteCount{parser_.request().body.size()} + taken_body_ + writer_.unwritten();
+    server_.buffered_ += counted_;
   }
 
   bool Write() {
@@ -169,22 +212,31 @@ class HttpServer::Connection {
     if (before.value == 0) return true;
     const LineWriter::Result result = writer_.Flush(socket_.get());
     const bool was_blocked = std::exchange(is_blocked_, result == LineWriter::Result::kBlocked);
-    if (is_blocked_ && (!was_blocked || writer_.unwritten() < before))
-      timer_.Set(server_.loop_.Now() + kLongestStall);
+    if (is_blocked_ && (!was_blocked || writer_.unwritten() < before)) AllowStall();
     if (was_blocked && !is_blocked_) Allow(allowance_);
     if (!has_output() && IsReceiving() && !input_.empty()) Stir();
     return result != LineWriter::Result::kBroken &&
            writer_.unwritten() <= server_.max_body_ + kRoomBehindALine;
   }
 
+  void AllowStall() {
+    unsent_in_kernel_ = BytesUnsentIn(socket_.get());
+    timer_.Set(server_.loop_.Now() + kLongestStall);
+  }
+
   bool OnDue() {
+    // The kernel takes more only once a third of its buffer is free, which may be megabytes.
+    if (is_blocked_ && BytesUnsentIn(socket_.get()) < unsent_in_kernel_) {
+      AllowStall();
+      return true;
+    }
     if (is_blocked_ || (phase_ != Phase::kAnswering && phase_ != Phase::kStreaming)) return false;
     const bool again = allowance_ == kKeepAlive;
     Allow(kKeepAlive);
     if (phase_ == Phase::kStreaming) {
       WriteChunk(":", {});
     } else {
-      server_.handler_.OnSlow(exchange_.value(), owner_, again);
+      server_.handler_.OnSlow(exchange_.value(), again);
     }
     return true;
   }
@@ -196,19 +248,19 @@ class HttpServer::Connection {
       Allow(kTimeForHead);
     }
     const RequestParser::Stage stage = parser_.Feed(input_);
-    server_.buffered_ -= std::exchange(counted_, {parser_.request().body.size()});
-    server_.buffered_ += counted_;
+    Recount();
     if (stage == RequestParser::Stage::kHeadRead) return Admit();
     if (stage == RequestParser::Stage::kFailed)
-      return Refuse(Plain(parser_.failure_status(),
-                          parser_.failure_status() == 413
-                              ? "The body is larger than --max-frame"
-                              : "The request is malformed, or its headers are too large"));
-    if (stage != RequestParser::Stage::kWhole)
-      return server_.buffered_ > server_.max_buffered_ && counted_.value > 0 &&
-             Refuse(Plain(503, "Too many bodies are on their way (--max-retained)"));
+      return Refuse(parser_.failure_status(),
+                    parser_.failure_status() == 413
+                        ? "The body is larger than --max-frame"
+                        : "The request is malformed, or its headers are too large");
+    // A small request still gets in, since it may be the cancellation that makes room.
+    if (server_.IsOverfull() && counted_.value > RequestParser::kLargestHead)
+      return Refuse(503, "Too much is held for other requests (--max-retained)");
+    if (stage != RequestParser::Stage::kWhole) return false;
     ServedRequest request = parser_.Take();
-    server_.buffered_ -= std::exchange(counted_, {});
+    taken_body_ = {request.body.size()};
     keeps_alive_ = request.keeps_alive;
     is_chunked_ = request.is_chunkable;
     phase_ = Phase::kAnswering;
@@ -222,8 +274,9 @@ class HttpServer::Connection {
   bool Admit() {
     const ServedRequest& head = parser_.request();
     is_head_request_ = head.method == "HEAD";
-    if (const std::optional<HttpResponse> refusal = server_.handler_.Admit(head))
-      return Refuse(*refusal);
+    Handler::Admission admission = server_.handler_.Admit(head, is_crowded_);
+    headers_ = std::move(admission.headers);
+    if (admission.answer) return AnswerAndClose(*admission.answer);
     if (head.is_chunkable && Lower(head.HeaderValue("expect")) == "100-continue" && input_.empty())
       writer_.AddText("HTTP/1.1 100 Continue\r\n\r\n");
     phase_ = Phase::kBody;
@@ -232,7 +285,13 @@ class HttpServer::Connection {
     return true;
   }
 
-  bool Refuse(const HttpResponse& response) {
+  bool Refuse(int status, std::string_view why) {
+    server_.handler_.OnRefused(status, why);
+    return AnswerAndClose({status, SharedText(std::string(why)), {}, "text/plain"});
+  }
+
+  bool AnswerAndClose(const HttpResponse& response) {
+    parser_.Take();
     keeps_alive_ = false;
     input_.clear();
     Respond(response);
@@ -241,9 +300,9 @@ class HttpServer::Connection {
 
   void WriteHead(int status, std::string_view framing) {
     keeps_alive_ = keeps_alive_ && !server_.draining_;
-    std::string head =
-        Cat("HTTP/1.1 ", status, " ", llhttp_status_name(static_cast<llhttp_status_t>(status)),
-            "\r\n", framing, keeps_alive_ ? "" : "Connection: close\r\n");
+    std::string head = Cat(std::exchange(unsent_version_, kVersion), status, " ",
+                           llhttp_status_name(static_cast<llhttp_status_t>(status)), "\r\n",
+                           framing, keeps_alive_ ? "" : "Connection: close\r\n");
     for (const Header& header : std::exchange(headers_, {}))
       head += Cat(header.name, ": ", header.value, "\r\n");
     writer_.AddText(head + "\r\n");
@@ -272,6 +331,7 @@ class HttpServer::Connection {
   }
 
   void EndExchange() {
+    taken_body_ = {};
     if (exchange_) server_.exchanges_.erase(*std::exchange(exchange_, std::nullopt));
     phase_ = keeps_alive_ ? Phase::kIdle : Phase::kClosing;
     Allow(keeps_alive_ ? kIdleTime : kTimeToHangUp);
@@ -279,11 +339,12 @@ class HttpServer::Connection {
 
   bool HangUp() {
     if (exchange_ && server_.exchanges_.erase(*exchange_) > 0)
-      server_.handler_.OnHangUp(*exchange_, owner_);
+      server_.handler_.OnHangUp(*exchange_);
     return false;
   }
 
   HttpServer& server_;
+  const bool is_crowded_;
   Descriptor socket_;
   RequestParser parser_;
   LineWriter writer_;
@@ -291,7 +352,10 @@ class HttpServer::Connection {
   std::vector<Header> headers_;
   Phase phase_ = Phase::kHead;
   std::optional<ExchangeId> exchange_;
-  uint64_t owner_ = 0;
+  std::string_view unsent_version_ = kVersion;
+  Duration look_interval_ = 1ms;
+  ByteCount taken_body_;
+  ByteCount unsent_in_kernel_;
   Duration allowance_{};
   ByteCount counted_;
   bool keeps_alive_ = false;
@@ -300,8 +364,11 @@ class HttpServer::Connection {
   bool is_ready_ = false;
   bool is_due_ = false;
   bool is_blocked_ = false;
+  bool is_dropped_ = false;
+  bool input_ended_ = false;
   Readiness ready_;
   Timer timer_;
+  Timer next_look_;  // For a reset, once the peer has ended its side.
 };
 
 HttpServer::HttpServer(Loop& loop, Descriptor listener, ByteCount max_body, ByteCount max_buffered,
@@ -322,13 +389,10 @@ HttpServer::~HttpServer() { connections_.clear(); }
 void HttpServer::Accept() {
   while (
       Descriptor socket{accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)}) {
-    if (connections_.size() == kMostConnections) {
-      constexpr std::string_view kFull =
-          "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
-      send(socket.get(), kFull.data(), kFull.size(), 0);
-      continue;
-    }
-    auto connection = std::make_unique<Connection>(*this, std::move(socket));
+    const bool is_crowded = connections_.size() - crowded_.size() >= kMostConnections;
+    if (is_crowded && crowded_.size() == kMostCrowded) connections_.erase(crowded_.front());
+    auto connection = std::make_unique<Connection>(*this, std::move(socket), is_crowded);
+    if (is_crowded) crowded_.push_back(connection.get());
     connections_[connection.get()].swap(connection);
   }
   // With no descriptor to spare, the listener would stay ready.
@@ -349,20 +413,28 @@ void HttpServer::Respond(ExchangeId exchange, const HttpResponse& response) {
 }
 
 void HttpServer::SendEvent(ExchangeId exchange, std::string_view id, const SharedText& line,
-                           bool has_empty_data) {
-  if (Connection* connection = Find(exchange)) connection->SendEvent(id, line, has_empty_data);
+                           const std::vector<Header>& headers) {
+  if (Connection* connection = Find(exchange)) connection->SendEvent(id, line, headers);
 }
 
 void HttpServer::EndStream(ExchangeId exchange) {
   if (Connection* connection = Find(exchange)) connection->EndStream();
 }
 
-void HttpServer::SetOwner(ExchangeId exchange, uint64_t owner) {
-  if (Connection* connection = Find(exchange)) connection->SetOwner(owner);
-}
-
-void HttpServer::AddHeader(ExchangeId exchange, Header header) {
-  if (Connection* connection = Find(exchange)) connection->AddHeader(std::move(header));
+// Unless it is the only one, which has its own limit.
+void HttpServer::DropSlowestReader() {
+  Connection* slowest = nullptr;
+  size_t readers = 0;
+  for (const auto& [key, connection] : connections_) {
+    if (connection->unread_output().value == 0) continue;
+    ++readers;
+    if (slowest == nullptr || connection->unread_output() > slowest->unread_output())
+      slowest = connection.get();
+  }
+  if (readers < 2) return;
+  handler_.OnRefused(503,
+                     "Too many answers are unread, so a connection was closed (--max-retained)");
+  slowest->Drop();
 }
 
 void HttpServer::Drain() {
@@ -378,6 +450,7 @@ bool HttpServer::Flush() {
   while (!stirred_.empty()) {
     Connection* const connection = stirred_.extract(stirred_.begin()).value();
     if (!connection->Advance()) connections_.erase(connection);
+    if (stirred_.empty() && IsOverfull()) DropSlowestReader();
   }
   return any;
 }

@@ -5,6 +5,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -17,13 +18,6 @@
 #include "shells/serve/request_parser.h"
 
 namespace understudy {
-
-struct HttpResponse {
-  int status;
-  SharedText body = {};  // One line, unless it is of another type than JSON.
-  std::vector<Header> headers = {};
-  std::string_view type = "application/json";
-};
 
 struct Listener {
   // Takes HOST:PORT or PORT. Port 0 is any that is free.
@@ -39,13 +33,21 @@ class HttpServer {
   class Handler {
    public:
     virtual ~Handler() = default;
-    // Before its body is read. A response refuses it.
-    virtual std::optional<HttpResponse> Admit(const ServedRequest& head) = 0;
+    struct Admission {
+      std::optional<HttpResponse> answer = {};  // Its body is then never read.
+      std::vector<Header> headers = {};         // For its response, whichever that is.
+    };
+    // `is_crowded` says that its connection is one too many.
+    virtual Admission Admit(const ServedRequest& head, bool is_crowded) = 0;
+    // We have turned a request away, or closed its connection, by ourselves.
+    virtual void OnRefused(int status, std::string_view why) = 0;
+    // What it holds for clients, which counts against our limit.
+    virtual ByteCount retained() const = 0;
     virtual void OnRequest(ExchangeId exchange, ServedRequest request) = 0;
     // Its response has not begun within a quarter of a second; and then again at each keep-alive.
-    virtual void OnSlow(ExchangeId exchange, uint64_t owner, bool again) = 0;
+    virtual void OnSlow(ExchangeId exchange, bool again) = 0;
     // Its connection has ended before its response.
-    virtual void OnHangUp(ExchangeId exchange, uint64_t owner) = 0;
+    virtual void OnHangUp(ExchangeId exchange) = 0;
   };
 
   HttpServer(Loop& loop, Descriptor listener, ByteCount max_body, ByteCount max_buffered,
@@ -53,14 +55,10 @@ class HttpServer {
   ~HttpServer();
 
   void Respond(ExchangeId exchange, const HttpResponse& response);
-  // These begin the event stream if need be. With no line, an event has only its id, if any.
+  // These begin the event stream if need be. With neither id nor line, an event is a comment.
   void SendEvent(ExchangeId exchange, std::string_view id, const SharedText& line,
-                 bool has_empty_data = false);
+                 const std::vector<Header>& headers);
   void EndStream(ExchangeId exchange);
-  // A number of the handler's own, which it gets back with the news of this exchange.
-  void SetOwner(ExchangeId exchange, uint64_t owner);
-  // For its response, whichever form that takes.
-  void AddHeader(ExchangeId exchange, Header header);
 
   // Takes no more connections, and closes each as soon as it is idle.
   void Drain();
@@ -72,6 +70,8 @@ class HttpServer {
   class Connection;
 
   void Accept();
+  bool IsOverfull() const { return buffered_ + handler_.retained() > max_buffered_; }
+  void DropSlowestReader();
   Connection* Find(ExchangeId exchange);
 
   Loop& loop_;
@@ -85,7 +85,8 @@ class HttpServer {
   std::map<ExchangeId, Connection*> exchanges_;
   std::set<Connection*> stirred_;
   ExchangeId last_exchange_{};
-  ByteCount buffered_;  // Of bodies that are not whole yet.
+  ByteCount buffered_;               // The bodies of the open exchanges, and the output that waits.
+  std::deque<Connection*> crowded_;  // Oldest first.
   bool draining_ = false;
 };
 

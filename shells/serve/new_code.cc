@@ -18,27 +18,17 @@ void NewCode::OnEvent(const What& what) {
     return builds_.OnFinished(*build, build->failure.has_value());
   if (const auto* read = std::get_if<event::ChannelRead>(&what)) {
     const auto* release = std::get_if<Release>(&read->release);
-    if (release != nullptr) OnOffered(*release);
+    if (release != nullptr) releases_.OnOffered(*release);
     return readings_.OnFinished(*read, release == nullptr);
   }
   OnChanged();
   audience_.tell_all(what);
 }
 
-void NewCode::OnOffered(const Release& release) {
-  if (offered_ && offered_->generation == release.generation) return;
-  if (!std::exchange(is_offered_rejected_, false)) fallback_ = offered_;
-  offered_ = release;
-}
-
-void NewCode::OnRejected(const std::string& generation) {
-  if (offered_ && offered_->generation == generation) is_offered_rejected_ = true;
-}
-
 void NewCode::ReadChannel(uint64_t session, bool is_new) {
-  if (is_new && is_offered_rejected_ && readings_.is_current() && fallback_ &&
-      !WhyCannotFollow(offered_.value(), *fallback_))
-    return audience_.tell(session, event::ChannelRead{*fallback_});
+  if (const std::optional<Release> substitute = releases_.Substitute();
+      substitute && is_new && readings_.is_current())
+    return audience_.tell(session, event::ChannelRead{*substitute});
   readings_.Ask(session);
 }
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "core/hub/offered_releases.h"
 #include "shells/channel/follower.h"
 #include "shells/process/fleet.h"
 #include "shells/serve/shared_job.h"
@@ -43,7 +44,7 @@ class NewCode {
   // A session that `is_new` has nothing to fall back on, so it is spared a release that another has
   // rejected.
   void ReadChannel(uint64_t session, bool is_new);
-  void OnRejected(const std::string& generation);
+  void OnRejected(const std::string& generation) { releases_.OnRejected(generation); }
   void Forget(uint64_t session) {
     builds_.Forget(session);
     readings_.Forget(session);
@@ -54,7 +55,6 @@ class NewCode {
 
  private:
   void OnEvent(const What& what);
-  void OnOffered(const Release& release);
 
   Loop& loop_;
   const Audience audience_;
@@ -64,9 +64,7 @@ class NewCode {
   Fleet builder_;
   SharedJob<event::BuildFinished> builds_;
   SharedJob<event::ChannelRead> readings_;
-  std::optional<Release> offered_;
-  bool is_offered_rejected_ = false;
-  std::optional<Release> fallback_;  // The last before it that nobody rejected.
+  hub::OfferedReleases releases_;
 };
 
 }  // namespace understudy

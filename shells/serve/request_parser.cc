@@ -23,6 +23,26 @@ bool HasOnlyPlainLines(std::string_view head) {
   return true;
 }
 
+// Of a head that is not whole yet, so that what can never be one is refused at once.
+bool MayBeginAHead(std::string_view input, size_t from) {
+  for (size_t at = from; at < input.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(input[at]);
+    if (byte == '\n' ? at == 0 || input[at - 1] != '\r'
+                     : byte < ' ' && byte != '\t' && byte != '\r')
+      return false;
+  }
+  return true;
+}
+
+// An absolute target overrules the Host header (RFC 9112, 3.2.2).
+void TakeAuthority(ServedRequest& request) {
+  const size_t scheme = request.path.find("://");
+  if (request.path.starts_with('/') || scheme == std::string::npos) return;
+  const size_t path = std::min(request.path.find('/', scheme + 3), request.path.size());
+  request.headers["host"] = request.path.substr(scheme + 3, path - scheme - 3);
+  request.path.erase(0, path);
+}
+
 }  // namespace
 
 struct RequestParser::Library {
@@ -73,6 +93,7 @@ struct RequestParser::Library {
     ServedRequest& request = self.request_;
     request.method = llhttp_method_name(static_cast<llhttp_method_t>(state.method));
     request.path.resize(std::min(request.path.find('?'), request.path.size()));
+    TakeAuthority(request);
     request.is_chunkable = state.http_minor == 1;
     // Nothing is upgraded, so a request that asks for that is an ordinary one.
     state.upgrade = 0;
@@ -127,6 +148,7 @@ RequestParser::Stage RequestParser::FeedHead(std::string& input) {
   const size_t end = input.find(kEndOfHead, searched_);
   const size_t size = end == std::string::npos ? input.size() : end + kEndOfHead.size();
   if (size > kLargestHead) return Fail(431);
+  if (end == std::string::npos && !MayBeginAHead(input, searched_)) return Fail(400);
   searched_ = input.size() - std::min(input.size(), kEndOfHead.size() - 1);
   if (end == std::string::npos) return stage_;
   if (!HasOnlyPlainLines(std::string_view(input).substr(0, size)) ||

@@ -10,24 +10,10 @@
 
 #include "core/base/units.h"
 #include "core/http/admission.h"
+#include "core/http/messages.h"
 #include "core/json/bytes.h"
 
 namespace understudy {
-
-struct ServedRequest {
-  // Empty if there is none.
-  std::string HeaderValue(const std::string& name) const {
-    const auto header = headers.find(name);
-    return header == headers.end() ? "" : header->second;
-  }
-
-  std::string method;
-  std::string path;   // Without its query.
-  HeaderMap headers;  // The values of a repeated one are joined by commas.
-  ByteBuffer body;
-  bool is_chunkable = true;  // HTTP/1.0 is not.
-  bool keeps_alive = true;
-};
 
 class RequestParser {
  public:

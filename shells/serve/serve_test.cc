@@ -3,7 +3,6 @@
 
 #include "core/base/text.h"
 #include "shells/serve/gate.h"
-#include "shells/serve/joint_rollovers.h"
 #include "shells/serve/request_parser.h"
 #include "shells/serve/session_ids.h"
 #include "shells/serve/shared_job.h"
@@ -65,7 +64,7 @@ TEST(RequestParser, RefusesAtOnceWhatIsTooLarge) {
 int StatusAt(const Gate& gate, HeaderMap headers) {
   ServedRequest request;
   request.headers = std::move(headers);
-  const std::optional<HttpResponse> refusal = gate.Refusal(request);
+  const std::optional<Denial> refusal = gate.Refusal(request);
   return refusal ? refusal->status : 200;
 }
 
@@ -101,7 +100,7 @@ TEST(SessionIds, CarryTheOpeningToWhoeverHasTheKeyUntilTheyExpire) {
   EXPECT_EQ(SessionIds(std::nullopt).OpeningIn(id, kIssued), std::nullopt);
 }
 
-TEST(SessionIds, AreWorthlessOnceChangedOrRevoked) {
+TEST(SessionIds, AreWorthlessOnceChanged) {
   SessionIds ids("key");
   const std::string id = ids.Issue(JsonView(kOpening), kIssued);
   for (size_t at = 0; at < id.size(); ++at) {
@@ -110,8 +109,6 @@ TEST(SessionIds, AreWorthlessOnceChangedOrRevoked) {
     EXPECT_EQ(ids.OpeningIn(changed, kIssued), std::nullopt) << at;
     EXPECT_EQ(ids.OpeningIn(id.substr(0, at), kIssued), std::nullopt) << at;
   }
-  ids.Revoke(id);
-  EXPECT_EQ(ids.OpeningIn(id, kIssued), std::nullopt);
 }
 
 class SharedJobTest : public ::testing::Test {
@@ -158,18 +155,6 @@ TEST_F(SharedJobTest, TriesAgainAfterAFailure) {
   job_.OnFinished("broken", /*has_failed=*/true);
   job_.Ask(2);
   EXPECT_EQ(starts_, 2);
-}
-
-TEST(JointRollovers, GiveTheWorstOutcomeOfTheSessionsThatStay) {
-  using Kind = action::RolloverOutcome::Verdict;
-  JointRollovers rollovers;
-  rollovers.Begin(Ticket{1}, {1, 2, 3});
-  EXPECT_FALSE(rollovers.OnOutcome(1, /*is_ending=*/true, {Ticket{1}, Kind::kRejected, {}, {}}));
-  EXPECT_FALSE(rollovers.OnOutcome(2, /*is_ending=*/false, {Ticket{1}, Kind::kDeferred, {}, {}}));
-  EXPECT_EQ(rollovers.OnOutcome(3, /*is_ending=*/false, {Ticket{1}, Kind::kActivated, "2", {}})
-                .value()
-                .verdict,
-            Kind::kDeferred);
 }
 
 }  // namespace

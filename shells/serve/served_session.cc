@@ -4,23 +4,20 @@
 
 namespace understudy {
 
-ServedSession::ServedSession(const Commons& commons, Settings settings, uint64_t number,
-                             Timeout timeout)
+ServedSession::ServedSession(const Commons& commons, const Settings& settings,
+                             hub::SessionNumber number)
     : commons_(commons),
-      settings_(std::move(settings)),
       number_(number),
-      timeout_(timeout),
       part_(Loop::PartOf{commons.loop}),
-      session_log_(commons.session_log.Branch(Cat("session ", number, ": "))),
-      recorder_(commons.make_recorder ? commons.make_recorder(settings_) : nullptr),
-      supervisor_(part_, commons.log, settings_, Cat("session ", number, ": ")),
-      fleet_(part_, commons.reaper, commons.program, commons.secrets, settings_.max_frame,
+      session_log_(commons.session_log.Branch(Cat("session ", NumberOf(number), ": "))),
+      recorder_(commons.make_recorder ? commons.make_recorder(settings) : nullptr),
+      supervisor_(part_, commons.log, settings, Cat("session ", NumberOf(number), ": ")),
+      fleet_(part_, commons.reaper, commons.program, commons.secrets, settings.max_frame,
              supervisor_.sink(),
              {.before_start = commons.before_start,
               .before_output = [] {},
               .relay = std::bind_front(&Supervisor::RelayCommandOutput, &supervisor_)}),
-      snapshots_(part_, commons.snapshots, commons.secrets, commons.log, supervisor_.sink()),
-      expiry_(part_, [this] { Close(); }) {
+      snapshots_(part_, commons.snapshots, commons.secrets, commons.log, supervisor_.sink()) {
   if (recorder_) supervisor_.AddObserver(*recorder_);
   supervisor_.AddObserver(session_log_);
   supervisor_.AddObserver(*this);
@@ -29,19 +26,21 @@ ServedSession::ServedSession(const Commons& commons, Settings settings, uint64_t
 void ServedSession::Start() {
   supervisor_.Start(
       {*this, fleet_, snapshots_, [this] { commons_.run_build(number_); }, commons_.signal_build,
-       [this] { commons_.read_channel(number_, !std::exchange(has_read_channel_, true)); }});
+       [this] { commons_.read_channel(number_, !std::exchange(has_read_channel_, true)); },
+       [this] { OnBroken(); }});
 }
 
-void ServedSession::Close() {
-  if (!std::exchange(is_closing_, true)) supervisor_.Post(event::ClientInputEnded{});
+void ServedSession::Flush() {
+  if (supervisor_.has_ended()) return;
+  const SharedCatalog tools = supervisor_.Tools();
+  if (tools && std::exchange(tools_, tools) != tools) commons_.on_tools(number_, tools);
 }
 
-void ServedSession::Submit(const SharedText& line) {
-  Submit(commons_.from_client.Decode(line.view()));
-}
-
-void ServedSession::SetInUse(bool is_in_use) {
-  expiry_.Set(is_in_use || !timeout_ ? Deadline() : part_.Now() + *timeout_);
+void ServedSession::OnBroken() {
+  commons_.on_broken(number_);
+  fleet_.WindDown([this] {
+    commons_.on_step(*this, {part_.Now(), event::Tick{}}, {action::Exit{EXIT_FAILURE}});
+  });
 }
 
 }  // namespace understudy

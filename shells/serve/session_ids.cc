@@ -15,13 +15,10 @@ namespace {
 
 // nginx has 4 KiB for all the headers of a response.
 constexpr size_t kLargestOpening = 2000;
-constexpr size_t kMostRevoked = 65'536;
 
 int64_t SecondsOf(SessionIds::Time time) {
   return std::chrono::duration_cast<std::chrono::seconds>(time.time_since_epoch()).count();
 }
-
-std::string SignatureIn(const std::string& id) { return id.substr(id.rfind('.') + 1); }
 
 }  // namespace
 
@@ -51,18 +48,16 @@ std::optional<std::string> SessionIds::OpeningIn(const std::string& id, Time now
     return std::nullopt;
   std::string opening;
   if (JsonView(parts[2]).Number() < static_cast<double>(SecondsOf(now)) ||
-      revoked_.contains(SignatureIn(id)) ||
+
       !absl::WebSafeBase64Unescape({parts[3].data(), parts[3].size()}, &opening))
     return std::nullopt;
   return opening;
 }
 
-void SessionIds::Revoke(const std::string& id) {
-  if (!key_ || !revoked_.insert(SignatureIn(id)).second) return;
-  revocations_.push_back(SignatureIn(id));
-  if (revocations_.size() <= kMostRevoked) return;
-  revoked_.erase(revocations_.front());
-  revocations_.pop_front();
+std::string SessionIds::NewIncarnation() {
+  const auto now =
+      std::chrono::duration_cast<std::chrono::milliseconds>(Time::clock::now().time_since_epoch());
+  return Cat(now.count(), RandomText(6));
 }
 
 std::string SessionIds::Sign(std::string_view text) const {

@@ -5,16 +5,15 @@
 #pragma once
 
 #include <chrono>
-#include <deque>
 #include <optional>
-#include <set>
 #include <string>
 
+#include "core/hub/plan.h"
 #include "core/json/view.h"
 
 namespace understudy {
 
-class SessionIds {
+class SessionIds final : public hub::IdSource {
  public:
   using Time = std::chrono::system_clock::time_point;
   static constexpr std::chrono::hours kLifetime{24};
@@ -23,17 +22,18 @@ class SessionIds {
 
   // `opening` is the params of initialize. One that is too large for a header gets a plain id.
   std::string Issue(JsonView opening, Time now) const;
-  // Empty if the id is plain, forged, expired or revoked.
+  // Empty if the id is plain, forged or expired.
   std::optional<std::string> OpeningIn(const std::string& id, Time now) const;
-  // Only this process knows of that, and only of the last 65,536.
-  void Revoke(const std::string& id);
+  std::string Issue(JsonView opening) override { return Issue(opening, Time::clock::now()); }
+  std::optional<std::string> OpeningIn(const std::string& id) override {
+    return OpeningIn(id, Time::clock::now());
+  }
+  std::string NewIncarnation() override;
 
  private:
   std::string Sign(std::string_view text) const;
 
   std::optional<std::string> key_;
-  std::set<std::string> revoked_;
-  std::deque<std::string> revocations_;
 };
 
 }  // namespace understudy

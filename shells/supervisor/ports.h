@@ -75,6 +75,8 @@ struct Ports {
   std::function<void()> run_build;
   std::function<void(Signal)> signal_build;
   std::function<void()> read_channel;
+  // A check has failed in the core, which takes no more events. Without this, the process aborts.
+  std::function<void()> on_broken = {};
 };
 
 }  // namespace understudy

@@ -59,7 +59,9 @@ void Supervisor::Receive(Event&& event) {
   latest_ = event.at = std::max(event.at, latest_);
   if (std::exchange(stepping_, true)) return waiting_.push_back(std::move(event));
   Apply(event);
-  for (; !waiting_.empty(); waiting_.pop_front()) Apply(waiting_.front());
+  for (; !waiting_.empty(); waiting_.pop_front()) {
+    if (!exit_status_) Apply(waiting_.front());
+  }
   stepping_ = false;
   stepped_ = true;
 }
@@ -83,7 +85,11 @@ std::vector<Action> Supervisor::TakeStep(const Event& event) {
     }
     log_.Log(Cat("internal error, please report it: ", bug.what()));
     log_.Flush();
-    std::abort();  // The reaper ends the workers.
+    if (!ports_->on_broken) std::abort();  // The reaper ends the workers.
+    state_ = State(Settings());
+    exit_status_ = EXIT_FAILURE;
+    ports_->on_broken();
+    return {};
   }
 }
 

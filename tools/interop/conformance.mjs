@@ -44,6 +44,8 @@ for (const [revision, scenarios] of Object.entries(clientScenarios)) {
   const served = await new Served(
     node(inRepository("testdata/servers/conformant.mjs")),
     "--no-auth",
+    // Its tools' names do not excuse them, and the suite cannot fall back to a handshake.
+    ...(revision === "2026-07-28" ? ["--share"] : []),
   ).ready();
   await run("server", "--url", served.url, "--requirements", revision);
   await served.stop();

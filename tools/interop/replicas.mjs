@@ -10,7 +10,7 @@ import { Served, freePort, sdk1Client } from "./harness/served.mjs";
 import { until } from "./harness/waiting.mjs";
 
 const CLIENTS = 50;
-const KILLS = 6;
+const KILLS = Number(process.argv[2] ?? 6);
 
 const folder = temporaryFolder();
 const [orders, key, token] = ["orders", "key", "token"].map((name) => join(folder, name));
@@ -32,7 +32,7 @@ writeFileSync(
     ${["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path tmp;`).join(" ")}
     upstream replicas {
       hash $http_mcp_session_id consistent;
-      ${ports.map((port) => `server 127.0.0.1:${port} fail_timeout=1s;`).join(" ")}
+      ${ports.map((port) => `server 127.0.0.1:${port} max_fails=0;`).join(" ")}
     }
     server {
       listen ${front};

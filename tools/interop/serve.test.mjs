@@ -144,9 +144,18 @@ serveTest("each session has a worker, and outlives it", async (serve, keep) => {
 
 serveTest("sessions are limited, can be ended, and expire", async (serve) => {
   const served = await serve(till(), "--max-sessions", "1");
+  const abandoned = await openSession(served);
   const session = await openSession(served);
+  assert.equal((await post(served, toolCall("who"), abandoned)).status, 404);
+  const listening = await fetch(served.url, { headers: { ...served.headers, ...session } });
   assert.equal((await post(served, initialize)).status, 503);
+  const metrics = await (
+    await fetch(new URL("/metrics", served.url), { headers: served.headers })
+  ).text();
+  assert.match(metrics, /^understudy_sessions\S* 1$/m);
+  assert.match(metrics, /^understudy_http_refusals_total\S*"503"\S* 1$/m);
   await fetch(served.url, { method: "DELETE", headers: { ...served.headers, ...session } });
+  await listening.text();
   assert.equal((await post(served, toolCall("who"), session)).status, 404);
   await openSession(served);
 
@@ -284,8 +293,6 @@ serveTest("with one session at a time, the next waits until the last has saved",
   for (const item of ["a", "b"]) {
     const session = await openSession(served);
     assert.match(await (await post(served, toolCall("add", { item }), session)).text(), /added/);
-    assert.equal((await postModern(served, "add")).status, 503);
-    await fetch(served.url, { method: "DELETE", headers: { ...served.headers, ...session } });
   }
   await served.stop();
   assert.equal(readFileSync(store, "utf8"), '["default/a","default/b"]');
@@ -352,7 +359,7 @@ serveTest("what a shared worker prints is quoted to nobody", async (serve) => {
       ...server("conformant.mjs").args,
     ],
   };
-  const served = await serve(noisy, "--agent-tools");
+  const served = await serve(noisy, "--agent-tools", "--share");
   const status = await (await postModern(served, "understudy_status")).text();
   assert.match(status, /generation/);
   await until("its output in our own", () => /^private$/m.test(served.log));
@@ -369,3 +376,72 @@ serveTest(
     assert.equal(await text(socket), "");
   },
 );
+
+serveTest("a web page of an allowed origin passes its preflight, and no other", async (serve) => {
+  const Origin = "https://app.example";
+  const served = await serve(till(), "--allow-origin", Origin);
+  const preflight = (origin) =>
+    fetch(served.url, {
+      method: "OPTIONS",
+      headers: {
+        Origin: origin,
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization,mcp-session-id",
+      },
+    });
+  const allowed = await preflight(Origin);
+  assert.equal(allowed.status, 204);
+  assert.match(allowed.headers.get("access-control-allow-headers"), /mcp-session-id/i);
+  assert.equal(
+    (await preflight("https://other.example")).headers.get("access-control-allow-origin"),
+    null,
+  );
+  const opened = await post(served, initialize, { Origin });
+  assert.equal(opened.headers.get("access-control-allow-origin"), Origin);
+  assert.match(opened.headers.get("access-control-expose-headers"), /mcp-session-id/i);
+});
+
+serveTest("a half-closed client, bare LF and an absolute target are answered", async (serve) => {
+  const served = await serve(till(), "--no-auth");
+  const session = await openSession(served);
+  const body = JSON.stringify({
+    jsonrpc: "2.0",
+    id: 1,
+    ...toolCall("place", { text: "mine", takes: 50 }),
+  });
+  const socket = connect(new URL(served.url).port, "127.0.0.1");
+  const head = [
+    `POST ${served.url} HTTP/1.1`,
+    "Host: localhost",
+    "Content-Type: application/json",
+    `Mcp-Session-Id: ${session["Mcp-Session-Id"]}`,
+    `Content-Length: ${body.length}`,
+  ];
+  socket.end(`${head.join("\r\n")}\r\n\r\n${body}`);
+  assert.match(await text(socket), /^HTTP\/1.1 200[^]*"mine"/);
+const sloppy = connect(new URL(served.url).port, "127.0.0.1");
+  sloppy.write("GET /healthz HTTP/1.1\nHost: localhost\n\n");
+  assert.match(await text(sloppy), /^HTTP\/1.1 400/);
+});
+
+serveTest("after a cancellation, each callback still arrives once", async (serve) => {
+  const served = await serve(till());
+  const client = await sdk1Client(served, "Ada");
+  const arrived = [];
+  const { onmessage } = client.transport;
+  client.transport.onmessage = (message) => onmessage(arrived[arrived.push(message) - 1]);
+  const cancelled = client.callTool(
+    { name: "place", arguments: { text: "a", takes: 5000 } },
+    undefined,
+    { timeout: 500 },
+  );
+  await assert.rejects(cancelled, /timed out/);
+  for (let round = 0; round < 10; round++)
+    assert.equal((await call(client, "ask", { text: `${round}` }))[0], `Ada ${round}`);
+  await client.close();
+  assert.equal(arrived.filter(({ method }) => method === "sampling/createMessage").length, 10);
+  assert.deepEqual(
+    arrived.filter(({ error }) => error),
+    [],
+  );
+});

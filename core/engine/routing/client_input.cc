@@ -177,7 +177,17 @@ void OnClientLine(StepContext& step, const Line& line) {
 }
 
 void OnSessionResumed(StepContext& step) {
-  step.engine.notices.OnCrash("was restarted");
+  Engine& engine = step.engine;
+  const std::string how =
+      "was restarted, without this session's resource subscriptions and log level";
+  engine.notices.OnCrash(how);
+  // Nothing tells what the session had called.
+  if (engine.published.tools() && !CanBeShared(*engine.published.tools(), step.settings)) {
+    step.Log(Occurrence::kContextLost,
+             "the session was taken up without whatever its calls had set up");
+    engine.guard.OnSetupsLost({.incomplete = true, .exact = false});
+    engine.guard.OnRestart(how);
+  }
   for (const ListKind& list : {kTools, kPrompts, kResources}) Announce(step, list);
 }
 

@@ -98,20 +98,10 @@ SharedText WithNotices(StepContext& step, const Worker& worker, const Call& call
       (engine.notices.empty() && !ran_twice && staleness == Staleness::kCurrent)) {
     return response.text();
   }
-  const JsonView content = response->body["content"];
-  const JsonView structured = response->body["structuredContent"];
-  const JsonView earlier = structured[kNoticeMember];
-  const bool fits_structured = structured.is_object() && (!earlier || earlier.is_string()) &&
-                               ToolAdmitsNotice(engine, worker, call.request->tool);
+  const bool admits = ToolAdmitsNotice(engine, worker, call.request->tool);
   const std::string news =
-      content.is_array() || fits_structured ? TakeNotice(engine, worker, ran_twice, staleness) : "";
-  if (news.empty()) return response.text();
-  Splice splice(response.text());
-  if (content.is_array()) splice.Append(content, TextBlock(Cat("[understudy]", news)));
-  if (fits_structured)
-    splice.Set(structured, kNoticeMember,
-               Quote(Cat(earlier.String(), earlier ? "\n" : "", "[understudy]", news)));
-  return splice.Apply();
+      HasRoomForNotice(response, admits) ? TakeNotice(engine, worker, ran_twice, staleness) : "";
+  return news.empty() ? response.text() : WithNotice(response, admits, news);
 }
 
 }  // namespace understudy

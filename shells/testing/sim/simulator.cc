@@ -52,7 +52,7 @@ class Simulation {
     client_.Start([this, waits] {
       if (waits) publisher_.Start();
     });
-    if (world_.random().Percent(5))
+    if (scenario.is_taken_up)
       world_.After(world_.random().UpTo(scenario.length),
                    [this] { world_.Emit(event::SessionResumed{}); });
     if (!waits) publisher_.Start();

@@ -119,6 +119,7 @@ Scenario DrawScenario(Random& random) {
   scenario.lacks_our_methods = random.Percent(15);
   scenario.uses_context = random.Percent(30);
   scenario.uses_tasks = random.Percent(40);
+  scenario.is_taken_up = random.Percent(5);
   DrawRollovers(random, scenario);
   if (random.Percent(20)) MakeRemote(scenario);
   if (scenario.gentle) return scenario;

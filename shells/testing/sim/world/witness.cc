@@ -20,7 +20,7 @@ std::string KeyOf(const Frame& call) { return call->body["arguments"]["key"].Str
 bool MayLoseSetups(const Scenario& scenario) {
   const Settings& settings = scenario.settings;
   return scenario.uses_context || settings.follows_channel || scenario.complains ||
-         settings.max_memory;
+         settings.max_memory || scenario.is_taken_up;
 }
 
 // Whether no catalog and no scenario makes it safe.

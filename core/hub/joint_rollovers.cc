@@ -1,6 +1,6 @@
-#include "shells/serve/joint_rollovers.h"
+#include "core/hub/joint_rollovers.h"
 
-namespace understudy {
+namespace understudy::hub {
 namespace {
 
 int GravityOf(action::RolloverOutcome::Verdict verdict) {
@@ -11,11 +11,12 @@ int GravityOf(action::RolloverOutcome::Verdict verdict) {
 
 }  // namespace
 
-void JointRollovers::Begin(Ticket ticket, std::set<uint64_t> sessions) {
+void JointRollovers::Begin(Ticket ticket, std::set<SessionNumber> sessions) {
   pending_[ticket].awaited = std::move(sessions);
 }
 
-std::optional<JointRollovers::Outcome> JointRollovers::OnOutcome(uint64_t session, bool is_ending,
+std::optional<JointRollovers::Outcome> JointRollovers::OnOutcome(SessionNumber session,
+                                                                 bool is_ending,
                                                                  const Outcome& outcome) {
   Pending& pending = pending_.at(outcome.ticket);
   if (const int gravity = is_ending ? 0 : GravityOf(outcome.verdict); gravity > pending.gravity) {
@@ -27,7 +28,7 @@ std::optional<JointRollovers::Outcome> JointRollovers::OnOutcome(uint64_t sessio
   return pending_.extract(outcome.ticket).mapped().worst;
 }
 
-std::vector<Ticket> JointRollovers::Awaiting(uint64_t session) const {
+std::vector<Ticket> JointRollovers::Awaiting(SessionNumber session) const {
   std::vector<Ticket> tickets;
   for (const auto& [ticket, pending] : pending_) {
     if (pending.awaited.contains(session)) tickets.push_back(ticket);
@@ -35,4 +36,4 @@ std::vector<Ticket> JointRollovers::Awaiting(uint64_t session) const {
   return tickets;
 }
 
-}  // namespace understudy
+}  // namespace understudy::hub

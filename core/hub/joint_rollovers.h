@@ -8,22 +8,23 @@
 #include <vector>
 
 #include "core/action.h"
+#include "core/hub/outbox.h"
 
-namespace understudy {
+namespace understudy::hub {
 
 class JointRollovers {
  public:
   using Outcome = action::RolloverOutcome;
 
-  void Begin(Ticket ticket, std::set<uint64_t> sessions);
+  void Begin(Ticket ticket, std::set<SessionNumber> sessions);
   // Returns the joint outcome, once it is known. That of a session which `is_ending` counts only if
   // there is no other.
-  std::optional<Outcome> OnOutcome(uint64_t session, bool is_ending, const Outcome& outcome);
-  std::vector<Ticket> Awaiting(uint64_t session) const;
+  std::optional<Outcome> OnOutcome(SessionNumber session, bool is_ending, const Outcome& outcome);
+  std::vector<Ticket> Awaiting(SessionNumber session) const;
 
  private:
   struct Pending {
-    std::set<uint64_t> awaited;
+    std::set<SessionNumber> awaited;
     Outcome worst{};
     int gravity = -1;
   };
@@ -31,4 +32,4 @@ class JointRollovers {
   std::map<Ticket, Pending> pending_;
 };
 
-}  // namespace understudy
+}  // namespace understudy::hub

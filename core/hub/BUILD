@@ -1,0 +1,41 @@
+# Many clients in front of many sessions. It is as pure as the step of one.
+
+load("//tools/bazel:unity.bzl", "unity_library")
+
+package(default_visibility = ["//visibility:public"])
+
+unity_library(
+    name = "hub",
+    srcs = [
+        "client_memory.cc",
+        "handshake_session.cc",
+        "hub.cc",
+        "joint_rollovers.cc",
+        "outbox.cc",
+        "shared_server.cc",
+    ],
+    hdrs = [
+        "client_memory.h",
+        "handshake_session.h",
+        "hub.h",
+        "joint_rollovers.h",
+        "offered_releases.h",
+        "outbox.h",
+        "plan.h",
+        "refusals.h",
+        "session_link.h",
+        "shared_server.h",
+    ],
+    deps = [
+        "//core:settings",
+        "//core:version",
+        "//core:vocabulary",
+        "//core/base",
+        "//core/calls",
+        "//core/http",
+        "//core/json",
+        "//core/mcp",
+        "//core/restore",
+        "//core/wire",
+    ],
+)

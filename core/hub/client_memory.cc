@@ -1,0 +1,77 @@
+#include "core/hub/client_memory.h"
+
+#include "core/base/text.h"
+#include "core/mcp/notice_member.h"
+
+namespace understudy::hub {
+namespace {
+
+Contract ContractOf(const Frame& call, const Catalog& tools, const Settings& settings) {
+  const Catalog::Entry* entry = tools.Find(call->tool);
+  return entry != nullptr ? entry->contract
+                          : ReadContract(call->tool, {}, settings.overrides).contract;
+}
+
+}  // namespace
+
+std::optional<Failure> ClientMemory::Admit(const Call& call, const Catalog& tools,
+                                           const Settings& settings, Instant now) {
+  using Kind = LossGuard::Request::Kind;
+  const Frame& request = call.request;
+  const bool calls_tool = request->method == Method::kToolsCall;
+  has_called_ |= calls_tool;
+  if (!guard_.Concerns(call.arrival) || !(calls_tool || request->method == Method::kResourcesRead))
+    return std::nullopt;
+  Kind kind = Kind::kOfTheHost;
+  if (calls_tool)
+    kind = ContractOf(request, tools, settings).only_reads ? Kind::kToolRead : Kind::kToolWrite;
+  if (guard_.Judge({kind, Gist::Of(request), call.arrival, call.arrived_at}, request->id, now) !=
+      LossGuard::Verdict::kRefuse)
+    return std::nullopt;
+  owes_notice_ &= !calls_tool;
+  // Two clients may give the same name, so neither is shown the other's arguments.
+  return Failure::NotStarted(
+      Failure::Reason::kStateLost,
+      DescribeRestart("was restarted") + guard_.DescribeLoss(/*with_arguments=*/false));
+}
+
+SharedText ClientMemory::OnAnswered(const Call& call, const Frame& response, const Catalog& tools,
+                                    const Settings& settings, Instant now) {
+  const Frame& request = call.request;
+  if (IsFailureFor(response, Failure::Reason::kStateLost)) {
+    // It was under way during the loss, so the State has refused it. Its repeat is to run.
+    Admit(call, tools, settings, now);
+    return response.text();
+  }
+  if (request->method != Method::kToolsCall || response->kind != FrameKind::kResult)
+    return response.text();
+  const Contract contract = ContractOf(request, tools, settings);
+  const bool failed = response->is_error.is_true();
+  if (!failed && !response->result_type.Spells("input_required")) guard_.OnSucceeded(call.arrival);
+  if (!settings.stateless && !IsFailure(response))
+    setups_.OnAnswered(request, contract.SetupBy(request, tools.shared_words()),
+                       !contract.only_reads, failed);
+  const Catalog::Entry* tool = tools.Find(request->tool);
+  const bool admits = tool != nullptr && AdmitsNotice(JsonView(tool->definition.view()));
+  if (!owes_notice_ || !settings.notices || !HasRoomForNotice(response, admits))
+    return response.text();
+  owes_notice_ = false;
+  guard_.OnListShown(now);
+  return WithNotice(response, admits,
+                    Cat(" ", DescribeRestart("was restarted"),
+                        guard_.up() ? guard_.DescribeLoss(/*with_arguments=*/false) : "",
+                        ". This call ran afterwards."));
+}
+
+void ClientMemory::OnRestart(Restart restart, const Settings& settings) {
+  owes_notice_ |= has_called_ && (restart.crashed || !settings.stateless);
+  if (restart.asked) setups_.OnRestartAsked();
+  LostSetups lost = setups_.Lose([](const std::string&, bool) { return true; });
+  if (lost.any()) guard_.OnSetupsLost(std::move(lost));
+}
+
+void ClientMemory::OnStateLost() {
+  if (has_called_) guard_.OnStateLost("it could not be restored in a new worker");
+}
+
+}  // namespace understudy::hub

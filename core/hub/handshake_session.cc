@@ -1,0 +1,168 @@
+#include "core/hub/handshake_session.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/wire/compose.h"
+
+namespace understudy::hub {
+namespace {
+
+// Older clients take an event without a message for an error.
+constexpr std::string_view kFirstRevisionWithEmptyEvents = "2025-11-25";
+constexpr Duration kLongestWaitForInitialized = 2s;
+
+}  // namespace
+
+HandshakeSession::HandshakeSession(const Plan& plan, Outbox& out, SessionNumber number,
+                                   std::string id, std::string incarnation)
+    : plan_(plan),
+      out_(out),
+      link_(out, number, /*shared=*/false),
+      id_(std::move(id)),
+      streams_(std::move(incarnation), plan.settings.failures.unknown_code) {}
+
+void HandshakeSession::Open(ExchangeId exchange, Line initialize, bool can_be_taken_up) {
+  opener_ = exchange;
+  may_have_moved_on_ = can_be_taken_up;
+  out_.Submit(link_.number(), std::move(initialize));
+}
+
+void HandshakeSession::TakeUp(const std::string& opening) {
+  phase_ = Phase::kReopening;
+  was_taken_up_ = true;
+  out_.Submit(link_.number(), ComposeRequest(Quote("understudy"), Method::kInitialize, opening));
+}
+
+void HandshakeSession::OnFoundNew() {
+  is_new_ = true;
+  if (phase_ == Phase::kListing && !link_.closing()) phase_ = Phase::kLive;
+}
+
+void HandshakeSession::OnPost(ExchangeId exchange, Line line) {
+  may_have_moved_on_ = false;
+  const auto* single = std::get_if<Frame>(&line.content);
+  const std::vector<Frame> frames = FramesIn(line);
+  std::vector<Frame> requests;
+  std::ranges::copy_if(frames, std::back_inserter(requests),
+                       [](const Frame& frame) { return frame->kind == FrameKind::kRequest; });
+  if (requests.empty()) {
+    out_.Respond(exchange, {202});
+  } else if (!streams_.OnRequests(exchange, requests, out_.Find(exchange)->accepts.events)) {
+    return out_.Respond(
+        exchange, Denied({400, kInvalidRequest, "A request with this id is already in flight"}));
+  }
+  for (const Frame& frame : frames) {
+    if (frame->method == Method::kCancelled)
+      streams_.OnCancelled(RequestId(frame->body["requestId"]));
+    if (const auto answer = frame.is_response() ? streams_.ForSession(frame) : std::nullopt)
+      out_.Submit(link_.number(), *answer);
+  }
+  // In a batch, the answers that keep their ids are strays to the session.
+  const bool is_dealt_with =
+      single != nullptr &&
+      (single->is_response() || (was_taken_up_ && (*single)->method == Method::kInitialized));
+  if (!is_dealt_with) out_.Submit(link_.number(), std::move(line));
+  Deliver();
+}
+
+void HandshakeSession::OnGet(ExchangeId exchange, const std::string& last_event_id) {
+  streams_.OnGet(exchange, last_event_id);
+  Deliver();
+}
+
+void HandshakeSession::OnSlow(ExchangeId exchange) {
+  streams_.OnSlow(exchange);
+  Deliver();
+}
+
+void HandshakeSession::OnHangUp(ExchangeId exchange) {
+  if (opener_ == exchange) return link_.Close(out_, "its client left before it had learnt its id");
+  streams_.OnHangUp(exchange);
+  Deliver();
+}
+
+void HandshakeSession::OnLine(const SharedText& line) {
+  const Line decoded = out_.DecodeOutput(line);
+  const auto* frame = std::get_if<Frame>(&decoded.content);
+  if (phase_ <= Phase::kReopening && frame != nullptr && frame->is_response())
+    return OnOpened(*frame);
+  streams_.OnLine(decoded);
+  Deliver();
+}
+
+void HandshakeSession::OnOpened(const Frame& response) {
+  const bool has_opened = response->kind == FrameKind::kResult;
+  if (const std::optional<ExchangeId> opener = std::exchange(opener_, std::nullopt)) {
+    HttpResponse answer{200, response.text()};
+    if (has_opened) answer.headers.push_back({std::string(kSessionHeader), id_});
+    out_.Respond(*opener, std::move(answer));
+  }
+  if (!has_opened) return Refuse({503, kBadTransport, "The server could not open the session"});
+  if (response->body["protocolVersion"].String() >= kFirstRevisionWithEmptyEvents)
+    streams_.AllowEmptyEvents();
+  if (was_taken_up_) out_.Submit(link_.number(), ComposeNotification(Method::kInitialized, {}));
+  phase_ = was_taken_up_ && !is_new_ ? Phase::kListing : Phase::kLive;
+  link_.OnUsed(out_.now());
+}
+
+void HandshakeSession::OnTools(const SharedCatalog& tools) {
+  if (phase_ != Phase::kListing || link_.closing()) return;
+  if (KeepsSessionState(*tools, plan_.settings))
+    return Refuse({404, kBadTransport,
+                   "The session's state has gone with the process that had it; open a new one"});
+  phase_ = Phase::kLive;
+  out_.Add(Post{link_.number(), event::SessionResumed{}});
+}
+
+void HandshakeSession::OnEnded() {
+  link_.OnClosing();
+  if (!live()) Refuse(ServerHasEnded());
+  streams_.EndAll();
+  Deliver();
+}
+
+void HandshakeSession::OnTick() {
+  if (!IsDue(deadline(), out_.now())) return;
+  if (!live()) return Refuse(ServerIsLate());
+  link_.Close(out_, may_have_moved_on_ ? "its client has gone on to another replica"
+                                       : Cat("it was unused for ", Spell(*plan_.session_timeout),
+                                             " (--session-timeout)"));
+}
+
+Deadline HandshakeSession::deadline() const {
+  if (link_.closing() || phase_ == Phase::kOpening) return std::nullopt;
+  if (!live())
+    return link_.used_at() + plan_.settings.startup_timeout.value_or(kDefaultStartupTimeout);
+  if (in_use()) return std::nullopt;
+  return After(link_.used_at(),
+               may_have_moved_on_ ? kLongestWaitForInitialized : plan_.session_timeout);
+}
+
+void HandshakeSession::Refuse(Denial denial) {
+  if (refusal_) return;
+  if (opener_) out_.Respond(*opener_, Denied(denial));
+  link_.Close(out_, denial.message);
+  refusal_ = std::move(denial);
+}
+
+void HandshakeSession::Deliver() {
+  for (Delivery& delivery : streams_.TakeDeliveries()) {
+    switch (delivery.kind) {
+      case Delivery::Kind::kJson:
+        out_.Respond(delivery.to, {200, std::move(delivery.line)});
+        break;
+      case Delivery::Kind::kEvent:
+        out_.SendEvent(delivery.to, std::move(delivery.event_id), std::move(delivery.line));
+        break;
+      case Delivery::Kind::kEnd:
+        out_.EndStream(delivery.to);
+        break;
+      case Delivery::Kind::kNothingMore:
+        out_.Respond(delivery.to, {204});
+        break;
+    }
+  }
+}
+
+}  // namespace understudy::hub

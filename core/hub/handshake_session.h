@@ -1,0 +1,71 @@
+// A session that one client has opened with a handshake, or that is taken up from its id.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/http/streams.h"
+#include "core/hub/plan.h"
+#include "core/hub/session_link.h"
+#include "core/mcp/catalog.h"
+
+namespace understudy::hub {
+
+class HandshakeSession {
+ public:
+  // `plan` and `out` must outlive it.
+  HandshakeSession(const Plan& plan, Outbox& out, SessionNumber number, std::string id,
+                   std::string incarnation);
+
+  // One of these two comes first. `opening` is the params of initialize.
+  void Open(ExchangeId exchange, Line initialize, bool can_be_taken_up);
+  void TakeUp(const std::string& opening);
+  // Its client has only just opened it, at another replica, so there is nothing to have lost.
+  void OnFoundNew();
+
+  // These two require that it is live. `line` is a frame or a batch of them.
+  void OnPost(ExchangeId exchange, Line line);
+  void OnGet(ExchangeId exchange, const std::string& last_event_id);
+  void OnSlow(ExchangeId exchange);
+  void OnHangUp(ExchangeId exchange);
+
+  void OnLine(const SharedText& line);
+  void OnTools(const SharedCatalog& tools);
+  // Its State will answer nothing more.
+  void OnEnded();
+
+  void OnTick();
+  Deadline deadline() const;
+
+  SessionLink& link() { return link_; }
+  const SessionLink& link() const { return link_; }
+  Streams& streams() { return streams_; }
+  const Streams& streams() const { return streams_; }
+  const std::string& id() const { return id_; }
+  bool live() const { return phase_ == Phase::kLive; }
+  bool in_use() const { return !live() || streams_.has_connections() || streams_.has_calls(); }
+  // Why it will never be live, if so.
+  const std::optional<Denial>& refusal() const { return refusal_; }
+
+ private:
+  enum class Phase { kOpening, kReopening, kListing, kLive };
+
+  void OnOpened(const Frame& response);
+  void Refuse(Denial denial);
+  void Deliver();
+
+  const Plan& plan_;
+  Outbox& out_;
+  SessionLink link_;
+  const std::string id_;
+  Streams streams_;
+  Phase phase_ = Phase::kOpening;
+  std::optional<ExchangeId> opener_;
+  std::optional<Denial> refusal_;
+  bool was_taken_up_ = false;
+  bool is_new_ = false;
+  // A balancer may send all that follows its opening to another replica.
+  bool may_have_moved_on_ = false;
+};
+
+}  // namespace understudy::hub
