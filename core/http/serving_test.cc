@@ -184,7 +184,7 @@ TEST_F(StreamsTest, AResumedStreamGetsWhatItMissedAndNothingOfAnother) {
   Answer(7);
   EXPECT_THAT(Delivered(), ElementsAre("2 event message"));
   streams_.OnGet(ExchangeId{3}, resume_from);
-  EXPECT_THAT(Delivered(), ElementsAre("3 event", "3 event message", "3 event answer", "3 end"));
+  EXPECT_THAT(Delivered(), ElementsAre("3 event message", "3 event answer", "3 end"));
 }
 
 TEST_F(StreamsTest, AnAnswerThatHasLeftTheBufferOrWasAnotherReplicasIsLost) {

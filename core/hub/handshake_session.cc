@@ -46,6 +46,7 @@ void HandshakeSession::OnPost(ExchangeId exchange, Line line) {
   std::vector<Frame> requests;
   std::ranges::copy_if(frames, std::back_inserter(requests),
                        [](const Frame& frame) { return frame->kind == FrameKind::kRequest; });
+  has_been_asked_ |= !requests.empty();
   if (requests.empty()) {
     out_.Respond(exchange, {202});
   } else if (!streams_.OnRequests(exchange, requests, out_.Find(exchange)->accepts.events)) {
@@ -55,8 +56,10 @@ void HandshakeSession::OnPost(ExchangeId exchange, Line line) {
   for (const Frame& frame : frames) {
     if (frame->method == Method::kCancelled)
       streams_.OnCancelled(RequestId(frame->body["requestId"]));
-    if (const auto answer = frame.is_response() ? streams_.ForSession(frame) : std::nullopt)
+    if (const auto answer = frame.is_response() ? streams_.ForSession(frame) : std::nullopt) {
+      questions_.erase(Reread(*answer)->id);
       out_.Submit(link_.number(), *answer);
+    }
   }
   // In a batch, the answers that keep their ids are strays to the session.
   const bool is_dealt_with =
@@ -87,6 +90,9 @@ void HandshakeSession::OnLine(const SharedText& line) {
   const auto* frame = std::get_if<Frame>(&decoded.content);
   if (phase_ <= Phase::kReopening && frame != nullptr && frame->is_response())
     return OnOpened(*frame);
+  if (frame != nullptr && (*frame)->kind == FrameKind::kRequest) questions_.insert((*frame)->id);
+  if (frame != nullptr && (*frame)->method == Method::kCancelled)
+    questions_.erase(RequestId((*frame)->body["requestId"]));
   streams_.OnLine(decoded);
   Deliver();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/http/streams.h"
@@ -43,7 +44,11 @@ class HandshakeSession {
   const Streams& streams() const { return streams_; }
   const std::string& id() const { return id_; }
   bool live() const { return phase_ == Phase::kLive; }
-  bool in_use() const { return !live() || streams_.has_connections() || streams_.has_calls(); }
+  // A call that waits for the answer of a client that has gone would never end.
+  bool in_use() const {
+    return !live() || streams_.has_connections() || (streams_.has_calls() && questions_.empty());
+  }
+  bool has_been_asked() const { return has_been_asked_; }
   // Why it will never be live, if so.
   const std::optional<Denial>& refusal() const { return refusal_; }
 
@@ -62,6 +67,8 @@ class HandshakeSession {
   Phase phase_ = Phase::kOpening;
   std::optional<ExchangeId> opener_;
   std::optional<Denial> refusal_;
+  std::set<RequestId> questions_;  // The callbacks that its client has yet to answer.
+  bool has_been_asked_ = false;
   bool was_taken_up_ = false;
   bool is_new_ = false;
   // A balancer may send all that follows its opening to another replica.

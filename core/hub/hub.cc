@@ -13,6 +13,8 @@ namespace {
 constexpr SessionNumber kNobody{};
 constexpr size_t kMostRevoked = 65'536;
 constexpr Duration kTimeOutOfRotation = 10s;
+// For a connection that has ended to show it, and for a new session to send its first request.
+constexpr Duration kLongestWaitForRoom = 1s;
 
 Denial NoSuchSession() { return {404, -32001, "Session not found; open a new one"}; }
 
@@ -77,10 +79,11 @@ Actions Hub::OnHangUp(Instant now, ExchangeId exchange) {
   const Outbox::Exchange* open = out_.Find(exchange);
   const SessionNumber owner = open != nullptr ? open->owner : kNobody;
   out_.Forget(exchange);
-  if (waiting_.erase(exchange) > 0 && waiting_.empty()) wanting_room_ = 0;
+  waiting_.erase(exchange);
   if (IsShared(owner)) shared_.OnHangUp(exchange);
   if (HandshakeSession* session = FindSession(owner)) session->OnHangUp(exchange);
   Settle(owner, /*was_used=*/true);
+  DispatchWaiting();
   return EndTurn();
 }
 
@@ -213,6 +216,7 @@ Actions Hub::OnTick(Instant now) {
 Deadline Hub::deadline() const {
   Deadline earliest = phase_ends_;
   KeepEarliest(earliest, shared_.deadline());
+  KeepEarliest(earliest, next_look_for_room_);
   if (!deadlines_.empty()) KeepEarliest(earliest, Deadline(deadlines_.begin()->first));
   return earliest;
 }
@@ -248,6 +252,7 @@ void Hub::Dispatch(ExchangeId exchange, Incoming incoming) {
 
 void Hub::DispatchWaiting() {
   wanting_room_ = 0;
+  next_look_for_room_.reset();
   for (auto& [exchange, incoming] : std::exchange(waiting_, {}))
     Dispatch(exchange, std::move(incoming));
   shared_.ForgetPassingDenial();
@@ -264,7 +269,7 @@ Hub::Routed Hub::Route(ExchangeId exchange, Incoming& incoming) {
     if (((*frame)->version || !has_session) && IsModern(*frame, request.headers))
       return OnModern(exchange, *frame, incoming);
     if ((*frame)->method == Method::kInitialize && (*frame)->kind == FrameKind::kRequest)
-      return OnInitialize(exchange, *incoming.body);
+      return OnInitialize(exchange, incoming);
   }
   if (has_session) return OnRequestInSession(exchange, incoming);
   return Denial{400, kBadTransport,
@@ -284,8 +289,9 @@ Hub::Routed Hub::OnDelete(ExchangeId exchange, const std::string& id) {
   return Taken{};
 }
 
-Hub::Routed Hub::OnInitialize(ExchangeId exchange, Line& initialize) {
-  if (std::optional<Routed> lack = MakeRoom()) return *std::move(lack);
+Hub::Routed Hub::OnInitialize(ExchangeId exchange, Incoming& incoming) {
+  Line& initialize = incoming.body.value();
+  if (std::optional<Routed> lack = MakeRoom(incoming.arrived_at)) return *std::move(lack);
   HandshakeSession& session = AddSession(ids_.Issue(std::get<Frame>(initialize.content)->body));
   out_.Find(exchange)->owner = session.link().number();
   session.Open(exchange, std::move(initialize), OpeningIn(session.id()).has_value());
@@ -307,7 +313,7 @@ Hub::Routed Hub::OnModern(ExchangeId exchange, const Frame& message, const Incom
   if (shared_.link() == nullptr) {
     if (auto denial = CheckModernRequest(message, incoming.request.headers, {}))
       return *std::move(denial);
-    if (std::optional<Routed> lack = MakeRoom()) return *std::move(lack);
+    if (std::optional<Routed> lack = MakeRoom(incoming.arrived_at)) return *std::move(lack);
     shared_.Start(Increment(last_session_));
   }
   if (!shared_.serving()) return Waits{};
@@ -341,7 +347,7 @@ Hub::Routed Hub::OnRequestInSession(ExchangeId exchange, Incoming& incoming) {
     if (!opening || (request.headers.contains(Lower(kNoTakeUpHeader)) && !is_new))
       return NoSuchSession();
     if (session != nullptr) return Waits{};  // Its last worker may still be saving.
-    if (std::optional<Routed> lack = MakeRoom()) return *std::move(lack);
+    if (std::optional<Routed> lack = MakeRoom(incoming.arrived_at)) return *std::move(lack);
     session = &AddSession(id);
     session->TakeUp(*opening);
     session->streams().LearnIncarnation(given_id);
@@ -360,7 +366,7 @@ Hub::Routed Hub::OnRequestInSession(ExchangeId exchange, Incoming& incoming) {
 }
 
 // Many clients leave without ending their sessions.
-std::optional<Hub::Routed> Hub::MakeRoom() {
+std::optional<Hub::Routed> Hub::MakeRoom(Instant arrived_at) {
   if (phase_ >= Phase::kFinishingCalls)
     return Denial{503, kBadTransport, "This replica is shutting down", {}, {{"Retry-After", "1"}}};
   if (sessions() < plan_.max_sessions) return std::nullopt;
@@ -368,10 +374,17 @@ std::optional<Hub::Routed> Hub::MakeRoom() {
   SessionLink* idlest = nullptr;
   for (SessionLink* link : Links()) {
     leaving += link->closing() ? 1 : 0;
-    const bool in_use =
-        IsShared(link->number()) ? shared_.in_use() : FindSession(link->number())->in_use();
+    const HandshakeSession* own = FindSession(link->number());
+    const bool in_use = own == nullptr
+                            ? shared_.in_use()
+                            : own->in_use() || (!own->has_been_asked() &&
+                                                out_.now() < link->used_at() + kLongestWaitForRoom);
     if (!link->closing() && !in_use && (idlest == nullptr || link->used_at() < idlest->used_at()))
       idlest = link;
+  }
+  if (idlest == nullptr && out_.now() < arrived_at + kLongestWaitForRoom) {
+    KeepEarliest(next_look_for_room_, Deadline(arrived_at + kLongestWaitForRoom));
+    return Waits{};
   }
   if (leaving == 0 && idlest == nullptr)
     return Denial{503,
@@ -472,18 +485,32 @@ void Hub::Settle(SessionNumber number, bool was_used) {
   const auto found = sessions_.find(number);
   if (found == sessions_.end()) return;
   Entry& entry = found->second;
-  Streams& streams = entry.session.streams();
+
   if (was_used && entry.session.live()) entry.session.link().OnUsed(out_.now());
   if (const Deadline deadline = entry.session.deadline(); deadline != entry.deadline) {
     if (entry.deadline) deadlines_.erase({*entry.deadline, number});
     if (deadline) deadlines_.emplace(*deadline, number);
     entry.deadline = deadline;
   }
-  // What is kept for resuming must leave room for new requests. Whoever would pass that gives way.
   retained_ -= entry.bytes;
+  retained_ += entry.bytes = entry.session.streams().bytes();
+  TrimKeptEvents();
+}
+
+// What is kept for resuming must leave room for new requests. The longest unused give way first.
+void Hub::TrimKeptEvents() {
   const ByteCount most{plan_.settings.max_retained.value / 4};
-  streams.KeepAtMost(most - std::min(most, retained_));
-  retained_ += entry.bytes = streams.bytes();
+  if (retained_ <= most) return;
+  std::vector<Entry*> entries;
+  entries.reserve(sessions_.size());
+  for (auto& [number, entry] : sessions_) entries.push_back(&entry);
+  std::ranges::stable_sort(entries, {},
+                           [](const Entry* each) { return each->session.link().used_at(); });
+  for (Entry* entry : entries) {
+    retained_ -= entry->bytes;
+    entry->session.streams().KeepAtMost(most - std::min(most, retained_));
+    retained_ += entry->bytes = entry->session.streams().bytes();
+  }
 }
 
 void Hub::AdvanceDrain() {

@@ -92,11 +92,11 @@ class Hub {
   void DispatchWaiting();
   Routed Route(ExchangeId exchange, Incoming& incoming);
   Routed OnDelete(ExchangeId exchange, const std::string& id);
-  Routed OnInitialize(ExchangeId exchange, Line& initialize);
+  Routed OnInitialize(ExchangeId exchange, Incoming& incoming);
   Routed OnModern(ExchangeId exchange, const Frame& message, const Incoming& incoming);
   Routed OnRequestInSession(ExchangeId exchange, Incoming& incoming);
   // Empty if another session may start now.
-  std::optional<Routed> MakeRoom();
+  std::optional<Routed> MakeRoom(Instant arrived_at);
   HandshakeSession& AddSession(std::string id);
   HandshakeSession* FindSession(SessionNumber number);
   HandshakeSession* FindSession(const std::string& id);
@@ -110,6 +110,7 @@ class Hub {
   void Refuse(int status, std::string_view why);
   // After anything that may have changed the session's deadline, or what it holds.
   void Settle(SessionNumber number, bool was_used);
+  void TrimKeptEvents();
   void AdvanceDrain();
   Actions EndTurn();
 
@@ -126,7 +127,8 @@ class Hub {
   ByteCount retained_;
 
   std::map<ExchangeId, Incoming> waiting_;
-  size_t wanting_room_ = 0;   // Of those.
+  size_t wanting_room_ = 0;  // Of those.
+  Deadline next_look_for_room_;
   std::set<size_t> revoked_;  // Hashes of ids. Only this process knows of them.
   std::deque<size_t> revocations_;
 

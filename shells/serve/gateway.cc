@@ -94,8 +94,10 @@ Gateway::Admission Gateway::Admit(const ServedRequest& head, bool is_crowded) {
     if (hub_.IsReady(loop_.Now())) return {Text(200, "ok")};
     return {Text(503, hub_.draining() ? "draining" : "the server cannot start")};
   }
-  if (head.path != "/mcp" && head.path != "/mcp/" && head.path != "/metrics")
+  if (head.path != "/mcp" && head.path != "/mcp/" && head.path != "/metrics") {
+    OnRefused(404, "The endpoint is /mcp");
     return {Text(404, "The endpoint is /mcp")};
+  }
   Admission admission{.headers = plan_.gate.CorsHeaders(head)};
   std::optional<Denial> denial = is_crowded
                                      ? Denial{503, kBadTransport, "There are too many connections"}

@@ -387,10 +387,13 @@ HttpServer::HttpServer(Loop& loop, Descriptor listener, ByteCount max_body, Byte
 HttpServer::~HttpServer() { connections_.clear(); }
 
 void HttpServer::Accept() {
+  // Half of our descriptors are left to the workers, and to the probes that come at the limit.
+  const size_t most = std::min(kMostConnections, static_cast<size_t>(sysconf(_SC_OPEN_MAX)) / 2);
   while (
       Descriptor socket{accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)}) {
-    const bool is_crowded = connections_.size() - crowded_.size() >= kMostConnections;
-    if (is_crowded && crowded_.size() == kMostCrowded) connections_.erase(crowded_.front());
+    const bool is_crowded = connections_.size() - crowded_.size() >= most;
+    if (is_crowded && crowded_.size() >= std::min(kMostCrowded, most / 8 + 1))
+      connections_.erase(crowded_.front());
     auto connection = std::make_unique<Connection>(*this, std::move(socket), is_crowded);
     if (is_crowded) crowded_.push_back(connection.get());
     connections_[connection.get()].swap(connection);

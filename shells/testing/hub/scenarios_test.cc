@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "core/base/text.h"
 #include "shells/testing/hub/client.h"
 
 namespace understudy::hub {
@@ -59,12 +60,58 @@ TEST(Hub, AtTheLimitTheLongestIdleSessionEndsBeforeTheNextStarts) {
 
   recent.Call("get_note");
   newcomer.Get();
-  for (int attempt = 0; attempt < 3; ++attempt) EXPECT_EQ(rig.reply(idle.Open()).status, 503);
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const ExchangeId opening = idle.Open();
+    rig.Pass(1s);
+    EXPECT_EQ(rig.reply(opening).status, 503);
+  }
   EXPECT_EQ(rig.hub().refusals().by_status().at(503).count, 3U);
   rig.Pass(10s);
   idle.Open();
+  rig.Pass(1s);
   EXPECT_THAT(rig.log(),
               HasSubstr("(--max-sessions), and each has a request or a stream open (and 2 more"));
+}
+
+TEST(Hub, ANewcomerWaitsForAHandshakeToEndAndForAHangUpToShow) {
+  Rig rig({.settings = {}, .max_sessions = 1});
+  Client ann{&rig, "ann"};
+  const ExchangeId first = ann.Open();
+  const ExchangeId second = Client{&rig, "bob"}.Open();
+  ann.Confirm(first);
+  const ExchangeId listening = ann.Get();
+  EXPECT_THAT(Outcome(ann, "get_note"), HasSubstr("done"));
+  EXPECT_EQ(rig.reply(second).status, 0);
+  rig.HangUp(listening);
+  EXPECT_EQ(rig.reply(second).status, 200);
+}
+
+TEST(Hub, AClientThatLeavesAQuestionOpenDoesNotKeepItsSession) {
+  Rig rig;
+  const ExchangeId call = Joined(rig, "ann").Call("add_note");
+  rig.Say(1, R"({"jsonrpc":"2.0","id":1,"method":"elicitation/create","params":{}})");
+  rig.HangUp(call);
+  rig.Pass(1h);
+  EXPECT_EQ(rig.hub().sessions(), 0U);
+}
+
+TEST(Hub, TheEventsOfTheLongestUnusedSessionGoFirst) {
+  Plan plan;
+  plan.settings.max_retained = Kibibytes(16);
+  Rig rig(plan);
+  Client idle = Joined(rig, "idle");
+  Client live = Joined(rig, "live");
+  const auto resumes = [&](Client& client) {
+    const ExchangeId call =
+        client.Call("get_note", Cat(R"({"text":")", std::string(3000, '.'), R"("})"));
+    rig.Slow(call);
+    rig.HangUp(call);
+    rig.AnswerAll();
+    return rig.reply(client.Get(rig.reply(call).messages.at(0).event_id)).Text();
+  };
+  EXPECT_THAT(resumes(idle), HasSubstr("done"));
+  rig.Pass(1s);
+  EXPECT_THAT(resumes(live), HasSubstr("done"));
 }
 
 TEST(Hub, AFailedCheckEndsOnlyItsOwnSession) {
