@@ -52,6 +52,8 @@ std::string_view NameOf(Occurrence occurrence) {
       return "rescued";
     case Occurrence::kWorkerUnhealthy:
       return "worker_unhealthy";
+    case Occurrence::kRivalWriter:
+      return "rival_writer";
   }
   return "unknown";
 }

@@ -39,6 +39,7 @@ enum class Occurrence {
   kStandingIn = 22,  // We answer for the server. The worker, if one is named, is a candidate again.
   kRescued = 23,     // The same for one that is broken. The agent tools are on from here.
   kWorkerUnhealthy = 24,
+  kRivalWriter = 25,
 };
 
 // Such as "worker_started".
@@ -106,6 +107,19 @@ struct ObserveWorker {
 struct MeasureWorker {
   WorkerId worker;
   bool operator==(const MeasureWorker&) const = default;
+};
+
+// The count is taken before any later action is performed.
+struct CountDiskWrites {
+  WorkerId worker;
+  bool operator==(const CountDiskWrites&) const = default;
+};
+
+// Asks for a turn to write, or says that the session neither holds nor wants one. Its holder may
+// ask for more time, and gets that only if nobody waits.
+struct WantTurn {
+  bool wanted;
+  bool operator==(const WantTurn&) const = default;
 };
 
 // Comes in the step of that worker's WorkerGone.
@@ -186,6 +200,6 @@ using Action =
                  action::PauseWorker, action::ObserveWorker, action::RelayOutput, action::Log,
                  action::RunBuild, action::ReadChannel, action::SignalBuild, action::LoadSnapshot,
                  action::SaveSnapshot, action::RolloverOutcome, action::Exit, action::MeasureWorker,
-                 action::RunOnStop, action::KillOnStop>;
+                 action::RunOnStop, action::KillOnStop, action::CountDiskWrites, action::WantTurn>;
 
 }  // namespace understudy

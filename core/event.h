@@ -44,6 +44,14 @@ struct ParentEnded {};
 // The session has been opened again from what an earlier process had left of it.
 struct SessionResumed {};
 
+// Answers WantTurn.
+struct TurnGranted {};
+
+// Another session's worker of this server has been sent a write.
+struct RivalWrote {
+  bool is_news = false;  // It is this session that is to say so.
+};
+
 // StartWorker is answered by exactly one of these two, before any other event of that worker.
 // Actions for the worker may come sooner: the shell keeps them until it runs. Nothing follows
 // SpawnFailed.
@@ -91,6 +99,12 @@ struct WorkerObserved {
 struct WorkerMeasured {
   WorkerId worker;
   ByteCount memory;  // Of its process tree.
+};
+
+// Answers CountDiskWrites, unless the count cannot be had.
+struct DiskWritesCounted {
+  WorkerId worker;
+  ByteCount written;  // By its process tree, since it started.
 };
 
 // The worker has closed its stdin.
@@ -195,7 +209,8 @@ struct Event {
                event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
                event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
                event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
-               event::OnStopFinished, event::RequestFailed, event::SessionResumed>
+               event::OnStopFinished, event::RequestFailed, event::SessionResumed,
+               event::TurnGranted, event::RivalWrote, event::DiskWritesCounted>
       what;
 };
 

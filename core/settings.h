@@ -82,7 +82,9 @@ struct Settings {
   // Its client is a hub of many. That tells each of a restart, and guards the calls that come
   // later.
   bool shared = false;
-  bool remembers = false;  // The shell has a place for snapshots.
+  bool share = false;        // The operator wants one worker for all clients.
+  bool takes_turns = false;  // The shell can make its writes take turns with other sessions'.
+  bool remembers = false;    // The shell has a place for snapshots.
   bool lazy = false;
 
   Patterns restart_on;

@@ -215,6 +215,7 @@ v1::Status StatusOf(const State& state, Instant now) {
   if (const Rejection* rejection = engine.generations.rejection_of_offered())
     status.set_rejected_release(rejection->generation);
   status.set_failing_release(engine.generations.stuck_with());
+  status.set_has_rival_writer(engine.turns.warned() && !engine.settings.share);
   DescribeCounters(engine.counters, *status.mutable_counters());
   for (const auto& [tool, latency] : engine.counters.latency)
     DescribeLatency(tool, latency, *status.add_latency());

@@ -30,6 +30,7 @@
 #include "core/engine/routing/worker_output.h"
 #include "core/engine/snapshots.h"
 #include "core/engine/stand_in.h"
+#include "core/engine/turns.h"
 
 namespace understudy {
 namespace {
@@ -43,6 +44,10 @@ class Router {
   void operator()(const event::ClientLine& input) { OnClientLine(step_, input.line); }
   void operator()(event::ClientInputEnded) { OnClientInputEnded(step_); }
   void operator()(event::SessionResumed) { OnSessionResumed(step_); }
+  void operator()(event::TurnGranted) {
+    if (step_.engine.turns.asked()) step_.engine.turns.OnGranted(step_.now);
+  }
+  void operator()(event::RivalWrote rival) { step_.engine.turns.OnRival(rival.is_news); }
   void operator()(event::ParentEnded) { OnParentEnded(step_); }
   void operator()(const event::OnStopFinished& finished) { FinishOnStop(step_, finished); }
   void operator()(event::ClientBackpressure pressure) {
@@ -98,6 +103,9 @@ class Router {
   void On(Worker& worker, const event::WorkerMeasured& measured) {
     OnMeasured(step_, worker, measured.memory);
   }
+  void On(Worker& worker, const event::DiskWritesCounted& counted) {
+    step_.engine.turns.OnCounted(worker.id, counted.written);
+  }
   void On(Worker& worker, const event::RequestFailed& failed) {
     OnRequestFailed(step_, worker, failed);
   }
@@ -120,7 +128,7 @@ class Router {
 bool IsSteady(const Engine& engine) {
   return engine.workers.in<service::Serving>() && engine.workers.size() == 1 &&
          !engine.rollover.under_way() && !engine.closing.begun() && engine.queue.empty() &&
-         !engine.inquiry.out() && !engine.holdoff.active() &&
+         !engine.inquiry.out() && !engine.holdoff.active() && !engine.turns.deadline() &&
          engine.agent_calls.waiting().empty() && !engine.settings.standby &&
          !engine.settings.idle_stop && !engine.loop_guard.deadline() && engine.stand_in.over() &&
          !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing() &&
@@ -148,6 +156,7 @@ void RunToFixpoint(StepContext& step) {
       if (Worker* active = step.engine.workers.active()) RefreshCatalogs(step, *active);
       DismissRetired(step);
     }
+    AdvanceTurns(step);
     AdvanceDepartures(step);
     AnswerAgentCalls(step);
     moved = step.moves() != before;
@@ -197,6 +206,7 @@ void State::Delete::operator()(Engine* engine) const { delete engine; }
 Deadline State::deadline() const {
   const Engine& engine = *engine_;
   Deadline earliest = engine.on_stop.deadline();
+  if (!engine.closing.exited()) KeepEarliest(earliest, engine.turns.deadline());
   for (const auto& [id, worker] : engine.workers) {
     KeepEarliest(earliest, worker.process.deadline());
     KeepEarliest(earliest, CandidateDeadline(worker));

@@ -28,6 +28,7 @@ unity_library(
         "open_work.h",
         "queue.h",
         "safety.h",
+        "turns.h",
     ],
     deps = [
         "//core:settings",

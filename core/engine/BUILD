@@ -22,6 +22,7 @@ unity_library(
         "snapshots.cc",
         "stand_in.cc",
         "step_context.cc",
+        "turns.cc",
     ],
     hdrs = [
         "answers.h",
@@ -36,6 +37,7 @@ unity_library(
         "snapshots.h",
         "stand_in.h",
         "step_context.h",
+        "turns.h",
     ],
     deps = [
         "//core:settings",

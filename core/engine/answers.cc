@@ -1,5 +1,6 @@
 #include "core/engine/answers.h"
 
+#include "core/base/last_words.h"
 #include "core/engine/stand_in.h"
 
 namespace understudy {
@@ -48,6 +49,9 @@ Failure Unavailable(const StepContext& step, std::string_view what) {
   Failure failure = Failure::NotStarted(Failure::Reason::kUnavailable, std::string(what));
   if (const std::optional<FailureReport>& outage = step.engine.failures.outage()) {
     failure.what += Cat(" (last, ", outage->what, ")");
+    if (LastWords(outage->output).cause() == Complaint::kConflict && !step.settings.share &&
+        !step.settings.remote)
+      failure.what += ". Its port or lock is taken; if another session has it, add --share to both";
     failure.output = QuoteOutput(step.settings, outage->output);
   }
   return failure;

@@ -17,13 +17,19 @@ bool IsLoading(const Worker& worker) {
 
 bool HoldsData(const Engine& engine, const Worker& worker) {
   const SharedCatalog& tools = worker.tools.last_whole();
-  const bool may_write =
-      tools ? tools->has_undeclared_write() : !engine.session.live() || engine.session.has_tools();
+  const bool may_write = tools ? tools->has_undeclared_write() || worker.exposure.has_listed_write()
+                               : !engine.session.live() || engine.session.has_tools();
   return (engine.settings.needs_one_writer() && may_write) || MayHaveUnsavedData(engine, worker);
 }
 
 bool MayHaveUnsavedData(const Engine& engine, const Worker& worker) {
   return engine.settings.needs_one_writer() && worker.exposure.worst() == Access::kUndeclaredWrite;
+}
+
+bool IsOutdatedByRival(const Engine& engine, const Worker& worker) {
+  return engine.turns.has_rival() && engine.settings.needs_one_writer() &&
+         !engine.settings.container && worker.process.running() &&
+         worker.exposure.worst() == Access::kRead;
 }
 
 bool IsAnyWriteRunning(const Engine& engine, const Worker& active) {

@@ -14,6 +14,10 @@ bool HoldsData(const Engine& engine, const Worker& worker);
 // Whether it has been sent such a write, and so may hold what it has not saved.
 bool MayHaveUnsavedData(const Engine& engine, const Worker& worker);
 
+// Whether all that it could save is older than what another session has written. A kill would not
+// reach a container.
+bool IsOutdatedByRival(const Engine& engine, const Worker& worker);
+
 // Wanted, cancelled or as a task.
 bool IsAnyWriteRunning(const Engine& engine, const Worker& active);
 

@@ -55,6 +55,7 @@ void LetItCatchUp(StepContext& step, Worker& worker) {
 void Dismiss(StepContext& step, Worker& worker, StopPlan::Cause cause) {
   step.engine.workers.Dismiss(worker);
   CancelCallbacks(step, worker);
+  if (IsOutdatedByRival(step.engine, worker)) worker.Outdate();
   if (worker.outdated()) {
     worker.process.Doom(worker.loaded() ? step.now : AwaitLoad(step, worker));
   } else {

@@ -27,7 +27,7 @@ bool Engine::IsFreelyRepeatable(const RunningCall& running) const {
 }
 
 uint64_t Engine::moves() const {
-  return workers.moves() + rollover.moves() + closing.moves() + queue.moves();
+  return turns.moves() + workers.moves() + rollover.moves() + closing.moves() + queue.moves();
 }
 
 void Engine::CheckInvariants() const {

@@ -14,6 +14,7 @@
 #include "core/calls/open_work.h"
 #include "core/calls/queue.h"
 #include "core/calls/safety.h"
+#include "core/calls/turns.h"
 #include "core/restore/checkpoints.h"
 #include "core/restore/loss_guard.h"
 #include "core/restore/pinned_state.h"
@@ -101,6 +102,7 @@ class Engine {
   AgentCalls agent_calls;
   AttendedClock attended;
   Heartbeat heartbeat;
+  Turns turns;
   Counters counters;
 
   // core/workers

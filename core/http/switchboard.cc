@@ -68,11 +68,16 @@ std::optional<Switchboard::Routed> Switchboard::Route(const Frame& frame) {
   return routed;
 }
 
-std::map<ExchangeId, Switchboard::Open>::iterator Switchboard::Find(JsonView id) {
+std::optional<ExchangeId> Switchboard::CallerOf(JsonView id) {
   const std::string name = id.String();
   uint64_t number = 0;
   if (name.starts_with('c')) std::from_chars(name.data() + 1, name.data() + name.size(), number);
-  return name == Cat("c", number) ? open_.find(ExchangeId{number}) : open_.end();
+  return name == Cat("c", number) ? std::optional(ExchangeId{number}) : std::nullopt;
+}
+
+std::map<ExchangeId, Switchboard::Open>::iterator Switchboard::Find(JsonView id) {
+  const std::optional<ExchangeId> caller = CallerOf(id);
+  return caller ? open_.find(*caller) : open_.end();
 }
 
 void Switchboard::Close(std::map<ExchangeId, Open>::iterator open) {

@@ -28,6 +28,8 @@ class Switchboard {
     bool is_last;
   };
   std::optional<Routed> Route(const Frame& frame);
+  // Of an id that Connect has given, whether or not its request is still open.
+  static std::optional<ExchangeId> CallerOf(JsonView id);
 
   size_t size() const { return open_.size(); }
   // Requests that will end by themselves, which listens do not.

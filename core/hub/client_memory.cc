@@ -63,15 +63,38 @@ SharedText ClientMemory::OnAnswered(const Call& call, const Frame& response, con
                         ". This call ran afterwards."));
 }
 
-void ClientMemory::OnRestart(Restart restart, const Settings& settings) {
-  owes_notice_ |= has_called_ && (restart.crashed || !settings.stateless);
-  if (restart.asked) setups_.OnRestartAsked();
+void ClientMemory::OnNews(News news, const Settings& settings) {
+  if (news.state_lost && has_called_)
+    guard_.OnStateLost("it could not be restored in a new worker");
+  if (!news.restarted) return;
+  owes_notice_ |= has_called_ && (news.crashed || !settings.stateless);
+  if (news.asked) setups_.OnRestartAsked();
   LostSetups lost = setups_.Lose([](const std::string&, bool) { return true; });
   if (lost.any()) guard_.OnSetupsLost(std::move(lost));
 }
 
-void ClientMemory::OnStateLost() {
-  if (has_called_) guard_.OnStateLost("it could not be restored in a new worker");
+void ClientMemory::OnResumed(const Catalog& tools, const Settings& settings) {
+  has_called_ = owes_notice_ = true;
+  if (!CanBeShared(tools, settings)) guard_.OnSetupsLost({.incomplete = true, .exact = false});
+}
+
+std::optional<News> NewsWatch::OnStep(const std::vector<understudy::Action>& actions,
+                                      const Settings& settings) {
+  bool activated = false;
+  bool state_lost = false;
+  for (const understudy::Action& action : actions) {
+    const auto* log = std::get_if<action::Log>(&action);
+    if (log == nullptr) continue;
+    activated |= log->occurrence == Occurrence::kWorkerActivated;
+    state_lost |= log->occurrence == Occurrence::kStateLost;
+    next_.crashed |= log->occurrence == Occurrence::kWorkerLost;
+    next_.asked |= log->occurrence == Occurrence::kRolloverActivated && !settings.follows_channel;
+  }
+  News news = activated ? std::exchange(next_, {}) : News{};
+  news.restarted = activated && std::exchange(has_served_, true);
+  news.asked &= !news.crashed;
+  news.state_lost = state_lost;
+  return news.restarted || state_lost ? std::optional(news) : std::nullopt;
 }
 
 }  // namespace understudy::hub

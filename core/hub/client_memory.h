@@ -4,7 +4,9 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
+#include "core/action.h"
 #include "core/calls/failure.h"
 #include "core/mcp/catalog.h"
 #include "core/restore/loss_guard.h"
@@ -12,13 +14,26 @@
 
 namespace understudy::hub {
 
+// What a step of a shared worker's State means for its clients.
+struct News {
+  bool restarted = false;
+  bool asked = false;    // By a save, or by an operator.
+  bool crashed = false;  // Or else the worker was stopped in order.
+  bool state_lost = false;
+};
+
+class NewsWatch {
+ public:
+  std::optional<News> OnStep(const std::vector<understudy::Action>& actions,
+                             const Settings& settings);
+
+ private:
+  bool has_served_ = false;
+  News next_;
+};
+
 class ClientMemory {
  public:
-  struct Restart {
-    bool asked = false;    // By a save, or by an operator.
-    bool crashed = false;  // Or else the worker was stopped in order.
-  };
-
   struct Call {
     Frame request;
     Arrival arrival;
@@ -32,8 +47,9 @@ class ClientMemory {
   SharedText OnAnswered(const Call& call, const Frame& response, const Catalog& tools,
                         const Settings& settings, Instant now);
 
-  void OnRestart(Restart restart, const Settings& settings);
-  void OnStateLost();
+  void OnNews(News news, const Settings& settings);
+  // Its session was taken up from another replica, and nothing tells what it had called.
+  void OnResumed(const Catalog& tools, const Settings& settings);
 
  private:
   Setups setups_;

@@ -93,45 +93,48 @@ Actions Hub::OnRefused(Instant now, int status, std::string_view why) {
   return EndTurn();
 }
 
+Actions Hub::OnWindowOpened(Instant now, ExchangeId window) {
+  out_.AdvanceTo(now);
+  sharing_.OnWindowOpened(window);
+  return EndTurn();
+}
+
+Actions Hub::OnWindowLine(Instant now, ExchangeId window, const Line& line) {
+  out_.AdvanceTo(now);
+  sharing_.OnWindowLine(window, line);
+  return EndTurn();
+}
+
+Actions Hub::OnWindowClosed(Instant now, ExchangeId window) {
+  out_.AdvanceTo(now);
+  sharing_.OnWindowClosed(window);
+  return EndTurn();
+}
+
 Actions Hub::OnSessionActed(Instant now, SessionNumber session,
                             const std::vector<understudy::Action>& actions) {
   out_.AdvanceTo(now);
-  HandshakeSession* const own = FindSession(session);
-  const bool was_in_use = own != nullptr ? own->in_use() : shared_.in_use();
-  const auto is_settled = [&] {
-    return own != nullptr ? own->live() && !own->link().closing() : shared_.serving();
-  };
-  const bool was_settled = is_settled();
-  if (own == nullptr) shared_.OnStep(actions);
   for (const understudy::Action& action : actions) {
-    if (const auto* send = std::get_if<action::SendToClient>(&action))
-      own != nullptr ? own->OnLine(send->line) : shared_.OnLine(send->line);
+    turns_.OnActed(session, action);
     if (const auto* log = std::get_if<action::Log>(&action)) OnLog(session, *log);
     if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action))
       OnOutcome(session, *outcome);
   }
-  if (!was_settled && is_settled()) failed_at_.reset();
-  Settle(session, /*was_used=*/was_in_use && was_settled);
-  if (!actions.empty() && Is<action::Exit>(actions.back())) {
-    OnExit(session);
-  } else if (!was_settled) {
-    DispatchWaiting();
-  }
+  sharing_.IsGroup(session) ? sharing_.OnStep(session, actions) : OnStep(session, actions);
   return EndTurn();
 }
 
 Actions Hub::OnSessionTools(Instant now, SessionNumber session, const SharedCatalog& tools) {
   out_.AdvanceTo(now);
   failed_at_.reset();
-  if (IsShared(session)) shared_.OnTools(tools);
-  if (HandshakeSession* own = FindSession(session)) own->OnTools(tools);
-  Settle(session, /*was_used=*/false);
-  DispatchWaiting();
+  sharing_.IsGroup(session) ? sharing_.OnTools(session, tools) : OnTools(session, tools);
   return EndTurn();
 }
 
 Actions Hub::OnSessionBroken(Instant now, SessionNumber session) {
   out_.AdvanceTo(now);
+  turns_.OnEnded(session);
+  if (sharing_.IsGroup(session)) sharing_.OnEnded(session);
   if (IsShared(session)) shared_.OnEnded();
   if (HandshakeSession* own = FindSession(session)) own->OnEnded();
   for (const Ticket ticket : rollovers_.Awaiting(session))
@@ -145,15 +148,17 @@ Actions Hub::OnSessionBroken(Instant now, SessionNumber session) {
 Actions Hub::OnNewCode(Instant now, const decltype(Event::what)& change) {
   out_.AdvanceTo(now);
   shared_.OnNewCode();
-  for (const SessionLink* link : Links()) out_.Add(Post{link->number(), change});
+  sharing_.OnNewCode();
+  for (const SessionLink* link : Supervised()) out_.Add(Post{link->number(), change});
   return EndTurn();
 }
 
 Actions Hub::OnRolloverRequested(Instant now, event::RolloverRequested request) {
   out_.AdvanceTo(now);
   shared_.OnNewCode();
+  sharing_.OnNewCode();
   std::set<SessionNumber> asked;
-  for (const SessionLink* link : Links()) {
+  for (const SessionLink* link : Supervised()) {
     if (!link->closing()) asked.insert(link->number());
   }
   rollovers_.Begin(request.ticket, asked.empty() ? std::set{kNobody} : asked);
@@ -190,7 +195,7 @@ Actions Hub::OnSignal(Instant now, Signal signal) {
   out_.AdvanceTo(now);
   if (draining()) {
     if (phase_ < Phase::kClosingSessions) phase_ends_ = out_.now();
-    for (const SessionLink* link : Links())
+    for (const SessionLink* link : Supervised())
       out_.Add(Post{link->number(), event::ShutdownRequested{"a second signal", signal}});
     return EndTurn();
   }
@@ -204,6 +209,7 @@ Actions Hub::OnSignal(Instant now, Signal signal) {
 Actions Hub::OnTick(Instant now) {
   out_.AdvanceTo(now);
   shared_.OnTick();
+  sharing_.OnTick();
   while (!deadlines_.empty() && deadlines_.begin()->first <= out_.now()) {
     const SessionNumber number = deadlines_.begin()->second;
     FindSession(number)->OnTick();
@@ -217,6 +223,8 @@ Deadline Hub::deadline() const {
   Deadline earliest = phase_ends_;
   KeepEarliest(earliest, shared_.deadline());
   KeepEarliest(earliest, next_look_for_room_);
+  KeepEarliest(earliest, sharing_.deadline());
+  KeepEarliest(earliest, quits_at_);
   if (!deadlines_.empty()) KeepEarliest(earliest, Deadline(deadlines_.begin()->first));
   return earliest;
 }
@@ -443,17 +451,55 @@ void Hub::Revoke(const std::string& id) {
   revocations_.pop_front();
 }
 
+void Hub::OnStep(SessionNumber session, const std::vector<understudy::Action>& actions) {
+  HandshakeSession* const own = FindSession(session);
+  const bool was_in_use = own != nullptr ? own->in_use() : shared_.in_use();
+  const auto is_settled = [&] {
+    return own != nullptr ? own->live() && !own->link().closing() : shared_.serving();
+  };
+  const bool was_settled = is_settled();
+  if (own == nullptr) shared_.OnStep(actions);
+  for (const understudy::Action& action : actions) {
+    if (const auto* send = std::get_if<action::SendToClient>(&action))
+      own != nullptr ? own->OnLine(send->line) : shared_.OnLine(send->line);
+  }
+  if (!was_settled && is_settled()) failed_at_.reset();
+  Settle(session, /*was_used=*/was_in_use && was_settled);
+  if (!actions.empty() && Is<action::Exit>(actions.back())) {
+    OnExit(session);
+  } else if (!was_settled) {
+    DispatchWaiting();
+  }
+}
+
+void Hub::OnTools(SessionNumber session, const SharedCatalog& tools) {
+  if (IsShared(session)) shared_.OnTools(tools);
+  if (HandshakeSession* own = FindSession(session)) own->OnTools(tools);
+  Settle(session, /*was_used=*/false);
+  DispatchWaiting();
+}
+
+void Hub::OnLetter(const Letter& letter) {
+  Match(
+      letter.content, [&](const understudy::Action& action) { OnStep(letter.to, {action}); },
+      [&](const SharedCatalog& tools) { OnTools(letter.to, tools); },
+      [&](News news) { shared_.OnNews(news); });
+}
+
 void Hub::OnLog(SessionNumber session, const action::Log& log) {
   if (log.occurrence == Occurrence::kGaveUp || log.occurrence == Occurrence::kFatal)
     failed_at_ = out_.now();
   if (log.occurrence != Occurrence::kClosing && log.occurrence != Occurrence::kFatal) return;
-  if (HandshakeSession* own = FindSession(session)) own->link().OnClosing();
+  if (HandshakeSession* own = FindSession(session)) {
+    own->link().OnClosing();
+    Settle(session, /*was_used=*/false);
+  }
 }
 
 void Hub::OnOutcome(SessionNumber session, const action::RolloverOutcome& outcome) {
-  const HandshakeSession* own = FindSession(session);
-  const bool is_ending =
-      IsShared(session) ? shared_.link()->closing() : own != nullptr && own->link().closing();
+  const bool is_ending = std::ranges::any_of(Supervised(), [&](const SessionLink* link) {
+    return link->number() == session && link->closing();
+  });
   if (auto joint = rollovers_.OnOutcome(session, is_ending, outcome)) out_.Add(*std::move(joint));
 }
 
@@ -514,6 +560,14 @@ void Hub::TrimKeptEvents() {
 }
 
 void Hub::AdvanceDrain() {
+  if (draining() || windows() > 0) {
+    quits_at_.reset();
+  } else if (plan_.is_detached && !quits_at_) {
+    quits_at_ = After(out_.now(), plan_.session_timeout);
+  } else if (IsDue(quits_at_, out_.now())) {
+    phase_ = Phase::kUnready;
+    phase_ends_ = std::exchange(quits_at_, std::nullopt);
+  }
   if (phase_ == Phase::kUnready && IsDue(phase_ends_, out_.now())) {
     phase_ = Phase::kFinishingCalls;
     phase_ends_ = out_.now() + plan_.settings.stop_grace;
@@ -524,23 +578,36 @@ void Hub::AdvanceDrain() {
   };
   if (phase_ == Phase::kFinishingCalls &&
       (IsDue(phase_ends_, out_.now()) ||
-       (waiting_.empty() && !shared_.has_calls() && std::ranges::none_of(sessions_, has_calls)))) {
+       (waiting_.empty() && !shared_.has_calls() && !sharing_.has_calls() &&
+        std::ranges::none_of(sessions_, has_calls)))) {
     phase_ = Phase::kClosingSessions;
     phase_ends_.reset();
+    sharing_.Drain();
     for (SessionLink* link : Links()) {
       link->Close(out_, "understudy is shutting down");
       Settle(link->number(), /*was_used=*/false);
     }
   }
-  if (phase_ == Phase::kClosingSessions && sessions() == 0) {
+  if (phase_ == Phase::kClosingSessions && sessions() == 0 && sharing_.empty()) {
     phase_ = Phase::kFinished;
     out_.Add(Finish{out_.now() + plan_.settings.stop_grace});
   }
 }
 
 Actions Hub::EndTurn() {
-  if (draining()) AdvanceDrain();
-  return out_.Take();
+  Actions for_shell;
+  for (bool is_busy = true; is_busy;) {
+    for (const Letter& letter : sharing_.TakeMail()) OnLetter(letter);
+    AdvanceDrain();
+    Actions actions = out_.Take();
+    is_busy = !actions.empty() || sharing_.has_mail();
+    for (Action& action : actions) {
+      if (plan_.settings.share && sharing_.Intercept(action)) continue;
+      if (const auto* start = std::get_if<StartSession>(&action)) turns_.OnStarted(start->session);
+      for_shell.push_back(std::move(action));
+    }
+  }
+  return for_shell;
 }
 
 }  // namespace understudy::hub

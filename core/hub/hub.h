@@ -19,6 +19,8 @@
 #include "core/hub/plan.h"
 #include "core/hub/refusals.h"
 #include "core/hub/shared_server.h"
+#include "core/hub/sharing.h"
+#include "core/hub/turn_queue.h"
 
 namespace understudy::hub {
 
@@ -39,6 +41,10 @@ class Hub {
   Actions OnHangUp(Instant now, ExchangeId exchange);
   // The shell has turned a request away by itself.
   Actions OnRefused(Instant now, int status, std::string_view why);
+
+  Actions OnWindowOpened(Instant now, ExchangeId window);
+  Actions OnWindowLine(Instant now, ExchangeId window, const Line& line);
+  Actions OnWindowClosed(Instant now, ExchangeId window);
 
   Actions OnSessionActed(Instant now, SessionNumber session,
                          const std::vector<understudy::Action>& actions);
@@ -62,6 +68,7 @@ class Hub {
   // so that is held against us only for a while.
   bool IsReady(Instant now) const;
   size_t sessions() const { return sessions_.size() + (shared_.link() != nullptr ? 1 : 0); }
+  size_t windows() const { return sharing_.windows(); }
   // What it holds for clients that are not connected.
   ByteCount retained() const { return retained_; }
   const Refusals& refusals() const { return refusals_; }
@@ -102,8 +109,15 @@ class Hub {
   HandshakeSession* FindSession(const std::string& id);
   bool IsShared(SessionNumber number) const;
   std::vector<SessionLink*> Links();
+  // Of the sessions that have workers.
+  std::vector<SessionLink*> Supervised() {
+    return plan_.settings.share ? sharing_.Links() : Links();
+  }
   std::optional<std::string> OpeningIn(const std::string& id);
   void Revoke(const std::string& id);
+  void OnStep(SessionNumber session, const std::vector<understudy::Action>& actions);
+  void OnTools(SessionNumber session, const SharedCatalog& tools);
+  void OnLetter(const Letter& letter);
   void OnLog(SessionNumber session, const action::Log& log);
   void OnOutcome(SessionNumber session, const action::RolloverOutcome& outcome);
   void OnExit(SessionNumber session);
@@ -124,6 +138,7 @@ class Hub {
   std::set<std::pair<Instant, SessionNumber>> deadlines_;
   SharedServer shared_{plan_, out_};
   SessionNumber last_session_{};
+  Sharing sharing_{plan_, out_, last_session_};
   ByteCount retained_;
 
   std::map<ExchangeId, Incoming> waiting_;
@@ -132,11 +147,13 @@ class Hub {
   std::set<size_t> revoked_;  // Hashes of ids. Only this process knows of them.
   std::deque<size_t> revocations_;
 
+  TurnQueue turns_{out_};
   JointRollovers rollovers_;
   Refusals refusals_;
   std::optional<Instant> failed_at_;
   Phase phase_ = Phase::kReady;
   Deadline phase_ends_;
+  Deadline quits_at_;
 };
 
 }  // namespace understudy::hub

@@ -38,10 +38,20 @@ struct EndStream {
   ExchangeId to;
 };
 
+// A window is an instance of `understudy --share`, which speaks lines of MCP over a socket.
+struct SendToWindow {
+  ExchangeId to;
+  SharedText line;
+};
+struct CloseWindow {
+  ExchangeId to;
+};
+
 // Its steps come back through Hub::OnSessionActed, up to its Exit.
 struct StartSession {
   SessionNumber session;
-  bool shared = false;  // For Settings::shared.
+  bool shared = false;    // For Settings::shared.
+  bool confined = false;  // Its workers are all trial copies.
 };
 
 struct Post {
@@ -64,8 +74,9 @@ struct Finish {
   Instant latest;
 };
 
-using Action = std::variant<Respond, SendEvent, EndStream, StartSession, Post, Build, VerifyRelease,
-                            action::RolloverOutcome, Log, StopListening, Finish>;
+using Action =
+    std::variant<Respond, SendEvent, EndStream, SendToWindow, CloseWindow, StartSession, Post,
+                 Build, VerifyRelease, action::RolloverOutcome, Log, StopListening, Finish>;
 
 // The actions of one turn, and the HTTP requests that still await the end of their responses.
 class Outbox {

@@ -21,11 +21,16 @@ class IdSource {
   virtual std::string NewIncarnation() = 0;
 };
 
+// A window's last line. Its running calls are still answered.
+inline constexpr std::string_view kFarewell =
+    R"({"jsonrpc":"2.0","method":"notifications/understudy/farewell"})";
+
 struct Plan {
   Settings settings;  // Of each session.
   size_t max_sessions = 64;
   Timeout session_timeout = 30min;
-  bool shares = false;  // The operator accepts that clients see each other's state.
+  // It serves windows, and ends once it has had none for `session_timeout`.
+  bool is_detached = false;
 };
 
 }  // namespace understudy::hub

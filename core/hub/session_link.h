@@ -9,9 +9,9 @@ namespace understudy::hub {
 
 class SessionLink {
  public:
-  SessionLink(Outbox& out, SessionNumber number, bool shared)
+  SessionLink(Outbox& out, SessionNumber number, bool shared, bool confined = false)
       : number_(number), used_at_(out.now()) {
-    out.Add(StartSession{number, shared});
+    out.Add(StartSession{number, shared, confined});
   }
 
   // As at the end of a client's input. `cause` is for the log.

@@ -47,6 +47,8 @@ Dialect ModernDialect() {
 void SharedServer::Start(SessionNumber number) {
   link_.emplace(out_, number, /*shared=*/true);
   tools_ = nullptr;
+  news_ = {};
+  OnNews({.restarted = true});
   if (handshake_ == Handshake::kToBeTried) {
     phase_ = Phase::kTryingHandshake;
     return out_.Submit(number, ComposeRequest(kOurOpening, Method::kInitialize,
@@ -101,21 +103,11 @@ void SharedServer::OnHangUp(ExchangeId exchange) {
 }
 
 void SharedServer::OnStep(const std::vector<understudy::Action>& actions) {
-  bool activated = false;
-  for (const understudy::Action& action : actions) {
-    const auto* log = std::get_if<action::Log>(&action);
-    if (log == nullptr) continue;
-    activated |= log->occurrence == Occurrence::kWorkerActivated;
-    restart_.crashed |= log->occurrence == Occurrence::kWorkerLost;
-    restart_.asked |=
-        log->occurrence == Occurrence::kRolloverActivated && !plan_.settings.follows_channel;
-    if (log->occurrence != Occurrence::kStateLost) continue;
-    for (auto& [key, client] : clients_) client.memory.OnStateLost();
-  }
-  if (!activated) return;
-  restart_.asked &= !restart_.crashed;
-  for (auto& [key, client] : clients_) client.memory.OnRestart(restart_, plan_.settings);
-  restart_ = {};
+  if (const std::optional<News> news = news_.OnStep(actions, plan_.settings)) OnNews(*news);
+}
+
+void SharedServer::OnNews(News news) {
+  for (auto& [key, client] : clients_) client.memory.OnNews(news, plan_.settings);
 }
 
 void SharedServer::OnLine(const SharedText& line) {
@@ -188,7 +180,8 @@ void SharedServer::OnHandshakeAnswered(const Frame& response) {
 void SharedServer::OnTools(const SharedCatalog& tools) {
   tools_ = tools;
   if (link_->closing() || (phase_ != Phase::kListing && phase_ != Phase::kServing)) return;
-  if (!plan_.shares && handshake_ != Handshake::kRefused && !CanBeShared(*tools, plan_.settings)) {
+  if (!plan_.settings.share && handshake_ != Handshake::kRefused &&
+      !CanBeShared(*tools, plan_.settings)) {
     handshake_ = Handshake::kToBeTried;
     return link_->Close(out_, "its tools may keep state for one session");
   }

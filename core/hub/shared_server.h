@@ -31,6 +31,7 @@ class SharedServer {
 
   // Call for each step of its session, and then for each line of that step.
   void OnStep(const std::vector<understudy::Action>& actions);
+  void OnNews(News news);
   void OnLine(const SharedText& line);
   void OnTools(const SharedCatalog& tools);
   // Its State will answer nothing more; and then, is gone.
@@ -87,7 +88,7 @@ class SharedServer {
   Switchboard switchboard_;
   std::map<ExchangeId, Caller> callers_;
   std::map<size_t, Client> clients_;  // By a hash of their clientInfo.
-  ClientMemory::Restart restart_;     // What is known of the next.
+  NewsWatch news_;
 };
 
 }  // namespace understudy::hub

@@ -34,6 +34,7 @@ void Exposure::OnSent(const Frame& request, ByteCount offset, const Safety& safe
 }
 
 void Exposure::OnListed(const Catalog& tools) {
+  has_listed_write_ |= tools.has_undeclared_write();
   for (const std::string& tool : std::exchange(unlisted_, {})) {
     const Catalog::Entry* entry = tools.Find(tool);
     known_ = std::max(known_, entry ? entry->contract.access() : Access::kUndeclaredWrite);

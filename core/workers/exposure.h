@@ -22,6 +22,8 @@ class Exposure {
   // Reads count too: they may have filled a cache, or opened a page.
   bool has_undeclared_call() const { return undeclared_call_ || !unlisted_.empty(); }
   bool has_tool_call() const { return tool_call_; }
+  // Ever, since a server that hides a tool still has its data.
+  bool has_listed_write() const { return has_listed_write_; }
   // It was sent nothing but openings, pings, listings and listens.
   bool only_opened() const { return only_opened_; }
   void OnNotified() { only_opened_ = false; }
@@ -36,6 +38,7 @@ class Exposure {
   std::optional<ByteCount> first_write_at_;
   bool undeclared_call_ = false;
   bool tool_call_ = false;
+  bool has_listed_write_ = false;
   bool only_opened_ = true;
 };
 

@@ -2,7 +2,10 @@
 
 load("//tools/bazel:unity.bzl", "unity_library")
 
-package(default_visibility = ["//shells/cli:__pkg__"])
+package(default_visibility = [
+    "//shells/cli:__pkg__",
+    "//shells/share:__pkg__",
+])
 
 unity_library(
     name = "admin",

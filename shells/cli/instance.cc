@@ -15,6 +15,14 @@
 namespace understudy {
 namespace {
 
+void NameAfterRelease(v1::Config& config) {
+  if (!config.name().empty() || config.channel().empty()) return;
+  if (const absl::StatusOr<Release> release = PeekChannel(config.channel()); release.ok())
+    config.set_name(release->server);
+}
+
+}  // namespace
+
 // A closed pipe is an error to handle, and no signal that our parent blocked may
 // stay unseen.
 void TakeChargeOfSignals() {
@@ -24,14 +32,6 @@ void TakeChargeOfSignals() {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
 }
-
-void NameAfterRelease(v1::Config& config) {
-  if (!config.name().empty() || config.channel().empty()) return;
-  if (const absl::StatusOr<Release> release = PeekChannel(config.channel()); release.ok())
-    config.set_name(release->server);
-}
-
-}  // namespace
 
 absl::StatusOr<Reaper> Prepare(ServerSetup& setup) {
   NameAfterRelease(setup.config);

@@ -14,6 +14,8 @@
 
 namespace understudy {
 
+void TakeChargeOfSignals();
+
 // Call it before the loop is made. It takes charge of signals, and names a channel's instance.
 absl::StatusOr<Reaper> Prepare(ServerSetup& setup);
 SnapshotFiles SnapshotFilesOf(const ServerSetup& setup);

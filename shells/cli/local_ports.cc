@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/base/text.h"
 #include "core/json/text.h"
 #include "shells/cli/instance.h"
 #include "shells/config/command_line.h"
@@ -11,6 +12,17 @@
 #include "shells/trace/recorder.h"
 
 namespace understudy {
+
+namespace {
+
+// Not of the folder: a server's file is often the same wherever it runs.
+std::string KeyOfCommandLine(const v1::Config& config) {
+  std::string line = Quote(config.channel());
+  for (const std::string& word : config.command()) line += Quote(word);
+  return Cat(std::hash<std::string>()(line));
+}
+
+}  // namespace
 
 LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
                        const ServerSetup& setup, LogSink& log)
@@ -26,7 +38,8 @@ LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
       snapshots_(loop, SnapshotFilesOf(setup), setup.secrets, log, supervisor.sink(),
                  [this](const auto& then) { remote_ ? remote_->WithHeaders(then) : then({}); }),
       channel_(loop, supervisor.sink()),
-      client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }) {
+      client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }),
+      turns_(loop, KeyOfCommandLine(setup.config), supervisor.sink()) {
   if (setup.endpoint)
     remote_.emplace(loop, reaper, *setup.endpoint, setup.settings.max_frame, supervisor.sink());
 }
@@ -48,7 +61,8 @@ Ports LocalPorts::ports() {
           snapshots_,
           [this] { fleet_.StartBuild(setup_.config.build()); },
           [this](Signal signal) { fleet_.SignalBuild(signal); },
-          [this] { channel_.Read(); }};
+          [this] { channel_.Read(); },
+          [this](bool wanted) { turns_.Want(wanted); }};
 }
 
 }  // namespace understudy

@@ -9,6 +9,7 @@
 #include "shells/cli/server_options.h"
 #include "shells/process/fleet.h"
 #include "shells/remote/remote_server.h"
+#include "shells/share/turn_file.h"
 #include "shells/stdio/client_pipes.h"
 #include "shells/store/snapshot_keeper.h"
 #include "shells/supervisor/supervisor.h"
@@ -36,6 +37,7 @@ class LocalPorts {
   SnapshotKeeper snapshots_;
   ChannelFollower channel_;
   ClientPipes client_;
+  TurnFile turns_;
 };
 
 }  // namespace understudy

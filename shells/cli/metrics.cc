@@ -122,7 +122,7 @@ void AddInstance(const Instance& instance, Exposition& out) {
     out.Add({"calls_failed_total", "counter", "Calls that understudy failed."},
             Cat(labels, ",", Label("reason", failures.reason())), failures.count());
   }
-  if (!status.listen_address().empty())
+  if (!status.listen_address().empty() || status.sessions() > 0)
     gauge("sessions", "Sessions that it serves.", status.sessions());
   for (const auto& refusals : counters.refusals()) {
     out.Add({"http_refusals_total", "counter", "HTTP requests that were turned away."},

@@ -16,6 +16,8 @@ Table::Cell NotesOn(const Instance& instance) {
     notes += Cat(notes.empty() ? "" : ", ", ShortGeneration(failing),
                  " keeps failing (`rollback` may misread its data)");
   const Tone tone = notes.empty() ? Tone::kBusy : Tone::kBad;
+  if (instance.status().has_rival_writer())
+    notes += Cat(notes.empty() ? "" : ", ", "another session writes too (see --share)");
   if (instance.outdated()) notes += Cat(notes.empty() ? "" : ", ", "outdated understudy");
   return {notes, tone};
 }

@@ -1,3 +1,5 @@
+#include "shells/cli/serve.h"
+
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -22,8 +24,7 @@ constexpr auto kServeOptions = std::to_array<Option>(
      {"no-auth", "", "Let anybody in: for use behind a proxy that authenticates", kServing},
      {"allow-host", "NAME", "A name by which clients may reach us; repeatable", kServing},
      {"allow-origin", "ORIGIN", "A web page that may call us; repeatable", kServing},
-     {"share", "", "Let clients of revision 2026-07-28 share a worker, whatever its tools",
-      kServing},
+
      {"max-sessions", "N", "The most sessions at a time (64)", kServing},
      {"session-timeout", "DURATION", "End a session that is unused for so long (30m)", kServing},
      {"session-key-file", "FILE", "Sign session ids, so that another replica can take them up",
@@ -44,7 +45,7 @@ absl::Status ReadSessionLimits(const Arguments& arguments, ServePlan& plan) {
       arguments.Has("session-timeout") ? ParseDuration(arguments.Value("session-timeout")) : 30min;
   if (!timeout) return WrongValue(arguments, "session-timeout", "a duration such as 90s or 30m");
   if (*timeout > 0s) plan.session_timeout = timeout;
-  plan.shares = arguments.Has("share");
+
   return absl::OkStatus();
 }
 
@@ -66,13 +67,6 @@ absl::Status ReadNames(const Arguments& arguments, Gate& gate) {
               Abridge(origin, 60), "'"));
   }
   return absl::OkStatus();
-}
-
-// No worker starts before a client is let in, and a replica that can never have one must not look
-// ready.
-bool LacksProgram(const ServerSetup& setup) {
-  return !setup.settings.develops() && !setup.settings.follows_channel &&
-         !setup.config.has_build() && !CanBeFound(setup.program);
 }
 
 // Returns the token's file, if there is one.
@@ -106,9 +100,9 @@ absl::StatusOr<ServerSetup> ReadServedSetup(Arguments arguments, const ServePlan
   absl::StatusOr<ServerSetup> setup = ReadServerSetup(arguments);
   if (setup.ok() && setup->endpoint)
     return absl::InvalidArgumentError("serve needs a command or --channel, not --url");
-  if (setup.ok() && setup->settings.exclusive && plan.max_sessions > 1)
+  if (setup.ok() && setup->settings.exclusive && !setup->settings.share && plan.max_sessions > 1)
     return absl::InvalidArgumentError(
-        "each session has a worker, which --exclusive forbids; add --max-sessions 1");
+        "each session has a worker, which --exclusive forbids; add --share, or --max-sessions 1");
   return setup;
 }
 
@@ -121,15 +115,49 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int Serve(ServerSetup& setup, ServePlan plan, const std::string& token_file, const Reaper& reaper) {
+int RunServe(const Arguments& arguments) {
+  ServePlan plan{};
+  if (const absl::Status limits = ReadSessionLimits(arguments, plan); !limits.ok())
+    return Complain(kExitUsage, limits);
+  absl::StatusOr<ServerSetup> setup = ReadServedSetup(arguments, plan);
+  if (!setup.ok()) return Complain(kExitUsage, setup.status());
+  // No worker starts before a client is let in, and a replica that can never have one must not look
+  // ready.
+  if (LacksProgram(*setup))
+    return Complain(kExitCannotExecute,
+                    Cat("cannot run ", setup->program.command[0],
+                        ": there is no such executable file (searched ",
+                        SearchedPath(setup->program), "); give its absolute path"));
+  RaiseDescriptorLimit();
+  const absl::StatusOr<Reaper> reaper = Prepare(*setup);
+  if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
+  const absl::StatusOr<std::string> token_file = ReadAccess(arguments, plan);
+  if (!token_file.ok()) return Complain(kExitUsage, token_file.status());
+  absl::StatusOr<Listener> listener =
+      Listener::At(arguments.Has("listen") ? arguments.Value("listen") : "127.0.0.1:8080");
+  if (!listener.ok())
+    return Complain(absl::IsInvalidArgument(listener.status()) ? kExitUsage : kExitFailed,
+                    listener.status());
+  plan.listener = *std::move(listener);
+  const std::string greeting = Cat(
+      "serving at http://", plan.listener.address, "/mcp, ",
+      token_file->empty() ? "to anybody (--no-auth)" : "with the bearer token in " + *token_file);
+  return Serve(*setup, std::move(plan), greeting, *reaper);
+}
+
+}  // namespace
+
+bool LacksProgram(const ServerSetup& setup) {
+  return !setup.settings.develops() && !setup.settings.follows_channel &&
+         !setup.config.has_build() && !CanBeFound(setup.program);
+}
+
+int Serve(ServerSetup& setup, ServePlan plan, const std::string& greeting, const Reaper& reaper) {
   const v1::Config& config = setup.config;
   Loop loop;
   LogSink log(loop, InstanceName(config));
   SessionLog session_log;
   std::optional<RunningInstance> instance;
-  const std::string greeting =
-      Cat("serving at http://", plan.listener.address, "/mcp, ",
-          token_file.empty() ? "to anybody (--no-auth)" : "with the bearer token in " + token_file);
   plan.build = config.build();
   plan.metrics = [&] {
     v1::InstanceList list;
@@ -166,33 +194,6 @@ int Serve(ServerSetup& setup, ServePlan plan, const std::string& token_file, con
   instance->Finish(kExitDone);
   return kExitDone;
 }
-
-int RunServe(const Arguments& arguments) {
-  ServePlan plan{};
-  if (const absl::Status limits = ReadSessionLimits(arguments, plan); !limits.ok())
-    return Complain(kExitUsage, limits);
-  absl::StatusOr<ServerSetup> setup = ReadServedSetup(arguments, plan);
-  if (!setup.ok()) return Complain(kExitUsage, setup.status());
-  if (LacksProgram(*setup))
-    return Complain(kExitCannotExecute,
-                    Cat("cannot run ", setup->program.command[0],
-                        ": there is no such executable file (searched ",
-                        SearchedPath(setup->program), "); give its absolute path"));
-  RaiseDescriptorLimit();
-  const absl::StatusOr<Reaper> reaper = Prepare(*setup);
-  if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
-  const absl::StatusOr<std::string> token_file = ReadAccess(arguments, plan);
-  if (!token_file.ok()) return Complain(kExitUsage, token_file.status());
-  absl::StatusOr<Listener> listener =
-      Listener::At(arguments.Has("listen") ? arguments.Value("listen") : "127.0.0.1:8080");
-  if (!listener.ok())
-    return Complain(absl::IsInvalidArgument(listener.status()) ? kExitUsage : kExitFailed,
-                    listener.status());
-  plan.listener = *std::move(listener);
-  return Serve(*setup, std::move(plan), *token_file, *reaper);
-}
-
-}  // namespace
 
 Command ServeCommand() {
   std::vector<Option> options = ServerOptions();

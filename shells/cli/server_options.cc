@@ -53,7 +53,7 @@ absl::StatusOr<std::optional<Endpoint>> ReadEndpoint(const v1::Config& config) {
     return absl::InvalidArgumentError("give --url or a command, not both");
   for (const char* option :
        {"watch", "ignore", "build", "debounce", "poll", "agent-tools", "channel", "exclusive",
-        "standby", "kill-tree", "on-stop", "max-memory", "stop-grace", "write-timeout",
+        "standby", "share", "kill-tree", "on-stop", "max-memory", "stop-grace", "write-timeout",
         "worker-stderr", "profile"}) {
     if (HasField(config, option))
       return absl::InvalidArgumentError(Cat(
@@ -88,6 +88,8 @@ std::vector<Option> ServerOptions() {
        kDescribing},
       {"exclusive", "", "Never run two copies: for a server that holds a port or lock",
        kDescribing},
+      {"share", "", "One worker for all sessions: for a server that caches a file, or is large",
+       kRunning},
       {"lazy", "", "Open the session from memory, and start the server at its first call",
        kRunning},
       {"idle-stop", "DURATION", "Stop a worker that has had no call for so long (off)", kRunning},
@@ -134,6 +136,7 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   if (!config.has_container() && ContainerRun(command)) config.set_container(true);
   if (!Landlock::IsAvailable()) config.set_no_trial(true);
   config.set_remember((!config.has_remember() || config.remember()) && StateFolder());
+  if (!config.has_turns()) config.set_turns(true);
   absl::StatusOr<Settings> settings = ToSettings(config);
   if (!settings.ok()) return settings.status();
   absl::StatusOr<std::optional<Endpoint>> endpoint = ReadEndpoint(config);

@@ -4,11 +4,14 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/instance.h"
 #include "shells/cli/local_ports.h"
+#include "shells/cli/serve.h"
 #include "shells/cli/server_options.h"
+#include "shells/cli/share.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
+#include "shells/share/hub_place.h"
 #include "shells/supervisor/heap_keeper.h"
 #include "shells/supervisor/supervisor.h"
 #include "shells/trace/recorder.h"
@@ -21,8 +24,12 @@ int Supervise(const Arguments& arguments) {
     Print(Cat("understudy ", kProductVersion, "\n"));
     return kExitDone;
   }
+  const bool is_hub = BecomeHubIfAsked();
   absl::StatusOr<ServerSetup> setup = ReadServerSetup(arguments);
   if (!setup.ok()) return Complain(kExitUsage, setup.status());
+  if (is_hub) return RunHub(*setup);
+  // A command that is missing fails as it would without --share.
+  if (setup->settings.share && !LacksProgram(*setup)) return RunWindow(*setup);
   const v1::Config& config = setup->config;
   const absl::StatusOr<Reaper> reaper = Prepare(*setup);
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());

@@ -156,6 +156,8 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.agent_tools = config.agent_tools();
   settings.private_output = config.private_output();
   settings.shared = config.shared();
+  settings.share = config.share();
+  settings.takes_turns = config.turns() && settings.needs_one_writer();
   settings.lazy = config.lazy();
   settings.remembers = config.remember();
 
@@ -214,6 +216,8 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   config.set_agent_tools(settings.agent_tools);
   if (settings.private_output) config.set_private_output(true);
   if (settings.shared) config.set_shared(true);
+  if (settings.share) config.set_share(true);
+  if (settings.takes_turns) config.set_turns(true);
   config.set_lazy(settings.lazy);
   config.set_remember(settings.remembers);
   config.clear_restart_on();

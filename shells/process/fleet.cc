@@ -25,7 +25,8 @@ Fleet::Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, 
       child_signal_(loop, SIGCHLD, [this] { OnChildSignal(); }),
       background_(loop) {}
 
-void Fleet::Start(const action::StartWorker& start) {
+void Fleet::Start(const action::StartWorker& ordered) {
+  const action::StartWorker start{ordered.worker, ordered.release, ordered.trial || confines_all_};
   workers_.try_emplace(start.worker, loop_, start.worker, max_frame_, secrets_, sink_,
                        hooks_.before_output);
   if (start.worker != WorkerId{1}) return Launch(start);

@@ -26,7 +26,8 @@ class Fleet final : public WorkerPort {
   Fleet(Loop& loop, const Reaper& reaper, Program server, Secrets secrets, ByteCount max_frame,
         const EventSink& sink, Hooks hooks);
 
-  void Start(const action::StartWorker& start) override;
+  void Start(const action::StartWorker& ordered) override;
+  void ConfineAll() { confines_all_ = true; }
   WorkerProcess& worker(WorkerId id) override { return workers_.at(id); }
 
   void Measure(WorkerId id) override;
@@ -56,6 +57,7 @@ class Fleet final : public WorkerPort {
   ByteCount max_frame_;
   const EventSink& sink_;
   const Hooks hooks_;
+  bool confines_all_ = false;
   std::map<WorkerId, WorkerProcess> workers_;
   std::optional<ShellCommand> build_;
 

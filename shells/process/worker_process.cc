@@ -81,6 +81,12 @@ void WorkerProcess::Abandon() { abandoned_ = true; }
 
 void WorkerProcess::Pause(bool paused) { paused_ = paused; }
 
+void WorkerProcess::CountDiskWrites() {
+  if (counted_.empty() && child_) counted_ = child_->tree().Members();
+  if (!counted_.empty())
+    sink_(event::DiskWritesCounted{id_, {static_cast<uint64_t>(WrittenBy(counted_).to_storage)}});
+}
+
 void WorkerProcess::Observe(bool observed) {
   observation_ = observed ? std::optional(Observation{sink_.Now()}) : std::nullopt;
   next_look_.Set(observed ? Deadline(sink_.Now() + kFirstLook) : std::nullopt);

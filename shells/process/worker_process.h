@@ -39,6 +39,7 @@ class WorkerProcess final : public WorkerLink {
   void Abandon() override;
   void Pause(bool paused) override;
   void Observe(bool observed) override;
+  void CountDiskWrites() override;
   Vitals Inspect() const override;
 
   // Call these two before a Tick. The second does nothing unless the worker is observed.
@@ -102,6 +103,8 @@ class WorkerProcess final : public WorkerLink {
   ByteCount reported_backlog_;
   Descriptor closed_input_;  // The read end of its stdin, once we have closed the other.
   std::optional<Observation> observation_;
+  // Its tree as of the first count. To find that takes a hundred times as long as a count.
+  std::vector<ProcessInfo> counted_;
   Timer next_look_;
   Timer next_flush_;  // Nothing tells us of the deaths of others' children.
 

@@ -57,6 +57,7 @@ unity_library(
         "//shells/history",
         "//shells/platform",
         "//shells/process",
+        "//shells/share",
         "//shells/store",
         "//shells/supervisor",
         "//shells/watch",

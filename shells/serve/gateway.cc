@@ -26,10 +26,13 @@ bool IsIgnored(Signal signal) {
          current.sa_handler == SIG_IGN;
 }
 
-// What it prints or lists may be about any one of its clients.
-Settings ForManyClients(Settings settings) {
-  settings.shared = settings.private_output = true;
-  settings.remembers = false;
+Settings SettingsFor(hub::StartSession start, Settings settings, bool has_strangers) {
+  if (!start.shared) return settings;
+  settings.shared = true;
+  // What it prints or lists may be about any one of its clients.
+  settings.private_output |= has_strangers;
+  settings.remembers &= settings.share && !start.confined;
+  settings.standby &= !start.confined;
   return settings;
 }
 
@@ -42,9 +45,8 @@ Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server serve
       plan_(std::move(plan)),
       settings_(server.settings),
       ids_(plan_.session_key),
-      hub_({settings_, plan_.max_sessions, plan_.session_timeout, plan_.shares}, ids_),
-      http_(loop, std::move(plan_.listener.socket), settings_.max_frame, settings_.max_retained,
-            *this),
+      hub_({settings_, plan_.max_sessions, plan_.session_timeout, plan_.windows.has_value()}, ids_),
+
       code_(loop, server.reaper, server.secrets, plan_.build,
             {.tell_all =
                  [this](const NewCode::What& what) { Perform(hub_.OnNewCode(loop_.Now(), what)); },
@@ -80,6 +82,21 @@ Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server serve
           [this](SessionNumber number) { Perform(hub_.OnSessionBroken(loop_.Now(), number)); }},
       timer_(loop, [this] { Perform(hub_.OnTick(loop_.Now())); }),
       before_waiting_(loop, [this] { Flush(); }) {
+  if (plan_.windows) {
+    windows_.emplace(
+        loop, *std::move(plan_.windows), settings_.max_frame,
+        WindowServer::Handler{
+            [this](ExchangeId window) { Perform(hub_.OnWindowOpened(loop_.Now(), window)); },
+            [this](ExchangeId window, const Line& line) {
+              code_.files().Report();
+              Perform(hub_.OnWindowLine(loop_.Now(), window, line));
+            },
+            [this](ExchangeId window) { Perform(hub_.OnWindowClosed(loop_.Now(), window)); }});
+  } else {
+    http_.emplace(loop, std::move(plan_.listener.socket), settings_.max_frame,
+                  settings_.max_retained, static_cast<HttpServer::Handler&>(*this));
+  }
+  Perform(hub_.OnTick(loop_.Now()));
   for (const Signal signal : {Signal::kTerminate, Signal::kInterrupt, Signal::kHangUp}) {
     if (signal == Signal::kHangUp && IsIgnored(signal)) continue;
     signals_.emplace_back(loop, static_cast<int>(signal),
@@ -171,15 +188,17 @@ void Gateway::Perform(hub::Action& action) {
     return Post(post->session, std::move(post->what));
   Match(
       action, [](const hub::Post&) {},
-      [&](const hub::Respond& respond) { http_.Respond(respond.to, respond.response); },
+      [&](const hub::Respond& respond) { http_.value().Respond(respond.to, respond.response); },
       [&](const hub::SendEvent& send) {
-        http_.SendEvent(send.to, send.id, send.line, send.headers);
+        http_.value().SendEvent(send.to, send.id, send.line, send.headers);
       },
-      [&](hub::EndStream end) { http_.EndStream(end.to); },
+      [&](hub::EndStream end) { http_.value().EndStream(end.to); },
+      [&](const hub::SendToWindow& send) { windows_.value().Send(send.to, send.line); },
+      [&](hub::CloseWindow close) { windows_.value().Close(close.to); },
       [&](hub::StartSession start) {
         auto session = std::make_unique<ServedSession>(
-            commons_, start.shared ? ForManyClients(settings_) : settings_, start.session);
-        sessions_.emplace(start.session, std::move(session)).first->second->Start();
+            commons_, SettingsFor(start, settings_, http_.has_value()), start.session);
+        sessions_.emplace(start.session, std::move(session)).first->second->Start(start.confined);
       },
       [&](hub::Build) { code_.RunBuild(kNobody); },
       [&](hub::VerifyRelease) { code_.ReadChannel(kNobody, /*is_new=*/false); },
@@ -191,7 +210,7 @@ void Gateway::Perform(hub::Action& action) {
         session_log_.OnStep({loop_.Now(), event::Tick{}},
                             {action::Log{Occurrence::kWarning, std::nullopt, line.message}});
       },
-      [&](hub::StopListening) { http_.Drain(); },
+      [&](hub::StopListening) { http_ ? http_->Drain() : windows_->StopListening(); },
       [&](hub::Finish finish) { finish_by_ = finish.latest; });
 }
 
@@ -217,15 +236,17 @@ v1::Status Gateway::Status(bool with_vitals) const {
     refusals.set_count(tally.count);
   }
   totals.set_listen_address(plan_.listener.address);
-  totals.set_sessions(hub_.sessions());
-  totals.set_client(Cat(Count(hub_.sessions(), "session"), " at ", plan_.listener.address));
+  totals.set_sessions(hub_.sessions() + hub_.windows());
+  totals.set_client(windows_
+                        ? Count(hub_.windows(), "window")
+                        : Cat(Count(hub_.sessions(), "session"), " at ", plan_.listener.address));
   return totals;
 }
 
 void Gateway::Flush() {
   for (bool is_busy = true; is_busy;) {
     code_.Flush();
-    is_busy = http_.Flush();
+    is_busy = http_ ? http_->Flush() : windows_->Flush();
     is_busy = loop_.FlushParts() || is_busy;
     for (const SessionNumber number : std::exchange(ended_, {})) {
       code_.Forget(NumberOf(number));
@@ -235,7 +256,8 @@ void Gateway::Flush() {
   }
   log_.Flush();
   timer_.Set(finish_by_ ? finish_by_ : hub_.deadline());
-  if (finish_by_ && (!http_.has_output() || IsDue(finish_by_, loop_.Now()))) loop_.Stop();
+  const bool has_output = http_ ? http_->has_output() : windows_->has_output();
+  if (finish_by_ && (!has_output || IsDue(finish_by_, loop_.Now()))) loop_.Stop();
 }
 
 }  // namespace understudy

@@ -14,16 +14,19 @@
 #include "shells/serve/new_code.h"
 #include "shells/serve/served_session.h"
 #include "shells/serve/session_ids.h"
+#include "shells/share/window_server.h"
 
 namespace understudy {
 
 struct ServePlan {
+  // A hub of windows has the second in place of the first.
   Listener listener;
+  std::optional<ListeningSocket> windows;
   Gate gate;
   std::optional<std::string> session_key;
   size_t max_sessions;
   Timeout session_timeout;
-  bool shares;
+
   std::string build;
   std::function<std::unique_ptr<Observer>(const Settings&)> make_recorder;
   std::function<std::string()> metrics;
@@ -73,7 +76,8 @@ class Gateway final : private HttpServer::Handler {
   const Settings& settings_;
   SessionIds ids_;
   hub::Hub hub_;
-  HttpServer http_;
+  std::optional<HttpServer> http_;
+  std::optional<WindowServer> windows_;
   NewCode code_;
   Commons commons_;
   Observer* observer_ = nullptr;

@@ -23,11 +23,12 @@ ServedSession::ServedSession(const Commons& commons, const Settings& settings,
   supervisor_.AddObserver(*this);
 }
 
-void ServedSession::Start() {
+void ServedSession::Start(bool confined) {
+  if (confined) fleet_.ConfineAll();
   supervisor_.Start(
       {*this, fleet_, snapshots_, [this] { commons_.run_build(number_); }, commons_.signal_build,
        [this] { commons_.read_channel(number_, !std::exchange(has_read_channel_, true)); },
-       [this] { OnBroken(); }});
+       /*want_turn=*/{}, [this] { OnBroken(); }});
 }
 
 void ServedSession::Flush() {

@@ -38,7 +38,8 @@ class ServedSession final : private ClientPort, private Observer {
  public:
   ServedSession(const Commons& commons, const Settings& settings, hub::SessionNumber number);
 
-  void Start();
+  // If `confined`, its workers are all trial copies.
+  void Start(bool confined);
 
   hub::SessionNumber number() const { return number_; }
   Supervisor& supervisor() { return supervisor_; }

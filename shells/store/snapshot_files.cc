@@ -145,6 +145,8 @@ absl::Status SnapshotFiles::Save(const std::string& key, std::string_view line) 
   return status;
 }
 
+std::string SnapshotFiles::Identity() const { return Digest(server_); }
+
 absl::StatusOr<std::string> SnapshotFiles::PathOf(const std::string& key,
                                                   bool may_draw_salt) const {
   const std::string salt_file = folder_ + "-salt";

@@ -34,6 +34,9 @@ class SnapshotFiles {
   // Replaces the file in one step. An empty `line` removes it.
   absl::Status Save(const std::string& key, std::string_view line) const;
 
+  // A digest of the server and its environment, less the variables that differ in every window.
+  std::string Identity() const;
+
  private:
   // The salt lies beside the folder. The first to save draws it.
   absl::StatusOr<std::string> PathOf(const std::string& key, bool may_draw_salt) const;

@@ -34,6 +34,7 @@ class WorkerLink {
   virtual void Abandon() = 0;
   virtual void Pause(bool paused) = 0;
   virtual void Observe(bool observed) = 0;
+  virtual void CountDiskWrites() {}
 
   // For an operator who asks. A launcher's heir has another pid than the core was told.
   struct Vitals {
@@ -75,6 +76,8 @@ struct Ports {
   std::function<void()> run_build;
   std::function<void(Signal)> signal_build;
   std::function<void()> read_channel;
+  // Not needed where an observer gives the turns.
+  std::function<void(bool)> want_turn = {};
   // A check has failed in the core, which takes no more events. Without this, the process aborts.
   std::function<void()> on_broken = {};
 };

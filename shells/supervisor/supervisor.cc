@@ -107,6 +107,10 @@ void Supervisor::Perform(const Action& action) {
         workers.worker(observe.worker).Observe(observe.observed);
       },
       [&](action::MeasureWorker measure) { workers.Measure(measure.worker); },
+      [&](action::CountDiskWrites count) { workers.worker(count.worker).CountDiskWrites(); },
+      [&](action::WantTurn turn) {
+        if (ports_->want_turn) ports_->want_turn(turn.wanted);
+      },
       [&](action::RunOnStop run) { workers.RunOnStop(run.worker); },
       [&](action::KillOnStop kill) { workers.KillOnStop(kill.worker); },
       [&](const action::RelayOutput& relay) {

@@ -187,6 +187,9 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
         EncodeFailure(failed, *out.mutable_request_failed());
       },
       [&](event::SessionResumed) { out.mutable_session_resumed(); },
+      [&](event::TurnGranted) { out.mutable_turn_granted(); },
+      [&](event::RivalWrote rival) { out.set_rival_wrote(rival.is_news); },
+      [&](event::DiskWritesCounted counted) { out.set_disk_writes_counted(counted.written.value); },
       [&](event::ParentEnded) { out.mutable_parent_ended(); },
       [&](event::WorkerMeasured measured) { out.set_worker_measured(measured.memory.value); },
       [&](const event::OnStopFinished& finished) {
@@ -247,6 +250,8 @@ void StepEncoder::EncodeAction(const Action& action, v1::TraceAction& out) const
         out.mutable_log()->set_message(line.message);
       },
       [&](action::MeasureWorker) { out.mutable_measure_worker(); },
+      [&](action::CountDiskWrites) { out.mutable_count_disk_writes(); },
+      [&](action::WantTurn turn) { out.set_want_turn(turn.wanted); },
       [&](action::RunOnStop) { out.mutable_run_on_stop(); },
       [&](action::KillOnStop) { out.mutable_kill_on_stop(); },
       [&](action::RunBuild) { out.mutable_run_build(); },
@@ -329,6 +334,12 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
       return at(DecodeFailure(worker, in.request_failed()));
     case Recorded::kSessionResumed:
       return at(event::SessionResumed{});
+    case Recorded::kTurnGranted:
+      return at(event::TurnGranted{});
+    case Recorded::kRivalWrote:
+      return at(event::RivalWrote{in.rival_wrote()});
+    case Recorded::kDiskWritesCounted:
+      return at(event::DiskWritesCounted{worker, {in.disk_writes_counted()}});
     case Recorded::kParentEnded:
       return at(event::ParentEnded{});
     case Recorded::kWorkerMeasured:

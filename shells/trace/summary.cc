@@ -90,6 +90,8 @@ std::string DetailOf(const v1::TraceEvent& event) {
       return event.file_changed().path();
     case Recorded::kBuildFinished:
       return event.build_finished().has_failure() ? event.build_finished().failure() : "succeeded";
+    case Recorded::kDiskWritesCounted:
+      return Count(event.disk_writes_counted(), "byte");
     case Recorded::kWorkerMeasured:
       return Count(event.worker_measured(), "byte");
     case Recorded::kOnStopFinished:

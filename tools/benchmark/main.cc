@@ -62,7 +62,8 @@ std::optional<Options> ParseOptions(const Words& words) {
 }
 
 int Run(const Options& options, const std::filesystem::path& built, const std::string& scratch) {
-  const Programs programs{built / "../../understudy", built / "echo_server", scratch};
+  const Programs programs{built / "../../understudy", built / "echo_server", built / "relay",
+                          scratch};
   std::filesystem::create_directory(scratch + "/watched");
   setenv("UNDERSTUDY_RUNTIME_DIR", (scratch + "/run").c_str(), 1);
   setenv("UNDERSTUDY_STATE_DIR", (scratch + "/state").c_str(), 1);
@@ -72,9 +73,9 @@ int Run(const Options& options, const std::filesystem::path& built, const std::s
 
   std::vector<Contender> contenders{
       {"direct", {programs.server}},
-      {"the floor", {built / "relay", programs.server}},
+      {"the floor", {programs.relay, programs.server}},
       {"understudy", programs.Supervised()},
-      {"floor, wide pipes", {built / "relay", "--wide", programs.server}}};
+      {"floor, wide pipes", {programs.relay, "--wide", programs.server}}};
   for (const Contender& peer : options.peers)
     contenders.push_back({peer.name, peer.command + Words{programs.server}});
   const std::vector<Measure> measures = Compare(contenders, options.rounds);

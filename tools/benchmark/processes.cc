@@ -84,6 +84,10 @@ pid_t Spawn(const Words& command, int input, int output, Core core) {
   return pid;
 }
 
+pid_t ParentOf(pid_t pid) {
+  return static_cast<pid_t>(StatusField(fs::path("/proc") / std::to_string(pid), "PPid:"));
+}
+
 Footprint FootprintOf(pid_t root) {
   Footprint footprint;
   AddTree(root, footprint);

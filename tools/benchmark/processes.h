@@ -29,4 +29,6 @@ struct Footprint {
 };
 Footprint FootprintOf(pid_t root);
 
+pid_t ParentOf(pid_t pid);
+
 }  // namespace understudy::bench

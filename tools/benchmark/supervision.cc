@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <list>
 #include <stdexcept>
 #include <thread>
 
@@ -66,6 +67,29 @@ std::string CostOfALazySession(const Programs& programs, int rounds) {
   const Client unused(command);
   return Cat(Fixed(seconds * 1e3, 1), " ms, ",
              Fixed(FootprintOf(unused.pid()).anonymous_mebibytes, 1), " MiB");
+}
+
+std::string CostOfASharedCall(const Programs& programs, int rounds) {
+  Client floor({programs.relay, programs.server});
+  Client window(programs.Supervised({"--share"}));
+  std::vector<double> seconds;
+  const double ratio = MedianOf(10 * rounds, [&] {
+    return seconds.emplace_back(window.RoundTripSeconds(500)) / floor.RoundTripSeconds(500);
+  });
+  return Cat(Fixed(Median(seconds) * 1e6, 1), " µs (", Fixed(ratio, 2), " x the floor)");
+}
+
+std::string MemoryOfTenWindows(const Programs& programs) {
+  std::list<Client> windows;
+  std::vector<double> totals;
+  while (windows.size() < 10) {
+    const pid_t server = windows.emplace_back(programs.Supervised({"--share"})).Call();
+    double total = FootprintOf(ParentOf(server)).anonymous_mebibytes;
+    for (const Client& window : windows) total += FootprintOf(window.pid()).anonymous_mebibytes;
+    totals.push_back(total);
+  }
+  return Cat(Fixed(totals.back(), 1), " MiB (", Fixed((totals.back() - totals.front()) / 9, 1),
+             " MiB for each further one)");
 }
 
 double RecoverySeconds(const Words& command, Duration rest) {
@@ -139,6 +163,9 @@ std::string MeasureSupervision(const Programs& programs, int rounds) {
       Cat(WakeUpsWhileIdle(programs)));
   add("With `--lazy`: start to the list of tools, and anonymous memory",
       CostOfALazySession(programs, rounds));
+  add("With `--share`: a round trip", CostOfASharedCall(programs, rounds));
+  add("With `--share`: anonymous memory of ten windows and their hub",
+      MemoryOfTenWindows(programs));
   add("Cost per call with 1,000 in flight, against 16",
       Fixed(MedianOf(rounds, [&] { return CostWithManyInFlight(programs); }), 2) + " x");
   add("Cost per byte at 32 MiB, against 1 MiB",

@@ -15,6 +15,7 @@ struct Programs {
 
   std::string understudy;
   std::string server;
+  std::string relay;
   std::string scratch_folder;
 };
 

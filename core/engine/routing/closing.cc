@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/engine/answers.h"
+#include "core/engine/copies.h"
 #include "core/engine/departures.h"
 #include "core/engine/outcomes.h"
 #include "core/engine/routing/agent_tools.h"
@@ -25,7 +26,9 @@ void StopWorkers(StepContext& step, StopPlan::Cause cause) {
   Engine& engine = step.engine;
   engine.closing.StopWorkers();
   if (engine.rollover.under_way()) DropRollover(step, "the session is ending");
-  Worker* const active = engine.workers.active();
+  Worker* active = engine.workers.active();
+  if (active != nullptr && IsOutdatedByRival(engine, *active) && !HasWork(engine, *active))
+    active = nullptr;
   engine.workers.Stop(/*gave_up=*/false);
   for (auto& [id, worker] : engine.workers) {
     if (&worker != active) Dismiss(step, worker, cause);

@@ -12,6 +12,7 @@
 #include "core/engine/recovery/hangs.h"
 #include "core/engine/recovery/silence.h"
 #include "core/engine/routing/guard.h"
+#include "core/engine/turns.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -98,6 +99,11 @@ Worker* Destination(Engine& engine, const Call& call) {
   return held && !IsUrgent(call.request) ? nullptr : worker;
 }
 
+bool AwaitsTurn(const Engine& engine, const Call& call, const Worker& worker) {
+  return call.is_request() && !call.doubt && MustWaitForTurn(engine, call.request, worker) &&
+         !IsUrgent(call.request);
+}
+
 Failure Overload(std::string_view what, std::string_view limit) {
   return Failure::NotStarted(Reason::kOverloaded,
                              Cat("The server is overloaded: ", what, " (", limit, ")"));
@@ -169,6 +175,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   if (worker.active()) {
     if (const auto refusal = ApplyGuard(step, call, safety)) return Fail(step, call, *refusal);
     Expose(step, worker, message, safety);
+    if (safety.access() == Access::kUndeclaredWrite) UseTurn(step, worker, message);
   }
 
   engine.session.OnSent(message, call.arrival);
@@ -229,7 +236,9 @@ void Submit(StepContext& step, Call&& call) {
                          "--max-retained"));
   }
   if (engine.queue.empty() || MayPassQueue(engine, call)) {
-    if (Worker* worker = Destination(engine, call)) return Send(step, std::move(call), *worker);
+    Worker* worker = Destination(engine, call);
+    if (worker != nullptr && !AwaitsTurn(engine, call, *worker))
+      return Send(step, std::move(call), *worker);
   }
   if (engine.queue.size() >= step.settings.max_queue) {
     // Notifications wake no worker, so a queue full of them would refuse every call for ever.
@@ -247,6 +256,7 @@ void PumpQueue(StepContext& step) {
   while (!queue.empty()) {
     Worker* worker = Destination(step.engine, queue.front());
     if (worker == nullptr) return;
+    if (AwaitsTurn(step.engine, queue.front(), *worker)) return AskForTurn(step);
     if (!queue.front().doubt) {
       Send(step, queue.TakeFront(), *worker);
     } else if (Inquire(step, *worker)) {

@@ -69,6 +69,8 @@ void PretendShell::Note(const Action& action) {
         workers.at(signal.worker).killed |= signal.signal == Signal::kKill;
       },
       [&](action::MeasureWorker measure) { measured.push_back(measure.worker); },
+      [&](action::CountDiskWrites count) { counted.push_back(count.worker); },
+      [&](action::WantTurn turn) { wants_turn = turn.wanted; },
       [&](action::RunOnStop run) { running_on_stop.push_back(run.worker); },
       [&](action::RunBuild) { building = true; },
       [&](action::ReadChannel) { reading_channel = true; },

@@ -45,6 +45,8 @@ class PretendShell {
   std::vector<Frame> callbacks;
   bool building = false;
   std::vector<WorkerId> measured;
+  std::vector<WorkerId> counted;
+  bool wants_turn = false;
   std::vector<WorkerId> running_on_stop;
   bool reading_channel = false;
   bool loading_snapshot = false;

@@ -47,6 +47,7 @@ Settings ChooseSettings(Choices& choices) {
   if (choices.OneIn(4)) settings.max_in_flight = 2;
   if (choices.OneIn(4)) settings.max_queue = 2;
   if (choices.OneIn(8)) settings.max_retained = {500};
+  settings.takes_turns = settings.needs_one_writer() && choices.OneIn(2);
   return settings;
 }
 
@@ -110,6 +111,12 @@ class Session {
     }
     for (const WorkerId id : std::exchange(shell_.measured, {}))
       shell_.Emit(event::WorkerMeasured{id, Mebibytes(choices.Below(3))});
+    for (const WorkerId id : std::exchange(shell_.counted, {}))
+      shell_.Emit(event::DiskWritesCounted{id, Kibibytes(choices.Below(2))});
+    if (std::exchange(shell_.wants_turn, false)) {
+      if (choices.OneIn(4)) shell_.Emit(event::RivalWrote{/*is_news=*/true});
+      shell_.Emit(event::TurnGranted{});
+    }
     for (const WorkerId id : std::exchange(shell_.running_on_stop, {}))
       shell_.Emit(event::OnStopFinished{id, std::nullopt});
     if (std::exchange(shell_.reading_channel, false)) {

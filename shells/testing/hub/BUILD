@@ -16,6 +16,7 @@ unity_test(
         "rig.cc",
         "rig.h",
         "scenarios_test.cc",
+        "sharing_test.cc",
     ],
     deps = [
         "//core",

@@ -1,5 +1,6 @@
 #include "shells/testing/hub/client.h"
 
+#include "core/base/check.h"
 #include "core/base/text.h"
 #include "core/json/text.h"
 #include "core/wire/compose.h"
@@ -11,7 +12,7 @@ ExchangeId Client::Open(std::string_view revision) {
   return Post(ComposeRequest("0", Method::kInitialize,
                              JsonObject()
                                  .Text("protocolVersion", revision)
-                                 .Json("capabilities", R"({"elicitation":{}})")
+                                 .Json("capabilities", capabilities)
                                  .Json("clientInfo", JsonObject().Text("name", name).Build())
                                  .Build())
                   .view());
@@ -71,6 +72,18 @@ ExchangeId Client::Send(std::string method, std::string_view body, HeaderMap hea
   if (!session.empty()) request.headers["mcp-session-id"] = session;
   request.body = ByteBuffer(body);
   return rig->Request(std::move(request));
+}
+
+std::string Outcome(Client& client, std::string_view tool, std::string_view arguments) {
+  const ExchangeId call = client.Call(tool, arguments);
+  client.rig->AnswerAll();
+  return client.rig->reply(call).Text();
+}
+
+Client Joined(Rig& rig, std::string name, std::string capabilities) {
+  Client client{.rig = &rig, .name = std::move(name), .capabilities = std::move(capabilities)};
+  UNDERSTUDY_CHECK(client.Join());
+  return client;
 }
 
 }  // namespace understudy::hub

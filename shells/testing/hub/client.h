@@ -28,10 +28,16 @@ struct Client {
   std::string name;
   std::string session = {};
   HeaderMap extra_headers = {};
+  std::string capabilities = R"({"elicitation":{}})";
   int last_id = 0;
 
  private:
   ExchangeId Send(std::string method, std::string_view body, HeaderMap headers);
 };
+
+// What the client reads, once the server has answered whatever reached it.
+std::string Outcome(Client& client, std::string_view tool, std::string_view arguments = "{}");
+
+Client Joined(Rig& rig, std::string name, std::string capabilities = "{}");
 
 }  // namespace understudy::hub

@@ -33,7 +33,7 @@ struct Reading {
   bool is_cancelled = false;
 };
 
-struct Member {
+struct Visitor {
   Client client;
   bool is_modern;
   bool takes_only_json;
@@ -50,12 +50,15 @@ Plan DrawPlan(Random& random) {
   plan.max_sessions = random.OneOf<size_t>({1, 2, 4, 64});
   plan.session_timeout = random.OneOf<Duration>({5s, 30min});
   plan.settings.max_retained = random.OneOf({ByteCount{16'000}, Mebibytes(256)});
+  plan.settings.takes_turns = true;
+  plan.settings.share = random.Percent(40);
   return plan;
 }
 
 Habits DrawHabits(Random& random) {
   Habits habits;
   if (random.Percent(50)) habits.tools.emplace_back("act_as");
+  habits.has_a_tool_for_sampling = random.Percent(20);
   habits.is_modern = random.Percent(80);
   habits.shakes_hands = !habits.is_modern || random.Percent(75);
   return habits;
@@ -69,24 +72,24 @@ class Crowd {
         plan_(DrawPlan(random_)),
         habits_(DrawHabits(random_)),
         rig_(plan_, habits_, random_.Percent(40)) {
-    members_.reserve(kMostMembers);
-    for (uint64_t count = 2 + random_.Below(kMostMembers - 1); count > 0; --count)
-      members_.push_back(NewMember());
+    visitors_.reserve(kMostVisitors);
+    for (uint64_t count = 2 + random_.Below(kMostVisitors - 1); count > 0; --count)
+      visitors_.push_back(NewVisitor());
   }
 
   void Live() {
     for (uint64_t steps = 50 + random_.Below(200); steps > 0; --steps) {
       const uint64_t choice = random_.Below(100);
       if (choice < 55) {
-        Act(members_[random_.Below(members_.size())]);
+        Act(visitors_[random_.Below(visitors_.size())]);
       } else if (choice < 90) {
         Serve();
       } else {
         Pass(random_.OneOf<Duration>({1ms, 300ms, 300ms, 3s, 20s}));
       }
       // One that is left out has stalled.
-      for (Member& member : members_) {
-        if (random_.Percent(70)) Read(member);
+      for (Visitor& visitor : visitors_) {
+        if (random_.Percent(70)) Read(visitor);
       }
       Require(rig_.hub().retained().value <= plan_.settings.max_retained.value, "Bounded",
               "too much is kept");
@@ -97,7 +100,7 @@ class Crowd {
   const std::string& log() const { return rig_.log(); }
 
  private:
-  static constexpr size_t kMostMembers = 6;
+  static constexpr size_t kMostVisitors = 6;
 
   void Note(const std::string& what, const std::string& detail = {}) {
     ++run_.tally[what];
@@ -109,38 +112,40 @@ class Crowd {
     rig_.Pass(time);
   }
 
-  Member NewMember() {
-    Member member{{&rig_, Cat("client", ++last_serial_)}, random_.Percent(50), random_.Percent(15)};
-    return member;
+  Visitor NewVisitor() {
+    Visitor visitor{
+        {&rig_, Cat("client", ++last_serial_)}, random_.Percent(50), random_.Percent(15)};
+    if (random_.Percent(20)) visitor.client.capabilities = R"({"elicitation":{},"sampling":{}})";
+    return visitor;
   }
 
-  void Act(Member& member) {
-    Client& client = member.client;
+  void Act(Visitor& visitor) {
+    Client& client = visitor.client;
     const auto is_opening = [](const Reading& each) {
       return each.kind == Reading::Kind::kOpening;
     };
     const uint64_t choice = random_.Below(100);
     if (choice < 4) {
-      Leave(member);
-      member = NewMember();
-    } else if (choice < 40 && !member.readings.empty()) {
-      Disturb(member, member.readings[random_.Below(member.readings.size())]);
-    } else if (std::ranges::any_of(member.readings, is_opening)) {
+      Leave(visitor);
+      visitor = NewVisitor();
+    } else if (choice < 40 && !visitor.readings.empty()) {
+      Disturb(visitor, visitor.readings[random_.Below(visitor.readings.size())]);
+    } else if (std::ranges::any_of(visitor.readings, is_opening)) {
       return;
-    } else if (!member.is_modern && client.session.empty()) {
+    } else if (!visitor.is_modern && client.session.empty()) {
       Note("opens", client.name);
-      member.readings.push_back(
+      visitor.readings.push_back(
           {Reading::Kind::kOpening, client.Open(random_.OneOf({"2025-06-18", "2025-11-25"}))});
-    } else if (choice < 50 && !member.is_modern) {
+    } else if (choice < 50 && !visitor.is_modern) {
       Note("listens", client.name);
-      member.readings.push_back({Reading::Kind::kListening, client.Get()});
+      visitor.readings.push_back({Reading::Kind::kListening, client.Get()});
     } else {
-      Call(member);
+      Call(visitor);
     }
   }
 
-  void Call(Member& member) {
-    Client& client = member.client;
+  void Call(Visitor& visitor) {
+    Client& client = visitor.client;
     const std::string& tool = random_.From(habits_.tools);
     const std::string arguments = JsonObject()
                                       .Text("for", client.name)
@@ -148,45 +153,45 @@ class Crowd {
                                       .Json("as", tool == "act_as" ? Quote(client.name) : "")
                                       .Build();
     Note("calls", Cat(tool, " ", arguments));
-    if (member.takes_only_json) client.extra_headers["accept"] = "application/json";
+    if (visitor.takes_only_json) client.extra_headers["accept"] = "application/json";
     const ExchangeId exchange = client.Call(tool, arguments);
     client.extra_headers.clear();
-    member.readings.push_back({Reading::Kind::kCall, exchange, client.last_id});
+    visitor.readings.push_back({Reading::Kind::kCall, exchange, client.last_id});
   }
 
-  void Disturb(Member& member, Reading& reading) {
-    const std::string who = Cat(member.client.name, " ", reading.call);
-    if (!reading.exchange) return Resume(member, reading);
+  void Disturb(Visitor& visitor, Reading& reading) {
+    const std::string who = Cat(visitor.client.name, " ", reading.call);
+    if (!reading.exchange) return Resume(visitor, reading);
     const uint64_t choice = random_.Below(100);
     if (choice < 50) {
       Note("is slow", who);
       rig_.Slow(*reading.exchange, random_.Percent(50));
-    } else if (choice < 65 && reading.kind == Reading::Kind::kCall && !member.is_modern) {
+    } else if (choice < 65 && reading.kind == Reading::Kind::kCall && !visitor.is_modern) {
       Note("cancels", who);
       reading.is_cancelled = true;
-      ++member.abandoned_calls;
-      member.client.Cancel(reading.call);
+      ++visitor.abandoned_calls;
+      visitor.client.Cancel(reading.call);
     } else {
       // What it has not read is lost with the connection.
       Note("hangs up", who);
       rig_.HangUp(*std::exchange(reading.exchange, std::nullopt));
-      member.abandoned_calls += reading.kind == Reading::Kind::kCall ? 1 : 0;
+      visitor.abandoned_calls += reading.kind == Reading::Kind::kCall ? 1 : 0;
     }
   }
 
-  void Resume(Member& member, Reading& reading) {
+  void Resume(Visitor& visitor, Reading& reading) {
     if (reading.last_event_id.empty()) return;
-    Note("resumes", Cat(member.client.name, " ", reading.call, " from ", reading.last_event_id));
-    reading.exchange = member.client.Get(reading.last_event_id);
+    Note("resumes", Cat(visitor.client.name, " ", reading.call, " from ", reading.last_event_id));
+    reading.exchange = visitor.client.Get(reading.last_event_id);
     reading.read = 0;
   }
 
-  void Leave(Member& member) {
-    Note("leaves", member.client.name);
-    for (const Reading& reading : std::exchange(member.readings, {})) {
+  void Leave(Visitor& visitor) {
+    Note("leaves", visitor.client.name);
+    for (const Reading& reading : std::exchange(visitor.readings, {})) {
       if (reading.exchange) rig_.HangUp(*reading.exchange);
     }
-    if (!member.client.session.empty() && random_.Percent(40)) member.client.Delete();
+    if (!visitor.client.session.empty() && random_.Percent(40)) visitor.client.Delete();
   }
 
   void Serve() {
@@ -212,7 +217,12 @@ class Crowd {
       Note("rollover");
       rig_.Rollover(Ticket{++rollovers_});
     } else if (choice < 25) {
-      const std::string body = params(process.opened_by).Text("uri", "note:1").Build();
+      // A shared worker asks on behalf of one of its calls.
+      if (plan_.settings.share && process.calls.empty()) return;
+      const std::string meant = plan_.settings.share
+                                    ? process.calls[call]->body["arguments"]["for"].String()
+                                    : process.opened_by;
+      const std::string body = params(meant).Text("uri", "note:1").Build();
       Note("server talks", Cat(number, " ", last_serial_));
       rig_.Say(number,
                (random_.Percent(50) ? ComposeRequest(Cat(last_serial_), Method::kElicit, body)
@@ -231,49 +241,49 @@ class Crowd {
     }
   }
 
-  void Read(Member& member) {
-    std::vector<Reading> readings = std::exchange(member.readings, {});
+  void Read(Visitor& visitor) {
+    std::vector<Reading> readings = std::exchange(visitor.readings, {});
     // A notice may come in any of them.
     for (const Reading& reading : readings) {
-      if (reading.exchange) member.is_told |= TellsOfRestart(rig_.reply(*reading.exchange).Text());
+      if (reading.exchange) visitor.is_told |= TellsOfRestart(rig_.reply(*reading.exchange).Text());
     }
-    const std::string session = member.client.session;
-    const bool was_modern = member.is_modern;
+    const std::string session = visitor.client.session;
+    const bool was_modern = visitor.is_modern;
     for (Reading& reading : readings) {
-      const bool is_current = member.client.session == session && member.is_modern == was_modern;
-      if (is_current && Continues(member, reading)) member.readings.push_back(reading);
+      const bool is_current = visitor.client.session == session && visitor.is_modern == was_modern;
+      if (is_current && Continues(visitor, reading)) visitor.readings.push_back(reading);
     }
-    if (member.client.session == session && member.is_modern == was_modern) return;
+    if (visitor.client.session == session && visitor.is_modern == was_modern) return;
     // It starts afresh.
     for (const Reading& reading : readings) {
       if (reading.exchange) rig_.HangUp(*reading.exchange);
     }
-    member.readings.clear();
-    member.process = 0;
+    visitor.readings.clear();
+    visitor.process = 0;
   }
 
-  bool Continues(Member& member, Reading& reading) {
+  bool Continues(Visitor& visitor, Reading& reading) {
     if (!reading.exchange) return !reading.last_event_id.empty() && !reading.is_answered;
     const Rig::Reply& reply = rig_.reply(*reading.exchange);
     if (reading.kind == Reading::Kind::kOpening) {
-      if (reply.is_over && !member.client.Confirm(*reading.exchange))
+      if (reply.is_over && !visitor.client.Confirm(*reading.exchange))
         Note("opening refused", reply.Text());
       return !reply.is_over;
     }
     if (reply.status >= 400) {
-      Note(Cat("status ", reply.status), Cat(member.client.name, " ", reply.Text()));
-      if (reply.status == 400) member.is_modern = false;
-      if (reply.status == 404) member.client.session.clear();
+      Note(Cat("status ", reply.status), Cat(visitor.client.name, " ", reply.Text()));
+      if (reply.status == 400) visitor.is_modern = false;
+      if (reply.status == 404) visitor.client.session.clear();
       return false;
     }
     for (; reading.read < reply.messages.size(); ++reading.read) {
       const Rig::Message& message = reply.messages[reading.read];
       if (!message.event_id.empty()) reading.last_event_id = message.event_id;
-      if (!message.line.empty()) Judge(member, reading, message.line);
+      if (!message.line.empty()) Judge(visitor, reading, message.line);
     }
     Require(!reply.is_over || reading.kind != Reading::Kind::kCall || reading.is_answered ||
                 reading.is_cancelled || (!reading.last_event_id.empty() && reply.status != 204),
-            "Once", Cat("call ", reading.call, " of ", member.client.name, " got no answer"));
+            "Once", Cat("call ", reading.call, " of ", visitor.client.name, " got no answer"));
     if (reply.is_over && reading.kind == Reading::Kind::kCall && !reading.is_answered &&
         !reading.is_cancelled) {
       reading.exchange.reset();
@@ -282,57 +292,58 @@ class Crowd {
     return !reply.is_over;
   }
 
-  void Judge(Member& member, Reading& reading, const std::string& line) {
-    const std::string& name = member.client.name;
+  void Judge(Visitor& visitor, Reading& reading, const std::string& line) {
+    const std::string& name = visitor.client.name;
     const JsonView message(line);
     const JsonView params = message["params"];
     Note("reads", Cat(name, " ", reading.call, " ", line.substr(0, 400)));
     if (params["serial"]) {
       Require(params["for"].Spells(name), "Addressed", line);
-      Require(member.serials.emplace(params["serial"].text()).second, "Once", line);
+      Require(visitor.serials.emplace(params["serial"].text()).second, "Once", line);
       Note(message["id"] ? "callback read" : "notification read");
-      if (message["id"]) member.client.Post(ComposeResult(message["id"].text(), "{}").view());
+      if (message["id"]) visitor.client.Post(ComposeResult(message["id"].text(), "{}").view());
     }
     if (message["method"]) return;
     Require(message["id"].text() == Cat(reading.call), "Addressed", line);
     Require(!std::exchange(reading.is_answered, true), "Once", line);
-    member.is_told |= TellsOfRestart(line);
+    visitor.is_told |= TellsOfRestart(line);
     const JsonView result = message["result"];
     if (!result["process"])
       return Note(line.find("state_lost") != std::string::npos ? "write refused" : "call failed");
     Require(result["arguments"]["for"].Spells(name) &&
                 result["arguments"]["call"].text() == Cat(reading.call),
             "Addressed", line);
-    Require(
-        !habits_.shakes_hands || result["identity"].Spells("") || result["identity"].Spells(name),
-        "Addressed", line);
-    Note(member.is_modern ? "shared result" : "own result");
+    Require(!habits_.shakes_hands || plan_.settings.share || result["identity"].Spells("") ||
+                result["identity"].Spells(name),
+            "Addressed", line);
+    Note(plan_.settings.share ? "result under --share"
+                              : (visitor.is_modern ? "shared result" : "own result"));
     const auto process = static_cast<size_t>(result["process"].Number().value());
 
-    if (process <= member.process) return;
-    if (std::exchange(member.process, process) == 0) return;
-    Require(member.is_told || member.abandoned_calls-- > 0, "Told", line);
-    if (member.is_told) Note(member.is_modern ? "shared notice" : "own notice");
-    member.is_told = false;
+    if (process <= visitor.process) return;
+    if (std::exchange(visitor.process, process) == 0) return;
+    Require(visitor.is_told || visitor.abandoned_calls-- > 0, "Told", line);
+    if (visitor.is_told) Note(visitor.is_modern ? "shared notice" : "own notice");
+    visitor.is_told = false;
   }
 
   void ComeToRest() {
     const auto waits = [](const Reading& each) { return each.kind != Reading::Kind::kListening; };
     for (int round = 0; round < 8; ++round) {
-      for (Member& member : members_) {
-        Read(member);
-        for (Reading& reading : member.readings) {
-          if (!reading.exchange) Resume(member, reading);
+      for (Visitor& visitor : visitors_) {
+        Read(visitor);
+        for (Reading& reading : visitor.readings) {
+          if (!reading.exchange) Resume(visitor, reading);
         }
       }
       rig_.AnswerAll();
       Pass(10s);
     }
-    for (Member& member : members_) {
-      Read(member);
-      Require(std::ranges::none_of(member.readings, waits), "Once",
-              Cat(member.client.name, " still waits"));
-      Leave(member);
+    for (Visitor& visitor : visitors_) {
+      Read(visitor);
+      Require(std::ranges::none_of(visitor.readings, waits), "Once",
+              Cat(visitor.client.name, " still waits"));
+      Leave(visitor);
     }
     if (random_.Percent(50)) rig_.Signal();
     Pass(2h);
@@ -349,7 +360,7 @@ class Crowd {
   Rig rig_;
   uint64_t last_serial_ = 0;
   uint64_t rollovers_ = 0;
-  std::vector<Member> members_;
+  std::vector<Visitor> visitors_;
 };
 
 }  // namespace

@@ -25,10 +25,10 @@ TEST(Crowds, KeepTheLawsAndReachEveryOutcome) {
     for (const auto& [name, times] : run.tally) tally[name] += times;
   }
   for (const char* outcome :
-       {"own result", "shared result", "own notice", "shared notice", "write refused",
-        "call failed", "callback read", "notification read", "resumes", "cancels", "failed check",
-        "rollover", "status 400", "status 404", "status 503", "its place was needed",
-        "was taken up", "--session-timeout"})
+       {"own result", "shared result", "result under --share", "own notice", "shared notice",
+        "write refused", "call failed", "callback read", "notification read", "resumes", "cancels",
+        "failed check", "rollover", "status 400", "status 404", "status 503",
+        "its place was needed", "was taken up", "--session-timeout"})
     EXPECT_GT(tally[outcome], 0) << outcome;
 }
 

@@ -69,6 +69,19 @@ void Rig::Slow(ExchangeId exchange, bool again) {
     Run(hub_.OnSlow(now_, exchange, again));
 }
 
+ExchangeId Rig::OpenWindow() {
+  const ExchangeId window{replies_.size() + 1};
+  replies_[window].status = 200;
+  Run(hub_.OnWindowOpened(now_, window));
+  return window;
+}
+
+void Rig::WriteFrom(ExchangeId window, std::string_view line) {
+  Run(hub_.OnWindowLine(now_, window, Decoder(Decoder::Source::kClient).Decode(line)));
+}
+
+void Rig::CloseWindow(ExchangeId window) { Run(hub_.OnWindowClosed(now_, window)); }
+
 void Rig::Answer(size_t process, size_t call) {
   Process& server = processes_.at(process - 1);
   const Frame request = server.calls.at(call);
@@ -82,6 +95,7 @@ void Rig::Answer(size_t process, size_t call) {
                                    .Json("arguments", arguments.text())
                                    .Json("process", Cat(process))
                                    .Text("identity", server.identity)
+                                   .Json("roots", server.roots)
                                    .Build()));
   Run({});
 }
@@ -190,10 +204,15 @@ void Rig::Perform(Action& action) {
         reply.status = 200;
         reply.streams = reply.is_over = true;
       },
+      [&](const SendToWindow& send) {
+        OpenReply(send.to).messages.push_back({"", std::string(send.line.view())});
+      },
+      [&](hub::CloseWindow close) { OpenReply(close.to).is_over = true; },
       [&](const StartSession& start) {
         Settings settings = settings_;
         settings.shared = start.shared;
-        sessions_.emplace(start.session, std::make_unique<Session>(settings));
+        sessions_.emplace(start.session, std::make_unique<Session>(settings))
+            .first->second->confined = start.confined;
         Step(start.session, {now_, event::Started{}});
       },
       [&](const action::RolloverOutcome& outcome) { outcomes_.push_back(outcome); },
@@ -229,7 +248,7 @@ void Rig::Perform(SessionNumber number, const understudy::Action& action) {
       action,
       [&](const action::StartWorker& start) {
         UNDERSTUDY_CHECK(last_process() < 10'000);
-        processes_.push_back({number, start.worker, start.trial});
+        processes_.push_back({number, start.worker, start.trial || sessions_.at(number)->confined});
         processes[start.worker] = last_process();
         post(event::WorkerSpawned{start.worker, static_cast<int>(last_process())});
         if (!habits_.starts) End(last_process(), 1);
@@ -238,7 +257,13 @@ void Rig::Perform(SessionNumber number, const understudy::Action& action) {
         for (const Frame& frame : FramesIn(decoder_.Decode(send.line.view())))
           Receive(processes.at(send.worker), frame);
       },
-      [&](action::CloseWorkerInput close) { End(processes.at(close.worker), 0); },
+      [&](action::CountDiskWrites count) {
+        post(event::DiskWritesCounted{count.worker, process(processes.at(count.worker)).written});
+      },
+      [&](action::CloseWorkerInput close) {
+        processes_.at(processes.at(close.worker) - 1).was_let_save = true;
+        End(processes.at(close.worker), 0);
+      },
       [&](action::SignalWorker signal) {
         End(processes.at(signal.worker), 0);
         if (signal.signal == Signal::kKill) post(event::WorkerGone{signal.worker, std::nullopt});
@@ -257,6 +282,10 @@ void Rig::Receive(size_t process, const Frame& frame) {
     std::erase_if(server.calls, [&](const Frame& call) {
       return call->id == RequestId(frame->body["requestId"]);
     });
+  if (habits_.asks_for_roots && JsonView(server.capabilities)["roots"] &&
+      (frame->method == Method::kInitialized || frame->method == Method::kRootsChanged))
+    Write(process, ComposeRequest(R"("roots")", Method::kRootsList, {}));
+  if (frame->id_text.Spells("roots")) server.roots = frame->body["roots"].text();
   if (frame->kind != FrameKind::kRequest) return;
   const std::string_view id = frame->id_text.text();
   const std::string_view type = frame->version ? R"("resultType":"complete",)" : "";
@@ -267,17 +296,38 @@ void Rig::Receive(size_t process, const Frame& frame) {
     Write(process, ComposeError(id, kMethodNotFound, "No such method"));
   } else if (frame->method == Method::kInitialize) {
     server.opened_by = frame->body["clientInfo"]["name"].String();
+    server.capabilities = frame->body["capabilities"].text();
     answer(Cat(kOffer, R"(,"serverInfo":{"name":"notes","version":"1"},"protocolVersion":)",
                frame->body["protocolVersion"].text()));
   } else if (frame->method == Method::kDiscover) {
     answer(Cat(kOffer, R"(,"supportedVersions":["2026-07-28"])"));
   } else if (frame->method == Method::kToolsList) {
-    answer(Cat(R"("tools":)", ListOf(habits_.tools)));
+    std::vector<std::string> tools = habits_.tools;
+    if (habits_.has_a_tool_for_sampling && JsonView(server.capabilities)["sampling"])
+      tools.emplace_back("get_sample");
+    answer(Cat(R"("tools":)", ListOf(tools)));
   } else if (frame->method == Method::kToolsCall) {
+    if (!frame->tool.starts_with("get")) CheckOneWriter(process, frame);
     server.calls.push_back(frame);
   } else if (frame->method != Method::kListen) {
     answer(R"("resources":[],"resourceTemplates":[])");
   }
+}
+
+void Rig::CheckOneWriter(size_t process, const Frame& call) {
+  if (!settings_.takes_turns || !habits_.saves) return;
+  std::erase_if(writes_, [&](const LatestWrite& write) {
+    return write.at + 900ms <= now_ ||
+           std::ranges::none_of(processes_.at(write.process - 1).calls,
+                                [&](const Frame& each) { return each->id == write.id; });
+  });
+  for (const LatestWrite& write : writes_) {
+    if (write.process != process || settings_.share)
+      throw std::logic_error(Cat("One writer: process ", process,
+                                 " got a write beside one of process ", write.process));
+  }
+  writes_.push_back({process, call->id, now_});
+  processes_.at(process - 1).written += Kibibytes(4);
 }
 
 void Rig::Write(size_t process, const SharedText& line) {

@@ -1,6 +1,7 @@
 // A hub with real sessions, made-up servers and virtual time. It stands where the shell would.
 //
-// It throws std::logic_error if a session breaks a law, or the hub its word to the shell.
+// It throws std::logic_error if a session breaks a law, or the hub its word to the shell; and if
+// the writes of two sessions overlap, though neither has run for long.
 
 #pragma once
 
@@ -24,6 +25,9 @@ struct Habits {
   bool shakes_hands = true;
   bool is_modern = true;
   bool starts = true;
+  bool saves = true;  // It writes to disk in each write.
+  bool asks_for_roots = false;
+  bool has_a_tool_for_sampling = false;  // Listed only to a client that can.
 };
 
 class Rig final : private IdSource {
@@ -36,6 +40,10 @@ class Rig final : private IdSource {
     bool runs = true;
     std::string opened_by = {};  // The name in the clientInfo of its handshake.
     std::string identity = {};
+    std::string capabilities = {};
+    std::string roots = {};
+    ByteCount written = {};
+    bool was_let_save = false;
     std::vector<Frame> calls = {};  // Those that it has yet to answer.
     std::vector<Frame> received = {};
   };
@@ -62,6 +70,11 @@ class Rig final : private IdSource {
   void HangUp(ExchangeId exchange);
   void Slow(ExchangeId exchange, bool again = false);
   const Reply& reply(ExchangeId exchange) const { return replies_.at(exchange); }
+
+  // A window's reply is all that it is sent.
+  ExchangeId OpenWindow();
+  void WriteFrom(ExchangeId window, std::string_view line);
+  void CloseWindow(ExchangeId window);
 
   // Its result quotes the arguments, the process's number and the identity.
   void Answer(size_t process, size_t call = 0);
@@ -91,6 +104,7 @@ class Rig final : private IdSource {
     laws::LawChecker laws;
     SharedCatalog tools;
     std::map<WorkerId, size_t> processes;
+    bool confined = false;
   };
 
   std::string Issue(JsonView opening) override;
@@ -104,6 +118,7 @@ class Rig final : private IdSource {
   void Step(SessionNumber number, const Event& event);
   void Perform(SessionNumber number, const understudy::Action& action);
   void Receive(size_t process, const Frame& frame);
+  void CheckOneWriter(size_t process, const Frame& call);
   void Write(size_t process, const SharedText& line);
   void End(size_t process, int code);
 
@@ -116,6 +131,12 @@ class Rig final : private IdSource {
   std::deque<Action> to_perform_;
   std::map<SessionNumber, std::unique_ptr<Session>> sessions_;
   std::deque<Process> processes_;
+  struct LatestWrite {
+    size_t process;
+    RequestId id;
+    Instant at;
+  };
+  std::vector<LatestWrite> writes_;
   std::map<ExchangeId, Reply> replies_;
   Decoder decoder_{Decoder::Source::kWorker};
   std::string log_;

@@ -18,19 +18,6 @@ constexpr bool kSignsIds = true;
 
 Habits WithSetup() { return {.tools = {"get_note", "add_note", "act_as"}}; }
 
-// What the client reads, once the server has answered whatever reached it.
-std::string Outcome(Client& client, std::string_view tool, std::string_view arguments = "{}") {
-  const ExchangeId call = client.Call(tool, arguments);
-  client.rig->AnswerAll();
-  return client.rig->reply(call).Text();
-}
-
-Client Joined(Rig& rig, std::string name) {
-  Client client{&rig, std::move(name)};
-  EXPECT_TRUE(client.Join());
-  return client;
-}
-
 TEST(Hub, EachHandshakeGetsAWorkerWhichEndsWithItsSession) {
   Rig rig;
   Client ann = Joined(rig, "ann");

@@ -88,6 +88,8 @@ std::string SpellAction(const Action& action) {
                    "]");
       },
       [](const action::Log& log) { return Cat("log: ", Printable(log.message)); },
+      [](action::CountDiskWrites count) { return Cat("count-writes ", NumberOf(count.worker)); },
+      [](action::WantTurn turn) { return Cat(turn.wanted ? "ask-turn" : "end-turn"); },
       [](action::MeasureWorker measure) { return Cat("measure ", NumberOf(measure.worker)); },
       [](action::RunOnStop run) { return Cat("on-stop ", NumberOf(run.worker)); },
       [](action::KillOnStop kill) { return Cat("kill on-stop ", NumberOf(kill.worker)); },

@@ -232,6 +232,8 @@ absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {
         event::WorkerObserved{id, /*wrote_file=*/false, worker.Unread().value_or(ByteCount{})});
   } else if (words.Take("uses")) {
     stage().Play(event::WorkerMeasured{id, ParseSize(words.Take()).value_or(ByteCount{})});
+  } else if (words.Take("has written")) {
+    stage().Play(event::DiskWritesCounted{id, ParseSize(words.Take()).value_or(ByteCount{})});
   } else if (words.Take("spawns")) {
     stage().Play(event::WorkerSpawned{id, /*pid=*/100});
   } else if (words.Take("cannot spawn")) {
@@ -298,6 +300,10 @@ absl::Status EventParser::World(Words words) {
     stage().Play(event::BuildFinished{"exited with status 2", words.TakeRest()});
   } else if (words.Take("session resumes")) {
     stage().Play(event::SessionResumed{});
+  } else if (words.Take("turn comes")) {
+    stage().Play(event::TurnGranted{});
+  } else if (words.Take("rival writes")) {
+    stage().Play(event::RivalWrote{/*is_news=*/true});
   } else if (words.Take("parent ends")) {
     stage().Play(event::ParentEnded{});
   } else if (words.Take("on-stop")) {

@@ -55,6 +55,9 @@ class Simulation {
     if (scenario.is_taken_up)
       world_.After(world_.random().UpTo(scenario.length),
                    [this] { world_.Emit(event::SessionResumed{}); });
+    if (scenario.has_rival)
+      world_.After(world_.random().UpTo(scenario.length),
+                   [this] { world_.Emit(event::RivalWrote{/*is_news=*/true}); });
     if (!waits) publisher_.Start();
     world_.After(scenario.length, [] {});  // There is no rest before the faults stop.
 
@@ -147,6 +150,18 @@ class Simulation {
           processes_.at(observe.worker)->Observe(observe.observed);
         },
         [&](const action::MeasureWorker& measure) { processes_.at(measure.worker)->Measure(); },
+        [&](const action::CountDiskWrites& count) {
+          const ByteCount written{world_.random().Percent(10) ? 4096U : 0U};
+          world_.After(0s, [this, count, written] {
+            world_.Emit(event::DiskWritesCounted{count.worker, written});
+          });
+        },
+        [&](const action::WantTurn& turn) {
+          if (!turn.wanted) return;
+          ++world_.tally()["turn"];
+          world_.After(world_.Strikes(Fault::kSlowStart) ? world_.Stall() : world_.Latency(),
+                       [this] { world_.Emit(event::TurnGranted{}); });
+        },
         [&](const action::RunOnStop& run) {
           ++world_.tally()["on-stop"];
           world_.After(world_.Strikes(Fault::kSlowStart) ? world_.Stall() : world_.Latency(),

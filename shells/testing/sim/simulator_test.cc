@@ -42,6 +42,8 @@ TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryOutcome) {
                               "unknown: state_lost",
                               "unknown: malformed_answer",
                               "context_lost",
+                              "turn",
+                              "rival_writer",
                               "write to the disk",
                               "save at exit",
                               "save by a child",

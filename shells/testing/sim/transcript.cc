@@ -92,6 +92,11 @@ std::string Show(const Event& event) {
       },
       [](const event::SessionResumed&) { return Cat("session resumed"); },
       [](const event::ParentEnded&) { return Cat("parent ended"); },
+      [](const event::TurnGranted&) { return Cat("turn granted"); },
+      [](const event::RivalWrote&) { return Cat("a rival wrote"); },
+      [](const event::DiskWritesCounted& news) {
+        return Cat(Label(news.worker), " has written ", Spell(news.written));
+      },
       [](const event::WorkerMeasured& news) {
         return Cat(Label(news.worker), " uses ", Spell(news.memory));
       },
@@ -133,6 +138,12 @@ std::string Show(const Action& action) {
       [](const action::RelayOutput& relay) { return Cat("relay output of ", Label(relay.worker)); },
       [](const action::Log& log) {
         return Cat("log ", NameOf(log.occurrence), ": ", Printable(log.message));
+      },
+      [](const action::CountDiskWrites& count) {
+        return Cat("count the writes of ", Label(count.worker));
+      },
+      [](const action::WantTurn& turn) {
+        return Cat(turn.wanted ? "ask for a turn" : "end the turn");
       },
       [](const action::MeasureWorker& measure) { return Cat("measure ", Label(measure.worker)); },
       [](const action::RunOnStop& run) { return Cat("run on-stop of ", Label(run.worker)); },

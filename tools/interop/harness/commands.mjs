@@ -26,6 +26,7 @@ const referenceServer = (name) =>
   inRepository(`node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
 
 export const everythingServer = node(referenceServer("everything"));
+export const memoryServer = node(referenceServer("memory"));
 
 /** @param {string} folder The folder that it allows until the client names its roots. */
 export const filesystemServer = (folder) => node(referenceServer("filesystem"), folder);

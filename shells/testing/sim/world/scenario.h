@@ -70,6 +70,7 @@ struct Scenario {
   uint64_t pipe_capacity = 0;
   bool asks_for_roots = false;
   bool is_taken_up = false;
+  bool has_rival = false;
   bool migrates = false;      // Each copy changes the store as it starts.
   bool declares_all = false;  // Every tool has a declared state, and there is no store.
   bool single_threaded = false;

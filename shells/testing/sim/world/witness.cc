@@ -204,7 +204,9 @@ void Witness::CheckState(WorkerId worker, const Frame& call) {
   };
   // No other name could be among the lost setups that the client is repeating.
   if (call->tool == "write" || call->tool == "read") check_setup(context_in_, "use");
-  if (call->tool == "write") check_setup(role_in_, "assume");
+  // Over HTTP that revision has no session, so only a name can show a setup.
+  if (call->tool == "write" && !(scenario.settings.remote && scenario.modern()))
+    check_setup(role_in_, "assume");
   for (const Confirmed& change : counted_) {
     if (change.worker == worker || memories_[worker].counted.contains(change.serial)) continue;
     violations_.push_back(

@@ -1,0 +1,105 @@
+#include "shells/share/hub_port.h"
+
+#include <fcntl.h>
+
+#include "core/hub/plan.h"
+#include "shells/platform/linux.h"
+#include "shells/share/hub_place.h"
+
+namespace understudy {
+
+HubConnection::HubConnection(Loop& loop, WorkerId id, const std::string& path, ByteCount max_frame,
+                             const EventSink& sink)
+    : loop_(loop),
+      id_(id),
+      path_(path),
+      sink_(sink),
+      next_try_(loop, [this] { Connect(); }),
+      reader_(Decoder::Source::kWorker, max_frame) {
+  next_try_.Set(sink_.Now());
+}
+
+void HubConnection::CloseInput() {
+  closing_ = true;
+  writer_.AddLine(SharedText(std::string(hub::kFarewell)));
+}
+
+void HubConnection::SendSignal(const action::SignalWorker& signal) {
+  signalled_ = true;
+  killed_ |= signal.signal == Signal::kKill;
+}
+
+void HubConnection::Connect() {
+  absl::StatusOr<Descriptor> socket = ConnectTo(path_);
+  if (socket.ok()) {
+    socket_ = *std::move(socket);
+    socket_for_writing_ = Descriptor(fcntl(socket_.get(), F_DUPFD_CLOEXEC, 0));
+    readable_.emplace(loop_, socket_.get(), [this] { Read(); });
+    writable_.emplace(loop_, socket_for_writing_.get(), [] {});
+    return sink_(event::WorkerSpawned{id_, PeerOf(socket_.get()).value_or(Peer{}).pid});
+  }
+  if (errors_ended_) return End();
+  if (!std::exchange(has_started_hub_, true)) {
+    absl::StatusOr<Descriptor> errors =
+        absl::IsInvalidArgument(socket.status()) ? socket.status() : StartHub();
+    if (!errors.ok()) {
+      ended_ = true;
+      return sink_(event::SpawnFailed{id_, std::string(errors.status().message())});
+    }
+    errors_ = *std::move(errors);
+    errors_readable_.emplace(loop_, errors_.get(), [this] { ReadErrors(); })
+        .Wait(Readiness::For::kReading);
+  }
+  next_try_.Set(sink_.Now() + 3ms);
+}
+
+void HubConnection::Read() {
+  const ReadResult result = reader_.Read(socket_.get());
+  const Instant read_at = sink_.Now();
+  while (std::optional<RawLine> raw = reader_.Next())
+    sink_.At(read_at, event::WorkerLine{id_, reader_.Decode(*std::move(raw))});
+  if (result == ReadResult::kEnd) End();
+}
+
+void HubConnection::ReadErrors() {
+  errors_ended_ = error_reader_.Read(errors_.get()) == ReadResult::kEnd;
+  if (errors_ended_) errors_readable_->Wait(Readiness::For::kNothing);
+  error_reader_.TakeFresh(errors_ended_);
+  std::string lines = error_reader_.Take(errors_ended_);
+  if (!lines.empty() && socket_) sink_(event::WorkerStderr{id_, SharedText(std::move(lines))});
+  if (!lines.empty() && !socket_) early_errors_ += lines;
+}
+
+void HubConnection::End() {
+  if (std::exchange(ended_, true)) return;
+  next_try_.Set(std::nullopt);
+  if (!socket_) sink_(event::WorkerSpawned{id_});
+  if (!early_errors_.empty())
+    sink_(event::WorkerStderr{id_, SharedText(std::exchange(early_errors_, {}))});
+  sink_(event::WorkerExited{id_, closing_ ? 0 : event::WorkerExited::kUnknownStatus});
+  sink_(event::WorkerOutputEnded{id_});
+}
+
+bool HubConnection::Flush() {
+  if (signalled_) End();
+  if (killed_) {
+    sink_(event::WorkerGone{id_, writer_.unwritten()});
+    return false;
+  }
+  if (!socket_) return true;
+  if (!early_errors_.empty())
+    sink_(event::WorkerStderr{id_, SharedText(std::exchange(early_errors_, {}))});
+  // A hub that has gone shows as the end of its output.
+  const bool is_blocked = !ended_ && writer_.unwritten().value > 0 &&
+                          writer_.Flush(socket_.get()) == LineWriter::Result::kBlocked;
+  writable_->Wait(is_blocked ? Readiness::For::kWriting : Readiness::For::kNothing);
+  readable_->Wait(paused_ || ended_ ? Readiness::For::kNothing : Readiness::For::kReading);
+  return true;
+}
+
+void HubPort::Flush() {
+  for (auto each = connections_.begin(); each != connections_.end();)
+    each = each->second.Flush() ? std::next(each) : connections_.erase(each);
+}
+
+}  // namespace understudy
