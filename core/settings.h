@@ -82,9 +82,9 @@ struct Settings {
   // Its client is a hub of many. That tells each of a restart, and guards the calls that come
   // later.
   bool shared = false;
-  bool share = false;        // The operator wants one worker for all clients.
-  bool takes_turns = false;  // The shell can make its writes take turns with other sessions'.
-  bool remembers = false;    // The shell has a place for snapshots.
+  bool share = false;      // The operator wants one worker for all clients.
+  bool turns = false;      // The shell can make its writes take turns with other sessions'.
+  bool remembers = false;  // The shell has a place for snapshots.
   bool lazy = false;
 
   Patterns restart_on;
@@ -99,6 +99,7 @@ struct Settings {
 
   // Whether copies of the server must be kept from each other's data.
   bool needs_one_writer() const { return !stateless && !remote; }
+  bool takes_turns() const { return turns && needs_one_writer(); }
   // Whether two copies of the server may ever run side by side.
   bool allows_copies() const { return !exclusive && (stateless || !container); }
 };

@@ -37,6 +37,10 @@ class Turns {
   }
   void OnSent(const Frame& write) { writes_.emplace_back(write->id, write->tool); }
   void Close() { open_ = false; }
+  // It may not have come as far as its save, so it excuses nothing.
+  void OnFailed(const RequestId& id) {
+    std::erase_if(writes_, [&](const auto& write) { return write.first == id; });
+  }
   void End() {
     waits_until_.reset();
     ends_at_.reset();
@@ -84,7 +88,7 @@ class Turns {
  private:
   static constexpr int kQuietTurnsToExcuse = 2;
   static constexpr size_t kMostTools = 1024;
-  static constexpr Duration kBetweenLooks = 250ms;
+  static constexpr Duration kBetweenLooks = 50ms;
 
   Deadline waits_until_;
   Deadline ends_at_;

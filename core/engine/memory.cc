@@ -161,6 +161,8 @@ bool ChangesCheckpoint(const StepContext& step, const Worker& worker, const Fram
 void RememberEffects(StepContext& step, const Worker& worker, const Frame& request,
                      const Frame& response) {
   if (request->method == Method::kToolsCall) RememberAnsweredSetup(step, worker, request, response);
+  if (response->kind != FrameKind::kResult || response->is_error.is_true())
+    step.engine.turns.OnFailed(request->id);
   if (response->kind != FrameKind::kResult) {
     // A handler may have made its change before it threw.
     if (ChangesCheckpoint(step, worker, request)) step.engine.checkpoints.OnChanged(worker.id);

@@ -19,7 +19,7 @@ bool IsRunning(const Engine& engine, const RequestId& write) {
 }  // namespace
 
 bool MustWaitForTurn(const Engine& engine, const Frame& request, const Worker& worker) {
-  return engine.settings.takes_turns && request->method == Method::kToolsCall &&
+  return engine.settings.takes_turns() && request->method == Method::kToolsCall &&
          !engine.turns.open() &&
          (engine.settings.share || engine.turns.IsNeededFor(request->tool)) &&
          engine.SafetyOf(request, worker).access() == Access::kUndeclaredWrite;
@@ -36,7 +36,7 @@ void AskForTurn(StepContext& step) {
 
 void UseTurn(StepContext& step, const Worker& worker, const Frame& request) {
   Turns& turns = step.engine.turns;
-  if (!step.settings.takes_turns || request->method != Method::kToolsCall) return;
+  if (!step.settings.takes_turns() || request->method != Method::kToolsCall) return;
   if (turns.TakeLook(worker.id, step.now)) CountDiskWrites(step, worker);
   if (!turns.open()) return;
   turns.OnSent(request);

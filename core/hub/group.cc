@@ -18,6 +18,8 @@ namespace {
 constexpr std::string_view kGroupsOpening = R"("opening")";
 constexpr size_t kMostTasksOfAMember = 1024;
 constexpr size_t kMostListensOfAMember = 1024;
+constexpr std::string_view kNotCertain =
+    "[understudy] Several clients share this server, and it is not certain which is meant";
 constexpr auto kLogLevels = std::to_array<std::string_view>(
     {"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"});
 
@@ -71,6 +73,7 @@ void Group::Join(Member& member) {
   member.group = this;
   members_.push_back(&member);
   member.Tell(tools_);
+  FollowLogLevels();
 }
 
 void Group::Leave(Member& member) {
@@ -80,6 +83,7 @@ void Group::Leave(Member& member) {
   for (const std::string& id : member.TakeServersQuestions())
     Send(ComposeError(id, kInternalError, "[understudy] The client has gone"));
   Subscribe(Method::kUnsubscribe, UrisOf(member));
+  FollowLogLevels();
 }
 
 void Group::Forget(const Member& member) {
@@ -134,10 +138,10 @@ Frame Group::ForServer(Member& member, const Frame& request) {
       request->method == Method::kSetLevel ? LevelIn(request) : std::nullopt;
   if (!level) return request;
   member.log_level = level;
-  size_t lowest = *level;
-  for (const Member* other : members_) lowest = std::min(lowest, other->log_level.value_or(lowest));
-  return Reread(
-      Splice(request.text()).Replace(request->body["level"], Quote(kLogLevels.at(lowest))).Apply());
+  log_level_ = WantedLogLevel();
+  return Reread(Splice(request.text())
+                    .Replace(request->body["level"], Quote(kLogLevels.at(*log_level_)))
+                    .Apply());
 }
 
 void Group::OnCancelled(Member& member, const RequestId& id) {
@@ -199,14 +203,14 @@ void Group::OnLine(const SharedText& line) {
   if (!routed) return frame.is_response() || frame->subscription ? void() : OnNotification(frame);
   const auto call = calls_.find(routed->caller);
   if (frame.is_response()) {
-    OnAnswer(call->second, Reread(routed->line));
+    OnAnswer(call->first, call->second, Reread(routed->line));
   } else {
     call->second.member->Tell(std::move(routed->line));
   }
   if (routed->is_last) calls_.erase(call);
 }
 
-void Group::OnAnswer(const Call& call, const Frame& response) {
+void Group::OnAnswer(ExchangeId id, const Call& call, const Frame& response) {
   Member& member = *call.member;
   const Frame& request = call.call.request;
   if (request->method == Method::kSubscribe && response->kind == FrameKind::kError)
@@ -214,6 +218,9 @@ void Group::OnAnswer(const Call& call, const Frame& response) {
   const JsonView task =
       response->result_type.Spells("task") ? response->body["taskId"] : response->task["taskId"];
   if (task) member.tasks.push_back(task.String());
+  if (task && request->progress_token)
+    task_tokens_[id] = {member.number(), std::string(request->progress_token.text())};
+  if (task_tokens_.size() > kMostTasksOfAMember) task_tokens_.erase(task_tokens_.begin());
   if (member.tasks.size() > kMostTasksOfAMember) member.tasks.pop_front();
 
   SharedText answer = member.is_many() ? response.text()
@@ -237,19 +244,18 @@ void Group::OnCallback(const Frame& request) {
   if (request->method == Method::kRootsList) {
     uses_roots_ = true;
     awaiting_roots_.push_back(id);
-    return SetRoots(roots_);
+    return roots_ ? AnswerRoots(roots_) : void();
   }
   Member* const member = MemberBehind(request);
   if (member != nullptr && member->opening)
     return member->Tell(WithId(request, member->OpenQuestion(id)));
   Send(ComposeError(id, kInternalError,
-                    member != nullptr ? "[understudy] The client cannot be asked"
-                                      : "[understudy] Several clients share this server, and it is "
-                                        "not certain which is meant"));
+                    member != nullptr ? "[understudy] The client cannot be asked" : kNotCertain));
 }
 
 void Group::OnNotification(const Frame& notification) {
   const Method method = notification->method;
+  if (method == Method::kProgress) return OnProgressOfTask(notification);
   if (method == Method::kCancelled) {
     const JsonView id = notification->body["requestId"];
     std::erase(awaiting_roots_, id.text());
@@ -274,7 +280,7 @@ void Group::OnNotification(const Frame& notification) {
     if (is_log && member.log_level)
       return LevelIn(notification) >= member.log_level &&
              (behind == &member || (behind == nullptr && is_quiet));
-    return is_for_all || (behind == &member && method != Method::kProgress);
+    return is_for_all || behind == &member;
   };
   for (Member* member : members_) {
     if (wants(*member) && (member->is_initialized || !opening_)) member->Tell(notification.text());
@@ -324,13 +330,64 @@ void Group::Subscribe(Method method, const std::vector<std::string>& uris) {
   }
 }
 
-void Group::SetRoots(std::optional<std::string> roots) {
-  roots_ = std::move(roots);
-  if (!roots_) return;
-  for (const std::string& id : std::exchange(awaiting_roots_, {}))
-    Send(*roots_ == Member::kNoRoots
-             ? ComposeError(id, kMethodNotFound, "[understudy] The client has given no roots")
-             : ComposeResult(id, JsonObject().Json("roots", *roots_).Build()));
+bool Group::HasCallOf(const Member& member) const {
+  return std::ranges::any_of(calls_, [&](const auto& each) {
+    return each.second.member == &member && !IsListing(each.second.call.request->method);
+  });
+}
+
+void Group::SettleRoots() {
+  if (roots_ || !uses_roots_) return;
+  std::set<std::optional<std::string>> wanted;
+  for (const Member* member : members_) {
+    if (HasCallOf(*member)) wanted.insert(member->roots);
+  }
+  // One that cannot give roots does not speak for those that can.
+  for (const Member* member : members_) {
+    if (wanted.empty() && member->roots &&
+        (member->capabilities()["roots"] || member == members_.front()))
+      wanted.insert(member->roots);
+  }
+  if (wanted.empty() || wanted.contains(std::nullopt)) return;
+  if (wanted.size() == 1) roots_ = *wanted.begin();
+  AnswerRoots(roots_);
+}
+
+void Group::AnswerRoots(const std::optional<std::string>& roots) {
+  for (const std::string& id : std::exchange(awaiting_roots_, {})) {
+    if (!roots) {
+      Send(ComposeError(id, kInternalError, kNotCertain));
+    } else if (*roots == Member::kNoRoots) {
+      Send(ComposeError(id, kMethodNotFound, "[understudy] The client has given no roots"));
+    } else {
+      Send(ComposeResult(id, JsonObject().Json("roots", *roots).Build()));
+    }
+  }
+}
+
+size_t Group::WantedLogLevel() const {
+  constexpr size_t kUsual = 1;
+  size_t lowest = kLogLevels.size() - 1;
+  for (const Member* member : members_)
+    lowest = std::min(lowest, member->log_level.value_or(kUsual));
+  return lowest;
+}
+
+void Group::FollowLogLevels() {
+  if (!log_level_ || members_.empty() || link_.closing() ||
+      std::exchange(*log_level_, WantedLogLevel()) == WantedLogLevel())
+    return;
+  Send(ComposeRequest(Quote(Cat("own", ++last_id_)), Method::kSetLevel,
+                      JsonObject().Text("level", kLogLevels.at(*log_level_)).Build()));
+}
+
+void Group::OnProgressOfTask(const Frame& progress) {
+  const JsonView token = progress->body["progressToken"];
+  const auto task = task_tokens_.find(Switchboard::CallerOf(token).value_or(ExchangeId{}));
+  if (task == task_tokens_.end()) return;
+  const auto member = std::ranges::find(members_, task->second.first, &Member::number);
+  if (member != members_.end())
+    (*member)->Tell(Splice(progress.text()).Replace(token, task->second.second).Apply());
 }
 
 void Group::OnTools(const SharedCatalog& tools) {

@@ -38,8 +38,12 @@ class Group {
   // Its State will answer nothing more.
   void OnEnded();
 
-  // Empty when they have changed, and the server is to ask again.
-  void SetRoots(std::optional<std::string> roots);
+  // Once the server has asked, they are those of the members that have a call open, if these agree;
+  // or with no call, of the first that can give any.
+  void SettleRoots();
+  // They have changed, and the server is to ask again.
+  void ForgetRoots() { roots_.reset(); }
+  bool HasCallOf(const Member& member) const;
 
   SessionLink& link() { return link_; }
   const SessionLink& link() const { return link_; }
@@ -67,11 +71,16 @@ class Group {
   Frame ForServer(Member& member, const Frame& request);
   void Abandon(std::map<ExchangeId, Call>::iterator call);
   void OnLine(const SharedText& line);
-  void OnAnswer(const Call& call, const Frame& response);
+  void OnAnswer(ExchangeId id, const Call& call, const Frame& response);
   void OnCallback(const Frame& request);
   void OnNotification(const Frame& notification);
   // Null unless it is certain.
   Member* MemberBehind(const Frame& frame);
+  void AnswerRoots(const std::optional<std::string>& roots);
+  // The most verbose that any member wants.
+  size_t WantedLogLevel() const;
+  void FollowLogLevels();
+  void OnProgressOfTask(const Frame& progress);
   Member* OwnerOfTask(const std::string& task) const;
   bool IsSubscribed(const std::string& uri) const;
   void Subscribe(Method method, const std::vector<std::string>& uris);
@@ -94,6 +103,9 @@ class Group {
   uint64_t last_id_ = 0;
   // Until when each member's cancelled calls may still be running.
   std::map<SessionNumber, Instant> abandoned_;
+  // Whose each call that has begun a task was, and its progress token.
+  std::map<ExchangeId, std::pair<SessionNumber, std::string>> task_tokens_;
+  std::optional<size_t> log_level_;  // As the server was last told.
 
   bool uses_roots_ = false;
   std::optional<std::string> roots_;

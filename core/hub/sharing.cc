@@ -123,7 +123,7 @@ void Sharing::OnNotification(Member& member, const Frame& notification) {
   if (group == nullptr || !group->ready()) return;
   if (!changes_roots || group->members().size() == 1) group->Send(notification.text());
   if (!changes_roots) return;
-  if (group->members().size() == 1) group->SetRoots(std::nullopt);
+  if (group->members().size() == 1) group->ForgetRoots();
   Advance();
 }
 
@@ -138,12 +138,10 @@ void Sharing::Remove(Member& member) {
 
 void Sharing::OnStep(SessionNumber number, const std::vector<understudy::Action>& actions) {
   Group& group = groups_.at(number);
-  const auto shape = [&] {
-    return std::pair(group.opened().has_value(), group.uses_roots() && !group.roots());
-  };
-  const auto before = shape();
+  const bool was_opened = group.opened().has_value();
   group.OnStep(actions);
-  bool has_changed = shape() != before || !leaving_.empty();
+  bool has_changed = group.opened().has_value() != was_opened ||
+                     (group.uses_roots() && !group.roots()) || !leaving_.empty();
   for (const understudy::Action& action : actions) {
     const auto* log = std::get_if<action::Log>(&action);
     if (log == nullptr || log->occurrence != Occurrence::kWorkerLost || !group.is_trial()) continue;
@@ -213,8 +211,10 @@ void Sharing::Advance() {
   for (const SessionNumber number : std::set(leaving_)) {
     if (Member& member = members_.at(number); !member.awaits_answers()) Remove(member);
   }
-  // A handshake goes first, since the others can join its group.
-  for (const bool shakes_hands : {true, false}) {
+  // A handshake goes first, since the others can join its group. One member may settle the roots
+  // for
+  // which an earlier one waits.
+  for (const bool shakes_hands : {true, false, true}) {
     for (auto& [number, member] : members_) {
       if (member.opening.has_value() == shakes_hands) Pump(member);
     }
@@ -258,16 +258,15 @@ bool Sharing::HasAgreedRoots(Member& member) {
     member.roots = Member::kNoRoots;
   if (member.roots) {
     member.roots_due.reset();
-    // One that cannot give roots does not speak for those that can.
-    if (!group.roots() && (member.capabilities()["roots"] || group.members().front() == &member))
-      group.SetRoots(member.roots);
+    group.SettleRoots();
     if (group.roots() && group.roots() != member.roots) group.Leave(member);
     return group.roots() == member.roots;
   }
   // It is asked again beside its call, since over HTTP it may listen to nothing else.
-  const bool calls = std::ranges::any_of(member.held, [](const Frame& request) {
-    return request->method != Method::kInitialize && !IsListing(request->method);
-  });
+  const bool calls =
+      group.HasCallOf(member) || std::ranges::any_of(member.held, [](const Frame& request) {
+        return request->method != Method::kInitialize && !IsListing(request->method);
+      });
   if (calls ? !member.roots_due : member.is_initialized && !member.was_asked_for_roots) {
     member.was_asked_for_roots = true;
     if (calls) member.roots_due = out_.now() + kLongestWaitForRoots;

@@ -83,14 +83,17 @@ std::vector<Frame> Candidate::TakeBlocking(Instant now) {
 }
 
 Deadline Candidate::BlockedAt() const {
-  if (parked_.empty() || !in<stage::Initializing, stage::Cataloguing>()) return std::nullopt;
+  if (parked_.empty() ||
+      !(in<stage::Initializing, stage::Cataloguing>() || has_asked_while_restoring_))
+    return std::nullopt;
   return std::max<Instant>(parked_at_ + kTimeToGetReadyUnanswered,
                            roots_ ? roots_->ends() : Instant());
 }
 
 bool Candidate::Park(const Frame& request, Instant now) {
   if (parked_.size() == kMaxParked) return false;
-  if (parked_.empty()) parked_at_ = now;
+  const bool asks_anew = in<stage::Restoring>() && !std::exchange(has_asked_while_restoring_, true);
+  if (parked_.empty() || asks_anew) parked_at_ = now;
   parked_.push_back(request);
   return true;
 }

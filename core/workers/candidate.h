@@ -138,6 +138,7 @@ class Candidate {
   std::optional<RootsWait> roots_;
   std::vector<Frame> parked_;
   Instant parked_at_{};
+  bool has_asked_while_restoring_ = false;
   LastWords last_words_;
 };
 

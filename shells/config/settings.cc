@@ -157,7 +157,7 @@ absl::StatusOr<Settings> ToSettings(const v1::Config& config) {
   settings.private_output = config.private_output();
   settings.shared = config.shared();
   settings.share = config.share();
-  settings.takes_turns = config.turns() && settings.needs_one_writer();
+  settings.turns = config.turns();
   settings.lazy = config.lazy();
   settings.remembers = config.remember();
 
@@ -217,7 +217,7 @@ void SpellOut(const Settings& settings, v1::Config& config) {
   if (settings.private_output) config.set_private_output(true);
   if (settings.shared) config.set_shared(true);
   if (settings.share) config.set_share(true);
-  if (settings.takes_turns) config.set_turns(true);
+  if (settings.turns) config.set_turns(true);
   config.set_lazy(settings.lazy);
   config.set_remember(settings.remembers);
   config.clear_restart_on();

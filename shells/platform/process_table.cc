@@ -155,6 +155,15 @@ std::set<ino_t> PipesHeldBy(pid_t pid) {
   return pipes;
 }
 
+bool HoldsASocket(pid_t pid) {
+  bool holds = false;
+  ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {
+    std::error_code closed;
+    holds = holds || std::filesystem::read_symlink(entry, closed).native().starts_with("socket:");
+  });
+  return holds;
+}
+
 std::vector<std::string> FilesAppendedToBy(pid_t pid) {
   std::vector<std::string> files;
   ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {

@@ -52,6 +52,7 @@ bool HasMark(pid_t pid, uint64_t mark);
 
 // The inodes of the pipes that it has open.
 std::set<ino_t> PipesHeldBy(pid_t pid);
+bool HoldsASocket(pid_t pid);
 // The paths of the files that it has open for appending.
 std::vector<std::string> FilesAppendedToBy(pid_t pid);
 std::vector<std::string> CommandLineOf(pid_t pid);

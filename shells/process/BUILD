@@ -26,6 +26,7 @@ unity_library(
     hdrs = [
         "child.h",
         "confinement.h",
+        "disk_writes.h",
         "file_activity.h",
         "fleet.h",
         "orderly_stop.h",

@@ -12,6 +12,11 @@ bool AreWakeUps(int64_t bytes, int64_t calls) { return bytes % 8 == 0 && bytes <
 }  // namespace
 
 bool FileActivity::WroteFile(const ProcessTree& tree, const TreePipes& pipes, ByteCount taken) {
+  return WroteFile(tree.Members(), pipes, taken);
+}
+
+bool FileActivity::WroteFile(const std::vector<ProcessInfo>& members, const TreePipes& pipes,
+                             ByteCount taken) {
   const auto printed = [&] {
     const auto waiting = [](const Descriptor& end) {
       return BytesInPipe(end.get()).value_or(ByteCount{});
@@ -20,7 +25,7 @@ bool FileActivity::WroteFile(const ProcessTree& tree, const TreePipes& pipes, By
   };
   // It may print while we look, so the least that it wrote by now is set against the most by then.
   const int64_t printed_before = printed();
-  const Written written = WrittenBy(tree.Members());
+  const Written written = WrittenBy(members);
   const int64_t bytes = last_ ? written.by_calls - printed() - last_->by_calls : 0;
   const bool wrote = !last_ || written.to_storage > last_->to_storage ||
                      (bytes > 0 && !AreWakeUps(bytes, written.calls - last_->calls));

@@ -16,6 +16,8 @@ class FileActivity {
  public:
   // Since the last call; true at the first. `taken` is all that we have read of its two outputs.
   bool WroteFile(const ProcessTree& tree, const TreePipes& pipes, ByteCount taken);
+  // The same, of members that are known already.
+  bool WroteFile(const std::vector<ProcessInfo>& members, const TreePipes& pipes, ByteCount taken);
 
  private:
   std::optional<Written> last_;

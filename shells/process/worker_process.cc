@@ -82,9 +82,11 @@ void WorkerProcess::Abandon() { abandoned_ = true; }
 void WorkerProcess::Pause(bool paused) { paused_ = paused; }
 
 void WorkerProcess::CountDiskWrites() {
-  if (counted_.empty() && child_) counted_ = child_->tree().Members();
-  if (!counted_.empty())
-    sink_(event::DiskWritesCounted{id_, {static_cast<uint64_t>(WrittenBy(counted_).to_storage)}});
+  if (!child_ || !HasProcessTable()) return;
+  if (!disk_writes_) disk_writes_.emplace(child_->tree());
+  sink_(event::DiskWritesCounted{
+      id_,
+      disk_writes_->Count(child_->pipes(), reader_.bytes_read() + error_reader_.bytes_read())});
 }
 
 void WorkerProcess::Observe(bool observed) {

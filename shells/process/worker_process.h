@@ -9,6 +9,7 @@
 #include "shells/platform/line_writer.h"
 #include "shells/platform/loop.h"
 #include "shells/process/child.h"
+#include "shells/process/disk_writes.h"
 #include "shells/process/file_activity.h"
 #include "shells/process/orderly_stop.h"
 #include "shells/secrets/secrets.h"
@@ -103,8 +104,7 @@ class WorkerProcess final : public WorkerLink {
   ByteCount reported_backlog_;
   Descriptor closed_input_;  // The read end of its stdin, once we have closed the other.
   std::optional<Observation> observation_;
-  // Its tree as of the first count. To find that takes a hundred times as long as a count.
-  std::vector<ProcessInfo> counted_;
+  std::optional<DiskWrites> disk_writes_;
   Timer next_look_;
   Timer next_flush_;  // Nothing tells us of the deaths of others' children.
 

@@ -1,7 +1,10 @@
 // What a model is told by real hosts, when its server crashes or its code is broken.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 
+import { inRepository, node, supervised, temporaryFolder } from "../interop/harness/commands.mjs";
 import { EditableServer } from "../interop/harness/editable_server.mjs";
 import { converse, hosts } from "./hosts.mjs";
 import { ScriptedModel } from "./model.mjs";
@@ -93,3 +96,37 @@ for (const host of hosts.filter(({ program }) => chosen.length === 0 || chosen.i
     });
   }
 }
+
+test("two hosts share one server", { skip: chosen.length > 0 }, async (context) => {
+  const file = join(temporaryFolder(), "store");
+  const shared = supervised(
+    node(inRepository("testdata/servers/keeper.mjs"), file, "on-write"),
+    "--share",
+  );
+  // Each host gives its servers another environment, and here runs in another folder.
+  const variables = Object.entries(shared.env).map((pair) => pair.join("="));
+  const server = {
+    command: "/usr/bin/env",
+    args: ["-i", "-C", "/", ...variables, shared.command, ...shared.args],
+    env: {},
+  };
+  const stored = () => JSON.parse(readFileSync(file, "utf8"));
+  let confirmed = 0;
+  const conversations = hosts.slice(1, 3).map(async (host, at, both) => {
+    const model = new ScriptedModel(function* () {
+      const hasSeen = (other) => stored().slice(-4).includes(`default/${other.program}`);
+      do {
+        assert.match(
+          (yield { ...host.callOf("add"), arguments: { item: host.program } }).result,
+          /added/,
+        );
+        confirmed++;
+      } while (!hasSeen(both[1 - at]));
+    });
+    context.after(() => model.close());
+    await converse(host, server, await model.listen());
+    if (model.failure) throw model.failure;
+  });
+  await Promise.all(conversations);
+  assert.equal(stored().length, confirmed);
+});

@@ -82,7 +82,10 @@ async function writeTwentyEach(clients, write) {
 
 shareTest("five windows on server-memory take turns, and keep every write", async (open, log) => {
   const { command, stored } = withMemory();
-  await writeTwentyEach(await times(5, () => open(command)), remember);
+  const windows = await times(5, () => open(command));
+  // These fail before they could save.
+  for (const client of [...windows, ...windows]) await call(client, "create_entities");
+  await writeTwentyEach(windows, remember);
   assert.equal(stored(), 100);
   assert.match(log(), /add --share/);
   assert.ok(instances(command).some((status) => status.hasRivalWriter));

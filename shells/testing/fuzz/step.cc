@@ -47,7 +47,7 @@ Settings ChooseSettings(Choices& choices) {
   if (choices.OneIn(4)) settings.max_in_flight = 2;
   if (choices.OneIn(4)) settings.max_queue = 2;
   if (choices.OneIn(8)) settings.max_retained = {500};
-  settings.takes_turns = settings.needs_one_writer() && choices.OneIn(2);
+  settings.turns = choices.OneIn(2);
   return settings;
 }
 

@@ -50,7 +50,7 @@ Plan DrawPlan(Random& random) {
   plan.max_sessions = random.OneOf<size_t>({1, 2, 4, 64});
   plan.session_timeout = random.OneOf<Duration>({5s, 30min});
   plan.settings.max_retained = random.OneOf({ByteCount{16'000}, Mebibytes(256)});
-  plan.settings.takes_turns = true;
+  plan.settings.turns = true;
   plan.settings.share = random.Percent(40);
   return plan;
 }

@@ -315,7 +315,7 @@ void Rig::Receive(size_t process, const Frame& frame) {
 }
 
 void Rig::CheckOneWriter(size_t process, const Frame& call) {
-  if (!settings_.takes_turns || !habits_.saves) return;
+  if (!settings_.turns || !habits_.saves) return;
   std::erase_if(writes_, [&](const LatestWrite& write) {
     return write.at + 900ms <= now_ ||
            std::ranges::none_of(processes_.at(write.process - 1).calls,

@@ -22,7 +22,7 @@ constexpr std::string_view kQuestion =
 
 Plan WithTurns(bool share) {
   Plan plan;
-  plan.settings.takes_turns = true;
+  plan.settings.turns = true;
   plan.settings.share = share;
   return plan;
 }
@@ -167,6 +167,30 @@ TEST(Share, SubscriptionsAreCountedAndLogLevelsKeptApart) {
   EXPECT_THAT(Received(rig, 1, Method::kUnsubscribe), ElementsAre("note:1"));
 }
 
+TEST(Share, AClientThatHasSetNoLogLevelIsNotSilencedByAnother) {
+  Rig rig(Shared());
+  Joined(rig, "ann").Ask("logging/setLevel", R"({"level":"error"})");
+  Joined(rig, "bob").Delete();
+  EXPECT_THAT(Received(rig, 1, Method::kSetLevel, "level"), ElementsAre("error", "info", "error"));
+}
+
+TEST(Share, RootsThatAreFirstAskedForInACallAreThatCallersOrNobodys) {
+  for (const bool both_call : {false, true}) {
+    Rig rig(Shared());
+    Client ann = Joined(rig, "ann", R"({"roots":{}})");
+    Client bob = Joined(rig, "bob", R"({"roots":{}})");
+    const ExchangeId anns = both_call ? ann.Call("get_note") : ann.Get();
+    const ExchangeId bobs = bob.Call("get_note");
+    rig.Say(1, ComposeRequest(R"("roots")", Method::kRootsList, {}).view());
+    AnswerQuestion(ann, anns, R"({"roots":[{"uri":"file:///ann"}]})");
+    AnswerQuestion(bob, bobs, R"({"roots":[{"uri":"file:///bob"}]})");
+    EXPECT_EQ(rig.process(1).roots, both_call ? "" : R"([{"uri":"file:///bob"}])");
+    rig.AnswerAll();
+    EXPECT_THAT(Outcome(ann, "get_note"), Not(HasSubstr("file:///bob")));
+    EXPECT_THAT(Outcome(bob, "get_note"), AllOf(HasSubstr("done"), Not(HasSubstr("file:///ann"))));
+  }
+}
+
 TEST(Share, ATaskBelongsToTheClientThatBeganIt) {
   Rig rig(Shared());
   Client ann = Joined(rig, "ann");
@@ -176,6 +200,12 @@ TEST(Share, ATaskBelongsToTheClientThatBeganIt) {
   rig.Say(1, ComposeResult(rig.process(1).calls.at(0)->id_text.text(),
                            R"({"task":{"taskId":"t1","status":"working"}})")
                  .view());
+  const ExchangeId anns = ann.Get();
+  rig.Say(1, ComposeNotification(Method::kProgress,
+                                 Cat(R"({"progress":1,"progressToken":)",
+                                     rig.process(1).calls.at(0)->progress_token.text(), "}"))
+                 .view());
+  EXPECT_THAT(rig.reply(anns).Text(), HasSubstr(R"("progressToken":1)"));
   rig.Say(1,
           ComposeNotification(Method::kTaskStatus, R"({"taskId":"t1","status":"working"})").view());
   EXPECT_THAT(rig.reply(bob.Ask("tasks/cancel", R"({"taskId":"t1"})")).Text(),

@@ -120,8 +120,8 @@ Scenario DrawScenario(Random& random) {
   scenario.uses_context = random.Percent(30);
   scenario.uses_tasks = random.Percent(40);
   scenario.is_taken_up = random.Percent(5);
-  scenario.settings.takes_turns = scenario.settings.needs_one_writer() && random.Percent(70);
-  scenario.has_rival = scenario.settings.takes_turns && random.Percent(20);
+  scenario.settings.turns = random.Percent(70);
+  scenario.has_rival = scenario.settings.turns && random.Percent(20);
   DrawRollovers(random, scenario);
   if (random.Percent(20)) MakeRemote(scenario);
   if (scenario.gentle) return scenario;
