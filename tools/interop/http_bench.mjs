@@ -139,7 +139,38 @@ async function compare(...contenders) {
     );
 }
 
-const serve = () =>
+/** How many writes a second 16 sessions get with turns, as a share of those without. */
+async function costOfTurns() {
+  const [taking, free] = [
+    await overHttp("", await serve(), 16),
+    await overHttp("", await serve("--stateless"), 16),
+  ];
+  let id = 0;
+  /** @param {Contender} contender */
+  const time = async ({ sessions }) => {
+    const began = performance.now();
+    await Promise.all(
+      sessions.map(async (send) => {
+        for (let calls = 0; calls < CALLS_A_TURN / 4; calls++)
+          assert.match(
+            await send({
+              id: ++id,
+              method: "tools/call",
+              params: { name: "write", arguments: {} },
+            }),
+            /pid /,
+          );
+      }),
+    );
+    return performance.now() - began;
+  };
+  const ratios = [];
+  while (ratios.length < TURNS) ratios.push((await time(free)) / (await time(taking)));
+  return median(ratios).toFixed(2);
+}
+
+/** @param {string[]} options */
+const serve = (...options) =>
   listen((port) => [
     ours.command,
     "serve",
@@ -148,6 +179,7 @@ const serve = () =>
     "--no-auth",
     "--max-sessions",
     "500",
+    ...options,
     "--",
     echo,
   ]);
@@ -190,6 +222,7 @@ try {
     await overHttp("`understudy serve`, 50 sessions", await serve(), 50),
     await overHttp("`understudy serve`, 500 sessions", await serve(), 500),
   );
+  console.log(`\nWrites per second of 16 sessions, against --stateless: ${await costOfTurns()} x`);
 } finally {
   await Promise.all(children.map((child) => child.kill("SIGINT") && once(child, "exit")));
 }
