@@ -112,7 +112,7 @@ test("two hosts share one server", { skip: chosen.length > 0 }, async (context) 
   };
   const stored = () => JSON.parse(readFileSync(file, "utf8"));
   let confirmed = 0;
-  const conversations = hosts.slice(1, 3).map(async (host, at, both) => {
+  const running = hosts.slice(1, 3).map(async (host, at, both) => {
     const model = new ScriptedModel(function* () {
       const hasSeen = (other) => stored().slice(-4).includes(`default/${other.program}`);
       do {
@@ -127,6 +127,6 @@ test("two hosts share one server", { skip: chosen.length > 0 }, async (context) 
     await converse(host, server, await model.listen());
     if (model.failure) throw model.failure;
   });
-  await Promise.all(conversations);
+  await Promise.all(running);
   assert.equal(stored().length, confirmed);
 });

@@ -419,7 +419,7 @@ serveTest("a half-closed client, bare LF and an absolute target are answered", a
   ];
   socket.end(`${head.join("\r\n")}\r\n\r\n${body}`);
   assert.match(await text(socket), /^HTTP\/1.1 200[^]*"mine"/);
-const sloppy = connect(new URL(served.url).port, "127.0.0.1");
+  const sloppy = connect(new URL(served.url).port, "127.0.0.1");
   sloppy.write("GET /healthz HTTP/1.1\nHost: localhost\n\n");
   assert.match(await text(sloppy), /^HTTP\/1.1 400/);
 });
