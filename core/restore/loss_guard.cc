@@ -114,7 +114,7 @@ void LossGuard::Raise() {
   repeat_.reset();
   shown_at_.reset();
   of_tools_ = {};
-  of_the_host_.emplace();
+  of_the_host_ = Refusals();
 }
 
 void LossGuard::End(Arrival by) {

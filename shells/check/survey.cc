@@ -57,9 +57,11 @@ bool Runs(pid_t pid, const std::vector<std::string>& command) {
                          !fs::equivalent(folder, ".", missing)))
     return false;
   const std::vector<std::string> found = OperandsOf(words);
-  return !std::ranges::search(found, wanted, [](const std::string& word, const std::string& name) {
-            return word == name || word.ends_with("/" + name);
-          }).empty();
+  const auto matches = [](const std::string& word, const std::string& name) {
+    return word == name || word.ends_with("/" + name);
+  };
+  return std::search(found.begin(), found.end(), wanted.begin(), wanted.end(), matches) !=
+         found.end();
 }
 
 bool IsPiped(pid_t pid, int descriptor) {

@@ -65,17 +65,20 @@ void HubConnection::ReadErrors() {
   errors_ended_ = error_reader_.Read(errors_.get()) == ReadResult::kEnd;
   if (errors_ended_) errors_readable_->Wait(Readiness::For::kNothing);
   error_reader_.TakeFresh(errors_ended_);
-  std::string lines = error_reader_.Take(errors_ended_);
-  if (!lines.empty() && socket_) sink_(event::WorkerStderr{id_, SharedText(std::move(lines))});
-  if (!lines.empty() && !socket_) early_errors_ += lines;
+  unreported_errors_ += error_reader_.Take(errors_ended_);
+}
+
+// Only once the State knows that the worker runs.
+void HubConnection::ReportErrors() {
+  if (!unreported_errors_.empty())
+    sink_(event::WorkerStderr{id_, SharedText(std::exchange(unreported_errors_, {}))});
 }
 
 void HubConnection::End() {
   if (std::exchange(ended_, true)) return;
   next_try_.Set(std::nullopt);
   if (!socket_) sink_(event::WorkerSpawned{id_});
-  if (!early_errors_.empty())
-    sink_(event::WorkerStderr{id_, SharedText(std::exchange(early_errors_, {}))});
+  ReportErrors();
   sink_(event::WorkerExited{id_, closing_ ? 0 : event::WorkerExited::kUnknownStatus});
   sink_(event::WorkerOutputEnded{id_});
 }
@@ -87,8 +90,7 @@ bool HubConnection::Flush() {
     return false;
   }
   if (!socket_) return true;
-  if (!early_errors_.empty())
-    sink_(event::WorkerStderr{id_, SharedText(std::exchange(early_errors_, {}))});
+  ReportErrors();
   // A hub that has gone shows as the end of its output.
   const bool is_blocked = !ended_ && writer_.unwritten().value > 0 &&
                           writer_.Flush(socket_.get()) == LineWriter::Result::kBlocked;

@@ -36,6 +36,7 @@ class HubConnection final : public WorkerLink {
   void Connect();
   void Read();
   void ReadErrors();
+  void ReportErrors();
   void End();
 
   Loop& loop_;
@@ -53,7 +54,7 @@ class HubConnection final : public WorkerLink {
   Descriptor errors_;
   std::optional<Readiness> errors_readable_;
   TextReader error_reader_;
-  std::string early_errors_;  // From before the State knows that the worker runs.
+  std::string unreported_errors_;
   bool has_started_hub_ = false;
   bool errors_ended_ = false;
   bool paused_ = false;

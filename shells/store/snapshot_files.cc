@@ -156,12 +156,12 @@ absl::StatusOr<std::string> SnapshotFiles::PathOf(const std::string& key,
       return absl::InternalError("cannot draw a salt");
     const absl::StatusOr<std::string> draft =
         WriteDraft(folder_, std::string(drawn.begin(), drawn.end()));
-    if (!draft.ok()) return draft;
+    if (!draft.ok()) return draft.status();
     // If two sessions draw at once, one of them loses a snapshot.
     if (std::rename(draft->c_str(), salt_file.c_str()) != 0) return FileError("make", salt_file);
   }
   const absl::StatusOr<std::string> salt = ReadSmallFile(salt_file, kSaltBytes);
-  if (!salt.ok()) return salt;
+  if (!salt.ok()) return salt.status();
   return JoinPath(folder_, Cat(Digest(Cat(*salt, server_, "\n", key)), kSnapshotEnding));
 }
 
