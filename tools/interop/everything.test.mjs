@@ -69,7 +69,9 @@ sessionTest("every answer equals a direct connection's, before and after a kill"
   assert.match(texts(expected.elicitation).join(), /Ada/);
   assert.match(texts(expected.roots)[0], /file:\/\/\/project/);
 
-  const session = await openEverything(open, supervised(everythingServer, "--no-notices"));
+  // These tools might have set something up, and the first write after the kill would be refused.
+  const options = ["--no-notices", "--no-setup", "trigger-*"];
+  const session = await openEverything(open, supervised(everythingServer, ...options));
   assert.deepEqual(await askEverything(session), expected);
   await session.killWorker();
   assert.deepEqual(await askEverything(session), expected);
