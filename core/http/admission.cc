@@ -11,7 +11,6 @@ namespace understudy {
 namespace {
 
 constexpr int kMissingCapability = -32021;
-constexpr int kUnsupportedRevision = -32022;
 
 const std::string* FindHeader(const HeaderMap& headers, std::string_view name) {
   const auto header = headers.find(Lower(name));

@@ -17,6 +17,7 @@ inline constexpr std::string_view kSessionHeader = "Mcp-Session-Id";
 inline constexpr std::string_view kNoTakeUpHeader = "Understudy-No-Take-Up";
 inline constexpr std::string_view kVersionHeader = "MCP-Protocol-Version";
 inline constexpr int kHeaderMismatch = -32020;
+inline constexpr int kUnsupportedRevision = -32022;
 
 struct Header {
   std::string name;

@@ -51,10 +51,10 @@ SharedText ClientMemory::OnAnswered(const Call& call, const Frame& response, con
   if (!settings.stateless && !IsFailure(response))
     setups_.OnAnswered(request, contract.SetupBy(request, tools.shared_words()),
                        !contract.only_reads, failed);
+  if (!owes_notice_ || !settings.notices) return response.text();
   const Catalog::Entry* tool = tools.Find(request->tool);
   const bool admits = tool != nullptr && AdmitsNotice(JsonView(tool->definition.view()));
-  if (!owes_notice_ || !settings.notices || !HasRoomForNotice(response, admits))
-    return response.text();
+  if (!HasRoomForNotice(response, admits)) return response.text();
   owes_notice_ = false;
   guard_.OnListShown(now);
   return WithNotice(response, admits,

@@ -320,13 +320,16 @@ bool Group::IsSubscribed(const std::string& uri) const {
       members_, [&](const Member* member) { return std::ranges::count(UrisOf(*member), uri) > 0; });
 }
 
-// For the URIs that no present member holds. Nobody waits for the answers.
+// Nobody waits for the answer.
+void Group::Ask(Method method, std::string_view params) {
+  Send(ComposeRequest(Quote(Cat("own", ++last_id_)), method, params));
+}
+
+// For the URIs that no present member holds.
 void Group::Subscribe(Method method, const std::vector<std::string>& uris) {
   if (!opened_ || link_.closing()) return;
   for (const std::string& uri : uris) {
-    if (!IsSubscribed(uri))
-      Send(ComposeRequest(Quote(Cat("own", ++last_id_)), method,
-                          JsonObject().Text("uri", uri).Build()));
+    if (!IsSubscribed(uri)) Ask(method, JsonObject().Text("uri", uri).Build());
   }
 }
 
@@ -374,11 +377,10 @@ size_t Group::WantedLogLevel() const {
 }
 
 void Group::FollowLogLevels() {
-  if (!log_level_ || members_.empty() || link_.closing() ||
-      std::exchange(*log_level_, WantedLogLevel()) == WantedLogLevel())
-    return;
-  Send(ComposeRequest(Quote(Cat("own", ++last_id_)), Method::kSetLevel,
-                      JsonObject().Text("level", kLogLevels.at(*log_level_)).Build()));
+  if (!log_level_ || members_.empty() || link_.closing()) return;
+  const size_t wanted = WantedLogLevel();
+  if (std::exchange(*log_level_, wanted) != wanted)
+    Ask(Method::kSetLevel, JsonObject().Text("level", kLogLevels.at(wanted)).Build());
 }
 
 void Group::OnProgressOfTask(const Frame& progress) {

@@ -83,6 +83,7 @@ class Group {
   void OnProgressOfTask(const Frame& progress);
   Member* OwnerOfTask(const std::string& task) const;
   bool IsSubscribed(const std::string& uri) const;
+  void Ask(Method method, std::string_view params);
   void Subscribe(Method method, const std::vector<std::string>& uris);
   const Catalog& catalog() const { return tools_ ? *tools_ : no_tools_; }
 

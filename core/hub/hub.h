@@ -2,7 +2,7 @@
 // within their limits, and drains them.
 //
 // Like Step it does no I/O, and decides everything. Each method takes one event, and returns what
-// the shell must do. The shell calls none of them again before it has done that.
+// the shell must do. The shell does that in order, behind whatever it has yet to do.
 #pragma once
 
 #include <deque>

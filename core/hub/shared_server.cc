@@ -4,17 +4,15 @@
 
 #include "core/base/text.h"
 #include "core/json/text.h"
+#include "core/mcp/dialect.h"
 #include "core/version.h"
 #include "core/wire/compose.h"
 
 namespace understudy::hub {
 namespace {
 
-constexpr std::string_view kModernRevision = "2026-07-28";
-constexpr std::string_view kClientInfoKey = "io.modelcontextprotocol/clientInfo";
 constexpr std::string_view kOurOpening = R"("opening")";
 constexpr std::string_view kOurListing = R"("listing")";
-constexpr int kUnsupportedRevision = -32022;
 constexpr size_t kMostClients = 1024;
 
 std::string OwnInfo() {
@@ -26,7 +24,7 @@ std::string OwnParams() {
       .Json("_meta", JsonObject()
                          .Text(kVersionKey, kModernRevision)
                          .Json(kCapabilitiesKey, "{}")
-                         .Json(kClientInfoKey, OwnInfo())
+                         .Json(kClientKey, OwnInfo())
                          .Build())
       .Build();
 }
@@ -34,12 +32,6 @@ std::string OwnParams() {
 // It makes a client fall back to a handshake, since it is no error of revision 2026-07-28.
 Denial NeedsHandshake(std::string_view obstacle) {
   return {400, kBadTransport, Cat("Open a session with initialize: the server ", obstacle)};
-}
-
-Dialect ModernDialect() {
-  Dialect dialect;
-  dialect.set_era(Dialect::Modern{"{}", std::string(kModernRevision)});
-  return dialect;
 }
 
 }  // namespace
@@ -79,11 +71,11 @@ void SharedServer::OnPost(ExchangeId exchange, const Frame& request, const Heade
   if (denial) return out_.Respond(exchange, Denied(*denial, request->id_text.text()));
 
   const Caller caller{{request, Arrival{NumberOf(exchange)}, arrived_at},
-                      std::hash<std::string>()(Canonical(request->meta[kClientInfoKey].text()))};
+                      std::hash<std::string>()(Canonical(request->meta[kClientKey].text()))};
   if (const auto refusal =
           MemoryOf(caller.client).Admit(caller.call, *tools_, plan_.settings, out_.now()))
-    return out_.Respond(exchange, {200, ComposeFailure(request, *refusal, ModernDialect(),
-                                                       plan_.settings.failures)});
+    return out_.Respond(exchange,
+                        {200, ComposeFailure(request, *refusal, {}, plan_.settings.failures)});
   callers_.emplace(exchange, caller);
   out_.Submit(link_->number(), switchboard_.Connect(exchange, request));
 }
@@ -152,9 +144,7 @@ void SharedServer::OnOwnAnswer(const Frame& response) {
   if (IsFailure(response))
     return TurnAway(NeedsHandshake("has not answered in revision 2026-07-28"));
   const bool is_discovery = response->id_text.text() == kOurOpening;
-  const std::vector<JsonView> versions = response->body["supportedVersions"].Elements();
-  if (is_discovery &&
-      std::ranges::any_of(versions, [](JsonView each) { return each.Spells(kModernRevision); })) {
+  if (is_discovery && ListsVersion(response->body["supportedVersions"], kModernRevision)) {
     phase_ = Phase::kListing;
     if (tools_) OnTools(SharedCatalog(tools_));
   } else if (is_discovery || (phase_ == Phase::kDiscovering && !response->result_type &&

@@ -38,8 +38,7 @@ bool Sharing::Intercept(const Action& action) {
   if (found == members_.end()) return false;
   Member& member = found->second;
   if (const auto* input = std::get_if<event::ClientLine>(&post->what)) {
-    member.Expect(input->line);
-    for (const Frame& frame : FramesIn(input->line)) OnFrame(member, frame);
+    OnLine(member, input->line);
   } else if (Is<event::SessionResumed>(post->what) && member.group != nullptr &&
              member.group->tools()) {
     member.memory.OnResumed(*member.group->tools(), plan_.settings);
@@ -64,14 +63,18 @@ void Sharing::OnWindowLine(ExchangeId window, const Line& line) {
     leaving_.insert(member.number());
     return Advance();
   }
-  member.Expect(line);
-  for (const Frame& frame : FramesIn(line)) OnFrame(member, frame);
+  OnLine(member, line);
 }
 
 void Sharing::OnWindowClosed(ExchangeId window) {
   if (const auto number = windows_.find(window); number != windows_.end())
     Remove(members_.at(number->second));
   Advance();
+}
+
+void Sharing::OnLine(Member& member, const Line& line) {
+  member.Expect(line);
+  for (const Frame& frame : FramesIn(line)) OnFrame(member, frame);
 }
 
 void Sharing::OnFrame(Member& member, const Frame& frame) {
@@ -212,8 +215,7 @@ void Sharing::Advance() {
     if (Member& member = members_.at(number); !member.awaits_answers()) Remove(member);
   }
   // A handshake goes first, since the others can join its group. One member may settle the roots
-  // for
-  // which an earlier one waits.
+  // for which an earlier one waits.
   for (const bool shakes_hands : {true, false, true}) {
     for (auto& [number, member] : members_) {
       if (member.opening.has_value() == shakes_hands) Pump(member);

@@ -62,6 +62,7 @@ class Sharing {
   };
   enum class Fit { kYes, kNo, kNotYetKnown };
 
+  void OnLine(Member& member, const Line& line);
   void OnFrame(Member& member, const Frame& frame);
   void OnNotification(Member& member, const Frame& notification);
   void Remove(Member& member);

@@ -9,14 +9,6 @@
 #include "core/wire/decoder.h"
 
 namespace understudy::hub {
-namespace {
-
-std::string SubscriptionTag(const Frame& listen) {
-  return JsonObject().Json(kSubscriptionKey, listen->id_text.text()).Build();
-}
-
-}  // namespace
-
 SharedText AnswerDiscovery(const Frame& discover, const Frame& opened) {
   const JsonView able = discover->meta[kCapabilitiesKey];
   if (able["elicitation"] || able["sampling"] || able["roots"])
@@ -28,7 +20,7 @@ SharedText AnswerDiscovery(const Frame& discover, const Frame& opened) {
   return ComposeResult(discover->id_text.text(),
                        JsonObject()
                            .Text("resultType", "complete")
-                           .Json("supportedVersions", R"(["2026-07-28"])")
+                           .Json("supportedVersions", JsonArray({Quote(kModernRevision)}))
                            .Json("capabilities", capabilities.Build())
                            .Json("instructions", opened->body["instructions"].text())
                            .Json("ttlMs", "0")

@@ -12,22 +12,21 @@
 namespace understudy {
 namespace {
 
-constexpr std::string_view kClientKey = "io.modelcontextprotocol/clientInfo";
 constexpr std::string_view kFirstRevisionWithoutNullIds = "2025-11-25";
 constexpr std::string_view kUnsupportedVersion = "-32022";
 constexpr std::array<ListKind, 3> kLists{kTools, kPrompts, kResources};
 
-std::string TagOf(const Frame& listen) {
+}  // namespace
+
+std::string SubscriptionTag(const Frame& listen) {
   return JsonObject().Json(kSubscriptionKey, listen->id_text.text()).Build();
 }
 
-bool Lists(JsonView versions, std::string_view version) {
+bool ListsVersion(JsonView versions, std::string_view version) {
   const std::vector<JsonView> listed = versions.Elements();
   return std::any_of(listed.begin(), listed.end(),
                      [&](JsonView each) { return each.Spells(version); });
 }
-
-}  // namespace
 
 Dialect::Era Dialect::ShownBy(const Frame& request) {
   if (request->method == Method::kDiscover || request->method == Method::kPing) return Unknown{};
@@ -112,7 +111,7 @@ std::optional<std::string> Dialect::WhyUnfit(Method asked, const Frame& response
   if (!Is<Modern>(era_)) return std::nullopt;
   const bool fit =
       asked == Method::kDiscover
-          ? !failed && Lists(response->body["supportedVersions"], version())
+          ? !failed && ListsVersion(response->body["supportedVersions"], version())
           : (failed ? code != kUnsupportedVersion : response->result_type || !typed_results_);
   if (fit) return std::nullopt;
   return Cat("it does not speak revision ", in_use, ", which this session uses");
@@ -155,7 +154,7 @@ std::vector<SharedText> Dialect::Announce(const ListKind& list,
     for (const Frame& listen : listens) {
       if (!listen->body["notifications"][list.listen_flag].is_true()) continue;
       announcements.push_back(ComposeNotification(
-          list.announcement, JsonObject().Json("_meta", TagOf(listen)).Build()));
+          list.announcement, JsonObject().Json("_meta", SubscriptionTag(listen)).Build()));
     }
   } else if (Declares(list) || (Is<Bare>(era_) && list.announcement == Method::kToolsChanged)) {
     announcements.push_back(ComposeNotification(list.announcement, {}));
@@ -177,7 +176,7 @@ SharedText Dialect::Acknowledge(const Frame& listen, const Frame& acknowledgemen
 
 SharedText Dialect::Acknowledge(const Frame& listen) const {
   const std::string params =
-      JsonObject().Json("notifications", "{}").Json("_meta", TagOf(listen)).Build();
+      JsonObject().Json("notifications", "{}").Json("_meta", SubscriptionTag(listen)).Build();
   return Acknowledge(listen, Reread(ComposeNotification(Method::kListenAcknowledged, params)));
 }
 
@@ -196,11 +195,11 @@ std::vector<SharedText> AnnounceUpdates(const Frame& subscription) {
   std::vector<SharedText> updates;
   for (const JsonView uri : is_listen ? params["notifications"]["resourceSubscriptions"].Elements()
                                       : std::vector{params["uri"]}) {
-    updates.push_back(ComposeNotification(Method::kResourceUpdated,
-                                          JsonObject()
-                                              .Json("uri", uri.text())
-                                              .Json("_meta", is_listen ? TagOf(subscription) : "")
-                                              .Build()));
+    updates.push_back(ComposeNotification(
+        Method::kResourceUpdated, JsonObject()
+                                      .Json("uri", uri.text())
+                                      .Json("_meta", is_listen ? SubscriptionTag(subscription) : "")
+                                      .Build()));
   }
   return updates;
 }

@@ -13,6 +13,8 @@
 
 namespace understudy {
 
+inline constexpr std::string_view kModernRevision = "2026-07-28";
+inline constexpr std::string_view kClientKey = "io.modelcontextprotocol/clientInfo";
 inline constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
 
 // A list that a server can declare, and whose changes it can announce.
@@ -114,6 +116,11 @@ class Dialect {
   bool discovers_ = false;      // The server has answered server/discover with a result.
   bool typed_results_ = false;  // The server has answered with a resultType.
 };
+
+// The _meta of what is sent on behalf of `listen`.
+std::string SubscriptionTag(const Frame& listen);
+
+bool ListsVersion(JsonView versions, std::string_view version);
 
 // An answer to initialize or server/discover, with listChanged on each list that it declares.
 Splice PromiseAnnouncements(const Frame& result);

@@ -12,7 +12,6 @@ namespace {
 
 using Clock = Conversation::Clock;
 
-constexpr std::string_view kModernRevision = "2026-07-28";
 constexpr std::string_view kHandshakeRevision = "2025-11-25";
 constexpr std::string_view kClient = R"({"name":"understudy","version":"1"})";
 
@@ -68,7 +67,7 @@ bool Probe::Discover() {
   dialect_.set_era(Dialect::Modern{JsonObject()
                                        .Text(kVersionKey, kModernRevision)
                                        .Json("io.modelcontextprotocol/clientCapabilities", "{}")
-                                       .Json("io.modelcontextprotocol/clientInfo", kClient)
+                                       .Json(kClientKey, kClient)
                                        .Build(),
                                    std::string(kModernRevision)});
   const Clock::time_point halfway = started_at_ + (deadline_ - started_at_) / 2;

@@ -43,8 +43,7 @@ absl::StatusOr<Reaper> Prepare(ServerSetup& setup) {
 SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
   const v1::Config& config = setup.config;
   std::string server =
-      Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + Quote(config.channel());
-  for (const std::string& word : config.command()) server += Quote(word);
+      Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + IdentityOfCommand(config);
   if (setup.endpoint) server += Quote(setup.endpoint->url.text);
   return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server),
           setup.program.environment};

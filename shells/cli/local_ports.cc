@@ -3,7 +3,6 @@
 #include <functional>
 
 #include "core/base/text.h"
-#include "core/json/text.h"
 #include "shells/cli/instance.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
@@ -17,9 +16,7 @@ namespace {
 
 // Not of the folder: a server's file is often the same wherever it runs.
 std::string KeyOfCommandLine(const v1::Config& config) {
-  std::string line = Quote(config.channel());
-  for (const std::string& word : config.command()) line += Quote(word);
-  return Cat(std::hash<std::string>()(line));
+  return Cat(std::hash<std::string>()(IdentityOfCommand(config)));
 }
 
 }  // namespace

@@ -129,6 +129,12 @@ std::vector<Option> ServerOptions() {
   };
 }
 
+std::string IdentityOfCommand(const v1::Config& config) {
+  std::string identity = Quote(config.channel());
+  for (const std::string& word : config.command()) identity += Quote(word);
+  return identity;
+}
+
 absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   v1::Config config;
   if (absl::Status status = ReadConfig(arguments, config); !status.ok()) return status;
@@ -162,11 +168,9 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
                          settings->on_stop_timeout()};
   if (settings->runs_on_stop)
     stop_policy.on_stop = ShellProgram(config.on_stop(), program.environment);
-  if (settings->needs_one_writer()) {
-    std::string server = Quote(KeepWorkingFolder()) + Quote(config.channel());
-    for (const std::string& word : command) server += Quote(word);
-    stop_policy.server = Cat(std::hash<std::string>()(server));
-  }
+  if (settings->needs_one_writer())
+    stop_policy.server =
+        Cat(std::hash<std::string>()(Quote(KeepWorkingFolder()) + IdentityOfCommand(config)));
   return ServerSetup{std::move(config),  *std::move(settings),   std::move(program),
                      std::move(secrets), std::move(stop_policy), *std::move(endpoint)};
 }

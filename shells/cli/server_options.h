@@ -28,4 +28,7 @@ struct ServerSetup {
 // Options win over the --config file, and that over the profile.
 absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments);
 
+// Its channel and its command, as text that no other pair of them gives.
+std::string IdentityOfCommand(const v1::Config& config);
+
 }  // namespace understudy

@@ -21,8 +21,7 @@ constexpr Duration kHubOutlivesWindows = 1s;
 
 // Options do not count: two copies of the server would be worse than the first window's options.
 absl::StatusOr<std::string> SocketOf(const ServerSetup& setup) {
-  std::string server = Quote(KeepWorkingFolder()) + Quote(setup.config.channel());
-  for (const std::string& word : setup.config.command()) server += Quote(word);
+  const std::string server = Quote(KeepWorkingFolder()) + IdentityOfCommand(setup.config);
   return HubSocketPath(
       SnapshotFiles({}, server, setup.program.environment).Identity().substr(0, 24));
 }

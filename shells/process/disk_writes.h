@@ -22,7 +22,7 @@ class DiskWrites {
     const auto has_socket = [](const ProcessInfo& member) { return HoldsASocket(member.id.pid); };
     if (activity_.WroteFile(members_, pipes, taken) && std::ranges::none_of(members_, has_socket))
       ++unstored_;
-    return {static_cast<uint64_t>(WrittenBy(members_).to_storage) + unstored_};
+    return {static_cast<uint64_t>(activity_.written_to_storage()) + unstored_};
   }
 
  private:

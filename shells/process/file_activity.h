@@ -19,6 +19,9 @@ class FileActivity {
   // The same, of members that are known already.
   bool WroteFile(const std::vector<ProcessInfo>& members, const TreePipes& pipes, ByteCount taken);
 
+  // As of the last call.
+  int64_t written_to_storage() const { return last_.value_or(Written{}).to_storage; }
+
  private:
   std::optional<Written> last_;
 };
