@@ -202,4 +202,15 @@ using Action =
                  action::SaveSnapshot, action::RolloverOutcome, action::Exit, action::MeasureWorker,
                  action::RunOnStop, action::KillOnStop, action::CountDiskWrites, action::WantTurn>;
 
+// The worker that an event or an action concerns, if any.
+template <typename Variant>
+std::optional<WorkerId> WorkerOf(const Variant& variant) {
+  return std::visit(
+      [](const auto& each) -> std::optional<WorkerId> {
+        if constexpr (requires { each.worker; }) return each.worker;
+        return std::nullopt;
+      },
+      variant);
+}
+
 }  // namespace understudy

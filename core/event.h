@@ -156,8 +156,10 @@ struct RequestFailed {
   Fate fate;
   bool ends_session = false;  // Another must be opened.
   std::string why;            // It continues "The server", and is fit for the log.
+  std::string remedy = {};    // For the user, if there is one.
   std::string detail = {};    // The server's own words, masked.
   Duration retry_after = {};
+  bool needs_sign_in = false;  // With kRefused: it would pass once the user has signed in.
 };
 
 // Answers RunOnStop, at the latest some time after KillOnStop.
@@ -201,17 +203,19 @@ struct RolloverRequested {
 }  // namespace event
 
 struct Event {
+  using What =
+      std::variant<event::Started, event::Tick, event::ClientLine, event::ClientInputEnded,
+                   event::ClientBackpressure, event::ShutdownRequested, event::WorkerSpawned,
+                   event::SpawnFailed, event::WorkerLine, event::WorkerStderr, event::WorkerBacklog,
+                   event::WorkerObserved, event::WorkerInputBroken, event::WorkerOutputEnded,
+                   event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
+                   event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
+                   event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
+                   event::OnStopFinished, event::RequestFailed, event::SessionResumed,
+                   event::TurnGranted, event::RivalWrote, event::DiskWritesCounted>;
+
   Instant at;  // Never before the previous event's.
-  std::variant<event::Started, event::Tick, event::ClientLine, event::ClientInputEnded,
-               event::ClientBackpressure, event::ShutdownRequested, event::WorkerSpawned,
-               event::SpawnFailed, event::WorkerLine, event::WorkerStderr, event::WorkerBacklog,
-               event::WorkerObserved, event::WorkerInputBroken, event::WorkerOutputEnded,
-               event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
-               event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
-               event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
-               event::OnStopFinished, event::RequestFailed, event::SessionResumed,
-               event::TurnGranted, event::RivalWrote, event::DiskWritesCounted>
-      what;
+  What what;
 };
 
 }  // namespace understudy

@@ -70,7 +70,7 @@ class StatusTest : public testing::Test {
     Play(event::Tick{});
   }
 
-  void Play(decltype(Event::what) what) {
+  void Play(Event::What what) {
     Transition transition = Step(std::move(state_), {now_, std::move(what)});
     state_ = std::move(transition.state);
     for (const Action& action : transition.actions) {

@@ -74,6 +74,7 @@ class Router {
     ExpireCheckpoint(step_);
     ExpireQueue(step_);
     PassOnListenEnds(step_);
+    if (IsDue(step_.engine.announcements.deadline(), step_.now)) PassOnAnnouncements(step_);
     KeepCallsAlive(step_);
   }
 
@@ -225,7 +226,7 @@ Deadline State::deadline() const {
         engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine),
         CheckpointDeadline(engine), engine.holdoff.deadline(),
         engine.attended.ToDeadline(engine.inquiry.deadline()), HealthDeadline(engine),
-        PinDeadline(engine)}) {
+        PinDeadline(engine), engine.announcements.deadline()}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

@@ -59,6 +59,7 @@ Failure Unavailable(const StepContext& step, std::string_view what) {
 
 std::string QuoteOutput(const Settings& settings, const std::string& output) {
   if (!settings.notices || output.empty()) return {};
+  if (settings.remote) return Cat("It said: ", output);
   // Whoever only runs a server has not asked for its output to go to a model.
   return settings.develops() && !settings.private_output
              ? Cat("Last output:\n", output)

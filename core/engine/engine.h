@@ -26,6 +26,7 @@
 #include "core/rollover/loop_guard.h"
 #include "core/rollover/probation.h"
 #include "core/rollover/rollover.h"
+#include "core/session/announcements.h"
 #include "core/session/batches.h"
 #include "core/session/callbacks.h"
 #include "core/session/closing.h"
@@ -90,6 +91,7 @@ class Engine {
   Cursors cursors;
   PublishedCatalogs published;
   PendingNotices notices;
+  Announcements announcements;
   Snapshots snapshots;
   StandIn stand_in;
 

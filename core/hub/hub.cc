@@ -145,7 +145,7 @@ Actions Hub::OnSessionBroken(Instant now, SessionNumber session) {
   return EndTurn();
 }
 
-Actions Hub::OnNewCode(Instant now, const decltype(Event::what)& change) {
+Actions Hub::OnNewCode(Instant now, const Event::What& change) {
   out_.AdvanceTo(now);
   shared_.OnNewCode();
   sharing_.OnNewCode();
@@ -169,7 +169,7 @@ Actions Hub::OnRolloverRequested(Instant now, event::RolloverRequested request) 
   return EndTurn();
 }
 
-Actions Hub::OnCodePrepared(Instant now, const decltype(Event::what)& outcome) {
+Actions Hub::OnCodePrepared(Instant now, const Event::What& outcome) {
   using Verdict = action::RolloverOutcome::Verdict;
   out_.AdvanceTo(now);
   std::optional<std::string> failure;

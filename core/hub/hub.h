@@ -53,9 +53,9 @@ class Hub {
   Actions OnSessionBroken(Instant now, SessionNumber session);
 
   // A FileChanged or a ChannelChanged, for every session.
-  Actions OnNewCode(Instant now, const decltype(Event::what)& change);
+  Actions OnNewCode(Instant now, const Event::What& change);
   Actions OnRolloverRequested(Instant now, event::RolloverRequested request);
-  Actions OnCodePrepared(Instant now, const decltype(Event::what)& outcome);
+  Actions OnCodePrepared(Instant now, const Event::What& outcome);
 
   Actions OnSignal(Instant now, Signal signal);
   Actions OnTick(Instant now);

@@ -56,7 +56,7 @@ struct StartSession {
 
 struct Post {
   SessionNumber session;
-  decltype(Event::what) what;
+  Event::What what;
 };
 
 // With no session, a rollover builds and verifies what the next will start. Each is answered by

@@ -54,7 +54,7 @@ class LawCheckerTest : public testing::Test {
     Step(event::Started{}, {Start(kFirst), Activate(kFirst)});
   }
 
-  void Step(decltype(Event::what) what, const std::vector<Action>& actions) {
+  void Step(Event::What what, const std::vector<Action>& actions) {
     EXPECT_EQ(broken_, "") << "a law broke before the last step";
     Note(checker_->Check({Instant(), std::move(what)}, actions, deadline_));
   }

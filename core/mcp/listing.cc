@@ -6,6 +6,7 @@
 
 #include "core/base/ids.h"
 #include "core/base/text.h"
+#include "core/json/text.h"
 #include "core/mcp/snapshot.h"
 
 namespace understudy {
@@ -143,6 +144,26 @@ void Listing::NoteLifetime(const Frame& response, Instant now) {
       std::max(response->body["ttlMs"].Number().value_or(0), 0.0));
   fresh_until_ =
       now + (stated < kLongestFreshness ? std::chrono::floor<Duration>(stated) : kLongestFreshness);
+}
+
+std::optional<std::string> WhyStrictClientsRefuse(JsonView page) {
+  if (const JsonView cursor = page["nextCursor"]; cursor && !cursor.is_string())
+    return Cat(R"("nextCursor": )", Abridge(cursor.text(), 20));
+  for (const JsonView tool : page["tools"].Elements()) {
+    if (!tool["name"].is_string()) return "a tool with no name";
+    const std::string label = Cat("a tool, ", Abridge(tool["name"].String(), 100), ", ");
+    if (!tool["inputSchema"]["type"].Spells("object"))
+      return label + R"(with no inputSchema of "type": "object")";
+    for (const std::string_view key :
+         {"title", "description", "outputSchema", "annotations", "_meta"}) {
+      if (tool[key].is_null()) return Cat(label, "with ", Quote(key), ": null");
+    }
+    for (const std::string_view key : {"properties", "required"}) {
+      if (tool["inputSchema"][key].is_null())
+        return Cat(label, "whose inputSchema has ", Quote(key), ": null");
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace understudy

@@ -112,4 +112,8 @@ class Listing {
   std::map<std::string, Contract> observed_;  // From single pages, in this epoch.
 };
 
+// What in this page of tools/list breaks the schema, so that a client which checks it drops them
+// all.
+std::optional<std::string> WhyStrictClientsRefuse(JsonView page);
+
 }  // namespace understudy

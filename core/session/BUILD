@@ -15,6 +15,7 @@ unity_library(
         "snapshots.cc",
     ],
     hdrs = [
+        "announcements.h",
         "batches.h",
         "callbacks.h",
         "closing.h",

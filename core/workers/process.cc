@@ -137,7 +137,12 @@ void Process::Make(StopPlan::Move move, Instant now, std::vector<Action>& action
 }
 
 bool Process::exited_cleanly() const {
-  return condemned_for_.empty() && exit_ && exit_->code == 0 && exit_->signal == 0;
+  constexpr int kSigterm = static_cast<int>(Signal::kTerminate);
+  constexpr int kAsAShellReportsIt = 128 + kSigterm;
+  if (!condemned_for_.empty() || !exit_) return false;
+  // After a closed pipe, the signal may be our own.
+  return (exit_->code == 0 && exit_->signal == 0) ||
+         (symptom_.empty() && (exit_->signal == kSigterm || exit_->code == kAsAShellReportsIt));
 }
 
 std::string Process::ExitReason() const {

@@ -54,6 +54,7 @@ class Process {
   bool was_stopped_in_order() const { return was_stopped_in_order_; }
   bool awaits_response() const { return silent_until_.has_value(); }
   bool blamed() const { return !condemned_for_.empty(); }
+  // By its own will, or at somebody else's polite request.
   bool exited_cleanly() const;
 
   // How it ended, such as "exited with status 1".

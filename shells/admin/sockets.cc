@@ -76,7 +76,7 @@ absl::StatusOr<ListeningSocket> ListeningSocket::At(const std::string& path) {
   struct stat made {};
   absl::Status status;
   if (chmod(unnamed.c_str(), kPrivateFile) != 0 || listen(socket->get(), kBacklog) != 0 ||
-      lstat(unnamed.c_str(), &made) != 0 || link(unnamed.c_str(), path.c_str()) != 0) {
+      lstat(unnamed.c_str(), &made) != 0 || ::link(unnamed.c_str(), path.c_str()) != 0) {
     status = errno == EEXIST ? absl::AlreadyExistsError(Cat(path, " is in use, or is no socket"))
                              : FileError("make", path);
   }

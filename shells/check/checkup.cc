@@ -20,6 +20,16 @@ void CheckContainer(const std::vector<std::string>& arguments, std::vector<Probl
     return word.find("compose") != std::string::npos;
   };
   if (!run || std::ranges::any_of(arguments, names_compose)) return;
+  for (auto word = run->begin(); word != run->end(); ++word) {
+    const bool names =
+        word->starts_with("--name=") || (word != run->begin() && word[-1] == "--name");
+    if (names && word->find('$') == std::string::npos)
+      problems.push_back(
+          {"container",
+           "the container has a fixed --name, so a second window cannot start it, nor a new worker "
+           "while the old one is removed",
+           "drop --name; or run it through sh -c, with --name \"$UNDERSTUDY_WORKER\""});
+  }
   std::string missing;
   for (const std::string_view option : {"--init", "--rm"}) {
     const auto is_given = [&](std::string_view word) {
@@ -82,8 +92,8 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
     problems.push_back(
         {"unusable", *findings.failure,
          program.command.empty()
-             ? "check the URL, the headers and the proxy variables; SSL_CERT_FILE "
-               "names a certificate to trust"
+             ? (findings.remedy.empty() ? "see what the server says, or ask whoever runs it"
+                                        : findings.remedy)
              : "run the command by hand; it must speak MCP on stdin and stdout, and "
                "may need variables or a --stdio option. If it must write to start, add --exclusive",
          findings.output});
@@ -112,6 +122,12 @@ void Diagnose(const Program& program, const Findings& findings, std::vector<Prob
              method == Method::kCallProbe ? "such a call fails as unknown after a crash"
                                           : "that tool's state cannot move to a new worker")});
   }
+  if (findings.listing_fault)
+    problems.push_back(
+        {"listing",
+         Cat("its list of tools has ", *findings.listing_fault,
+             ", for which strict clients drop every tool"),
+         "mend the listing: leave out what has no value, and give each tool an object's schema"});
   if (findings.checkpoint_fault)
     problems.push_back({"method", Cat("the server ", *findings.checkpoint_fault),
                         "mend its answer; until then its sessions are pinned"});

@@ -28,6 +28,9 @@ class Conversation {
   virtual std::optional<std::string> ExitReason() const = 0;
   // What it printed has its secrets masked.
   virtual std::string errors() const = 0;
+  // For its failure, if one is known.
+  virtual std::string remedy() const { return {}; }
+  virtual bool needs_sign_in() const { return false; }
   // The first few lines of its stdout that were no frames.
   virtual std::vector<std::string> noise() const { return {}; }
   virtual LastWords last_words() const { return {}; }

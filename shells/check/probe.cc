@@ -40,6 +40,8 @@ Probe::Probe(const Program& program, ChildRole role, const Settings& settings, c
   if (!conversation_) return;
   findings_.noise = conversation_->noise();
   findings_.output = conversation_->errors();
+  findings_.remedy = conversation_->remedy();
+  findings_.needs_sign_in = findings_.failure && conversation_->needs_sign_in();
   findings_.last_words = conversation_->last_words();
   findings_.died_of_discovery = findings_.died_of_discovery && !findings_.failure;
 }
@@ -130,6 +132,7 @@ void Probe::ListTools() {
   while (const std::optional<std::string> cursor = listing.TakeNextPage()) {
     const std::optional<Frame> page = Ask(Method::kToolsList, dialect_.Params(*cursor), deadline_);
     if (!page) return FailForSilence(Method::kToolsList);
+    if (!findings_.listing_fault) findings_.listing_fault = WhyStrictClientsRefuse((*page)->body);
     listing.OnPage(*page, settings_.overrides, Instant());
   }
   findings_.tools = listing.catalog();

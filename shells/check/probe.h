@@ -22,6 +22,8 @@ namespace understudy {
 struct Findings {
   // Why the server is unusable, if it is.
   std::optional<std::string> failure;
+  std::string remedy;  // For that, if the failure itself shows one.
+  bool needs_sign_in = false;
   bool started = false;
 
   Duration start_time{};  // Until its first answer.
@@ -32,6 +34,7 @@ struct Findings {
   // Whether it has each of our methods that its tools' contracts need.
   std::map<Method, bool> methods;
   std::optional<std::string> checkpoint_fault;
+  std::optional<std::string> listing_fault;  // The first for which strict clients refuse the list.
 
   std::vector<std::string> noise;
   std::string output;  // The end of its stderr.

@@ -21,6 +21,8 @@ class RemoteConversation final : public Conversation {
     return failure_ ? std::optional(failure_->why) : std::nullopt;
   }
   std::string errors() const override { return failure_ ? failure_->detail : ""; }
+  std::string remedy() const override { return failure_ ? failure_->remedy : ""; }
+  bool needs_sign_in() const override { return failure_ && failure_->needs_sign_in; }
 
  private:
   void OnEvent(const Event& event);

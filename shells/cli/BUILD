@@ -45,6 +45,8 @@ unity_library(
         "status_text.cc",
         "streams.cc",
         "supervise.cc",
+        "surroundings.cc",
+        "surroundings.h",
         "table.cc",
         "target.cc",
         "trace.cc",

@@ -13,6 +13,7 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
+#include "shells/cli/surroundings.h"
 #include "shells/cli/table.h"
 #include "shells/clients/launch.h"
 #include "shells/platform/linux.h"
@@ -44,42 +45,11 @@ int CheckOneCommand(const Arguments& arguments) {
   return checkup->usable() ? kExitDone : kExitFailed;
 }
 
-Variables OwnVariables() {
-  Variables variables;
-  for (char** each = environ; *each != nullptr; ++each) {
-    const std::string_view variable = *each;
-    const size_t equals = variable.find('=');
-    variables.emplace(variable.substr(0, equals), variable.substr(equals + 1));
-  }
-  return variables;
-}
-
-// While it lives, this process has the folder and the variables that a client would give it.
-class Surroundings {
- public:
-  explicit Surroundings(const ServerLaunch& launch)
-      : entered_(Become(launch.folder, launch.environment)) {}
-  Surroundings(const Surroundings&) = delete;
-  ~Surroundings() { Become(folder_, variables_); }
-
-  bool entered() const { return entered_; }
-
- private:
-  static bool Become(const std::string& folder, const Variables& variables) {
-    clearenv();
-    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), /*replace=*/1);
-    return chdir(folder.c_str()) == 0;
-  }
-
-  const std::string folder_ = std::filesystem::current_path();
-  const Variables variables_ = OwnVariables();
-  const bool entered_;
-};
-
 struct EntryReport {
   std::string skipped = {};  // Why, if it was.
   Checkup checkup = {};
   Settings settings = {};
+  bool is_locked = false;  // It needs a sign-in, which is its client's to do.
 };
 
 EntryReport Unusable(std::string kind, std::string what, std::string remedy) {
@@ -117,7 +87,9 @@ EntryReport CheckLaunch(const ServerLaunch& launch, bool is_wrapped, const Argum
 
 EntryReport CheckEntry(const Configuration& configuration, const Entry& entry,
                        const Arguments& given) {
-  if (!entry.obstacle.empty() || entry.Words().empty())
+  if (entry.is_shadowed) return {"a later key has the same name, and only that one counts"};
+  if (entry.remote.url && !WhyNotSpoken(entry).empty()) return {WhyNotSpoken(entry)};
+  if (!entry.remote.url && (!entry.obstacle.empty() || entry.Words().empty()))
     return {entry.obstacle.empty() ? std::string(kNoCommand) : entry.obstacle};
   if (!WhyNotRunHere(entry).empty()) return {std::string(WhyNotRunHere(entry))};
   if (entry.disabled && given.operands.size() == 1) return {"it is disabled"};
@@ -126,7 +98,17 @@ EntryReport CheckEntry(const Configuration& configuration, const Entry& entry,
   if (!launch.ok())
     return Unusable("entry", std::string(launch.status().message()), "mend the entry");
 
-  EntryReport report = CheckLaunch(*launch, IsWrapped(entry, OwnPath()), given);
+  EntryReport report = CheckLaunch(*launch, entry.remote.url || IsWrapped(entry, OwnPath()), given);
+  // Its client may well have a login of its own.
+  report.is_locked = entry.remote.url && report.checkup.findings.needs_sign_in;
+  if (report.is_locked) report.checkup.problems.clear();
+  for (const std::string& key : entry.repeated_keys)
+    report.checkup.problems.push_back(
+        {"repeated_key", Cat("the key ", Quote(key), " is repeated, and only the last counts"),
+         "remove or rename the others"});
+  for (const std::string& ignored : launch->ignored)
+    report.checkup.problems.push_back(
+        {"entry", ignored, "have the command do that itself, as `env` or `sh -c` can"});
   for (const std::string& name : launch->unset)
     report.checkup.problems.push_back({"variable",
                                        Cat("it uses the variable ", name, ", which is not set"),
@@ -137,6 +119,8 @@ EntryReport CheckEntry(const Configuration& configuration, const Entry& entry,
 std::vector<Table::Cell> SummaryOf(const Entry& entry, const EntryReport& report) {
   const Checkup& checkup = report.checkup;
   if (!report.skipped.empty()) return {entry.Label(), "skipped", report.skipped};
+  if (report.is_locked)
+    return {entry.Label(), "reachable", "it needs a sign-in, so its tools were not listed"};
   if (checkup.in_use) return {entry.Label(), "skipped", *checkup.findings.failure};
   if (!checkup.usable())
     return {entry.Label(), {"unusable", Tone::kBad}, *checkup.findings.failure};
@@ -164,24 +148,29 @@ int CheckFile(const Arguments& arguments) {
                                          : ""));
 
   bool all_usable = true;
+  bool has_checked_any = false;
   std::vector<std::string> servers;
   Table summary;
   for (const Entry& entry : configuration->entries) {
     if (!names.empty() && !IsAmong(entry.name, names)) continue;
     const EntryReport report = CheckEntry(*configuration, entry, arguments);
-    all_usable = all_usable && (report.checkup.usable() || report.checkup.in_use);
+    all_usable =
+        all_usable && (report.checkup.usable() || report.checkup.in_use || report.is_locked);
+    has_checked_any = has_checked_any || (report.skipped.empty() && !report.checkup.in_use);
     summary.Add(SummaryOf(entry, report));
-    JsonObject server = report.skipped.empty() ? CheckupAsJson(report.checkup, report.settings)
-                                               : JsonObject().Text("skipped", report.skipped);
+    JsonObject server = report.is_locked ? JsonObject().Text("skipped", "it needs a sign-in")
+                        : report.skipped.empty() ? CheckupAsJson(report.checkup, report.settings)
+                                                 : JsonObject().Text("skipped", report.skipped);
     servers.push_back(server.Text("name", entry.name).Build());
     if (arguments.Has("json") || !report.skipped.empty()) continue;
-    const std::string details = names.size() == 1
+    const std::string details = names.size() == 1 && !report.is_locked
                                     ? CheckupAsText(report.checkup, report.settings) + "\n"
                                     : ProblemsAsText(report.checkup);
     if (!details.empty()) Print(Cat(Paint(entry.Label(), Tone::kHeading), "\n", details));
   }
   Print(arguments.Has("json") ? JsonObject().Json("servers", JsonArray(servers)).Build() + "\n"
                               : summary.Render());
+  if (!has_checked_any) return Complain(kExitFailed, "no server was checked: each was skipped");
   return all_usable ? kExitDone : kExitFailed;
 }
 

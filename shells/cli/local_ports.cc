@@ -38,7 +38,8 @@ LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
       client_(loop, setup.settings, supervisor.sink(), [this] { files_.Report(); }),
       turns_(loop, KeyOfCommandLine(setup.config), supervisor.sink()) {
   if (setup.endpoint)
-    remote_.emplace(loop, reaper, *setup.endpoint, setup.settings.max_frame, supervisor.sink());
+    remote_.emplace(loop, reaper, *setup.endpoint, setup.settings.max_frame, supervisor.sink(),
+                    std::bind_front(&Supervisor::NoteLinkInput, &supervisor));
 }
 
 absl::Status LocalPorts::WatchForNewCode() {

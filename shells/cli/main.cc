@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <csignal>
 #include <exception>
 
@@ -25,9 +27,17 @@ namespace {
 int Run(const Command& command, const std::vector<std::string>& words) {
   const absl::StatusOr<Arguments> arguments = Parse(command, words);
   if (!arguments.ok()) return Complain(kExitUsage, arguments.status());
-  if (!arguments->Has("help")) return command.run(*arguments);
-  Print(Help(command));
-  return kExitDone;
+  if (arguments->Has("help")) {
+    Print(Help(command));
+    return kExitDone;
+  }
+  // With fewer, libuv aborts, or the failure looks like the server's.
+  constexpr rlim_t kFewestDescriptors = 32;
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < kFewestDescriptors)
+    return Complain(kExitFailed,
+                    Cat("only ", limit.rlim_cur, " files may be open, and understudy needs ",
+                        kFewestDescriptors, "; raise the limit with ulimit -n"));
+  return command.run(*arguments);
 }
 
 int Dispatch(const std::vector<std::string>& words) {

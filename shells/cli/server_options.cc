@@ -9,6 +9,7 @@
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
 #include "shells/platform/landlock.h"
+#include "shells/platform/process_table.h"
 #include "shells/store/state_folder.h"
 
 namespace understudy {
@@ -35,7 +36,7 @@ absl::Status ReadConfig(const Arguments& arguments, v1::Config& config) {
         text.ok() ? Within(path, ReadConfigText(*text, config)) : Within("--config", text.status());
   }
   for (const auto& [name, values] : arguments.options) {
-    if (name != "config" && name != "json")
+    if (name != "config" && name != "json" && name != "wrapped-from")
       status.Update(Within(Cat("--", name), SetField(config, name, values)));
   }
   if (!arguments.rest.empty())
@@ -125,6 +126,7 @@ std::vector<Option> ServerOptions() {
       {"no-admin", "", "Serve no admin socket", kRare},
       {"no-history", "", "Keep no events or log in the state folder", kRare},
       {"record-limit", "SIZE", "Stop recording at this size (1GiB)", kRare},
+      {"wrapped-from", "KEY", "What unwrap puts back for --url; it has no other effect", kRare},
       {"profile", "napseer", "A set of defaults", kRare},
   };
 }
@@ -140,6 +142,10 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   if (absl::Status status = ReadConfig(arguments, config); !status.ok()) return status;
   const std::vector<std::string> command(config.command().begin(), config.command().end());
   if (!config.has_container() && ContainerRun(command)) config.set_container(true);
+  if (config.kill_tree() && !CanMark())
+    return absl::FailedPreconditionError(
+        "--kill-tree cannot tell a worker's daemons from others here; make ulimit -x or ulimit -m "
+        "unlimited");
   if (!Landlock::IsAvailable()) config.set_no_trial(true);
   config.set_remember((!config.has_remember() || config.remember()) && StateFolder());
   if (!config.has_turns()) config.set_turns(true);

@@ -11,12 +11,14 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
+#include "shells/cli/surroundings.h"
 #include "shells/cli/table.h"
 #include "shells/clients/configuration.h"
 #include "shells/clients/locations.h"
 #include "shells/clients/wrapping.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
+#include "shells/store/state_folder.h"
 
 namespace understudy {
 namespace {
@@ -27,7 +29,7 @@ constexpr Option kAll{"all", "", "Every user-level configuration; no project's"}
 
 constexpr Option kRemote{"remote", "", "Remote servers too; they must need no OAuth sign-in"};
 
-using ChangeOf = std::function<Change(std::string_view, const Entry&)>;
+using ChangeOf = std::function<Change(const Configuration&, const Entry&)>;
 
 std::string NamesOf(const std::vector<Entry>& entries,
                     const std::function<bool(const Entry&)>& chosen) {
@@ -68,7 +70,7 @@ absl::StatusOr<bool> Edit(const Configuration& old, const std::vector<std::strin
   for (const Entry& entry : old.entries) {
     const bool chosen = names.empty() || IsAmong(entry.name, names);
     const Change& change =
-        changes.emplace_back(chosen ? change_of(old.text, entry) : Change{{}, entry.Words(), {}});
+        changes.emplace_back(chosen ? change_of(old, entry) : Change{{}, entry.Words(), {}});
     if (!chosen) continue;
     report += change.edits.empty()
                   ? Printable(Cat("skipped ", entry.Label(), ": ", change.skipped_because))
@@ -147,12 +149,12 @@ absl::StatusOr<std::string> LastingPath(bool make_it) {
   const std::string own = OwnPath();
   const auto is_in = [&](std::string_view cache) { return own.find(cache) != std::string::npos; };
   if (!is_in("/_npx/") && !is_in("/pnpm/dlx/") && !is_in("/bunx-")) return own;
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home != '/')
+  const std::optional<std::string> home = OwnHome();
+  if (!home)
     return absl::FailedPreconditionError(
         "this understudy is in npx's cache, which will vanish; install it with npm install "
         "--global");
-  const std::filesystem::path copy = JoinPath(home, ".local/share/understudy/understudy");
+  const std::filesystem::path copy = JoinPath(*home, ".local/share/understudy/understudy");
   if (!make_it) return copy.string();
   // A session may be running the last copy.
   const std::filesystem::path draft = copy.string() + ".new";
@@ -162,6 +164,23 @@ absl::StatusOr<std::string> LastingPath(bool make_it) {
   Print(Printable(Cat("Copied understudy to ", copy.string(), ", since npx's cache will vanish.")) +
         "\n");
   return copy.string();
+}
+
+std::string WhyUrlCannotReach(const Configuration& configuration, const Entry& entry) {
+  const absl::StatusOr<ServerLaunch> launch = LaunchOf(configuration, entry, OwnVariables());
+  // Then some value is known only where the client runs, and the URL's own words must do.
+  if (!launch.ok() || !launch->unset.empty())
+    return entry.remote.url->value.starts_with("https://")
+               ? ""
+               : "it is remote, and without its variables nothing shows that --url would take it";
+  const Surroundings surroundings(*launch);
+  const absl::StatusOr<Arguments> arguments =
+      Parse(SuperviseCommand(), {launch->command.begin() + 1, launch->command.end()});
+  const absl::StatusOr<ServerSetup> setup =
+      arguments.ok() ? ReadServerSetup(*arguments) : arguments.status();
+  return setup.ok() ? ""
+                    : Cat("it is remote, and understudy would refuse it: ",
+                          std::string(setup.status().message()));
 }
 
 int RunWrap(const Arguments& arguments) {
@@ -174,9 +193,8 @@ int RunWrap(const Arguments& arguments) {
       !arguments.Has("dry-run") && (arguments.Has("all") || !arguments.operands.empty());
   const absl::StatusOr<std::string> program = LastingPath(/*make_it=*/edits);
   if (!program.ok()) return Complain(kExitFailed, program.status());
-  const Wrapper wrapper{*program,
-                        arguments.has_dashes ? std::optional(arguments.rest) : std::nullopt,
-                        arguments.Has("remote")};
+  Wrapper wrapper{*program, arguments.has_dashes ? std::optional(arguments.rest) : std::nullopt,
+                  arguments.Has("remote")};
   if (IsNamedYaml(arguments.FirstOperand())) {
     Complain(
         kExitFailed,
@@ -187,16 +205,19 @@ int RunWrap(const Arguments& arguments) {
     std::fputs(YamlToPaste(wrapper).c_str(), stderr);
     return kExitFailed;
   }
-  return EditFiles(
-      arguments, "wrapped",
-      "A managed allowlist matches the exact command, so it must allow the new one.\n",
-      [&](std::string_view text, const Entry& entry) { return Wrap(text, entry, wrapper); });
+  return EditFiles(arguments, "wrapped",
+                   "A managed allowlist matches the exact command, so it must allow the new one.\n",
+                   [&](const Configuration& configuration, const Entry& entry) {
+                     wrapper.why_unusable =
+                         std::bind_front(WhyUrlCannotReach, std::cref(configuration));
+                     return Wrap(configuration.text, entry, wrapper);
+                   });
 }
 
 int RunUnwrap(const Arguments& arguments) {
   return EditFiles(arguments, "unwrapped", "",
-                   [program = OwnPath()](std::string_view text, const Entry& entry) {
-                     return Unwrap(text, entry, program);
+                   [program = OwnPath()](const Configuration& configuration, const Entry& entry) {
+                     return Unwrap(configuration.text, entry, program);
                    });
 }
 

@@ -2,6 +2,7 @@
 // be changed and every other byte left alone.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,18 +50,25 @@ struct Entry {
   std::string_view elsewhere;  // Why its command is not run on this machine, if it is not.
   bool debugged = false;       // VS Code attaches a debugger to the program that it names.
   bool disabled = false;
+  bool is_shadowed = false;                // A later key of the same name hides it from its client.
+  std::vector<std::string> repeated_keys;  // Of which it has, or is, the last.
 
   // The members that wrapping a remote server rewrites, and that unwrapping puts back.
   struct Remote {
     std::optional<Word> url;
+    std::string url_name = "url";  // Of that member.
+    bool is_editable = true;
     Range key;            // Of its url, or else of its command.
-    size_t list_end = 0;  // Past the bracket, if its arguments follow its command.
+    size_t list_end = 0;  // Past all that wrapping has put behind its command.
     std::optional<Word> type;
     std::optional<Range> headers_key;  // Or that of its env.
-    std::vector<std::string> header_names;
-    std::string other_member;  // One that a command's entry could not express.
-    std::string_view joint;    // Between a key and its value.
-    std::string separator;     // Between two members.
+    std::vector<std::pair<std::string, std::string>> headers;
+    // Options that give understudy the credentials which it names in other ways.
+    std::vector<std::string> credentials;
+    // One that the entry could not keep: as a command if it is remote, or else as a URL.
+    std::string other_member;
+    std::string_view joint;  // Between a key and its value.
+    std::string separator;   // Between two members.
   };
   Remote remote;
 
@@ -83,7 +91,12 @@ bool TurnsSandboxOn(std::string_view text);
 // The line break and the indentation before `at`; empty if anything else precedes it on its line.
 std::string_view BreakBefore(std::string_view text, size_t at);
 
-inline constexpr std::string_view kNoCommand = "remote, or without a command";
+// Codex reaches a URL with these, but gives a command only the variables that its entry names.
+inline constexpr std::array<std::string_view, 10> kNetworkVariables{
+    "https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY",   "all_proxy",
+    "ALL_PROXY",   "no_proxy",    "NO_PROXY",   "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"};
+
+inline constexpr std::string_view kNoCommand = "it has no command";
 inline constexpr std::string_view kInGeminisSandbox = "Gemini CLI runs it inside its sandbox";
 inline constexpr std::string_view kOddShape = "its command or arguments are not plain strings";
 

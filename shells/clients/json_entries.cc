@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "core/base/text.h"
@@ -14,7 +16,8 @@ namespace {
 bool HasOnlyServers(JsonView root) {
   return std::ranges::all_of(root.Members(), [](const JsonMember& member) {
     return member.name.String().starts_with('$') || member.value["command"].is_string() ||
-           member.value["url"].is_string();
+           member.value["url"].is_string() || member.value["httpUrl"].is_string() ||
+           member.value["serverUrl"].is_string();
   });
 }
 
@@ -43,6 +46,27 @@ void ReadSurroundings(JsonView server, Entry& entry) {
   }
 }
 
+// It means the same to a client, whether the entry has a URL or a command.
+bool IsHarmlessInJson(std::string_view key) {
+  return IsAmong(
+      key, {"alwaysAllow", "alwaysLoad", "autoApprove", "description", "disabled", "disabledTools",
+            "enabled", "excludeTools", "gallery", "includeTools", "timeout", "trust", "version"});
+}
+
+// The place of the last member of each name, which is the one that clients keep.
+std::map<std::string, size_t> LastPlaces(const std::vector<JsonMember>& members) {
+  std::map<std::string, size_t> places;
+  for (size_t at = 0; at < members.size(); ++at) places[members[at].name.String()] = at;
+  return places;
+}
+
+void FindRepeatedKeys(JsonView object, std::vector<std::string>& repeated) {
+  std::map<std::string, int> counts;
+  for (const JsonMember& member : object.Members()) {
+    if (++counts[member.name.String()] == 2) repeated.push_back(member.name.String());
+  }
+}
+
 class EntryFinder {
  public:
   // `strict` is `original` with its comments blanked.
@@ -56,8 +80,11 @@ class EntryFinder {
       return std::move(entries_);
     }
     sandboxed_ = HasSandbox(root);
-    for (const JsonMember& member : root.Members()) {
+    const std::vector<JsonMember> members = root.Members();
+    const std::map<std::string, size_t> last = LastPlaces(members);
+    for (const JsonMember& member : members) {
       const std::string key = member.name.String();
+      is_in_shadow_ = &member != &members[last.at(key)];
       if (IsAmong(key, {"mcpServers", "servers", "context_servers"})) {
         AddAll(key, member.value);
       } else if (key.ends_with(".mcpServers") || key == "mcp.servers") {  // An editor's settings.
@@ -80,10 +107,18 @@ class EntryFinder {
   }
 
   void AddAll(const std::string& section, JsonView servers, const std::string& project = {}) {
-    for (const JsonMember& server : servers.Members()) {
+    const std::vector<JsonMember> members = servers.Members();
+    const std::map<std::string, size_t> last = LastPlaces(members);
+    std::set<std::string> seen;
+    for (const JsonMember& server : members) {
       if (!server.value.is_object()) continue;
       Entry& entry = entries_.emplace_back();
       entry.name = server.name.String();
+      entry.is_shadowed = is_in_shadow_ || &server != &members[last.at(entry.name)];
+      if (!seen.insert(entry.name).second) entry.repeated_keys.push_back(entry.name);
+      for (const JsonView object : {server.value, server.value["env"], server.value["environment"],
+                                    server.value["headers"]})
+        FindRepeatedKeys(object, entry.repeated_keys);
       entry.section = section;
       entry.project = project;
       if (sandboxed_ && section == "mcpServers") entry.elsewhere = kInGeminisSandbox;
@@ -111,7 +146,10 @@ class EntryFinder {
       const std::string name = key.String();
       if (std::exchange(follows_command, name == "command") && name == "args") {
         remote.list_end = RangeOf(value).end;
-      } else if (name == (is_remote ? "url" : "command") && value.is_string()) {
+      } else if ((is_remote ? IsAmong(name, {"url", "httpUrl", "serverUrl"}) : name == "command") &&
+                 value.is_string()) {
+        if (remote.url) remote.other_member = "second URL";
+        if (is_remote) remote.url_name = name;
         remote.key = RangeOf(key);
         const std::string_view line_break = BreakBefore(original_, remote.key.begin);
         remote.separator = Cat(",", line_break.empty() ? " " : line_break);
@@ -121,9 +159,12 @@ class EntryFinder {
       } else if (name == (is_remote ? "headers" : "env")) {
         remote.headers_key = RangeOf(key);
         for (const JsonMember& header : value.Members())
-          remote.header_names.push_back(header.name.String());
-      } else if (IsAmong(name, {"env", "oauth", "auth", "headersHelper", "authProviderType"})) {
+          remote.headers.emplace_back(header.name.String(), header.value.is_string()
+                                                                ? header.value.String()
+                                                                : std::string(header.value.text()));
+      } else if (is_remote ? !IsHarmlessInJson(name) : IsAmong(name, {"cwd", "envFile"})) {
         remote.other_member = name;
+        if (name == "headersHelper") remote.credentials = {"--header-command", value.String()};
       }
     }
   }
@@ -172,6 +213,7 @@ class EntryFinder {
   std::string_view original_;
   std::string_view strict_;
   bool sandboxed_ = false;
+  bool is_in_shadow_ = false;
   std::vector<Entry> entries_;
 };
 

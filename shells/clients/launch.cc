@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "core/base/patterns.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "shells/clients/locations.h"
@@ -54,17 +55,80 @@ std::string ProjectOf(const std::string& path, const Entry& entry) {
              : folder;
 }
 
-bool IsPassedOn(Client client, const std::string& name) {
+bool IsWithheldByGemini(const std::string& name, const std::string& value) {
+  static const Patterns kSecretValues = [] {
+    Patterns patterns;
+    patterns.Add(
+        R"((?i)(https?|ftp|smtp)://[^:\s]+:[^@\s]+@|-----BEGIN |gh[pousr]_\w{36}|github_pat_\w{36})"
+        R"(|AIzaSy\S{33}|AKIA\w{16}|eyJ[\w-]*\.[\w-]*\.|[sr]k_(live|test)_\w{24}|xox[abpr]-\w)");
+    return patterns;
+  }();
+  constexpr std::array kSecretWords{"token", "secret",     "password", "passwd",  "key",
+                                    "auth",  "credential", "creds",    "private", "cert"};
+  const std::string lower = Lower(name);
+  if (lower.starts_with("gemini_cli_")) return false;
+  if (kSecretValues.FoundIn(value)) return true;
+  if (lower.starts_with("git_config_")) return false;
+  return IsAmong(lower, {"aws_default_region", "azure_client_id", "azure_tenant_id", "client_id",
+                         "connection_string", "database_url", "db_uri", "firebase_project_id",
+                         "google_cloud_account", "google_cloud_project", "slack_webhook_url",
+                         "twilio_account_sid"}) ||
+         std::ranges::any_of(
+             kSecretWords, [&](const char* word) { return lower.find(word) != std::string::npos; });
+}
+
+// They could make a program load other code. It passes them on only from its own environment.
+bool IsDroppedByGemini(const std::string& name) {
+  const std::string lower = Lower(name);
+  return lower.starts_with("dyld_") || IsAmong(lower, {"_force_node_options",
+                                                       "_java_options",
+                                                       "bash_env",
+                                                       "classpath",
+                                                       "coreclr_enable_profiling",
+                                                       "coreclr_profiler_path",
+                                                       "dotnet_startup_hooks",
+                                                       "electron_run_as_node",
+                                                       "env",
+                                                       "java_tool_options",
+                                                       "ld_audit",
+                                                       "ld_debug",
+                                                       "ld_library_path",
+                                                       "ld_preload",
+                                                       "ld_profile",
+                                                       "node_cli_flags",
+                                                       "node_options",
+                                                       "node_path",
+                                                       "perl5db",
+                                                       "perl5lib",
+                                                       "perl5opt",
+                                                       "pythonpath",
+                                                       "pythonstartup",
+                                                       "rubylib",
+                                                       "rubyopt"});
+}
+
+bool IsPassedOn(Client client, const std::string& name, const std::string& value) {
   const bool is_basic = IsAmong(name, {"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"});
   if (client == Client::kClaudeDesktop) return is_basic;
   if (client == Client::kCodex)
-    return is_basic || IsAmong(name, {"LANG", "LC_ALL", "TMPDIR", "TZ"});
-  constexpr std::array kWithheldByGemini{"token", "secret", "passw",   "key",
-                                         "auth",  "cred",   "private", "cert"};
-  return client != Client::kGemini ||
-         std::ranges::none_of(kWithheldByGemini, [lower = Lower(name)](const char* part) {
-           return lower.find(part) != std::string::npos;
-         });
+    return is_basic ||
+           IsAmong(name, {"LANG", "LC_ALL", "TMPDIR", "TZ", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+                          "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"});
+  return client != Client::kGemini || !IsWithheldByGemini(name, value);
+}
+
+// Gemini CLI reads the first that there is.
+std::vector<std::filesystem::path> GeminisVariableFiles(std::filesystem::path folder,
+                                                        const Variables& inherited) {
+  std::vector<std::filesystem::path> files;
+  const auto add = [&](const std::filesystem::path& place) {
+    files.insert(files.end(), {place / ".gemini/.env", place / ".env"});
+  };
+  for (add(folder); folder.has_relative_path(); add(folder)) folder = folder.parent_path();
+  for (const char* variable : {"GEMINI_CLI_HOME", "HOME"}) {
+    if (inherited.contains(variable)) add(inherited.at(variable));
+  }
+  return files;
 }
 
 constexpr bool IsNameCharacter(char byte) { return IsLetterOrDigit(byte) || byte == '_'; }
@@ -179,12 +243,21 @@ absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const 
 
   if (!entry.project.empty() && !std::filesystem::exists(project))
     return absl::UnavailableError("its project has gone");
+  Variables known = inherited;
+  if (client == Client::kGemini) {
+    Variables from_file;
+    for (const std::filesystem::path& file : GeminisVariableFiles(project, inherited)) {
+      if (ReadVariableFile(file, from_file).ok()) break;
+    }
+    known.merge(from_file);
+  }
   ServerLaunch launch;
-  for (const auto& [name, value] : inherited) {
-    if (IsPassedOn(client, name) || IsAmong(name, entry.passed_variables))
+  for (const auto& [name, value] : known) {
+    // The client reaches a URL by itself.
+    if (entry.remote.url || IsPassedOn(client, name, value) ||
+        IsAmong(name, entry.passed_variables))
       launch.environment[name] = value;
   }
-  Variables known = inherited;
   if (client == Client::kGemini) launch.environment["GEMINI_CLI"] = "1";
   if (client == Client::kClaudeCode) {
     known["CLAUDE_PROJECT_DIR"] = launch.environment["CLAUDE_PROJECT_DIR"] = project;
@@ -196,15 +269,38 @@ absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const 
   Expander expander(client, std::move(known),
                     client == Client::kOpencode ? FolderOf(path) : project.string());
   for (const std::string& word : entry.Words()) launch.command.push_back(expander.Expand(word));
-  launch.folder =
-      (client == Client::kClaudeDesktop ? "/" : project) / expander.Expand(entry.folder);
+  if (entry.remote.url) {
+    launch.command = entry.remote.credentials;
+    launch.command.insert(launch.command.begin(),
+                          {"understudy", "--url", expander.Expand(entry.remote.url->value)});
+    for (const auto& [name, value] : entry.remote.headers) {
+      launch.command.insert(launch.command.end(), {"--header", name});
+      launch.environment[name] = expander.Expand(value);
+    }
+  }
+
+  // A file of another name may be that of a client which we do not know.
+  const bool is_claudes = client == Client::kClaudeCode &&
+                          IsAmong(NameOf(path), {".claude.json", ".mcp.json", "plugin.json"});
+  const auto honours = [&](bool does, std::string_view key, const std::string& value) {
+    if (!does && !value.empty())
+      launch.ignored.push_back(
+          Cat(is_claudes ? "Claude Code" : "its client", " ignores its ", key));
+    return does && !value.empty();
+  };
+  launch.folder = client == Client::kClaudeDesktop ? "/" : project;
+  if (honours(!is_claudes, "cwd", entry.folder))
+    launch.folder = std::filesystem::path(launch.folder) / expander.Expand(entry.folder);
   absl::Status status;
-  if (!entry.environment_file.empty())
+  if (honours(!is_claudes && client != Client::kGemini && client != Client::kOpencode, "envFile",
+              entry.environment_file))
     status =
         ReadVariableFile(project / expander.Expand(entry.environment_file), launch.environment);
   for (const auto& [name, value] : entry.environment) {
     if (!value) {
       launch.environment.erase(name);
+    } else if (client == Client::kGemini && IsDroppedByGemini(name)) {
+      launch.ignored.push_back(Cat("Gemini CLI drops ", name, " from its env"));
     } else if (client == Client::kVsCode && name == "PATH") {
       launch.environment[name] += ":" + expander.Expand(*value);
     } else {

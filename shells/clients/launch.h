@@ -17,12 +17,13 @@ using Variables = std::map<std::string, std::string>;
 struct ServerLaunch {
   std::vector<std::string> command;
   Variables environment;
-  std::string folder;           // Absolute.
-  std::set<std::string> unset;  // Variables that the entry uses, and that have no value.
+  std::string folder;                // Absolute.
+  std::set<std::string> unset;       // Variables that the entry uses, and that have no value.
+  std::vector<std::string> ignored;  // Such as "Claude Code ignores its cwd".
 };
 
-// `inherited` is the client's own environment. Fails if only the client can know a value, as one
-// that it asks the user for.
+// For an entry with a URL, it is an understudy that reaches that. `inherited` is the client's own
+// environment. Fails if only the client can know a value, as one that it asks the user for.
 absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const Entry& entry,
                                       const Variables& inherited);
 

@@ -58,6 +58,36 @@ TEST_F(LaunchTest, GeminiWithholdsSecretsUnlessTheEntryNamesThem) {
                                                        Pair("MINE", "k/$")));
 }
 
+TEST_F(LaunchTest, GeminiReadsItsFileOfVariablesAndDropsThoseThatLoadCode) {
+  folder_.Write(".gemini/.env", "MODE=other\nREGION=r\nDATABASE_URL=d\nHOOK=https://me:pw@host\n");
+  const ServerLaunch launch =
+      Launch(
+          ".gemini/settings.json",
+          R"({"mcpServers":{"s":{"command":"s","env":{"PYTHONPATH":"p","DB":"$DATABASE_URL"}}}})")
+          .value();
+  EXPECT_THAT(launch.environment,
+              UnorderedElementsAre(Key("PATH"), Pair("MODE", "m"), Key("GEMINI_CLI"),
+                                   Pair("REGION", "r"), Pair("DB", "d")));
+  EXPECT_THAT(launch.ignored, ElementsAre("Gemini CLI drops PYTHONPATH from its env"));
+}
+
+TEST_F(LaunchTest, ClaudeCodeIgnoresAFolderAndAFileOfVariables) {
+  const ServerLaunch launch =
+      Launch(".mcp.json", R"({"s":{"command":"s","cwd":"sub","envFile":"gone"}})").value();
+  EXPECT_EQ(launch.folder + "/", folder_.Path(""));
+  EXPECT_EQ(launch.ignored.size(), 2);
+}
+
+TEST_F(LaunchTest, AUrlIsReachedWithItsHeadersAndCredentials) {
+  const ServerLaunch launch = Launch(".codex/config.toml",
+                                     "[mcp_servers.s]\nurl = 'https://a'\nbearer_token_env_var = "
+                                     "'API_KEY'\nhttp_headers = {A = 'b'}")
+                                  .value();
+  EXPECT_THAT(launch.command, ElementsAre("understudy", "--url", "https://a", "--header",
+                                          "Authorization: Bearer ${API_KEY}", "--header", "A"));
+  EXPECT_THAT(launch.environment, testing::IsSupersetOf({Pair("A", "b"), Pair("API_KEY", "k")}));
+}
+
 TEST_F(LaunchTest, VsCodeReadsAFileOfVariablesAndAppendsToPath) {
   folder_.Write(".env", "# note\r\nexport A=\"b c\"\r\nB=d # note\r\n");
   const ServerLaunch launch =

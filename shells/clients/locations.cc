@@ -59,8 +59,9 @@ std::vector<Location> UsersLocations() {
                                     config + "VSCodium/", home + ".vscode-server/data/"})
     AddVsCodesProfiles(folder + "User/", locations);
   // opencode reads all of these, and merges them.
-  for (const std::string& folder :
-       {config + "opencode/", FolderIn("OPENCODE_CONFIG_DIR", config + "opencode/")}) {
+  locations.push_back({"opencode", config + "opencode/config.json"});
+  for (const std::string& folder : {config + "opencode/", home + ".opencode/",
+                                    FolderIn("OPENCODE_CONFIG_DIR", config + "opencode/")}) {
     for (const char* name : {"opencode.json", "opencode.jsonc"})
       locations.push_back({"opencode", folder + name});
   }

@@ -29,6 +29,22 @@ void ReadSurroundings(const toml::table& server, Entry& entry) {
   }
 }
 
+// Codex takes it with a URL or a command. For some others, it would not start at all.
+bool IsHarmlessInToml(std::string_view key) {
+  return IsAmong(key, {"default_tools_approval_mode", "disabled_tools", "enabled", "enabled_tools",
+                       "required", "startup_timeout_ms", "startup_timeout_sec",
+                       "supports_parallel_tool_calls", "tool_timeout_sec", "tools"});
+}
+
+bool IsOurList(const toml::node& variables) {
+  const toml::array* names = variables.as_array();
+  return names != nullptr &&
+         std::equal(names->begin(), names->end(), kNetworkVariables.begin(),
+                    kNetworkVariables.end(), [](const toml::node& name, std::string_view ours) {
+                      return name.value_or(std::string()) == ours;
+                    });
+}
+
 class EntryReader {
  public:
   explicit EntryReader(std::string_view text) : text_(text) {
@@ -45,7 +61,8 @@ class EntryReader {
     Entry entry;
     entry.name = name;
     ReadSurroundings(table, entry);
-    if (!is_inline) ReadRemote(table, entry.remote);
+    ReadRemote(table, entry.remote);
+    if (is_inline) entry.remote.is_editable = false;
     const auto command = table.find("command");
     if (command == table.end() || !command->second.is_string()) {
       entry.obstacle = command == table.end() ? kNoCommand : kOddShape;
@@ -73,21 +90,33 @@ class EntryReader {
       const size_t begin = OffsetOf(key.source().begin);
       const Entry::Range range{begin, begin + key.length()};
       const bool is_bare = text_.substr(begin).starts_with(key.str());
-      if (key == (is_remote ? "url" : "command") && value.is_string() && is_bare) {
+      if (key == (is_remote ? "url" : "command") && value.is_string()) {
         remote.key = range;
         remote.separator = BreakBefore(text_, begin);
-        if (is_remote && !remote.separator.empty()) remote.url = WordOf(value);
-      } else if (key == "args") {
-        remote.list_end = OffsetOf(value.source().end);
-      } else if (key == (is_remote ? "http_headers" : "env") && value.is_table() && is_bare &&
-                 (value.as_table()->is_inline() || text_[range.end] == ']')) {
+        if (!is_bare || remote.separator.empty()) remote.is_editable = false;
+        if (is_remote) remote.url = WordOf(value);
+      } else if (!is_remote && (key == "args" || (key == "env_vars" && IsOurList(value)))) {
+        remote.list_end = std::max(remote.list_end, OffsetOf(value.source().end));
+      } else if (key == (is_remote ? "http_headers" : "env") && value.is_table()) {
         remote.headers_key = range;
+        if (!is_bare || !(value.as_table()->is_inline() || text_[range.end] == ']'))
+          remote.is_editable = false;
         for (const auto& [name, header] : *value.as_table())
-          remote.header_names.emplace_back(name.str());
-      } else if (IsAmong(key.str(), {"env", "http_headers", "env_http_headers",
-                                     "bearer_token_env_var", "scopes"})) {
+          remote.headers.emplace_back(name.str(), header.value_or(std::string()));
+      } else if (is_remote ? !IsHarmlessInToml(key.str())
+                           : IsAmong(key.str(), {"cwd", "env_vars"})) {
         remote.other_member = key.str();
       }
+    }
+    const auto send = [&](std::string_view lead, const std::string& variable) {
+      remote.credentials.insert(remote.credentials.end(),
+                                {"--header", Cat(lead, "${", variable, "}")});
+    };
+    if (const auto variable = table["bearer_token_env_var"].value<std::string>())
+      send("Authorization: Bearer ", *variable);
+    if (const toml::table* headers = table["env_http_headers"].as_table()) {
+      for (const auto& [name, variable] : *headers)
+        send(Cat(name.str(), ": "), variable.value_or(std::string()));
     }
   }
 

@@ -115,20 +115,23 @@ std::string KeyFor(const Entry::Remote& remote, std::string_view json_name,
 Change WrapRemote(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
   const Entry::Remote& remote = entry.remote;
   const Entry::Word& url = remote.url.value();
-  if (!wrapper.takes_remote)
-    return Skip(entry, "it is remote; add --remote if it needs no OAuth sign-in");
-  if (remote.type && !IsAmong(remote.type->value, {"http", "streamable-http", "streamableHttp"}))
-    return Skip(entry, Cat("its type is '", remote.type->value, "', not 'http'"));
-  const std::string path = url.value.substr(0, url.value.find('?'));
-  if (path.ends_with("/sse") || path.ends_with("/sse/"))
-    return Skip(entry, "it seems to use the old transport, HTTP+SSE");
+  if (const std::string why = WhyNotSpoken(entry); !why.empty()) return Skip(entry, why);
   if (!remote.other_member.empty())
-    return Skip(entry,
-                Cat("its ", remote.other_member, " has no equivalent; write the entry by hand"));
+    return Skip(entry, Cat("it is remote, and its ", remote.other_member,
+                           " may not work with a command; write the entry by hand"));
+  if (!remote.is_editable || (remote.type && remote.type->value == "remote"))
+    return Skip(entry, "it is remote, and in a shape that wrap does not edit; write it by hand");
+  if (const std::string why = wrapper.why_unusable(entry); !why.empty()) return Skip(entry, why);
+  if (!wrapper.takes_remote) return Skip(entry, "it is remote; add --remote");
   Change change;
   change.words = Prefix(wrapper, entry.name);
   change.words.pop_back();
-  for (const std::string& name : remote.header_names)
+  const bool has_odd_type = remote.type && remote.type->value != "http";
+  if (remote.url_name != "url" || has_odd_type)
+    change.words.insert(
+        change.words.end(),
+        {"--wrapped-from", Cat(remote.url_name, has_odd_type ? ":" + remote.type->value : "")});
+  for (const auto& [name, value] : remote.headers)
     change.words.insert(change.words.end(), {"--header", name});
   change.words.emplace_back("--url");
   std::vector<std::string> tokens = Tokens({change.words.begin() + 1, change.words.end()});
@@ -139,6 +142,10 @@ Change WrapRemote(std::string_view text, const Entry& entry, const Wrapper& wrap
       {remote.key, KeyFor(remote, "command", "command")},
       {url, Cat(Quote(wrapper.program), remote.separator, KeyFor(remote, "args", "args"),
                 remote.joint, "[", Join(tokens, ", "), "]")}};
+  if (entry.section == "mcp_servers")
+    change.edits.back().text +=
+        Cat(remote.separator, "env_vars = [",
+            Join(Tokens({kNetworkVariables.begin(), kNetworkVariables.end()}), ", "), "]");
   if (remote.type) change.edits.push_back({*remote.type, Quote("stdio")});
   if (remote.headers_key)
     change.edits.push_back({*remote.headers_key, KeyFor(remote, "env", "env")});
@@ -150,26 +157,37 @@ bool IsWrappedRemote(std::string_view text, const Entry& entry) {
   const Entry::Remote& remote = entry.remote;
   const std::vector<std::string> words = entry.Words();
   if (!entry.command || words.size() < 3 || words.end()[-2] != "--url" ||
-      remote.list_end < entry.command->end || !remote.other_member.empty())
+      remote.list_end < entry.list->open || entry.list->open < entry.command->end ||
+      !remote.other_member.empty() || !remote.is_editable)
     return false;
   std::vector<std::string> headers;
   for (size_t at = 1; at < words.size(); ++at) {
     if (words[at].starts_with("--header"))
       headers.push_back(words[at] == "--header" ? words[at + 1] : "");
   }
-  return std::ranges::is_permutation(headers, remote.header_names) &&
-         TextOf(text, {entry.command->end, entry.list->open}).find_first_of("#/") ==
-             std::string_view::npos &&
-         std::ranges::count(TextOf(text, {entry.command->end, entry.list->open}), '=') <= 1;
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : remote.headers) variables.push_back(name);
+  // A comment or another member among ours would be lost.
+  const auto holds_only_a_key = [&](Entry::Range gap) {
+    return TextOf(text, gap).find_first_of("#/") == std::string_view::npos &&
+           std::ranges::count(TextOf(text, gap), '=') <= 1;
+  };
+  return std::ranges::is_permutation(headers, variables) &&
+         holds_only_a_key({entry.command->end, entry.list->open}) &&
+         holds_only_a_key({entry.list->words.back().end, remote.list_end});
 }
 
 Change UnwrapRemote(std::string_view text, const Entry& entry) {
   const Entry::Remote& remote = entry.remote;
+  const std::vector<std::string> words = entry.Words();
+  const auto note = std::ranges::find(words, "--wrapped-from");
+  const std::vector<std::string_view> was =
+      Split(note != words.end() && !note[1].empty() ? std::string_view(note[1]) : "url", ':');
   Change change;
-  change.edits = {{remote.key, KeyFor(remote, "url", "url")},
+  change.edits = {{remote.key, KeyFor(remote, was[0], "url")},
                   {{entry.command->begin, remote.list_end},
                    std::string(TextOf(text, entry.list->words.back()))}};
-  if (remote.type) change.edits.push_back({*remote.type, Quote("http")});
+  if (remote.type) change.edits.push_back({*remote.type, Quote(was.size() > 1 ? was[1] : "http")});
   if (remote.headers_key)
     change.edits.push_back({*remote.headers_key, KeyFor(remote, "headers", "http_headers")});
   return change;
@@ -223,6 +241,18 @@ std::string_view WhyNotRunHere(const Entry& entry) {
   const std::vector<std::string> words = entry.Words();
   return !words.empty() && IsForWindows(words[0]) ? "its command is one for Windows"
                                                   : entry.elsewhere;
+}
+
+std::string WhyNotSpoken(const Entry& entry) {
+  const Entry::Remote& remote = entry.remote;
+  if (remote.type &&
+      !IsAmong(remote.type->value, {"http", "remote", "streamable-http", "streamableHttp"}))
+    return Cat("its type is '", remote.type->value, "', not 'http'");
+  const std::string& url = remote.url.value().value;
+  const std::string path = url.substr(0, url.find('?'));
+  return path.ends_with("/sse") || path.ends_with("/sse/")
+             ? "it seems to use the old transport, HTTP+SSE"
+             : "";
 }
 
 Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper) {

@@ -6,6 +6,7 @@
 // headers become its variables, so that no secret gets onto a command line.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,11 +35,16 @@ struct Wrapper {
   std::string program;                              // Our absolute path.
   std::optional<std::vector<std::string>> options;  // If given, they replace a wrapped entry's.
   bool takes_remote = false;
+  // Why `--url` could not stand in for this remote entry; empty if it could. It may ask the server
+  // only if `takes_remote`.
+  std::function<std::string(const Entry&)> why_unusable = [](const Entry&) { return ""; };
 };
 
 bool IsWrapped(const Entry& entry, const std::string& program);
 // Empty if the client runs its command on this machine.
 std::string_view WhyNotRunHere(const Entry& entry);
+// Of an entry with a URL. Empty if it speaks Streamable HTTP, as far as the entry shows.
+std::string WhyNotSpoken(const Entry& entry);
 Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper);
 Change Unwrap(std::string_view text, const Entry& entry, const std::string& program);
 

@@ -65,6 +65,43 @@ TEST(Wrapping, ARemoteEntryIsTakenOnlyOnRequestAndKeepsItsSecretsOffTheCommandLi
   }
 }
 
+Change WrapRemotely(const std::string& text, Syntax syntax) {
+  return Wrap(text, FindEntries(text, syntax).value().at(0),
+              {kWrapper.program, {}, /*takes_remote=*/true});
+}
+
+TEST(Wrapping, UnwrapGivesBackARemoteEntrysOwnWords) {
+  for (const std::string members :
+       {R"("httpUrl":"https://a/mcp","trust":true)", R"("serverUrl":"https://a/mcp")",
+        R"("type":"streamableHttp","url":"https://a/mcp","timeout":5)"}) {
+    const std::string text = R"({"mcpServers":{"s":{)" + members + "}}}";
+    const std::string wrapped =
+        ApplyChanges(text, Syntax::kJson, {WrapRemotely(text, Syntax::kJson)}).value();
+    EXPECT_NE(wrapped, text);
+    EXPECT_EQ(Edit(wrapped, Syntax::kJson, /*wrap=*/false), text);
+  }
+}
+
+TEST(Wrapping, CodexIsToldToPassOnItsProxy) {
+  const std::string text = "[mcp_servers.s]\nurl = 'https://a/mcp'\nrequired = true\n";
+  const std::string wrapped =
+      ApplyChanges(text, Syntax::kToml, {WrapRemotely(text, Syntax::kToml)}).value();
+  EXPECT_THAT(FindEntries(wrapped, Syntax::kToml).value().at(0).passed_variables,
+              testing::Contains("HTTPS_PROXY"));
+}
+
+TEST(Wrapping, ARemoteEntryWithAnUnknownKeyIsSkippedAndNotAdvised) {
+  for (const auto& [text, syntax] : std::vector<std::pair<std::string, Syntax>>{
+           {"[mcp_servers.s]\nurl = 'https://a/mcp'\noauth_resource = 'r'\n", Syntax::kToml},
+           {R"({"mcpServers":{"s":{"url":"https://a/mcp","novelty":1}}})", Syntax::kJson},
+           {R"({"mcpServers":{"s":{"url":"https://a/mcp","httpUrl":"https://b/mcp"}}})",
+            Syntax::kJson}}) {
+    EXPECT_TRUE(WrapRemotely(text, syntax).edits.empty()) << text;
+    EXPECT_THAT(Wrap(text, FindEntries(text, syntax).value().at(0), kWrapper).skipped_because,
+                testing::Not(testing::HasSubstr("--remote")));
+  }
+}
+
 TEST(Wrapping, UnwrapGivesBackTheBytesOfEveryJsonShape) {
   for (const char* text : {
            R"({"mcpServers":{"s":{"command":"srv","args":["a","--",8080],"env":{"K":"é"}}}})",

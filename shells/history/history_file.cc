@@ -19,6 +19,7 @@ namespace {
 // The watcher skips it, for a state folder that lies in a watched one.
 constexpr std::string_view kHistoryEnding = ".understudy-history";
 constexpr std::string_view kHeading = "understudy history 1\n";
+constexpr std::string_view kExitInfix = "-exit";
 
 // A whole record has at most 1.5 MiB, and for a moment the file and its replacement both exist.
 constexpr size_t kGrowthToCompact = size_t{512} << 10U;
@@ -89,6 +90,11 @@ absl::Status HistoryFile::Write(const v1::HistoryRecord& record, bool whole) {
   return absl::AbortedError(path_ + " was removed");
 }
 
+void HistoryFile::NoteExit(int status) const {
+  const std::string stem = path_.substr(0, path_.size() - kHistoryEnding.size());
+  std::rename(path_.c_str(), Cat(stem, kExitInfix, status, kHistoryEnding).c_str());
+}
+
 absl::Status HistoryFile::Replace(const std::string& bytes) {
   if (absl::Status made = MakePrivateFolder(folder_); !made.ok()) return made;
   // It has the same ending, so that one which a kill leaves behind is pruned in time.
@@ -146,6 +152,12 @@ absl::StatusOr<v1::HistoryRecord> ReadHistory(const std::string& path) {
     }
   }
   if (!all.has_status()) return absl::DataLossError(path + " is damaged; remove it");
+  const std::string name = NameOf(path);
+  if (const size_t at = name.find(kExitInfix); at != std::string::npos) {
+    all.mutable_status()->mutable_ending()->set_killed(false);
+    all.mutable_status()->mutable_ending()->set_exit_status(
+        std::atoi(name.c_str() + at + kExitInfix.size()));
+  }
   return all;
 }
 

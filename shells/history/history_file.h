@@ -28,6 +28,9 @@ class HistoryFile {
   bool needs_whole() const;
   // If `whole`, it replaces the file in one step. It is aborted if the file has been removed.
   absl::Status Write(const v1::HistoryRecord& record, bool whole);
+  // For when the last record cannot be written: puts the status in the file's name, which needs no
+  // room on the disk.
+  void NoteExit(int status) const;
 
  private:
   absl::Status Replace(const std::string& bytes);

@@ -39,6 +39,19 @@ TEST_F(HistoryFileTest, FormatOneReadsAsItWasWritten) {
   EXPECT_EQ(line.worker, WorkerId{1});
 }
 
+TEST_F(HistoryFileTest, AnExitThatCouldNotBeWrittenIsNoKill) {
+  {
+    HistoryFile file(folder_.path());
+    v1::HistoryRecord record = Record(1, "line\n");
+    record.mutable_status()->mutable_ending()->set_killed(true);
+    ASSERT_TRUE(file.Write(record, /*whole=*/true).ok());
+    file.NoteExit(3);
+  }
+  const v1::Status status = ReadHistory(Ended().at(0)).value().status();
+  EXPECT_FALSE(status.ending().killed());
+  EXPECT_EQ(status.ending().exit_status(), 3);
+}
+
 TEST_F(HistoryFileTest, RecordsAddUpUntilOneIsCutOff) {
   {
     HistoryFile file(folder_.path());

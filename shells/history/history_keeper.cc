@@ -99,7 +99,11 @@ void HistoryKeeper::StartWrite(std::optional<int> exit_status) {
 
   // The thread is detached, so that a disk which hangs cannot keep us from exiting.
   std::packaged_task<absl::Status()> write(
-      [file = file_, record = std::move(record), whole] { return file->Write(record, whole); });
+      [file = file_, record = std::move(record), whole, exit_status] {
+        absl::Status status = file->Write(record, whole);
+        if (!status.ok() && exit_status) file->NoteExit(*exit_status);
+        return status;
+      });
   std::future<absl::Status> written = write.get_future();
   try {
     std::thread(std::move(write)).detach();

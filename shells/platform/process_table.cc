@@ -30,6 +30,16 @@ enum class StatField : size_t {
   kIgnoredSignals = 33,
 };
 
+using Resource = decltype(RLIMIT_LOCKS);
+
+std::optional<Resource> FindRoomForMark() {
+  for (const Resource resource : {RLIMIT_LOCKS, RLIMIT_RSS}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_max == RLIM_INFINITY)
+      return resource;
+  }
+  return std::nullopt;
+}
+
 uint64_t LeadingNumber(std::string_view text) {
   uint64_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);
@@ -133,16 +143,19 @@ uint64_t NewMark() {
 }
 
 void MarkThisProcess(uint64_t mark) {
-  rlimit limit{};
-  getrlimit(RLIMIT_LOCKS, &limit);
-  limit.rlim_cur = mark;
-  setrlimit(RLIMIT_LOCKS, &limit);
+  if (const std::optional<Resource> resource = FindRoomForMark()) {
+    const rlimit limit{mark, RLIM_INFINITY};
+    setrlimit(*resource, &limit);
+  }
 }
 
 bool HasMark(pid_t pid, uint64_t mark) {
+  static const std::optional<Resource> resource = FindRoomForMark();
   rlimit limit{};
-  return prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0 && limit.rlim_cur == mark;
+  return resource && prlimit(pid, *resource, nullptr, &limit) == 0 && limit.rlim_cur == mark;
 }
+
+bool CanMark() { return FindRoomForMark().has_value(); }
 
 std::set<ino_t> PipesHeldBy(pid_t pid) {
   std::set<ino_t> pipes;

@@ -45,10 +45,12 @@ Descriptor OpenProcess(pid_t pid);
 void SignalProcess(ProcessId process, int signal);
 
 // A number that every descendant inherits, whatever it does to its environment, its session or its
-// parent. It is the soft limit on file locks, which Linux has not enforced since 2.4.25.
+// parent. It is the soft limit on file locks, or else that on resident memory, whichever has no
+// hard limit. Linux has enforced neither since 2.4.
 uint64_t NewMark();
 void MarkThisProcess(uint64_t mark);  // May be called between fork and exec.
 bool HasMark(pid_t pid, uint64_t mark);
+bool CanMark();
 
 // The inodes of the pipes that it has open.
 std::set<ino_t> PipesHeldBy(pid_t pid);

@@ -28,6 +28,7 @@ unity_library(
         "confinement.h",
         "disk_writes.h",
         "file_activity.h",
+        "first_lines.h",
         "fleet.h",
         "orderly_stop.h",
         "process_tree.h",

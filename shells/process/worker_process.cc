@@ -63,9 +63,12 @@ void WorkerProcess::Adopt(absl::StatusOr<Child> child) {
   sink_(event::WorkerSpawned{id_, child_->pid()});
 }
 
-void WorkerProcess::Send(const SharedText& line) { writer_.AddLine(line); }
+void WorkerProcess::Send(const SharedText& line) { first_lines_.Add(line, writer_); }
 
-void WorkerProcess::CloseInput() { close_input_ = true; }
+void WorkerProcess::CloseInput() {
+  first_lines_.End(writer_);
+  close_input_ = true;
+}
 
 void WorkerProcess::SendSignal(const action::SignalWorker& signal) {
   killed_ = killed_ || signal.signal == Signal::kKill;
@@ -114,7 +117,8 @@ void WorkerProcess::Look() {
   const bool wrote = observation_->files.WroteFile(
       child_->tree(), child_->pipes(), reader_.bytes_read() + error_reader_.bytes_read());
   const Descriptor& input = closed_input_ ? closed_input_ : child_->pipes().input;
-  const ByteCount unread = writer_.unwritten() + BytesInPipe(input.get()).value_or(ByteCount{});
+  const ByteCount unread =
+      first_lines_.held() + writer_.unwritten() + BytesInPipe(input.get()).value_or(ByteCount{});
   const bool tree_ended = has_children_left_ && !child_->tree().HasLiveMember();
   if (tree_ended) has_children_left_ = false;
   if (std::exchange(observation_->unread, unread) != unread || wrote || tree_ended)
@@ -167,9 +171,11 @@ void WorkerProcess::Flush() {
 }
 
 void WorkerProcess::WriteInput() {
+  const int input = child_->pipes().input.get();
+  first_lines_.Advance(input, writer_);
+  if (first_lines_.held().value > 0) next_flush_.Set(sink_.Now() + first_lines_.NextPause());
   const ByteCount before = writer_.unwritten();
   if (before.value == 0) return;
-  const int input = child_->pipes().input.get();
   const LineWriter::Result result = writer_.Flush(input);
   input_full_ = result == LineWriter::Result::kBlocked;
   input_broken_ = result == LineWriter::Result::kBroken;
@@ -253,7 +259,7 @@ void WorkerProcess::FinishIfOver() {
   for (int reads = 0; reads < kMostReadsAtTheEnd && HasMore(ReadErrors());) ++reads;
 
   // What we never wrote is unread whoever still holds the pipe.
-  ByteCount unread = writer_.unwritten();
+  ByteCount unread = first_lines_.held() + writer_.unwritten();
   if (has_no_reader && input) unread += BytesInPipe(input.get()).value_or(ByteCount{});
   if (closed_input_) unread += Drain(closed_input_);
   watches_.reset();

@@ -11,6 +11,7 @@
 #include "shells/process/child.h"
 #include "shells/process/disk_writes.h"
 #include "shells/process/file_activity.h"
+#include "shells/process/first_lines.h"
 #include "shells/process/orderly_stop.h"
 #include "shells/secrets/secrets.h"
 #include "shells/supervisor/event_sink.h"
@@ -99,6 +100,7 @@ class WorkerProcess final : public WorkerLink {
   std::optional<Watches> watches_;
 
   LineWriter writer_;
+  FirstLines first_lines_{id_ != WorkerId{1}};
   LineReader reader_;
   TextReader error_reader_;
   ByteCount reported_backlog_;

@@ -37,8 +37,12 @@ Credentials::Credentials(Loop& loop, const Reaper& reaper, const Endpoint& endpo
   }
 }
 
-void Credentials::Refresh(Edition stale) {
-  if (!can_refresh() || fetching() || edition_ != stale) return;
+void Credentials::Prepare() {
+  if (edition_ == Edition{} || failure_) Renew(edition_);
+}
+
+void Credentials::Renew(Edition stale) {
+  if (!can_renew() || fetching() || edition_ != stale) return;
   // What it says on stderr may hold a secret that we do not know yet.
   const Program program{{"/bin/sh", "-c", "exec 2>/dev/null; " + endpoint_.header_command},
                         ChildEnvironment({})};
@@ -78,8 +82,9 @@ void Credentials::Conclude(std::optional<std::string> failure) {
   if (!failure && fetched_.empty()) failure = "printed no header";
   failure_.reset();
   if (failure)
-    failure_ =
-        Cat("was not asked, because --header-command ", *failure, "; run that by hand to see why");
+    failure_ = {link::Ended::How::kImpossible,
+                Cat("was not asked, because --header-command ", *failure),
+                "run that by hand to see why"};
 }
 
 std::vector<Header> Credentials::Headers() const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/link/transport.h"
 #include "shells/platform/loop.h"
 #include "shells/process/shell_command.h"
 #include "shells/remote/endpoint.h"
@@ -20,17 +21,17 @@ class Credentials {
 
   Credentials(Loop& loop, const Reaper& reaper, const Endpoint& endpoint);
 
-  // Runs the command, unless it has been run since `stale`, or there is none.
-  void Refresh(Edition stale);
+  // Before each request: runs the command if it has yet to run, or failed the last time.
+  void Prepare();
+  // Runs it, unless it has been run since `stale`, or there is none.
+  void Renew(Edition stale);
   // Call before the loop waits.
   void Flush();
 
-  bool can_refresh() const { return !endpoint_.header_command.empty(); }
+  bool can_renew() const { return !endpoint_.header_command.empty(); }
   bool fetching() const { return command_.has_value(); }
-  // Whether the command is still to be run, or failed the last time.
-  bool lacking() const { return can_refresh() && (edition_ == Edition{} || failure_); }
-  // It continues "The server".
-  const std::optional<std::string>& failure() const { return failure_; }
+  // Why no request can be made, if none can.
+  const std::optional<link::Ended>& failure() const { return failure_; }
   Edition edition() const { return edition_; }
   std::vector<Header> Headers() const;
   std::string Mask(std::string_view text) const { return secrets_.Mask(text); }
@@ -48,7 +49,7 @@ class Credentials {
   Secrets secrets_;
   std::vector<Header> fetched_;
   std::string output_;
-  std::optional<std::string> failure_;
+  std::optional<link::Ended> failure_;
   Edition edition_{};
   std::optional<ShellCommand> command_;
   bool timed_out_ = false;

@@ -13,8 +13,10 @@ namespace understudy {
 namespace {
 
 constexpr long kConnectSeconds = 10;
-// Node and uvicorn hang up after five. A request that crossed that would have an unknown outcome.
-constexpr long kIdleConnectionSeconds = 4;
+// Node and uvicorn hang up after five seconds, and gunicorn after two. A request that crossed that
+// would have an unknown outcome. libcurl rounds the idle time down, so this means "under two".
+constexpr long kIdleConnectionSeconds = 1;
+constexpr size_t kMostCookieJars = 8;
 constexpr size_t kMostBodyWaiting = size_t{256} * 1024;
 constexpr size_t kMostResponseHeaders = 256;
 
@@ -37,7 +39,19 @@ HttpClient::HttpClient(Loop& loop)
   Curl().multi_setopt(multi_, CURLMOPT_TIMERDATA, this);
 }
 
-HttpClient::~HttpClient() { Curl().multi_cleanup(multi_); }
+HttpClient::~HttpClient() {
+  Curl().multi_cleanup(multi_);
+  for (const auto& [origin, jar] : cookie_jars_) Curl().share_cleanup(jar);
+}
+
+CURLSH* HttpClient::CookieJarOf(const std::string& origin) {
+  if (const auto known = cookie_jars_.find(origin); known != cookie_jars_.end())
+    return known->second;
+  if (cookie_jars_.size() == kMostCookieJars) return nullptr;
+  CURLSH* const jar = cookie_jars_[origin] = Curl().share_init();
+  Curl().share_setopt(jar, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
+  return jar;
+}
 
 bool HttpClient::Proceed() {
   if (!std::exchange(has_news_, false)) return false;
@@ -102,10 +116,16 @@ Transfer::Transfer(HttpClient& client, HttpRequest request)
   const auto set = [this](CURLoption option, auto value) {
     Curl().easy_setopt(easy_, option, value);
   };
-  for (const Header& header : request.headers)
+  for (const Header& header : request.headers) {
+    // So that it shares one header with the server's own cookies.
+    if (Lower(header.name) == "cookie") {
+      set(CURLOPT_COOKIE, header.value.c_str());
+      continue;
+    }
     request_headers_ = Curl().slist_append(
         request_headers_,
         Cat(header.name, header.value.empty() ? ";" : ": ", header.value).c_str());
+  }
   request_headers_ = Curl().slist_append(request_headers_, "Expect:");
   set(CURLOPT_URL, request.url.text.c_str());
   set(CURLOPT_HTTPHEADER, request_headers_);
@@ -118,8 +138,21 @@ Transfer::Transfer(HttpClient& client, HttpRequest request)
   }
   // A proxy would read the credentials that plain HTTP may carry to loopback.
   if (request.url.is_loopback) set(CURLOPT_NOPROXY, "*");
-  if (const char* file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0')
-    set(CURLOPT_CAINFO, file);
+  // libcurl alone reads only the lower case of this one.
+  if (!request.url.is_secure && std::getenv("http_proxy") == nullptr)
+    set(CURLOPT_PROXY, std::getenv("HTTP_PROXY"));
+  const Trust& trust = client.trust_;
+  if (!trust.file.empty()) set(CURLOPT_CAINFO, trust.file.c_str());
+  if (!trust.folder.empty()) set(CURLOPT_CAPATH, trust.folder.c_str());
+  curl_blob certificates{const_cast<char*>(trust.certificates.data()), trust.certificates.size(),
+                         CURL_BLOB_NOCOPY};
+  if (certificates.len > 0) set(CURLOPT_CAINFO_BLOB, &certificates);
+  // Over HTTP/2 all requests would share one connection, and go on using it after it has silently
+  // died. Nor does libcurl tell which of them a closing server has read.
+  set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  set(CURLOPT_ACCEPT_ENCODING, "");
+  set(CURLOPT_SHARE, client.CookieJarOf(request.url.origin));
+  set(CURLOPT_COOKIEFILE, "");
   set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(request.limit.value_or(0s) / 1ms));
@@ -146,8 +179,9 @@ Transfer::~Transfer() {
 // libcurl sends a request again if a connection that it has reused dies without a word. The server
 // may have run it.
 int Transfer::BeforeSending(void* self, char*, char*, int, int) {
-  return std::exchange(static_cast<Transfer*>(self)->may_be_sent_, true) ? CURL_PREREQFUNC_ABORT
-                                                                         : CURL_PREREQFUNC_OK;
+  Transfer& transfer = *static_cast<Transfer*>(self);
+  transfer.sent_at_ = transfer.client_.loop_.Now();
+  return std::exchange(transfer.may_be_sent_, true) ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 size_t Transfer::OnHeader(char* data, size_t, size_t size, void* self) {
@@ -159,6 +193,7 @@ size_t Transfer::OnHeader(char* data, size_t, size_t size, void* self) {
     Curl().easy_getinfo(transfer.easy_, CURLINFO_RESPONSE_CODE, &status);
     transfer.status_ = static_cast<int>(status);
     transfer.has_head_ = status >= 200;
+    transfer.answered_at_ = transfer.client_.loop_.Now();
   } else if (const size_t colon = line.find(':');
              colon != std::string_view::npos && transfer.headers_.size() < kMostResponseHeaders) {
     transfer.headers_[Lower(line.substr(0, colon))] = Trim(line.substr(colon + 1));
@@ -198,6 +233,26 @@ std::string Transfer::Error() const {
   return result_ == CURLE_ABORTED_BY_CALLBACK || (result_ == CURLE_COULDNT_CONNECT && may_be_sent_)
              ? "the connection was closed"
              : Curl().easy_strerror(result_.value_or(CURLE_OK));
+}
+
+std::string Transfer::Remedy() const {
+  switch (result_.value_or(CURLE_OK)) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+      return "check the host's name, and the network";
+    case CURLE_COULDNT_RESOLVE_PROXY:
+      return "check https_proxy and its like";
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_OPERATION_TIMEDOUT:
+      return "check that it is running, the URL's port, and whether this network needs https_proxy";
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+      return "if its certificate is your company's, name the authority's file in "
+             "NODE_EXTRA_CA_CERTS";
+    case CURLE_SSL_CONNECT_ERROR:
+      return "check that this port speaks HTTPS";
+    default:
+      return {};
+  }
 }
 
 }  // namespace understudy

@@ -13,6 +13,7 @@
 #include "shells/platform/loop.h"
 #include "shells/remote/endpoint.h"
 #include "shells/remote/libcurl.h"
+#include "shells/remote/trust.h"
 
 namespace understudy {
 
@@ -34,9 +35,14 @@ class HttpClient {
   static int OnSocket(CURL* easy, curl_socket_t descriptor, int wanted, void* client, void* socket);
   static int OnTimeout(CURLM* multi, long milliseconds, void* client);
   void Act(curl_socket_t descriptor, int events);
+  // Null if too many origins have one.
+  CURLSH* CookieJarOf(const std::string& origin);
 
   Loop& loop_;
   CURLM* multi_;
+  // libcurl's own rules would give a host's cookies to its other ports, and to its neighbours.
+  std::map<std::string, CURLSH*> cookie_jars_;
+  const Trust trust_ = FindTrust();
   Timer timer_;
   bool has_news_ = false;
 };
@@ -70,6 +76,10 @@ class Transfer {
   std::optional<CURLcode> result() const { return result_; }
   // It quotes no URL.
   std::string Error() const;
+  // For a request that has not left. It may be empty.
+  std::string Remedy() const;
+  // From when the request began to leave, to the head of its response.
+  Duration time_to_answer() const { return answered_at_ - sent_at_; }
 
  private:
   friend class HttpClient;
@@ -86,6 +96,8 @@ class Transfer {
   bool has_head_ = false;
   bool paused_ = false;
   int status_ = 0;
+  Instant sent_at_{};
+  Instant answered_at_{};
   std::map<std::string, std::string> headers_;
   std::string body_;
   std::optional<CURLcode> result_;

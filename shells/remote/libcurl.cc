@@ -39,6 +39,9 @@ absl::StatusOr<Libcurl> Load() {
   find(curl.multi_remove_handle, "curl_multi_remove_handle");
   find(curl.multi_setopt, "curl_multi_setopt");
   find(curl.multi_socket_action, "curl_multi_socket_action");
+  find(curl.share_cleanup, "curl_share_cleanup");
+  find(curl.share_init, "curl_share_init");
+  find(curl.share_setopt, "curl_share_setopt");
   find(curl.slist_append, "curl_slist_append");
   find(curl.slist_free_all, "curl_slist_free_all");
   find(curl.url, "curl_url");

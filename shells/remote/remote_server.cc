@@ -3,12 +3,12 @@
 namespace understudy {
 
 void RemoteServer::Start(const action::StartWorker& start) {
-  sessions_.try_emplace(start.worker, upstream_, start.worker, sink_);
+  sessions_.try_emplace(start.worker, upstream_, start.worker, sink_, tap_);
   sink_(event::WorkerSpawned{start.worker});
 }
 
 void RemoteServer::WithHeaders(std::function<void(const std::vector<std::string>&)> then) {
-  credentials_.Refresh(Credentials::Edition{});
+  credentials_.Renew(Credentials::Edition{});
   if (credentials_.fetching()) return awaiting_headers_.push_back(std::move(then));
   std::vector<std::string> headers;
   for (const Header& header : credentials_.Headers())

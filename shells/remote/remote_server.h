@@ -14,11 +14,12 @@ class RemoteServer final : public WorkerPort {
  public:
   // All that it is given must outlive it.
   RemoteServer(Loop& loop, const Reaper& reaper, const Endpoint& endpoint, ByteCount max_frame,
-               const EventSink& sink)
+               const EventSink& sink, LinkTap tap = {})
       : http_(loop),
         credentials_(loop, reaper, endpoint),
-        upstream_{loop, endpoint, http_, credentials_, tool_headers_, max_frame},
-        sink_(sink) {}
+        upstream_{loop, endpoint, http_, credentials_, decoder_, max_frame},
+        sink_(sink),
+        tap_(std::move(tap)) {}
 
   void Start(const action::StartWorker& start) override;
   RemoteSession& worker(WorkerId id) override { return sessions_.at(id); }
@@ -36,9 +37,10 @@ class RemoteServer final : public WorkerPort {
  private:
   HttpClient http_;
   Credentials credentials_;
-  ToolHeaders tool_headers_;
+  Decoder decoder_{Decoder::Source::kWorker};
   Upstream upstream_;
   const EventSink& sink_;
+  const LinkTap tap_;
   std::map<WorkerId, RemoteSession> sessions_;
   std::vector<std::function<void(const std::vector<std::string>&)>> awaiting_headers_;
 };

@@ -123,7 +123,7 @@ absl::StatusOr<std::string> KeepOwnToken() {
   const std::string draft = Cat(path, ".", RandomText(6));
   const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
   absl::Status status = file.ok() ? file->Write(RandomText(32) + "\n") : file.status();
-  if (status.ok() && link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST)
+  if (status.ok() && ::link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST)
     status = FileError("create", path);
   unlink(draft.c_str());
   if (!status.ok()) return status;

@@ -14,7 +14,7 @@ namespace understudy {
 
 class NewCode {
  public:
-  using What = decltype(Event::what);
+  using What = Event::What;
   struct Audience {
     std::function<void(const What&)> tell_all;
     std::function<void(uint64_t session, const What&)> tell;

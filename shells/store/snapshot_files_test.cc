@@ -1,9 +1,11 @@
 #include "shells/store/snapshot_files.h"
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <filesystem>
 
+#include "shells/store/state_folder.h"
 #include "shells/testing/e2e/temp_folder.h"
 
 namespace understudy {
@@ -94,6 +96,15 @@ TEST_F(SnapshotFilesTest, HoldsNoValueOfTheEnvironmentAndIsVoidUnderAnother) {
   EXPECT_FALSE(under("STAGE=production").Load("a"));
   EXPECT_FALSE(under("WORD=k\xC3\xA4se").Save("a", R"(["k\u00e4se"])").ok());
   EXPECT_EQ(Files().size(), 1);
+}
+
+TEST(OwnHomeTest, RootKeepsOutOfAnotherUsersHome) {
+  const test::TempFolder home;
+  setenv("HOME", home.path().c_str(), /*replace=*/1);
+  EXPECT_EQ(OwnHome(), home.path());
+  // Only root can do this.
+  const bool is_anothers = chown(home.path().c_str(), geteuid() + 1, getegid()) == 0;
+  EXPECT_EQ(OwnHome() != home.path(), is_anothers);
 }
 
 }  // namespace

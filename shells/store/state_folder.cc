@@ -1,8 +1,10 @@
 #include "shells/store/state_folder.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -25,12 +27,20 @@ bool IsLocked(const std::string& path) {
 
 }  // namespace
 
+std::optional<std::string> OwnHome() {
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home != '/') return std::nullopt;
+  struct stat folder {};
+  if (geteuid() != 0 || stat(home, &folder) != 0 || folder.st_uid == 0) return home;
+  const passwd* root = getpwuid(0);
+  return root != nullptr ? std::optional<std::string>(root->pw_dir) : std::nullopt;
+}
+
 std::optional<std::string> StateFolder() {
   if (const char* chosen = std::getenv(kStateFolderVariable); chosen != nullptr && *chosen != '\0')
     return chosen;
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home != '/') return std::nullopt;
-  return JoinPath(home, ".local/state/understudy");
+  const std::optional<std::string> home = OwnHome();
+  return home ? std::optional(JoinPath(*home, ".local/state/understudy")) : std::nullopt;
 }
 
 absl::Status MakePrivateFolder(const std::string& folder) {

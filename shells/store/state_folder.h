@@ -13,6 +13,10 @@
 
 namespace understudy {
 
+// $HOME, unless we are root and that is another user's, as under `sudo -E`: what root made there
+// would lock that user out. Then it is root's own.
+std::optional<std::string> OwnHome();
+
 // $UNDERSTUDY_STATE_DIR, else ~/.local/state/understudy. Hosts strip XDG_STATE_HOME from their
 // servers' environment, so sessions would not agree on that. Empty if there is no home.
 std::optional<std::string> StateFolder();

@@ -24,6 +24,7 @@ unity_library(
         "//core:status",
         "//core:vocabulary",
         "//core/base",
+        "//core/link",
         "//core/mcp",
         "//shells/platform",
     ],

@@ -6,6 +6,7 @@
 
 #include "core/action.h"
 #include "core/event.h"
+#include "core/link/transport.h"
 
 namespace understudy {
 
@@ -17,6 +18,8 @@ class Observer {
   // Before the actions are performed.
   virtual void OnStep(const Event& event, const std::vector<Action>& actions) = 0;
 
+  // What a remote worker's link is told. The steps that it causes come later.
+  virtual void OnLinkInput(WorkerId /*worker*/, const link::Input& /*input*/) {}
   // Whole, masked lines from --build or --on-stop, which the core does not see.
   virtual void OnCommandOutput(std::string_view /*lines*/) {}
 

@@ -35,6 +35,10 @@ void Supervisor::RelayCommandOutput(std::string_view unmasked, std::string_view 
   for (Observer* observer : observers_) observer->OnCommandOutput(masked);
 }
 
+void Supervisor::NoteLinkInput(WorkerId worker, const link::Input& input) {
+  for (Observer* observer : observers_) observer->OnLinkInput(worker, input);
+}
+
 v1::Status Supervisor::Status() const {
   v1::Status status = StatusOf(state_, loop_.Now());
   status.set_uptime_seconds(std::chrono::duration<double>(loop_.Age()).count());

@@ -37,6 +37,7 @@ class Supervisor {
 
   // Whole lines from --build or --on-stop, as they came and with their secrets masked.
   void RelayCommandOutput(std::string_view unmasked, std::string_view masked);
+  void NoteLinkInput(WorkerId worker, const link::Input& input);
 
   // Gives the core an event. One that comes during a step waits for the end of that step.
   template <typename What>

@@ -8,12 +8,14 @@ unity_library(
     name = "format",
     srcs = [
         "codec.cc",
+        "link_codec.cc",
         "reader.cc",
         "record.cc",
         "writer.cc",
     ],
     hdrs = [
         "codec.h",
+        "link_codec.h",
         "reader.h",
         "record.h",
         "writer.h",
@@ -24,6 +26,7 @@ unity_library(
         "//core:version",
         "//core:vocabulary",
         "//core/base",
+        "//core/link",
         "//core/wire",
         "//proto:trace",
         "//shells/config",

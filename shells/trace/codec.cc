@@ -9,7 +9,7 @@ namespace understudy {
 namespace {
 
 using Recorded = v1::TraceEvent;
-using What = decltype(Event::what);
+using What = Event::What;
 
 // So that no arithmetic on a recorded time can overflow.
 constexpr Duration kLongestSession = 100 * 365 * 24h;
@@ -55,18 +55,6 @@ void EncodeOutcome(const action::RolloverOutcome& outcome, v1::TraceAction::Outc
   out.set_detail(outcome.detail);
 }
 
-template <typename Variant>
-uint32_t WorkerNumberIn(const Variant& variant) {
-  return std::visit(
-      [](const auto& each) -> uint32_t {
-        if constexpr (requires { each.worker; }) {
-          return NumberOf(std::optional<WorkerId>(each.worker).value_or(WorkerId{}));
-        }
-        return 0;
-      },
-      variant);
-}
-
 std::optional<Signal> DecodeSignal(int number) {
   for (const Signal signal : {Signal::kHangUp, Signal::kInterrupt, Signal::kTerminate}) {
     if (number == static_cast<int>(signal)) return signal;
@@ -79,6 +67,8 @@ void EncodeFailure(const event::RequestFailed& failed, Recorded::Failure& out) {
   out.set_fate(static_cast<int>(failed.fate));
   out.set_ends_session(failed.ends_session);
   out.set_why(failed.why);
+  out.set_remedy(failed.remedy);
+  out.set_needs_sign_in(failed.needs_sign_in);
   out.set_detail(failed.detail);
   out.set_retry_after_microseconds(failed.retry_after.count());
 }
@@ -90,8 +80,10 @@ event::RequestFailed DecodeFailure(WorkerId worker, const Recorded::Failure& in)
           std::clamp(static_cast<Fate>(in.fate()), Fate::kUnreachable, Fate::kCut),
           in.ends_session(),
           in.why(),
+          in.remedy(),
           in.detail(),
-          std::clamp(Duration(in.retry_after_microseconds()), Duration(), kLongestSession)};
+          std::clamp(Duration(in.retry_after_microseconds()), Duration(), kLongestSession),
+          in.needs_sign_in()};
 }
 
 Line DecodeLine(const Recorded::Line& line, Decoder& decoder) {
@@ -140,7 +132,7 @@ void StepEncoder::EncodeText(const SharedText& text, v1::TraceAction::Text& out)
 }
 
 void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
-  out.set_worker(WorkerNumberIn(event.what));
+  out.set_worker(NumberOf(WorkerOf(event.what).value_or(WorkerId{})));
   Match(
       event.what, [&](event::Started) { out.mutable_started(); },
       [&](event::Tick) { out.mutable_tick(); },
@@ -215,7 +207,7 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
 }
 
 void StepEncoder::EncodeAction(const Action& action, v1::TraceAction& out) const {
-  out.set_worker(WorkerNumberIn(action));
+  out.set_worker(NumberOf(WorkerOf(action).value_or(WorkerId{})));
   Match(
       action,
       [&](const action::SendToClient& send) {

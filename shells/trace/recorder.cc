@@ -57,8 +57,9 @@ std::vector<std::string> GlobsOfTraces(const v1::Config& config) {
 Recorder::Recorder(const v1::Config& config, const Settings& settings, const Secrets& secrets,
                    std::function<void(const std::string&)> log)
     : log_(std::move(log)), limit_(ParseSize(config.record_limit()).value_or(kDefaultLimit)) {
-  absl::StatusOr<TraceWriter> writer =
-      CreateNumbered(WithPid(config.record()), HeaderFor(Masked(config, secrets), settings));
+  v1::TraceHeader header = HeaderFor(Masked(config, secrets), settings);
+  header.set_has_link_inputs(settings.remote);
+  absl::StatusOr<TraceWriter> writer = CreateNumbered(WithPid(config.record()), header);
   log_(writer.ok() ? Cat("recording to ", writer->path())
                    : Cat("not recording: ", std::string(writer.status().message())));
   if (writer.ok()) writer_.emplace(*std::move(writer));
@@ -75,6 +76,14 @@ void Recorder::OnStep(const Event& event, const std::vector<Action>& actions) {
   } else if (writer_->pending() > kLargestBatch) {
     OnFlush();
   }
+}
+
+void Recorder::OnLinkInput(WorkerId worker, const link::Input& input) {
+  if (!writer_) return;
+  writer_->AddLinkInput(worker, input);
+  if (writer_->held() <= limit_) return;
+  OnFlush();
+  if (writer_) Stop(Cat("the server has sent over ", Spell(limit_), " (--record-limit)"));
 }
 
 void Recorder::OnFlush() {

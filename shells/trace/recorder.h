@@ -26,6 +26,7 @@ class Recorder final : public Observer {
   ~Recorder() override { OnFlush(); }
 
   void OnStep(const Event& event, const std::vector<Action>& actions) override;
+  void OnLinkInput(WorkerId worker, const link::Input& input) override;
   void OnFlush() override;
 
  private:

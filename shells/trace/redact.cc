@@ -232,6 +232,7 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
       [&](const event::RequestFailed& failed) {
         out.mutable_request_failed()->set_why(RedactBuildFailure(failed.why, stand_ins));
         hide(out.mutable_request_failed()->mutable_detail());
+        hide(out.mutable_request_failed()->mutable_remedy());
       },
       [&](const event::SpawnFailed&) { hide(out.mutable_spawn_failed()); },
       [&](const event::FileChanged& change) {

@@ -1,10 +1,14 @@
 #include "shells/trace/replay.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/text.h"
+#include "core/base/variants.h"
 #include "core/laws/law_checker.h"
+#include "core/link/link.h"
 #include "core/step.h"
+#include "shells/trace/link_codec.h"
 #include "shells/trace/timeline.h"
 
 namespace understudy {
@@ -20,6 +24,16 @@ std::string Essence(v1::TraceAction action) {
   if (action.has_log()) action.mutable_log()->clear_message();
   if (action.has_rollover_outcome()) action.mutable_rollover_outcome()->clear_detail();
   return action.SerializeAsString();
+}
+
+std::string Essence(v1::TraceEvent event) {
+  if (event.has_worker_stderr()) event.set_worker_stderr("");
+  if (event.has_request_failed()) {
+    event.mutable_request_failed()->clear_why();
+    event.mutable_request_failed()->clear_remedy();
+    event.mutable_request_failed()->clear_detail();
+  }
+  return event.SerializeAsString();
 }
 
 bool AreSame(const v1::TraceAction& one, const v1::TraceAction& other) {
@@ -66,6 +80,39 @@ std::string Explain(std::string_view problem, const TraceReader::Step& step,
              List("actual actions", actual, expected, summarizer));
 }
 
+// Runs the links of remote workers again, and compares what they tell the engine.
+class LinkReplay {
+ public:
+  // Before the step. Returns what the link says in place of the recorded event, if that differs.
+  std::optional<std::string> Check(const TraceReader::Step& step) {
+    for (const v1::TraceLinkInput& input : step.recorded.link_inputs()) {
+      if (const auto link = links_.find(WorkerId{input.worker()}); link != links_.end())
+        link->second.Receive(DecodeLinkInput(input, step.event, decoder_));
+    }
+    const auto link = links_.find(WorkerId{step.recorded.event().worker()});
+    if (link == links_.end() || Is<event::WorkerSpawned>(step.event.what)) return std::nullopt;
+    link->second.TakeOrders();
+    const std::optional<Event::What> said = link->second.TakeEvent();
+    if (link->second.gone()) links_.erase(link);
+    if (!said) return "nothing";
+    const Event event{step.event.at, *said};
+    const v1::TraceStep actual = StepEncoder().Encode(event, {});
+    if (Essence(actual.event()) == Essence(step.recorded.event())) return std::nullopt;
+    return Describe(Summarizer().Summarize(TraceReader::Step{actual, event}).event);
+  }
+
+  void Perform(const Action& action) {
+    if (const auto* start = std::get_if<action::StartWorker>(&action))
+      links_.try_emplace(start->worker, start->worker);
+    const auto link = links_.find(WorkerOf(action).value_or(WorkerId{}));
+    if (link != links_.end()) link->second.Perform(action);
+  }
+
+ private:
+  std::map<WorkerId, link::Link> links_;
+  Decoder decoder_{Decoder::Source::kWorker};
+};
+
 }  // namespace
 
 absl::StatusOr<Report> Replay(TraceReader& trace,
@@ -73,11 +120,15 @@ absl::StatusOr<Report> Replay(TraceReader& trace,
   State state(trace.settings());
   laws::LawChecker laws(trace.settings());
   StepEncoder encoder;
+  LinkReplay links;
   while (true) {
     const absl::StatusOr<std::optional<TraceReader::Step>> next = trace.Next();
     if (!next.ok()) return next.status();
     if (!*next) return Report();
     const TraceReader::Step& step = **next;
+    if (const std::optional<std::string> said = links.Check(step))
+      return Report(
+          Explain(Cat("differs from the recording: the link now reports ", *said), step, {}));
 
     std::vector<Action> actions;
     try {
@@ -86,6 +137,9 @@ absl::StatusOr<Report> Replay(TraceReader& trace,
       actions = std::move(transition.actions);
     } catch (const std::logic_error& error) {
       return Report(Explain(Cat("fails one of the core's own checks: ", error.what()), step, {}));
+    }
+    if (trace.header().has_link_inputs()) {
+      for (const Action& action : actions) links.Perform(action);
     }
     const v1::TraceStep actual = encoder.Encode(step.event, actions);
     if (on_step) on_step(actual);

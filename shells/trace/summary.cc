@@ -140,6 +140,13 @@ StepSummary Summarizer::Summarize(const TraceReader::Step& step) {
                       step.event.at,
                       {KindOf(event), event.worker(), {}, Abridge(DetailOf(event), kLongestText)},
                       {}};
+  for (const v1::TraceLinkInput& input : step.recorded.link_inputs()) {
+    const std::string fault =
+        input.has_refused() ? Cat("HTTP ", input.refused().status()) : input.ended().why();
+    if (!fault.empty())
+      summary.http_faults.push_back(
+          {"http_fault", input.worker(), {}, Abridge(fault, kLongestText)});
+  }
   if (const auto* input = std::get_if<event::ClientLine>(&step.event.what))
     Remember(summary.number, input->line, summary.event);
   if (const auto* output = std::get_if<event::WorkerLine>(&step.event.what))

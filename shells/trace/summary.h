@@ -33,6 +33,7 @@ struct StepSummary {
   Instant at;
   Happening event;
   std::vector<Happening> actions;
+  std::vector<Happening> http_faults = {};  // That came before the event.
 };
 
 std::string_view NameOf(FrameKind kind);

@@ -74,12 +74,15 @@ std::string TimelineHeading(const v1::TraceHeader& header) {
 }
 
 std::string TimelineLines(const StepSummary& step) {
-  if (step.event.kind == "tick" && step.actions.empty()) return {};
+  if (step.event.kind == "tick" && step.actions.empty() && step.http_faults.empty()) return {};
   const int64_t millis =
       std::chrono::duration_cast<std::chrono::milliseconds>(step.at.time_since_epoch()).count();
   const std::string time =
       RightAligned(Cat(millis / 1000, ".", Cat(1000 + millis % 1000).substr(1)), 11);
-  std::string lines = Cat(RightAligned(Cat(step.number), 8), time, "  ", Describe(step.event));
+  std::string lines;
+  for (const Happening& fault : step.http_faults)
+    lines += Cat(std::string(21, ' '), Describe(fault), "\n");
+  lines += Cat(RightAligned(Cat(step.number), 8), time, "  ", Describe(step.event));
   std::string later;
   for (const Happening& action : step.actions) {
     const bool is_passed_on = !action.frames.empty() && step.event.frames.size() == 1 &&
@@ -109,11 +112,14 @@ std::string JsonLineOf(const v1::TraceHeader& header) {
 std::string JsonLineOf(const StepSummary& step) {
   std::vector<std::string> actions;
   for (const Happening& action : step.actions) actions.push_back(JsonOf(action));
+  std::vector<std::string> faults;
+  for (const Happening& fault : step.http_faults) faults.push_back(JsonOf(fault));
   return JsonObject()
              .Json("step", Cat(step.number))
              .Json("atMicroseconds", Cat(step.at.time_since_epoch().count()))
              .Json("event", JsonOf(step.event))
              .Json("actions", JsonArray(actions))
+             .Json("httpFaults", faults.empty() ? "" : JsonArray(faults))
              .Build() +
          "\n";
 }

@@ -27,7 +27,7 @@ class TraceTest : public ::testing::Test {
     Add(event::WorkerSpawned{kWorker, 4242});
   }
 
-  void Add(decltype(Event::what) what) {
+  void Add(Event::What what) {
     events_.push_back({Instant(events_.size() * 1ms), std::move(what)});
   }
   void ClientSays(std::string_view line) {

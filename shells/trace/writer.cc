@@ -8,6 +8,7 @@
 #include "core/version.h"
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
+#include "shells/trace/link_codec.h"
 #include "shells/trace/record.h"
 
 namespace understudy {
@@ -66,8 +67,20 @@ absl::StatusOr<TraceWriter> TraceWriter::Create(const std::string& path,
 
 v1::TraceStep TraceWriter::Add(const Event& event, std::span<const Action> actions) {
   v1::TraceStep step = encoder_.Encode(event, actions);
+  for (const auto& [worker, input] : std::exchange(link_inputs_, {}))
+    *step.add_link_inputs() = EncodeLinkInput(worker, input, event);
+  held_ = {};
   AppendRecord(step, pending_);
   return step;
+}
+
+void TraceWriter::AddLinkInput(WorkerId worker, const link::Input& input) {
+  link_inputs_.emplace_back(worker, input);
+  held_ += {sizeof input};
+  if (const auto* received = std::get_if<link::Received>(&input.what))
+    held_ += {received->line.text.size()};
+  if (const auto* refused = std::get_if<link::Refused>(&input.what))
+    held_ += {refused->body.size()};
 }
 
 absl::Status TraceWriter::Flush() {

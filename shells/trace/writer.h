@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/link/transport.h"
 #include "core/settings.h"
 #include "shells/platform/descriptor.h"
 #include "shells/trace/codec.h"
@@ -23,6 +24,8 @@ class TraceWriter {
   // Returns the step as it will be written, at the next Flush().
   v1::TraceStep Add(const Event& event, std::span<const Action> actions);
 
+  // It is stored with the next step.
+  void AddLinkInput(WorkerId worker, const link::Input& input);
   // Takes back what was added since pending() was `size`. Nothing may be added after that.
   void KeepPending(ByteCount size) { pending_.resize(size.value); }
 
@@ -31,6 +34,8 @@ class TraceWriter {
 
   ByteCount written() const { return written_; }
   ByteCount pending() const { return {pending_.size()}; }
+  // Roughly, of the inputs that wait for a step.
+  ByteCount held() const { return held_; }
   const std::string& path() const { return path_; }
 
  private:
@@ -39,6 +44,8 @@ class TraceWriter {
   std::string path_;
   Descriptor file_;
   StepEncoder encoder_;
+  std::vector<std::pair<WorkerId, link::Input>> link_inputs_;
+  ByteCount held_;
   std::string pending_;
   ByteCount written_;
 };

@@ -6,7 +6,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 
 const file = process.argv[2];
-const orders = () => (existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : []);
+const orders = () => (existsSync(file) ? readFileSync(file, "utf8").split("\n") : []);
 /** @param {string} id */
 const receipt = (id) => ({
   content: [{ type: /** @type {const} */ ("text"), text: `placed ${id}` }],
@@ -17,7 +17,8 @@ serveStdio(() => {
 
   const _meta = { "io.libmcp/effect": { recovery: { kind: "probe_required" } } };
   book.registerTool("place", { inputSchema: z.object({ id: z.string() }), _meta }, ({ id }) => {
-    appendFileSync(file, `${JSON.stringify(id)}\n`, { flush: true });
+    // A kill can tear a write, and the piece must not spoil the next line.
+    appendFileSync(file, `\n${JSON.stringify(id)}`, { flush: true });
     return receipt(id);
   });
 

@@ -47,7 +47,7 @@ export const hosts = [
     program: "codex",
     listsAgain: false,
     callOf: (tool) => ({ namespace: `mcp__${SERVER}`, name: tool }),
-    plan: ({ command, args, env = {} }, model) => ({
+    plan: ({ command, args, env = {}, cwd }, model) => ({
       args: ["exec", "--skip-git-repo-check", "go"],
       env: { SCRIPTED_KEY: KEY },
       files: {
@@ -65,6 +65,7 @@ export const hosts = [
           [`mcp_servers.${SERVER}.command`]: command,
           [`mcp_servers.${SERVER}.args`]: args,
           [`mcp_servers.${SERVER}.required`]: true,
+          ...(cwd && { [`mcp_servers.${SERVER}.cwd`]: cwd }),
           [`mcp_servers.${SERVER}.default_tools_approval_mode`]: "approve",
           ...Object.fromEntries(
             Object.entries(env).map(([name, value]) => [
@@ -121,18 +122,20 @@ export const hosts = [
 ];
 
 /**
- * Runs one conversation to its end, and resolves with what the host printed.
+ * Runs one conversation to its end, and resolves with what the host printed, where it ran, and the
+ * file that names its server.
  * @param {Host} host
  * @param {Command} server
  * @param {string} model The address of the scripted model.
+ * @param {Partial<Plan>} more Other variables and files.
  */
-export async function converse(host, server, model) {
+export async function converse(host, server, model, more = {}) {
   if (Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
     throw new Error("A host may run only where there is no network: use tools/test-hosts");
   }
   const home = temporaryFolder();
   const { args, env, files } = host.plan(server, model);
-  for (const [name, content] of Object.entries(files)) {
+  for (const [name, content] of Object.entries({ ...files, ...more.files })) {
     mkdirSync(dirname(join(home, name)), { recursive: true });
     writeFileSync(
       join(home, name),
@@ -140,12 +143,19 @@ export async function converse(host, server, model) {
     );
   }
   const programs = inRepository(".cache/hosts/node_modules/.bin");
-  const running = promisify(execFile)(join(programs, host.program), args, {
+  const surroundings = {
     cwd: home,
-    env: { ...env, HOME: home, TMPDIR: temporaryFolder(), PATH: `${programs}:/usr/bin:/bin` },
+    env: {
+      ...env,
+      ...more.env,
+      HOME: home,
+      TMPDIR: temporaryFolder(),
+      PATH: `${programs}:/usr/bin:/bin`,
+    },
     timeout: 120_000,
-  });
+  };
+  const running = promisify(execFile)(join(programs, host.program), args, surroundings);
   running.child.stdin?.end();
   const { stdout, stderr } = await running;
-  return stdout + stderr;
+  return { printed: stdout + stderr, surroundings, file: Object.keys(files)[0] };
 }

@@ -1,10 +1,17 @@
 // What a model is told by real hosts, when its server crashes or its code is broken.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { inRepository, node, supervised, temporaryFolder } from "../interop/harness/commands.mjs";
+import {
+  inRepository,
+  node,
+  supervised,
+  temporaryFolder,
+  understudy,
+} from "../interop/harness/commands.mjs";
 import { EditableServer } from "../interop/harness/editable_server.mjs";
 import { converse, hosts } from "./hosts.mjs";
 import { ScriptedModel } from "./model.mjs";
@@ -90,11 +97,58 @@ for (const host of hosts.filter(({ program }) => chosen.length === 0 || chosen.i
       const call = (tool, args) => ({ ...host.callOf(tool), arguments: args });
       const model = new ScriptedModel((first) => script({ call, server, host, first }));
       context.after(() => model.close());
-      const printed = await converse(host, server.watched(), await model.listen());
+      const { printed } = await converse(host, server.watched(), await model.listen());
       if (model.failure) throw model.failure;
       assert.ok(model.finished, `The host stopped early:\n${printed}`);
     });
   }
+
+  test(`${host.program}: check starts an entry as it does`, async (context) => {
+    const [report, envFile] = ["report", "variables"].map((name) => join(temporaryFolder(), name));
+    const { command, args } = node(inRepository("testdata/servers/forecaster.mjs"));
+    const inherited = Object.fromEntries(
+      ["PLAIN", "SHOP_TOKEN", "DATABASE_URL", "NODE_PATH", "no_proxy", "LANG", "TZ"].map((name) => [
+        name,
+        "C",
+      ]),
+    );
+    for (const name of [
+      "SSL_CERT_FILE",
+      "NODE_EXTRA_CA_CERTS",
+      "REQUESTS_CA_BUNDLE",
+      "CURL_CA_BUNDLE",
+    ])
+      inherited[name] = "/etc/ssl/certs/ca-certificates.crt";
+    inherited.SSL_CERT_DIR = "/etc/ssl/certs";
+    const env = {
+      OWN: "own",
+      QUOTED: "${SHOP_TOKEN}",
+      PYTHONPATH: "lib",
+      NODE_OPTIONS: "--no-warnings",
+    };
+    writeFileSync(envFile, "FROM_ENTRY=1\n");
+    const watched = ["PWD", "FROM_ENTRY", "FROM_HOME", ...Object.keys({ ...inherited, ...env })];
+    // A confined copy cannot write the report, and check then starts a free one.
+    const script = `env >>${report} && exec ${command} ${args}`;
+    const server = { command: "/bin/sh", args: ["-c", script], env, envFile, cwd: "/usr" };
+    const takeReport = () => {
+      const lines = readFileSync(report, "utf8").split("\n");
+      rmSync(report);
+      return [...new Set(lines)].filter((line) => watched.includes(line.split("=")[0])).sort();
+    };
+
+    const model = new ScriptedModel(function* () {
+      yield { ...host.callOf("forecast"), arguments: {} };
+    });
+    context.after(() => model.close());
+    const { surroundings, file } = await converse(host, server, await model.listen(), {
+      env: inherited,
+      files: { ".gemini/.env": "FROM_HOME=1\n" },
+    });
+    const fromHost = takeReport();
+    execFileSync(understudy().command, ["check", file], surroundings);
+    assert.deepEqual(takeReport(), fromHost);
+  });
 }
 
 test("two hosts share one server", { skip: chosen.length > 0 }, async (context) => {

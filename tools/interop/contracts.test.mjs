@@ -41,8 +41,8 @@ for (const { name, newSession } of eras) {
         await until("the loss", () => !workersOf(session.pid).includes(worker));
       }
       const placed = readFileSync(file, "utf8")
-        .trim()
         .split("\n")
+        .filter((line) => /^".+"$/.test(line))
         .map((line) => JSON.parse(line));
       assert.deepEqual(placed.sort(), ids.sort());
       assert.match(session.log, /was asked about tools\/call place/);

@@ -1,10 +1,11 @@
 // understudy --url, before the official SDKs' HTTP servers and a mock that misbehaves.
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
-import { readFileSync, readdirSync } from "node:fs";
-import { createServer as createSecureServer } from "node:https";
+import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { createSecureServer } from "node:http2";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { temporaryFolder, understudy } from "./harness/commands.mjs";
 import { sessionTest } from "./harness/declare.mjs";
 import { eras } from "./harness/eras.mjs";
@@ -311,7 +312,7 @@ sessionTest(
     misbehave(mock, "write", refuse, refuse);
     const refused = await call(session, "write");
     assert.equal(failureOf(refused).outcome, "not_started");
-    assert.match(texts(refused)[0], /OAuth/);
+    assert.match(texts(refused)[0], /other credentials/);
 
     misbehave(
       mock,
@@ -321,7 +322,7 @@ sessionTest(
     );
     assert.deepEqual(await session.call("read"), ["done"]);
     assert.equal(mock.callsOf("read")[1].headers["x-key"], "hunter-fixed");
-    assert.doesNotMatch(JSON.stringify(elsewhere.seen), /hunter/);
+    assert.doesNotMatch(JSON.stringify(elsewhere.seen), /hunter|session-id/);
 
     const status = await run({ ...command, args: ["status", "--json"] });
     assert.match(status.text, /127.0.0.1/);
@@ -338,8 +339,75 @@ sessionTest(
     ])
       assert.doesNotMatch(kept, /hunter/);
     assert.equal((await run(understudy("trace", "replay", join(folder, "trace")))).status, 0);
+    assert.match((await run(understudy("trace", "show", join(folder, "trace")))).text, /HTTP 307/);
   },
 );
+
+sessionTest("an answer is decoded, and a cookie goes back to its origin alone", async (open) => {
+  const { mock, session } = await openMock(open, "--header", "Cookie: mine=1");
+  const elsewhere = await new MockServer().start();
+  misbehave(
+    mock,
+    "write",
+    (r, { message: { id } }) =>
+      r
+        .writeHead(200, { "Content-Encoding": "gzip", "Set-Cookie": "node=7" })
+        .end(gzipSync(JSON.stringify({ jsonrpc: "2.0", id, result: { content: [] } }))),
+    (r) => r.writeHead(307, { Location: elsewhere.url }).end(),
+  );
+  assert.deepEqual([await session.call("write"), await session.call("write")], [[], ["done"]]);
+  assert.equal(mock.callsOf("write")[1].headers.cookie, "node=7; mine=1");
+  assert.equal(elsewhere.seen[0].headers.cookie, undefined);
+});
+
+test("check has a remedy for each failure, in a file too", async () => {
+  const [mock, closed] = [await new MockServer().start(), await new MockServer().start()];
+  closed.server.close();
+  mock.script = ({ path }, r) =>
+    path === "/page"
+      ? r.end("<html><title>Guest network</title>")
+      : path !== "/mcp" && r.writeHead(Number(path.slice(1))).end();
+  const at = (path) => new URL(path, mock.url).href;
+  for (const [url, told] of [
+    [at("/401"), /Remedy: .*sign/],
+    [at("/404"), /Remedy: .*often .mcp/],
+    [at("/page"), /web page\n.*Guest network\nRemedy: .*sign in first/],
+    [closed.url, /Remedy: check that it is running/],
+  ])
+    assert.match((await run(understudy("check", "--url", url))).text, told);
+
+  const file = join(temporaryFolder(), "servers.json");
+  const checkFile = (entries) => {
+    writeFileSync(
+      file,
+      `{"mcpServers":{${entries.map(([name, url]) => `"${name}":{"url":"${url}"}`)}}}`,
+    );
+    return run(understudy("check", file));
+  };
+  const { status, text } = await checkFile([
+    ["a", closed.url],
+    ["a", mock.url],
+    ["b", at("/401")],
+  ]);
+  assert.equal(status, 0);
+  assert.match(text, /only the last counts[^]*a +skipped.*\na +usable +2 tools.*\nb +reachable/);
+  assert.equal((await checkFile([["a", closed.url]])).status, 1);
+  assert.match((await checkFile([["a", at("/sse")]])).text, /no server was checked/);
+});
+
+test("wrap takes no remote entry that --url would refuse", async () => {
+  const file = join(temporaryFolder(), "servers.json");
+  const mcpServers = {
+    a: { url: "unix:///a" },
+    b: { url: "http://shop.invalid", headers: { Key: "k" } },
+  };
+  writeFileSync(file, JSON.stringify({ mcpServers }));
+  assert.match(
+    (await run(understudy("wrap", "--remote", file))).text,
+    /skipped a.*https:.*\nskipped b.*unencrypted/,
+  );
+  assert.doesNotMatch((await run(understudy("wrap", file))).text, /--remote/);
+});
 
 sessionTest("--idle-stop ends the session, and --lazy opens none", async (open) => {
   const mock = await new MockServer().start();
@@ -370,12 +438,20 @@ test("TLS is verified", async () => {
   ];
   execFileSync("openssl", [...request, "-keyout", key, "-out", cert], { stdio: "ignore" });
   const mock = await new MockServer((listener) =>
-    createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, listener),
+    createSecureServer(
+      { key: readFileSync(key), cert: readFileSync(cert), allowHTTP1: true },
+      listener,
+    ),
   ).start();
   const check = understudy("check", "--url", mock.url.replace("http", "https"));
   assert.match((await run(check)).text, /could not be reached.*certificate/);
   assert.deepEqual(mock.seen, []);
-  assert.match((await run(withVariables(check, { SSL_CERT_FILE: cert }))).text, /read +replayed/);
+  for (const variable of ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"])
+    assert.match((await run(withVariables(check, { [variable]: cert }))).text, /read +replayed/);
+  assert.ok(
+    mock.seen.every(({ headers }) => !headers[":method"]),
+    "no request came over HTTP/2",
+  );
 });
 
 test("a proxy is used, but never for loopback", async () => {

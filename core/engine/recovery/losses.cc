@@ -177,7 +177,7 @@ void OnActiveLost(StepContext& step, const Worker& worker, const Resolution& res
   }
   const bool was_idle = worker.process.exited_cleanly() &&
                         resolution.read() + resolution.pings == 0 &&
-                        !HasSubscriptions(engine.restore_log);
+                        !HasResourceSubscriptions(engine.restore_log);
   if (was_idle) NoteReplacement(step, worker, Cat(exit_reason, " and was restarted"));
   if (was_idle && resolution.unread == 0) {
     engine.workers.Stop(/*gave_up=*/false);

@@ -142,7 +142,8 @@ void Activate(StepContext& step, Worker& worker) {
   engine.workers.Promote(worker, step.now);
   engine.restore_log.OnRestored();
   engine.failures.OnServing();
-  step.Log(Occurrence::kWorkerActivated, worker, Cat("is serving ", worker.generation.label()));
+  step.Log(Occurrence::kWorkerActivated, worker,
+           Cat(worker.loaded() ? "is serving " : "will serve ", worker.generation.label()));
 
   LoseSetups(step, worker);
   if (engine.stand_in.active()) {

@@ -16,9 +16,14 @@ std::string WordsOfServer(const event::RequestFailed& failed) {
   return failed.detail.empty() ? "" : Cat("It said: ", failed.detail);
 }
 
+std::string RemedyOf(const event::RequestFailed& failed) {
+  return failed.remedy.empty() ? "" : Cat(": ", failed.remedy);
+}
+
 Failure NotTaken(Failure::Reason reason, const event::RequestFailed& failed,
                  std::string_view more = {}) {
-  Failure failure = Failure::NotStarted(reason, Cat("The server ", failed.why, more));
+  Failure failure =
+      Failure::NotStarted(reason, Cat("The server ", failed.why, more, RemedyOf(failed)));
   failure.output = WordsOfServer(failed);
   return failure;
 }
@@ -62,12 +67,15 @@ void OnCallFailed(StepContext& step, Worker& worker, const RequestId& id,
     if (call.request->version && !worker.tools.WasFreshAt(step.now)) worker.tools.Refresh();
     // An opening has no budget of replays, so time must end it.
     if (!failure || call.request->method != Method::kInitialize)
-      return ResolveCutCall(step, worker, std::move(running), failed.why, WordsOfServer(failed));
-    return Fail(step, call, Failure::Unknown(Failure::Reason::kWorkerLost, failure->what));
+      return ResolveCutCall(step, worker, std::move(running), failed.why + RemedyOf(failed),
+                            WordsOfServer(failed));
+    Failure unknown = Failure::Unknown(Failure::Reason::kWorkerLost, failure->what);
+    unknown.output = failure->output;
+    return Fail(step, call, unknown);
   }
   if (failure) {
     step.Log(Occurrence::kCallsSettled, worker,
-             Cat(failed.why, ", so ", LabelOf(call.request), " has failed"));
+             Cat(failed.why, ", so ", LabelOf(call.request), " has failed", RemedyOf(failed)));
     return Fail(step, call, *failure);
   }
   if (failed.fate == Fate::kStaleHeaders) worker.tools.OnChangeAnnounced(step.now);
@@ -77,7 +85,8 @@ void OnCallFailed(StepContext& step, Worker& worker, const RequestId& id,
 
 void OnCandidateFailed(StepContext& step, Worker& worker, const event::RequestFailed& failed) {
   Engine& engine = step.engine;
-  FailCandidate(step, worker, failed.why);
+  if (!failed.detail.empty()) worker.output.Append(failed.detail + "\n");
+  FailCandidate(step, worker, failed.why + RemedyOf(failed));
   const bool is_hopeless =
       failed.fate == Fate::kRefused || failed.retry_after > LongestThrottle(step.settings);
   if (!is_hopeless || !engine.workers.in<service::Recovering, service::BackingOff>() ||
@@ -109,13 +118,16 @@ void OnRequestFailed(StepContext& step, Worker& worker, const event::RequestFail
   const bool is_final = failed.fate == Fate::kRefused;
   worker.cancelled.OnOutput(step.attended_now(), step.settings);  // It is not hung.
 
-  if (failed.fate == Fate::kThrottled) {
-    if (failed.retry_after <= LongestThrottle(step.settings))
-      engine.holdoff.Begin(step.now, failed.retry_after);
-  } else if (!is_final && !failed.ends_session && worker.active()) {
+  const bool asks_for_pause = failed.fate == Fate::kThrottled || failed.retry_after > 0s;
+  if (!is_final && asks_for_pause && failed.retry_after <= LongestThrottle(step.settings)) {
+    engine.holdoff.Begin(step.now, failed.retry_after);
+  } else if (!is_final && failed.fate != Fate::kThrottled && !failed.ends_session &&
+             worker.active()) {
     engine.holdoff.Begin(step.now, {});
   }
 
+  // Or a call that follows one of them up would be sent to this session again and again.
+  if (failed.ends_session) engine.open_work.Forget(worker.id);
   if (worker.candidate() != nullptr &&
       (failed.ends_session ||
        (IsOurs(worker, id) && (!is_final || worker.candidate()->in<stage::Initializing>()))))

@@ -65,11 +65,12 @@ bool OnNotification(StepContext& step, Worker& worker, const Frame& notification
       return serves && OnProgress(step, worker, notification);
     case Method::kToolsChanged:
       worker.tools.OnChangeAnnounced(step.now);
-      return speaks_for_session;
+      return speaks_for_session && engine.announcements.Admit(notification, step.now);
     case Method::kPromptsChanged:
       worker.prompts.OnChangeAnnounced(step.now);
-      return speaks_for_session;
+      return speaks_for_session && engine.announcements.Admit(notification, step.now);
     case Method::kResourcesChanged:
+      return speaks_for_session && engine.announcements.Admit(notification, step.now);
     case Method::kResourceUpdated:
       return speaks_for_session;
     case Method::kTaskStatus:
@@ -87,6 +88,9 @@ void OnFrame(StepContext& step, Worker& worker, const Frame& frame) {
   if (frame.is_response() && !frame->id.valid()) {
     OnNamelessResponse(step, worker, frame);
   } else if (frame.is_response()) {
+    // A client must hear of what a call has changed before it has that call's answer.
+    if (step.engine.announcements.deadline() && step.engine.in_flight.Has(frame->id))
+      PassOnAnnouncements(step);
     OnWorkerResponse(step, worker, frame);
   } else if (frame->kind == FrameKind::kRequest) {
     OnWorkerRequest(step, worker, frame);
@@ -178,6 +182,13 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
       [&](Blank) { noise(); });
   worker.cancelled.OnOutput(step.attended_now(), step.settings);
   worker.silence.Restart(step.attended_now());
+}
+
+void PassOnAnnouncements(StepContext& step) {
+  for (const Frame& held : step.engine.announcements.Take(step.now)) {
+    if (!held->subscription || step.engine.IsClientId(RequestId(held->subscription)))
+      step.SendToClient(held.text());
+  }
 }
 
 void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,

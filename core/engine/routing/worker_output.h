@@ -10,4 +10,7 @@ void OnWorkerLine(StepContext& step, Worker& worker, const event::WorkerLine& ou
 void OnWorkerStderr(StepContext& step, Worker& worker, const SharedText& lines,
                     const std::optional<SharedText>& unmasked);
 
+// The last list_changed of each kind that a burst has held back.
+void PassOnAnnouncements(StepContext& step);
+
 }  // namespace understudy

@@ -107,6 +107,15 @@ TEST_F(ProcessTreeTest, KillTreeEndsEverythingAfterACrashAndAfterOurOwnDeath) {
   for (const pid_t pid : second) AwaitGone(pid);
 }
 
+TEST_F(ProcessTreeTest, KillTreeWorksUnderALimitOnLocks) {
+  Command command = Understudy(Words{"--kill-tree", "--"} + Server());
+  command.arguments = Words{"/usr/bin/prlimit", "--locks=100"} + command.arguments;
+  Session& session = Open(command);
+  const std::vector<pid_t> detached = Detach(session);
+  CrashWorker(session);
+  for (const pid_t pid : detached) AwaitGone(pid);
+}
+
 TEST_F(ProcessTreeTest, OnStopRunsOnceForEachWorkerUnderItsName) {
   Session& session = Start(on_stop_);
   const std::string first = NameOfWorker(session);

@@ -69,6 +69,12 @@ TEST_F(CheckTest, LesserProblemsExit0) {
   ExpectProblem(Words{"--"} + Server({"lock=" + state_folder() + ".lock"}), 0, "second_copy",
                 "--exclusive");
   ExpectProblem(ServerAfter(": docker run -i --rm image"), 0, "container", "without --init,");
+  ExpectProblem(ServerAfter(": docker run -i --init --rm --name db image"), 0, "container",
+                "fixed --name");
+  ExpectProblem(
+      Words{"--", "/bin/sh", "-c", R"("$@" | sed -u 's/"tools":\[/"nextCursor":null,&/')", "sh"} +
+          Server(),
+      0, "listing", "nextCursor");
 }
 
 TEST_F(CheckTest, RemediesRemoveTheirProblems) {
@@ -196,7 +202,7 @@ TEST_F(WrapTest, CheckTakesEachEntryInItsOwnSurroundings) {
       Quote(ServerPath()) + "]";
   folder().Write("servers.json", R"({"good": {"cwd": "sub", "env": {"KEY": "${OUTER}"}, )" +
                                      script + R"(}, "bad": {)" + script +
-                                     R"(}, "web": {"url": "https://example.com"}})");
+                                     R"(}, "web": {"url": "https://shop.invalid/sse"}})");
   for (const bool wrapped : {false, true}) {
     SCOPED_TRACE(wrapped);
     const Outcome outcome = Run({"check", "servers.json"}, {"OUTER=k"});

@@ -78,6 +78,29 @@ TEST_F(SurroundingsTest, AFullStdoutIsAFailure) {
   }
 }
 
+TEST_F(SurroundingsTest, TooFewDescriptorsAreNamed) {
+  for (const char* limit : {"--nofile=6", "--nofile=16"}) {
+    Command command = Understudy(Words{"--"} + Server());
+    command.arguments = Words{"/usr/bin/prlimit", limit} + command.arguments;
+    const Outcome outcome = RunToEnd(command);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.errors, HasSubstr("ulimit -n"));
+  }
+}
+
+TEST_F(SurroundingsTest, AServerThatDropsALineWhichCameWithAnotherRecovers) {
+  // It takes one line of each read.
+  const std::string reader =
+      R"(while piece=$(dd bs=65536 count=1 status=none) && [ -n "$piece" ]; do
+           printf '%s\n' "$piece" | head -n 1; done)";
+  Session& session = Open(Understudy(
+      Words{"--", "/bin/bash", "-c",
+            "if ! mkdir started; then exec < <(" + reader + R"(); fi; exec "$@")", "sh"} +
+      Server()));
+  CrashWorker(session);
+  EXPECT_TRUE(Succeeded(session.Call("read")));
+}
+
 TEST_F(SurroundingsTest, TheWorkersOwnPathIsSearched) {
   folder().WriteProgram("bin/only-here", "#!/bin/sh\nexec \"$@\"\n");
   folder().Write("settings.json",

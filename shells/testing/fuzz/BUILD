@@ -63,6 +63,7 @@ cc_library(
         "//core",
         "//core/base",
         "//core/laws",
+        "//core/link",
         "//core/wire",
         "//shells/testing/sim",
     ],

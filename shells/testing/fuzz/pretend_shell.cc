@@ -15,8 +15,12 @@ namespace understudy::fuzz {
 PretendShell::PretendShell(Settings settings)
     : settings_(std::move(settings)), state_(settings_), laws_(settings_) {}
 
-void PretendShell::Emit(decltype(Event::what) what) {
+void PretendShell::Emit(Event::What what) {
   if (exited_) return;
+  constexpr size_t kMostEvents = 20'000;
+  if (events_.size() == kMostEvents)
+    throw std::runtime_error("The session goes round in circles:\n" +
+                             sim::Transcript(settings_, events_, 12));
   const Event& event = events_.emplace_back(Event{now_, std::move(what)});
   std::vector<Action> actions;
   try {
@@ -31,6 +35,36 @@ void PretendShell::Emit(decltype(Event::what) what) {
 }
 
 void PretendShell::ExpectRest() { ExpectNone(laws_.CheckAtRest()); }
+
+void PretendShell::TellLink(WorkerId id, ExchangeId exchange, decltype(link::Input::what) what) {
+  if (!workers.contains(id)) return;
+  Worker& worker = workers.at(id);
+  if (Is<link::Refused, link::Ended>(what)) worker.requests.erase(exchange);
+  worker.link.value().Receive({now_, exchange, std::move(what)});
+  AdvanceLinks();
+}
+
+void PretendShell::AdvanceLinks() {
+  for (auto place = workers.begin(); place != workers.end();) {
+    auto& [id, worker] = *place;
+    if (!worker.link) return;
+    if (!std::exchange(worker.spawned, true)) Emit(event::WorkerSpawned{id});
+    if (IsDue(worker.link->deadline(), now_)) worker.link->Receive({now_, {}, link::Tick{}});
+    for (link::Order& order : worker.link->TakeOrders()) {
+      worker.requests.erase(order.exchange);
+      if (auto* request = std::get_if<link::Request>(&order.what))
+        worker.requests.emplace(order.exchange, std::move(*request));
+    }
+    std::optional<Event::What> event = worker.link->TakeEvent();
+    if (!event) {
+      ++place;
+      continue;
+    }
+    if (worker.link->gone()) workers.erase(place);
+    Emit(*std::move(event));
+    place = workers.begin();
+  }
+}
 
 void PretendShell::Wait(Duration duration) {
   const Deadline deadline = state_.deadline();
@@ -53,8 +87,15 @@ void PretendShell::Note(const Action& action) {
     std::erase_if(frames, [](const Frame& frame) { return frame->kind != FrameKind::kRequest; });
     return frames;
   };
+  if (const auto worker = workers.find(WorkerOf(action).value_or(WorkerId{}));
+      worker != workers.end() && worker->second.link)
+    return worker->second.link->Perform(action);
   Match(
-      action, [&](const action::StartWorker& start) { workers[start.worker] = {}; },
+      action,
+      [&](const action::StartWorker& start) {
+        workers[start.worker] = {};
+        if (settings_.remote) workers[start.worker].link.emplace(start.worker);
+      },
       [&](const action::SendToWorker& send) {
         Worker& worker = workers.at(send.worker);
         worker.sent += ByteCount{send.line.size() + 1};

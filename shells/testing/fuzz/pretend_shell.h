@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/laws/law_checker.h"
+#include "core/link/link.h"
 #include "core/step.h"
 #include "core/wire/decoder.h"
 
@@ -26,13 +27,19 @@ class PretendShell {
     ByteCount sent;
     ByteCount read;  // At least: it has answered what lies before.
     std::vector<Request> unanswered;
+    // Of a remote worker, whose events are all its link's.
+    std::optional<link::Link> link;
+    std::map<ExchangeId, link::Request> requests;
   };
 
   explicit PretendShell(Settings settings);
 
   // Throws, with a transcript of the shrunk session, if the step breaks a law.
-  void Emit(decltype(Event::what) what);
+  void Emit(Event::What what);
   void ExpectRest();
+  // Emits all that follows from it, in that worker's link or any other.
+  void TellLink(WorkerId id, ExchangeId exchange, decltype(link::Input::what) what);
+  void AdvanceLinks();
 
   // Never past the core's deadline, which gets its tick.
   void Wait(Duration duration);

@@ -48,6 +48,11 @@ Settings ChooseSettings(Choices& choices) {
   if (choices.OneIn(4)) settings.max_queue = 2;
   if (choices.OneIn(8)) settings.max_retained = {500};
   settings.turns = choices.OneIn(2);
+  if (!choices.OneIn(4)) return settings;
+  settings.remote = true;
+  settings.watches = settings.builds = settings.follows_channel = settings.exclusive =
+      settings.container = settings.standby = settings.runs_on_stop = false;
+  settings.max_memory.reset();
   return settings;
 }
 
@@ -88,6 +93,7 @@ class Session {
   }
 
   void Move() {
+    shell_.AdvanceLinks();
     const size_t kind = choices_.Below(16);
     if (kind < 4) return Cooperate(choices_);
     if (kind < 9) return FromClient(ClientMessage(choices_, modern_), choices_.OneIn(32));
@@ -128,10 +134,17 @@ class Session {
     for (const Frame& callback : std::exchange(shell_.callbacks, {})) {
       FromClient(ClientAnswerTo(callback, choices));
     }
+    shell_.AdvanceLinks();
     std::vector<WorkerId> ids;
     for (const auto& [id, worker] : shell_.workers) ids.push_back(id);
     for (const WorkerId id : ids) {
+      if (!shell_.workers.contains(id)) continue;
       Worker& worker = shell_.workers.at(id);
+      if (worker.link) {
+        for (const auto& [exchange, request] : std::map(worker.requests))
+          Serve(id, exchange, request, choices);
+        continue;
+      }
       if (!std::exchange(worker.spawned, true)) shell_.Emit(event::WorkerSpawned{id, 100});
       if (worker.killed) {
         EndWorker(id, choices);
@@ -147,6 +160,8 @@ class Session {
       case 1:
         return shell_.Emit(event::FileChanged{Cat("src/", choices_.Below(2)), choices_.OneIn(8)});
       case 2:
+        if (choices_.OneIn(8)) return shell_.Emit(event::ParentEnded{});
+        if (choices_.OneIn(8)) return shell_.Emit(event::SessionResumed{});
         return shell_.Emit(event::ChannelChanged{});
       case 3:
         return shell_.Emit(event::ClientBackpressure{choices_.OneIn(2)});
@@ -162,8 +177,56 @@ class Session {
     }
   }
 
+  void Serve(WorkerId id, ExchangeId exchange, const link::Request& request, Choices& choices) {
+    const Line line = shell_.LineFrom(Decoder::Source::kWorker, request.body.view(), false);
+    const auto* message = std::get_if<Frame>(&line.content);
+    if (request.method == "GET") return shell_.TellLink(id, exchange, link::Refused{405});
+    shell_.TellLink(id, exchange, link::Opened{choices.OneIn(2), choices.OneIn(4) ? "" : "s"});
+    if (message != nullptr && (*message)->kind == FrameKind::kRequest) {
+      const std::string answer = WorkerAnswerTo(*message, choices);
+      shell_.TellLink(
+          id, exchange,
+          link::Received{shell_.LineFrom(Decoder::Source::kWorker, answer, choices.OneIn(32))});
+      if ((*message)->method == Method::kListen) return;
+    }
+    shell_.TellLink(id, exchange, link::Ended{});
+  }
+
+  decltype(link::Input::what) ChooseHttpNews() {
+    switch (choices_.Below(4)) {
+      case 0:
+        return link::Opened{choices_.OneIn(2), choices_.Among({"s", ""})};
+      case 1: {
+        const std::string text = WorkerMessage(choices_, modern_);
+        return link::Received{shell_.LineFrom(Decoder::Source::kWorker, text, choices_.OneIn(32))};
+      }
+      case 2:
+        return link::Ended{static_cast<link::Ended::How>(1 + choices_.Below(4)),
+                           "failed",
+                           {},
+                           choices_.Among<std::optional<std::string>>({std::nullopt, "1", "2"}),
+                           choices_.Among<Timeout>({std::nullopt, 1s})};
+      default:
+        return link::Refused{
+            .status = choices_.Among({404, 307, 400, 401, 408, 409, 429, 503}),
+            .body = choices_.Among(
+                {"", "Session not found",
+                 R"({"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"session"}})"}),
+            .retry_after = choices_.Among<Duration>({0s, 1s, 1h}),
+            .has_challenge = choices_.OneIn(2),
+            .can_renew = choices_.OneIn(2),
+            .redirection = link::Redirection{choices_.Among({"", "abroad"})}};
+    }
+  }
+
   void MoveWorker(WorkerId id) {
     Worker& worker = shell_.workers.at(id);
+    if (worker.link) {
+      if (worker.requests.empty()) return;
+      const auto place = static_cast<ptrdiff_t>(choices_.Below(worker.requests.size()));
+      const ExchangeId exchange = std::next(worker.requests.begin(), place)->first;
+      return shell_.TellLink(id, exchange, ChooseHttpNews());
+    }
     if (!std::exchange(worker.spawned, true)) {
       if (!choices_.OneIn(4)) return shell_.Emit(event::WorkerSpawned{id, 100});
       shell_.workers.erase(id);

@@ -125,7 +125,7 @@ absl::Status EventParser::Play(std::string_view line) {
   return World(words);
 }
 
-Stage& EventParser::stage() { return stage_ ? *stage_ : stage_.emplace(settings_); }
+Stage& EventParser::stage() { return stage_ ? *stage_ : stage_.emplace(settings_, has_links_); }
 
 absl::Status EventParser::Configure(Words words) {
   if (stage_) return absl::InvalidArgumentError("settings come before all events");
@@ -134,6 +134,9 @@ absl::Status EventParser::Configure(Words words) {
     const auto [name, value] = words.TakeAssignment();
     if (name == "declared") {
       declared_ = true;
+    } else if (name == "http") {
+      has_links_ = true;
+      fields["url"] = {"u"};
     } else if (name == "setters") {
       setters_ = true;
     } else {
@@ -194,6 +197,7 @@ absl::Status EventParser::Worker(Words words) {
     return absl::OkStatus();
   }
   if (!stage().has_started(id)) return absl::InvalidArgumentError("that worker was not started");
+  if (words.Take("http")) return stage().PlayHttp(id, words) ? absl::OkStatus() : NotUnderstood();
   if (words.Take("opens")) return Open(id, words);
   const std::optional<std::string> bytes = ReadMessage(stage().worker(id).inbox, words);
   if (!bytes) return WorkerProcess(id, words);
@@ -212,6 +216,8 @@ absl::Status EventParser::WorkerProcess(WorkerId id, Words words) {
   if (words.Take("crashes")) {
     status = ReadUnread(words, worker);
     stage().Play(event::WorkerExited{id, /*code=*/1});
+  } else if (words.Take("is terminated")) {
+    stage().Play(event::WorkerExited{id, /*code=*/0, static_cast<int>(Signal::kTerminate)});
   } else if (words.Take("exits")) {
     const int code = ToNumber(words.Take());
     const bool left_children = words.Take("leaving children");

@@ -36,6 +36,7 @@ class EventParser {
   std::optional<Stage> stage_;
   bool declared_ = false;
   bool setters_ = false;
+  bool has_links_ = false;
   bool modern_ = false;  // Then the client's requests carry $meta.
   Ticket last_ticket_{};
 };

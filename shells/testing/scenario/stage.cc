@@ -58,7 +58,7 @@ void Stage::Play(Happening happening) {
 }
 
 void Stage::PlayPending() {
-  for (; !pending_.empty(); pending_.pop_front()) {
+  for (; !pending_.empty() || AdvanceLinks(); pending_.pop_front()) {
     const Event event{now_, pending_.front()};
     if (const auto* exit = std::get_if<event::WorkerExited>(&event.what)) {
       worker(exit->worker).exited = true;
@@ -75,10 +75,13 @@ void Stage::PlayPending() {
 void Stage::Advance(Duration duration) {
   const Instant start = now_;
   // A deadline that its tick leaves due breaks a law, and would keep this loop from ending.
-  for (Deadline due = state_.deadline(); IsDue(due, start + duration) && violations_.empty();
-       due = state_.deadline()) {
+  for (Deadline due = NextDeadline(); IsDue(due, start + duration) && violations_.empty();
+       due = NextDeadline()) {
     now_ = std::max(now_, due.value_or(now_));
     untold_delay_ = now_ - start;
+    for (auto& [id, staged] : workers_) {
+      if (staged.link) staged.link->link().Receive({now_, {}, link::Tick{}});
+    }
     Play(event::Tick{});
   }
   untold_delay_.reset();
@@ -95,7 +98,8 @@ void Stage::ClientWrites(std::string_view bytes) {
 void Stage::WorkerWrites(WorkerId id, std::string_view bytes) {
   for (Line& line : Decode(bytes, Decoder::Source::kWorker, settings_.max_frame)) {
     NoteAnswer(worker(id).inbox, line);
-    Play(event::WorkerLine{id, std::move(line)});
+    worker(id).link ? worker(id).link->Write(now_, line)
+                    : Play(event::WorkerLine{id, std::move(line)});
   }
   ExitIfDone(id);
   PlayPending();
@@ -105,18 +109,57 @@ std::string Stage::TakeActions() { return std::exchange(actions_, {}); }
 
 std::vector<laws::Violation> Stage::TakeViolations() { return std::exchange(violations_, {}); }
 
-void Stage::Perform(const Action& action) {
-  if (!IsRoutine(action)) {
-    if (untold_delay_) actions_ += Cat("after ", Spell(*untold_delay_), ":\n");
-    untold_delay_.reset();
-    actions_ += Cat(SpellAction(action), "\n");
+bool Stage::PlayHttp(WorkerId id, Words words) {
+  const bool is_understood = worker(id).link && worker(id).link->Play(now_, words);
+  PlayPending();
+  return is_understood;
+}
+
+bool Stage::AdvanceLinks() {
+  for (auto& [id, staged] : workers_) {
+    if (!staged.link) continue;
+    for (const std::string& request : staged.link->TakeRequests(now_, staged.scripted)) {
+      if (!staged.opening || request.starts_with("POST call"))
+        Show(Cat("link ", NumberOf(id), " ", request));
+    }
+    if (std::optional<Happening> event = staged.link->link().TakeEvent()) {
+      pending_.push_back(*std::move(event));
+      return true;
+    }
   }
+  return false;
+}
+
+Deadline Stage::NextDeadline() {
+  Deadline earliest = state_.deadline();
+  for (auto& [id, staged] : workers_) {
+    if (staged.link) KeepEarliest(earliest, staged.link->link().deadline());
+  }
+  return earliest;
+}
+
+void Stage::Show(std::string_view line) {
+  if (untold_delay_) actions_ += Cat("after ", Spell(*untold_delay_), ":\n");
+  untold_delay_.reset();
+  actions_ += Cat(line, "\n");
+}
+
+void Stage::Perform(const Action& action) {
+  if (has_links_ &&
+      Is<action::SendToWorker, action::CloseWorkerInput, action::SignalWorker>(action)) {
+    StagedWorker& staged = worker(WorkerOf(action).value());
+    if (const auto* send = std::get_if<action::SendToWorker>(&action))
+      staged.inbox.Receive(send->line);
+    return staged.link.value().link().Perform(action);
+  }
+  if (!IsRoutine(action)) Show(SpellAction(action));
   Match(
       action, [&](const action::SendToClient& send) { client_.Receive(send.line); },
       [&](const action::SendToWorker& send) { worker(send.worker).inbox.Receive(send.line); },
       [&](const action::StartWorker& start) {
         last_started_ = start.worker;
-        if (!worker(start.worker).scripted)
+        if (has_links_) worker(start.worker).link.emplace(start.worker);
+        if (has_links_ || !worker(start.worker).scripted)
           pending_.emplace_back(event::WorkerSpawned{start.worker});
       },
       [&](const action::CloseWorkerInput& close) {

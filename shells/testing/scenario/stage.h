@@ -14,10 +14,11 @@
 
 #include "core/laws/law_checker.h"
 #include "core/step.h"
+#include "shells/testing/scenario/staged_link.h"
 
 namespace understudy::scenario {
 
-using Happening = decltype(Event::what);
+using Happening = Event::What;
 
 // What the core has sent to the client or to a worker.
 struct Inbox {
@@ -37,6 +38,7 @@ struct StagedWorker {
   std::optional<ByteCount> Unread() const;
 
   Inbox inbox;
+  std::optional<StagedLink> link;
   std::optional<ByteCount> stops_reading_at;
   bool leaves_a_reader = false;
   bool input_closed = false;
@@ -47,8 +49,9 @@ struct StagedWorker {
 
 class Stage {
  public:
-  explicit Stage(const Settings& settings)
-      : settings_(settings), state_(settings), laws_(settings) {}
+  // With `has_links`, a remote worker is a real link, and the scenario plays its server.
+  Stage(const Settings& settings, bool has_links)
+      : has_links_(has_links), settings_(settings), state_(settings), laws_(settings) {}
 
   // Also plays the routine events that follow from it.
   void Play(Happening happening);
@@ -59,6 +62,7 @@ class Stage {
   // Cuts and decodes `bytes` as the shell would.
   void ClientWrites(std::string_view bytes);
   void WorkerWrites(WorkerId id, std::string_view bytes);
+  bool PlayHttp(WorkerId id, Words words);
 
   const Settings& settings() const { return settings_; }
   Inbox& client() { return client_; }
@@ -72,9 +76,14 @@ class Stage {
  private:
   void PlayPending();
   void Perform(const Action& action);
+  void Show(std::string_view line);
+  // Returns whether one of them had an event.
+  bool AdvanceLinks();
+  Deadline NextDeadline();
   void ExitIfDone(WorkerId id);
   bool IsRoutine(const Action& action);
 
+  bool has_links_;
   Settings settings_;
   State state_;
   laws::LawChecker laws_;

@@ -18,6 +18,7 @@ unity_library(
         "world/publisher.cc",
         "world/scenario.cc",
         "world/server.cc",
+        "world/site.cc",
         "world/witness.cc",
         "world/world.cc",
     ],
@@ -32,6 +33,7 @@ unity_library(
         "world/random.h",
         "world/scenario.h",
         "world/server.h",
+        "world/site.h",
         "world/witness.h",
         "world/world.h",
     ],
@@ -41,6 +43,7 @@ unity_library(
         "//core/base",
         "//core/json",
         "//core/laws",
+        "//core/link",
         "//core/wire",
     ],
 )

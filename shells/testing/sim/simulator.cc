@@ -13,6 +13,7 @@
 #include "shells/testing/sim/world/client.h"
 #include "shells/testing/sim/world/process.h"
 #include "shells/testing/sim/world/publisher.h"
+#include "shells/testing/sim/world/site.h"
 #include "shells/testing/sim/world/witness.h"
 
 namespace understudy::sim {
@@ -127,6 +128,8 @@ class Simulation {
   }
 
   void Perform(const Action& action) {
+    const auto site = sites_.find(WorkerOf(action).value_or(WorkerId{}));
+    if (site != sites_.end() && !Is<action::Log>(action)) return site->second.Perform(action);
     Match(
         action,
         [&](const action::SendToClient& send) {
@@ -137,6 +140,10 @@ class Simulation {
         [&](const action::StartWorker& start) {
           const Generation generation = publisher_.GenerationFor(start.release);
           if (generation.flaw != Flaw::kNone) witness_.OnBrokenCodeStarted();
+          if (world_.scenario().settings.remote) {
+            sites_.try_emplace(start.worker, world_, witness_, start.worker, generation);
+            return;
+          }
           processes_[start.worker] = std::make_unique<Process>(
               world_, witness_, disk_, start.worker, generation, start.trial);
         },
@@ -197,6 +204,7 @@ class Simulation {
   Client client_{world_, witness_};
   Publisher publisher_{world_};
   std::map<WorkerId, std::unique_ptr<Process>> processes_;
+  std::map<WorkerId, Site> sites_;
   State state_{world_.scenario().settings};
   LawChecker checker_{world_.scenario().settings};
   Run run_;

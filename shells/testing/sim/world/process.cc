@@ -203,42 +203,11 @@ void Process::Read() {
   const Frame frame = std::move(input_.front());
   input_.pop_front();
   bytes_read_ += frame.size().value + 1;
-  if (!FailRequest(frame)) {
-    witness_.OnRead(id_, frame);
-    server_.Receive(frame);
-  }
+  witness_.OnRead(id_, frame);
+  server_.Receive(frame);
   if (world_.Strikes(Fault::kHang)) Freeze(world_.Stall());
   if (reported_backlog_ > 0) ReportSoon();
   ReadSoon();
-}
-
-// Returns whether the frame never gets to the server, or its answer never gets back.
-bool Process::FailRequest(const Frame& frame) {
-  using Fate = event::RequestFailed::Fate;
-  if (!world_.scenario().settings.remote || frame->kind != FrameKind::kRequest) return false;
-  const auto cancels_it = [&](const Frame& later) {
-    return later->method == Method::kCancelled && RequestId(later->body["requestId"]) == frame->id;
-  };
-  if (std::ranges::any_of(input_, cancels_it)) return session_ended_;
-  if (!session_ended_ && !world_.Strikes(Fault::kFailsRequest)) return false;
-  Random& random = world_.random();
-  const Fate fate =
-      session_ended_ ? Fate::kSessionUnknown
-                     : random.OneOf({Fate::kUnreachable, Fate::kSessionUnknown, Fate::kThrottled,
-                                     Fate::kStaleHeaders, Fate::kRefused, Fate::kCut, Fate::kCut});
-  session_ended_ = fate == Fate::kSessionUnknown || frame->method == Method::kInitialize ||
-                   (fate == Fate::kUnreachable && random.Percent(50));
-  if (fate == Fate::kCut) witness_.OnRead(id_, frame);
-  ++world_.tally()[fate == Fate::kCut ? "request cut" : "request not started"];
-  const event::RequestFailed failed{
-      .worker = id_,
-      .id = std::string(frame->id_text.text()),
-      .fate = fate,
-      .ends_session = session_ended_,
-      .why = "failed",
-      .retry_after = fate == Fate::kThrottled ? random.OneOf<Duration>({0s, 1s, 1h}) : 0s};
-  world_.Emit(failed);
-  return true;
 }
 
 // Returns whether the worker will read no more.

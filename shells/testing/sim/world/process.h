@@ -44,7 +44,6 @@ class Process : private Server::Host {
   void Spawn(Flaw flaw);
   void ReadSoon();
   void Read();
-  bool FailRequest(const Frame& frame);
   bool Misbehave();
   void Load();
   // Runs its exit handlers first.
@@ -70,7 +69,6 @@ class Process : private Server::Host {
 
   Instant started_at_ = world_.now();
   std::optional<Instant> asked_to_stop_at_;
-  bool session_ended_ = false;
   bool loaded_ = false;
   bool exiting_ = false;
   bool child_saves_ = false;

@@ -272,6 +272,10 @@ void Server::Refuse(const Frame& request, int code) {
 
 void Server::Respond(const Frame& request, std::string_view member) {
   running_.erase(request->id);
+  host_.Answering(request->id, [&] { PrintResponse(request, member); });
+}
+
+void Server::PrintResponse(const Frame& request, std::string_view member) {
   const JsonView asked = request->id_text;
   const std::string id = world_.scenario().stringifies_ids && request->method != Method::kListen
                              ? Quote(asked.text())

@@ -23,6 +23,8 @@ class Server {
    public:
     virtual ~Host() = default;
     virtual void Print(std::string line) = 0;
+    // All that `print` prints is meant as the answer to that request.
+    virtual void Answering(const RequestId& /*id*/, const std::function<void()>& print) { print(); }
     virtual void Crash() = 0;
     virtual void Complain(std::string line) = 0;  // On stderr.
 
@@ -65,6 +67,7 @@ class Server {
   void Answer(const Frame& request, std::string_view members);
   void Refuse(const Frame& request, int code);
   void Respond(const Frame& request, std::string_view member);
+  void PrintResponse(const Frame& request, std::string_view member);
   void LoseAnswer(const std::string& line, std::string_view id);
   void Notify(std::string_view method, std::string_view params);
   void Announce(std::string_view method, std::string_view members);

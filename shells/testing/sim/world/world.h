@@ -61,7 +61,7 @@ class World {
   void AdvanceTo(Instant instant);
 
   // The core learns of it once the present chore is done, and before the next.
-  void Emit(decltype(Event::what) what) { emitted_.push_back({now_, std::move(what)}); }
+  void Emit(Event::What what) { emitted_.push_back({now_, std::move(what)}); }
   std::optional<Event> TakeEvent();
 
   // A peer's line as a shell would report it, cut down to its outline if it is over the limit.
