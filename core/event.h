@@ -44,6 +44,9 @@ struct ParentEnded {};
 // The session has been opened again from what an earlier process had left of it.
 struct SessionResumed {};
 
+// The user has signed in to the remote server, since a request failed for want of that.
+struct SignedIn {};
+
 // Answers WantTurn.
 struct TurnGranted {};
 
@@ -203,16 +206,15 @@ struct RolloverRequested {
 }  // namespace event
 
 struct Event {
-  using What =
-      std::variant<event::Started, event::Tick, event::ClientLine, event::ClientInputEnded,
-                   event::ClientBackpressure, event::ShutdownRequested, event::WorkerSpawned,
-                   event::SpawnFailed, event::WorkerLine, event::WorkerStderr, event::WorkerBacklog,
-                   event::WorkerObserved, event::WorkerInputBroken, event::WorkerOutputEnded,
-                   event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
-                   event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
-                   event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
-                   event::OnStopFinished, event::RequestFailed, event::SessionResumed,
-                   event::TurnGranted, event::RivalWrote, event::DiskWritesCounted>;
+  using What = std::variant<
+      event::Started, event::Tick, event::ClientLine, event::ClientInputEnded,
+      event::ClientBackpressure, event::ShutdownRequested, event::WorkerSpawned, event::SpawnFailed,
+      event::WorkerLine, event::WorkerStderr, event::WorkerBacklog, event::WorkerObserved,
+      event::WorkerInputBroken, event::WorkerOutputEnded, event::WorkerExited, event::WorkerGone,
+      event::FileChanged, event::BuildFinished, event::ChannelChanged, event::ChannelRead,
+      event::SnapshotLoaded, event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
+      event::OnStopFinished, event::RequestFailed, event::SessionResumed, event::TurnGranted,
+      event::RivalWrote, event::DiskWritesCounted, event::SignedIn>;
 
   Instant at;  // Never before the previous event's.
   What what;

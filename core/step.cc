@@ -44,6 +44,7 @@ class Router {
   void operator()(const event::ClientLine& input) { OnClientLine(step_, input.line); }
   void operator()(event::ClientInputEnded) { OnClientInputEnded(step_); }
   void operator()(event::SessionResumed) { OnSessionResumed(step_); }
+  void operator()(event::SignedIn) { OnSignedIn(step_); }
   void operator()(event::TurnGranted) {
     if (step_.engine.turns.asked()) step_.engine.turns.OnGranted(step_.now);
   }

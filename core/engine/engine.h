@@ -31,6 +31,7 @@
 #include "core/session/callbacks.h"
 #include "core/session/closing.h"
 #include "core/session/cursors.h"
+#include "core/session/lockout.h"
 #include "core/session/pending_notices.h"
 #include "core/session/published_catalogs.h"
 #include "core/session/session.h"
@@ -94,6 +95,7 @@ class Engine {
   Announcements announcements;
   Snapshots snapshots;
   StandIn stand_in;
+  Lockout lockout;
 
   // core/calls
   CallQueue queue;

@@ -122,12 +122,20 @@ bool IsBroken(const Engine& engine) {
   const auto* stopped = std::get_if<service::Stopped>(&engine.workers.service());
   const bool is_late = !engine.stand_in.active() && engine.snapshots.loaded() == nullptr &&
                        HasWaited(engine, kPatienceWithout);
-  return engine.settings.develops() && !engine.closing.begun() &&
-         ((stopped != nullptr && stopped->gave_up) || is_late);
+  const bool gave_up = stopped != nullptr && stopped->gave_up;
+  return !engine.closing.begun() && ((engine.settings.develops() && (gave_up || is_late)) ||
+                                     (engine.lockout.active() && gave_up));
 }
 
 // It is in the past tense, since some clients show it for the rest of the session.
 void OfferAgentTools(StepContext& step, std::string_view state, const FailureReport& failure) {
+  if (const Lockout& lockout = step.engine.lockout; lockout.active()) {
+    step.Log(Occurrence::kRescued, "keeping the session open until the user has signed in");
+    return step.engine.stand_in.Rescue(
+        Cat("When this session opened, the server turned it away, so its tools are missing. Tell "
+            "the user that ",
+            lockout.remedy(), ". Its tools then appear, with no restart."));
+  }
   step.Log(Occurrence::kRescued,
            Cat("keeping the session open with the agent tools: the server ", state));
   step.engine.stand_in.Rescue(
@@ -260,7 +268,8 @@ bool ListInPlace(StepContext& step, const Call& call, const FailureReport& failu
       call.request->body["cursor"].is_string())
     return false;
   engine.published.OnClientLacksTools();
-  if (!step.settings.develops() || engine.closing.begun()) return false;
+  if (!(step.settings.develops() || engine.lockout.active()) || engine.closing.begun())
+    return false;
   OfferAgentTools(step, "could not list its tools", engine.failures.outage().value_or(failure));
   Answer(step, call, ComposeList(engine, call.request, "[]"));
   return true;

@@ -27,6 +27,7 @@ struct ServedRequest {
   ByteBuffer body;
   bool is_chunkable = true;  // HTTP/1.0 is not.
   bool keeps_alive = true;
+  std::string query = {};
 };
 
 struct HttpResponse {

@@ -6,6 +6,8 @@ namespace understudy::link {
 namespace {
 
 constexpr int kMostRedirects = 5;
+// More than one, since another instance's renewal may overtake ours.
+constexpr int kMostRenewals = 4;
 
 // A remote server is not to steer us into plain HTTP or to this machine, nor a password abroad.
 bool MayFollow(const Redirection& target) {
@@ -35,8 +37,7 @@ Request Exchange::Begin(const SessionMarks& session) {
 }
 
 std::optional<Request> Exchange::Correct(const Refused& reply, const SessionMarks& session) {
-  if (reply.status == 401 && reply.can_renew && origin_.empty() &&
-      !std::exchange(has_renewed_, true)) {
+  if (reply.status == 401 && reply.can_renew && ++renewals_ <= kMostRenewals) {
     Request again = Begin(session);
     again.renews_credentials = true;
     return again;
@@ -51,7 +52,7 @@ std::optional<Request> Exchange::Correct(const Refused& reply, const SessionMark
 }
 
 void Exchange::OnOpened(const Opened& opened) {
-  has_renewed_ = false;
+  renewals_ = 0;
   is_stream_ = opened.is_stream;
   has_opened_ = has_opened_ || is_stream_ || request_.method == "POST";
 }

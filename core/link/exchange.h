@@ -59,7 +59,7 @@ class Exchange {
   std::string last_event_id_;
   std::optional<Duration> retry_;
   int redirects_ = 0;
-  bool has_renewed_ = false;
+  int renewals_ = 0;
   bool has_opened_ = false;
   bool is_resumed_ = false;
   bool is_stream_ = false;

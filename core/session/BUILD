@@ -20,6 +20,7 @@ unity_library(
         "callbacks.h",
         "closing.h",
         "cursors.h",
+        "lockout.h",
         "pending_notices.h",
         "published_catalogs.h",
         "session.h",

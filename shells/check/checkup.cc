@@ -10,6 +10,8 @@
 #include "shells/check/process_conversation.h"
 #include "shells/check/survey.h"
 #include "shells/config/command_line.h"
+#include "shells/remote/login_file.h"
+#include "shells/remote/web.h"
 
 namespace understudy {
 namespace {
@@ -65,6 +67,24 @@ std::optional<Problem> Build(const std::string& build, const Settings& settings,
   if (building.succeeded()) return std::nullopt;
   return Problem{"build", Cat("the build ", *building.ExitReason()), "mend the build",
                  building.errors()};
+}
+
+Checkup::Login LookAtLogin(const Endpoint& endpoint, const Findings& findings) {
+  const std::optional<oauth::Address> server = oauth::Address::Parse(endpoint.url.text);
+  if (!server || !oauth::MayLeadTo(*server, *server)) return {};
+  const absl::StatusOr<LoginFile> file = LoginFile::Of(*server);
+  if (!file.ok()) return {.is_needed = findings.needs_sign_in};
+  if (!findings.needs_sign_in) {
+    const absl::StatusOr<oauth::Login> login = file->Read();
+    return login.ok() && !login->has_ended() ? Checkup::Login{true, true, login->scope}
+                                             : Checkup::Login{};
+  }
+  const std::optional<oauth::Challenge> challenge = file->SeenChallenge();
+  if (challenge && !challenge->scope.empty()) return {true, false, challenge->scope};
+  // Only its scopes are wanted, so no check need hold.
+  const absl::StatusOr<oauth::Provider> provider =
+      oauth::Discover(*server, challenge, {true, true, true}, AskTheWeb);
+  return {true, false, provider.ok() ? provider->scope : ""};
 }
 
 std::string RemedyForProgram(const std::string& name) {
@@ -187,6 +207,8 @@ Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings,
                           const Reaper& reaper) {
   Checkup checkup{Probe({}, ChildRole::kWorker, settings, reaper, &endpoint).findings(), {}};
   Diagnose({}, checkup.findings, checkup.problems);
+  checkup.login = LookAtLogin(endpoint, checkup.findings);
+  if (checkup.findings.needs_sign_in) checkup.problems.front().kind = "login";
   if (checkup.usable()) CheckPatterns(checkup.findings.tools, settings, checkup.problems);
   return checkup;
 }

@@ -21,6 +21,14 @@ struct Checkup {
   Findings findings;
   std::vector<Problem> problems;
   bool in_use = false;  // And so was not looked at.
+
+  // Of a remote server.
+  struct Login {
+    bool is_needed = false;
+    bool is_stored = false;
+    std::string scope = {};  // That it has; or else, that the server wants.
+  };
+  std::optional<Login> login = {};
 };
 
 // Runs `build` unless it is empty, surveys the server, and starts a second confined copy beside

@@ -35,7 +35,12 @@ Probe::Probe(const Program& program, ChildRole role, const Settings& settings, c
       endpoint_(endpoint) {
   Start();
   if (!conversation_) return;
-  if (Discover() || Initialize()) ListTools();
+  const bool is_modern = Discover();
+  if (!is_modern && conversation_->needs_sign_in()) {
+    FailForSilence(Method::kDiscover);
+  } else if (is_modern || Initialize()) {
+    ListTools();
+  }
   if (findings_.tools && endpoint_ == nullptr) TryMethods();
   if (!conversation_) return;
   findings_.noise = conversation_->noise();

@@ -78,6 +78,13 @@ JsonObject CheckupAsJson(const Checkup& checkup, const Settings& settings) {
             Cat(std::chrono::ceil<std::chrono::milliseconds>(findings.start_time).count()))
       .Json("tools", JsonArray(tools))
       .Json("methods", methods.Build())
+      .Json("login", checkup.login
+                         ? JsonObject()
+                               .Json("needed", checkup.login->is_needed ? "true" : "false")
+                               .Json("stored", checkup.login->is_stored ? "true" : "false")
+                               .Text("scope", checkup.login->scope)
+                               .Build()
+                         : "")
       .Json("problems", JsonArray(problems));
 }
 
@@ -102,6 +109,13 @@ std::string CheckupAsText(const Checkup& checkup, const Settings& settings) {
     if (is_there) methods += Cat(methods.empty() ? "" : ", ", NameOf(method));
   }
   if (!methods.empty()) text += Cat("It answers ", methods, ".\n\n");
+  if (const std::optional<Checkup::Login>& login = checkup.login; login && login->is_needed) {
+    text += Printable(Cat(login->is_stored ? "It has a stored login" : "It needs a login",
+                          login->scope.empty() ? "" : ", for the scopes: ", login->scope)) +
+            "\n\n";
+  } else if (login && checkup.usable()) {
+    text += "It needs no login to list its tools.\n\n";
+  }
   text += ProblemsAsText(checkup);
   if (checkup.in_use) return text + Paint("The server was not checked.", Tone::kBusy) + "\n";
   if (!checkup.usable()) return text + Paint("The server is unusable.", Tone::kBad) + "\n";

@@ -12,6 +12,8 @@ Command ServeCommand();
 Command CheckCommand();
 Command WrapCommand();
 Command UnwrapCommand();
+Command LoginCommand();
+Command LogoutCommand();
 Command PsCommand();
 Command StatusCommand();
 Command EventsCommand();

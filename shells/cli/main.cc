@@ -14,11 +14,12 @@ namespace understudy {
 
 std::vector<Command> AllCommands() {
   return {
-      SuperviseCommand(),   ServeCommand(),       CheckCommand(),       WrapCommand(),
-      UnwrapCommand(),      PsCommand(),          StatusCommand(),      EventsCommand(),
-      LogsCommand(),        RolloverCommand(),    MetricsCommand(),     PublishCommand(),
-      RollbackCommand(),    ReleasesCommand(),    TraceReplayCommand(), TraceShowCommand(),
-      TraceRedactCommand(), CompletionsCommand(), ManualCommand(),
+      SuperviseCommand(),   ServeCommand(),     CheckCommand(),       WrapCommand(),
+      UnwrapCommand(),      LoginCommand(),     LogoutCommand(),      PsCommand(),
+      StatusCommand(),      EventsCommand(),    LogsCommand(),        RolloverCommand(),
+      MetricsCommand(),     PublishCommand(),   RollbackCommand(),    ReleasesCommand(),
+      TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(), CompletionsCommand(),
+      ManualCommand(),
   };
 }
 

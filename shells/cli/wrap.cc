@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/base/words.h"
+#include "shells/check/probe.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
@@ -27,7 +28,8 @@ constexpr Option kDryRun{"dry-run", "", "Show the difference, and change nothing
 
 constexpr Option kAll{"all", "", "Every user-level configuration; no project's"};
 
-constexpr Option kRemote{"remote", "", "Remote servers too; they must need no OAuth sign-in"};
+constexpr Option kRemote{"remote", "",
+                         "Remote servers too; each is asked whether it needs a login"};
 
 using ChangeOf = std::function<Change(const Configuration&, const Entry&)>;
 
@@ -166,21 +168,46 @@ absl::StatusOr<std::string> LastingPath(bool make_it) {
   return copy.string();
 }
 
-std::string WhyUrlCannotReach(const Configuration& configuration, const Entry& entry) {
+bool HasOwnCredentials(const Entry& entry) {
+  return std::ranges::any_of(entry.remote.headers, [](const auto& header) {
+    return HasAnyOf(WordsOf(header.first),
+                    {"apikey", "auth", "authorization", "cookie", "key", "pat", "secret", "token"});
+  });
+}
+
+// Its client may have a login, which it would no longer use.
+std::string WhyServerRefuses(ServerSetup& setup, bool is_named) {
+  const absl::StatusOr<Reaper> reaper = Reaper::Start(setup.stop_policy);
+  if (!reaper.ok()) return std::string(reaper.status().message());
+  setup.settings.startup_timeout = 10s;
+  const Findings findings =
+      Probe({}, ChildRole::kWorker, setup.settings, *reaper, &setup.endpoint.value()).findings();
+  if (findings.needs_sign_in) return findings.remedy + ", and wrap it again";
+  return !findings.failure || is_named ? "" : *findings.failure + "; name it to wrap it anyway";
+}
+
+std::string WhyUrlCannotReach(const Arguments& given, const Configuration& configuration,
+                              const Entry& entry) {
+  const bool asks = given.Has("remote") && !HasOwnCredentials(entry);
+  const bool is_named = given.operands.size() > 1;
   const absl::StatusOr<ServerLaunch> launch = LaunchOf(configuration, entry, OwnVariables());
   // Then some value is known only where the client runs, and the URL's own words must do.
-  if (!launch.ok() || !launch->unset.empty())
-    return entry.remote.url->value.starts_with("https://")
-               ? ""
-               : "it is remote, and without its variables nothing shows that --url would take it";
+  if (!launch.ok() || !launch->unset.empty()) {
+    if (!entry.remote.url->value.starts_with("https://") && !is_named)
+      return "it is remote, and without its variables nothing shows that --url would take it";
+    return asks && !is_named
+               ? "its server cannot be asked without its variables; name it to wrap it anyway"
+               : "";
+  }
   const Surroundings surroundings(*launch);
   const absl::StatusOr<Arguments> arguments =
       Parse(SuperviseCommand(), {launch->command.begin() + 1, launch->command.end()});
-  const absl::StatusOr<ServerSetup> setup =
+  absl::StatusOr<ServerSetup> setup =
       arguments.ok() ? ReadServerSetup(*arguments) : arguments.status();
-  return setup.ok() ? ""
-                    : Cat("it is remote, and understudy would refuse it: ",
-                          std::string(setup.status().message()));
+  if (!setup.ok())
+    return Cat("it is remote, and understudy would refuse it: ",
+               std::string(setup.status().message()));
+  return asks ? WhyServerRefuses(*setup, is_named) : "";
 }
 
 int RunWrap(const Arguments& arguments) {
@@ -208,8 +235,8 @@ int RunWrap(const Arguments& arguments) {
   return EditFiles(arguments, "wrapped",
                    "A managed allowlist matches the exact command, so it must allow the new one.\n",
                    [&](const Configuration& configuration, const Entry& entry) {
-                     wrapper.why_unusable =
-                         std::bind_front(WhyUrlCannotReach, std::cref(configuration));
+                     wrapper.why_unusable = std::bind_front(WhyUrlCannotReach, std::cref(arguments),
+                                                            std::cref(configuration));
                      return Wrap(configuration.text, entry, wrapper);
                    });
 }

@@ -8,6 +8,7 @@ unity_library(
     name = "platform",
     srcs = [
         "background.cc",
+        "detached.cc",
         "files.cc",
         "init.cc",
         "landlock.cc",
@@ -21,6 +22,7 @@ unity_library(
     hdrs = [
         "background.h",
         "descriptor.h",
+        "detached.h",
         "files.h",
         "init.h",
         "landlock.h",

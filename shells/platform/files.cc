@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 #include <unistd.h>
 
 #include <array>
@@ -169,6 +170,13 @@ std::string NameOf(const std::string& path) { return path.substr(path.rfind('/')
 
 bool IsBelow(const std::string& path, const std::string& folder) {
   return path != folder && path.starts_with(JoinPath(folder, ""));
+}
+
+std::string Sha256Of(std::string_view text) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
 }
 
 }  // namespace understudy

@@ -57,6 +57,9 @@ class OpenFile {
 // The contents of a regular file of at most `limit` bytes.
 absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit);
 
+// The digest's 32 bytes.
+std::string Sha256Of(std::string_view text);
+
 // Refuses a link, or a folder of another user's; closes one of our own to everyone else. A missing
 // one is made if `create`, and is otherwise kNotFound. `variable` is the one that would move it.
 absl::Status SecureFolder(const std::string& folder, bool create, const char* variable);

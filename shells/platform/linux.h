@@ -41,6 +41,8 @@ Descriptor JoinReadersOf(pid_t holder, int descriptor, ino_t pipe);
 
 // The absolute path of this program.
 std::string OwnPath();
+// A path of the very program that runs, even if its file has been replaced or removed.
+inline constexpr const char* kRunningProgram = "/proc/self/exe";
 
 // Leaves a few words where another process of our user can read them, even if this one is frozen.
 Descriptor PublishLabel(const std::string& label);

@@ -5,6 +5,7 @@ load("//tools/bazel:unity.bzl", "unity_library")
 package(default_visibility = [
     "//shells/check:__pkg__",
     "//shells/cli:__pkg__",
+    "//shells/login:__pkg__",
 ])
 
 unity_library(
@@ -15,9 +16,12 @@ unity_library(
         "fetch.cc",
         "http_client.cc",
         "libcurl.cc",
+        "login_file.cc",
         "remote_server.cc",
         "remote_session.cc",
+        "stored_login.cc",
         "trust.cc",
+        "web.cc",
     ],
     hdrs = [
         "credentials.h",
@@ -25,9 +29,12 @@ unity_library(
         "fetch.h",
         "http_client.h",
         "libcurl.h",
+        "login_file.h",
         "remote_server.h",
         "remote_session.h",
+        "stored_login.h",
         "trust.h",
+        "web.h",
     ],
     linkopts = ["-ldl"],
     deps = [
@@ -37,11 +44,14 @@ unity_library(
         "//core/http",
         "//core/json",
         "//core/link",
+        "//core/oauth",
         "//core/wire",
         "//shells/platform",
         "//shells/process",
         "//shells/secrets",
+        "//shells/store",
         "//shells/supervisor",
         "@abseil//:status",
+        "@abseil//:strings",
     ],
 )

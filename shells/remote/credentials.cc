@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "absl/strings/str_replace.h"
 #include "core/base/ids.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -14,7 +15,8 @@ namespace {
 
 constexpr Duration kLongestFetch = 30s;
 constexpr size_t kMostHeaderText = size_t{64} * 1024;
-constexpr size_t kShortestKeyInUrl = 8;
+constexpr size_t kShortestKey = 8;
+constexpr size_t kMostRecentTokens = 4;
 
 }  // namespace
 
@@ -26,23 +28,89 @@ Credentials::Credentials(Loop& loop, const Reaper& reaper, const Endpoint& endpo
       limit_(loop, [this] { timed_out_ = true; }),
       child_signal_(loop, SIGCHLD, [] {}) {
   for (const Header& header : endpoint_.headers) Learn(header);
+  if (const std::optional<oauth::Address> server = oauth::Address::Parse(endpoint_.url.text);
+      server && oauth::MayLeadTo(*server, *server)) {
+    if (absl::StatusOr<LoginFile> file = LoginFile::Of(*server); file.ok())
+      login_.emplace(loop, *server, *std::move(file));
+  }
   // An error page may quote the path or the query.
   std::string_view rest = endpoint_.url.text;
   rest.remove_prefix(std::min(rest.find_first_of("/?", rest.find("://") + 3), rest.size()));
   while (!rest.empty()) {
     rest.remove_prefix(1);
     const std::string_view part = rest.substr(0, rest.find_first_of("/?&="));
-    if (part.size() >= kShortestKeyInUrl) secrets_.Learn(part);
+    if (part.size() >= kShortestKey) secrets_.Learn(part);
     rest.remove_prefix(part.size());
   }
 }
 
 void Credentials::Prepare() {
-  if (edition_ == Edition{} || failure_) Renew(edition_);
+  if (runs_ == 0 || failure_) RunCommand();
+  if (UsesLogin() && !command_) login_->Prepare();
 }
 
-void Credentials::Renew(Edition stale) {
-  if (!can_renew() || fetching() || edition_ != stale) return;
+void Credentials::Renew(const Edition& stale) {
+  if (runs_ == stale.runs) RunCommand();
+  if (UsesLogin()) login_->Prepare();
+}
+
+bool Credentials::OnRefused(const Edition& sent, bool was_renewed_for_it) {
+  return (UsesLogin() && login_->OnRefused(sent.token, was_renewed_for_it)) ||
+         (!endpoint_.header_command.empty() && !was_renewed_for_it);
+}
+
+std::string Credentials::AwaitSignIn(int status, const std::string& challenge) {
+  const std::optional<oauth::Challenge> bearer = oauth::Challenge::Parse(challenge);
+  // With headers of the user's, a bare 401 is more likely to be about those.
+  const bool wants_token = status == 401
+                               ? bearer || (challenge.empty() && UsersHeaders().empty())
+                               : status == 403 && bearer && bearer->error == "insufficient_scope";
+  if (!wants_token || !UsesLogin()) return {};
+  // The address of a server with OAuth is public. Another's may hold a key.
+  const bool has_oauth =
+      (bearer && !bearer->resource_metadata.empty()) || !login_->identity().empty();
+  std::string url = oauth::Address::Parse(endpoint_.url.text).value().Canonical();
+  if (!has_oauth) url = Mask(url);
+  if (url.find_first_of("!$&'()*;[]{}|") != std::string::npos)
+    url = Cat("'", absl::StrReplaceAll(url, {{"'", R"('\'')"}}), "'");
+  return Cat(login_->AwaitSignIn(bearer.value_or(oauth::Challenge())),
+             has_oauth ? "; " : "; give it an API key with --header, or ", "run `understudy login ",
+             url, "` in a terminal");
+}
+
+bool Credentials::UsesLogin() const {
+  const auto authorises = [](const Header& header) {
+    return Lower(header.name) == "authorization";
+  };
+  return login_ && std::ranges::none_of(endpoint_.headers, authorises) &&
+         std::ranges::none_of(fetched_, authorises);
+}
+
+std::optional<link::Ended> Credentials::failure() const {
+  return failure_ || !UsesLogin() ? failure_ : login_->failure();
+}
+
+std::optional<std::vector<std::string>> Credentials::Identity() {
+  if (runs_ == 0) RunCommand();
+  if (command_) return std::nullopt;
+  std::vector<std::string> words;
+  for (const Header& header : UsersHeaders()) words.push_back(header.name + "=" + header.value);
+  if (UsesLogin() && !login_->identity().empty()) words.push_back("login=" + login_->identity());
+  return words;
+}
+
+std::optional<std::string> Credentials::WithoutTokens(std::string_view text) const {
+  std::optional<std::string> masked;
+  for (const std::string& token : recent_tokens_) {
+    if (text.find(token) != std::string_view::npos)
+      masked =
+          absl::StrReplaceAll(masked.value_or(std::string(text)), {{token, std::string(kMask)}});
+  }
+  return masked;
+}
+
+void Credentials::RunCommand() {
+  if (endpoint_.header_command.empty() || command_) return;
   // What it says on stderr may hold a secret that we do not know yet.
   const Program program{{"/bin/sh", "-c", "exec 2>/dev/null; " + endpoint_.header_command},
                         ChildEnvironment({})};
@@ -56,6 +124,7 @@ void Credentials::Renew(Edition stale) {
 }
 
 void Credentials::Flush() {
+  if (login_) login_->Flush();
   if (!command_) return;
   if (timed_out_) return Conclude(Cat("took over ", Spell(kLongestFetch)));
   if (const std::optional<ShellCommand::Outcome> outcome = command_->FindOutcome())
@@ -66,7 +135,7 @@ void Credentials::Conclude(std::optional<std::string> failure) {
   command_.reset();
   limit_.Set(std::nullopt);
   timed_out_ = false;
-  Increment(edition_);
+  ++runs_;
   fetched_.clear();
   const std::string output = std::exchange(output_, {});
   if (output.size() > kMostHeaderText) failure = "printed over 64KiB";
@@ -87,7 +156,18 @@ void Credentials::Conclude(std::optional<std::string> failure) {
                 "run that by hand to see why"};
 }
 
-std::vector<Header> Credentials::Headers() const {
+std::vector<Header> Credentials::Headers() {
+  std::vector<Header> headers = UsersHeaders();
+  const std::string token = edition().token;
+  if (token.empty()) return headers;
+  if (token.size() >= kShortestKey && !IsAmong(token, recent_tokens_))
+    recent_tokens_.push_back(token);
+  if (recent_tokens_.size() > kMostRecentTokens) recent_tokens_.pop_front();
+  headers.push_back({"Authorization", "Bearer " + token});
+  return headers;
+}
+
+std::vector<Header> Credentials::UsersHeaders() const {
   std::vector<Header> headers = endpoint_.headers;
   for (const Header& fresh : fetched_)
     std::erase_if(headers,

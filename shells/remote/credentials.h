@@ -1,45 +1,66 @@
-// The headers of --header, and those that --header-command prints.
+// What a remote server is shown: the headers of --header, those that --header-command prints, and
+// the token of a stored login, unless one of those authorises already.
 
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/link/transport.h"
 #include "shells/platform/loop.h"
+#include "shells/process/reaper.h"
 #include "shells/process/shell_command.h"
 #include "shells/remote/endpoint.h"
+#include "shells/remote/stored_login.h"
 #include "shells/secrets/secrets.h"
 
 namespace understudy {
 
 class Credentials {
  public:
-  // Counts the runs of the command.
-  enum class Edition : uint64_t {};
+  // Which of them a request was sent with.
+  struct Edition {
+    uint64_t runs = 0;  // Of the command.
+    std::string token;
+  };
 
   Credentials(Loop& loop, const Reaper& reaper, const Endpoint& endpoint);
 
-  // Before each request: runs the command if it has yet to run, or failed the last time.
+  // Before each request: gets those that are lacking, or about to run out.
   void Prepare();
-  // Runs it, unless it has been run since `stale`, or there is none.
-  void Renew(Edition stale);
+  // Before a request that was refused with `stale`.
+  void Renew(const Edition& stale);
+  // After a 401. Returns whether others may be had.
+  bool OnRefused(const Edition& sent, bool was_renewed_for_it);
+  // If a sign-in would mend this refusal, watches for one, and returns what the user must do.
+  std::string AwaitSignIn(int status, const std::string& challenge);
   // Call before the loop waits.
   void Flush();
 
-  bool can_renew() const { return !endpoint_.header_command.empty(); }
-  bool fetching() const { return command_.has_value(); }
+  // Requests are to wait.
+  bool fetching() const { return command_ || (UsesLogin() && login_->fetching()); }
   // Why no request can be made, if none can.
-  const std::optional<link::Ended>& failure() const { return failure_; }
-  Edition edition() const { return edition_; }
-  std::vector<Header> Headers() const;
+  std::optional<link::Ended> failure() const;
+  Edition edition() const { return {runs_, UsesLogin() ? login_->token() : ""}; }
+  std::vector<Header> Headers();
+  // Whom the server takes us for, as NAME=VALUE. Empty while that is not known.
+  std::optional<std::vector<std::string>> Identity();
+  // Whether the user has signed in since a refusal that asked for it.
+  bool TakeSignIn() { return login_ && login_->TakeSignIn(); }
+
   std::string Mask(std::string_view text) const { return secrets_.Mask(text); }
   std::string MaskJson(std::string_view json) const {
     return secrets_.MaskJson(json, Secrets::Strings::kWithAKnownValue);
   }
+  // A login's tokens are nobody's to see, not even in a result. Empty if `text` holds none.
+  std::optional<std::string> WithoutTokens(std::string_view text) const;
 
  private:
+  std::vector<Header> UsersHeaders() const;
+  bool UsesLogin() const;
+  void RunCommand();
   void Conclude(std::optional<std::string> failure);
   void Learn(const Header& header);
 
@@ -47,14 +68,18 @@ class Credentials {
   const Reaper& reaper_;
   const Endpoint& endpoint_;
   Secrets secrets_;
+
   std::vector<Header> fetched_;
   std::string output_;
   std::optional<link::Ended> failure_;
-  Edition edition_{};
+  uint64_t runs_ = 0;
   std::optional<ShellCommand> command_;
   bool timed_out_ = false;
   Timer limit_;
   SignalWatch child_signal_;  // It only wakes the loop.
+
+  std::optional<StoredLogin> login_;
+  std::deque<std::string> recent_tokens_;
 };
 
 }  // namespace understudy

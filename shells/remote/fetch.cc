@@ -34,12 +34,13 @@ Fetch::Fetch(Upstream upstream, link::Request request, const Legacy& last)
       request_(std::move(request)),
       url_(request_.is_redirected ? last.redirection.value() : upstream.endpoint.url) {
   Credentials& credentials = upstream_.credentials;
+  legacy_.was_renewed = request_.renews_credentials || (request_.is_redirected && last.was_renewed);
   request_.renews_credentials ? credentials.Renew(last.edition) : credentials.Prepare();
   Start();
 }
 
 void Fetch::Start() {
-  const Credentials& credentials = upstream_.credentials;
+  Credentials& credentials = upstream_.credentials;
   if (transfer_ || is_over_ || credentials.fetching() || credentials.failure()) return;
   legacy_.edition = credentials.edition();
   HttpRequest request{request_.method, url_, request_.headers, request_.body, request_.limit};
@@ -59,7 +60,7 @@ std::vector<Fetch::News> Fetch::Poll() {
   std::vector<News> news;
   if (is_over_) return news;
   if (!transfer_) {
-    const std::optional<link::Ended>& failure = upstream_.credentials.failure();
+    const std::optional<link::Ended> failure = upstream_.credentials.failure();
     is_over_ = failure && !upstream_.credentials.fetching();
     if (is_over_) news.emplace_back(failure.value());
     return news;
@@ -89,6 +90,9 @@ std::vector<Fetch::News> Fetch::Poll() {
 
 link::Received Fetch::Decode(RawLine raw) const {
   Decoder& decoder = upstream_.decoder;
+  if (const std::optional<std::string> masked =
+          upstream_.credentials.WithoutTokens(raw.bytes.view()))
+    raw.bytes = ByteBuffer(*masked);
   Line line = decoder.Decode(std::move(raw));
   const std::string_view text = line.text.view();
   const auto* frame = std::get_if<Frame>(&line.content);
@@ -100,19 +104,24 @@ link::Received Fetch::Decode(RawLine raw) const {
 
 link::Refused Fetch::Refusal() {
   const Transfer& transfer = transfer_.value();
-  const Credentials& credentials = upstream_.credentials;
+  Credentials& credentials = upstream_.credentials;
   std::ranges::replace_if(
       refusal_, [](char byte) { return byte == '\n' || byte == '\r'; }, ' ');
+  refusal_ = credentials.WithoutTokens(refusal_).value_or(refusal_);
+  const std::string challenge = transfer.HeaderValue("www-authenticate");
   const bool is_message = Is<Frame>(upstream_.decoder.Decode(refusal_).content);
   link::Refused refused{
       .status = transfer.status(),
       .body = is_message ? credentials.MaskJson(refusal_) : credentials.Mask(refusal_),
       .retry_after = ReadRetryAfter(transfer.HeaderValue("retry-after")),
       .took = transfer.time_to_answer(),
-      .has_challenge = !transfer.HeaderValue("www-authenticate").empty(),
-      .can_renew = credentials.can_renew()};
-  if (refused.status == 401 && credentials.Headers().empty())
-    refused.sign_in = "it wants a sign-in; give it a token with --header or --header-command";
+      .has_challenge = !challenge.empty()};
+  const bool is_at_home = url_.origin == upstream_.endpoint.url.origin;
+  if (is_at_home)
+    refused.can_renew =
+        refused.status == 401 && credentials.OnRefused(legacy_.edition, legacy_.was_renewed);
+  if (is_at_home && request_.method == "POST" && !refused.can_renew)
+    refused.sign_in = credentials.AwaitSignIn(refused.status, challenge);
   legacy_.redirection = transfer.Redirection();
   if (const std::optional<Url>& target = legacy_.redirection) {
     const Url& home = upstream_.endpoint.url;

@@ -32,7 +32,8 @@ class Fetch {
   // What the next request of the same exchange may need to know of this one.
   struct Legacy {
     std::optional<Url> redirection;
-    Credentials::Edition edition{};  // That it was sent with.
+    Credentials::Edition edition;  // That it was sent with.
+    bool was_renewed = false;
   };
 
   Fetch(Upstream upstream, link::Request request, const Legacy& last);

@@ -196,7 +196,11 @@ size_t Transfer::OnHeader(char* data, size_t, size_t size, void* self) {
     transfer.answered_at_ = transfer.client_.loop_.Now();
   } else if (const size_t colon = line.find(':');
              colon != std::string_view::npos && transfer.headers_.size() < kMostResponseHeaders) {
-    transfer.headers_[Lower(line.substr(0, colon))] = Trim(line.substr(colon + 1));
+    const std::string name = Lower(line.substr(0, colon));
+    std::string& value = transfer.headers_[name];
+    // A server may make several challenges.
+    value = Cat(name == "www-authenticate" && !value.empty() ? value + ", " : "",
+                Trim(line.substr(colon + 1)));
   }
   return size;
 }

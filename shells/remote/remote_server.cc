@@ -8,12 +8,8 @@ void RemoteServer::Start(const action::StartWorker& start) {
 }
 
 void RemoteServer::WithHeaders(std::function<void(const std::vector<std::string>&)> then) {
-  credentials_.Renew(Credentials::Edition{});
-  if (credentials_.fetching()) return awaiting_headers_.push_back(std::move(then));
-  std::vector<std::string> headers;
-  for (const Header& header : credentials_.Headers())
-    headers.push_back(header.name + "=" + header.value);
-  then(headers);
+  const std::optional<std::vector<std::string>> identity = credentials_.Identity();
+  identity ? then(*identity) : awaiting_headers_.push_back(std::move(then));
 }
 
 void RemoteServer::Flush() {
@@ -26,6 +22,7 @@ void RemoteServer::Flush() {
       place = place->second.gone() ? sessions_.erase(place) : std::next(place);
     }
   } while (http_.Proceed());
+  if (credentials_.TakeSignIn()) sink_(event::SignedIn{});
 }
 
 }  // namespace understudy

@@ -26,7 +26,7 @@ class RemoteServer final : public WorkerPort {
   void Look() override { Flush(); }
   void Flush() override;
 
-  // Calls back with the headers that requests will carry, as NAME=VALUE, once they are known.
+  // Calls back with whom the server takes us for, as NAME=VALUE, once that is known.
   void WithHeaders(std::function<void(const std::vector<std::string>&)> then);
 
   // The options that ask for these are refused.

@@ -2,7 +2,10 @@
 
 load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
-package(default_visibility = ["//shells/cli:__pkg__"])
+package(default_visibility = [
+    "//shells/cli:__pkg__",
+    "//shells/login:__pkg__",
+])
 
 unity_library(
     name = "requests",

@@ -92,7 +92,10 @@ struct RequestParser::Library {
   static int OnHead(RequestParser& self, llhttp_t& state) {
     ServedRequest& request = self.request_;
     request.method = llhttp_method_name(static_cast<llhttp_method_t>(state.method));
-    request.path.resize(std::min(request.path.find('?'), request.path.size()));
+    if (const size_t mark = request.path.find('?'); mark != std::string::npos) {
+      request.query = request.path.substr(mark + 1);
+      request.path.resize(mark);
+    }
     TakeAuthority(request);
     request.is_chunkable = state.http_minor == 1;
     // Nothing is upgraded, so a request that asks for that is an ordinary one.

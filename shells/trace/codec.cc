@@ -179,6 +179,7 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
         EncodeFailure(failed, *out.mutable_request_failed());
       },
       [&](event::SessionResumed) { out.mutable_session_resumed(); },
+      [&](event::SignedIn) { out.mutable_signed_in(); },
       [&](event::TurnGranted) { out.mutable_turn_granted(); },
       [&](event::RivalWrote rival) { out.set_rival_wrote(rival.is_news); },
       [&](event::DiskWritesCounted counted) { out.set_disk_writes_counted(counted.written.value); },
@@ -324,6 +325,8 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
                                          in.rollover_requested().force()});
     case Recorded::kRequestFailed:
       return at(DecodeFailure(worker, in.request_failed()));
+    case Recorded::kSignedIn:
+      return at(event::SignedIn{});
     case Recorded::kSessionResumed:
       return at(event::SessionResumed{});
     case Recorded::kTurnGranted:

@@ -6,9 +6,18 @@ import { Served } from "./harness/served.mjs";
 
 const [suite, only] = process.argv.slice(2);
 
-// All but those of OAuth.
+/** @param {string} names */
+const auth = (names) => names.split(/\s+/).map((name) => `auth/${name}`);
+const sinceNovember = auth(`metadata-default metadata-var1 metadata-var2 metadata-var3 basic-cimd
+  scope-from-www-authenticate scope-from-scopes-supported scope-omitted-when-undefined scope-step-up
+  scope-retry-limit token-endpoint-auth-basic token-endpoint-auth-post token-endpoint-auth-none
+  pre-registration`);
+
+// All but the extensions, of which understudy has only client credentials with a secret.
 const clientScenarios = {
+  "2025-03-26": auth("2025-03-26-oauth-metadata-backcompat 2025-03-26-oauth-endpoint-fallback"),
   "2025-11-25": [
+    ...sinceNovember,
     "initialize",
     "tools_call",
     "elicitation-sep1034-client-defaults",
@@ -16,6 +25,10 @@ const clientScenarios = {
     "json-schema-2020-12-preservation",
   ],
   "2026-07-28": [
+    ...sinceNovember,
+    ...auth(`resource-mismatch offline-access-scope offline-access-not-supported
+      authorization-server-migration iss-supported iss-not-advertised iss-supported-missing
+      iss-wrong-issuer iss-unexpected iss-normalized metadata-issuer-mismatch`),
     "tools_call",
     "request-metadata",
     "sep-2322-client-request-state",
@@ -35,11 +48,13 @@ async function run(...args) {
   if ((await once(child, "exit"))[0] !== 0) failed.push(args.join(" "));
 }
 
+const client = `node ${inRepository("tools/interop/conformance_client.mjs")}`;
+if (only !== "server")
+  await run("client", "--command", client, "--scenario", "auth/client-credentials-basic");
 for (const [revision, scenarios] of Object.entries(clientScenarios)) {
-  const client = `node ${inRepository("tools/interop/conformance_client.mjs")}`;
   for (const scenario of only === "server" ? [] : scenarios)
     await run("client", "--command", client, "--scenario", scenario, "--spec-version", revision);
-  if (only === "client") continue;
+  if (only === "client" || revision === "2025-03-26") continue;
   // The suite has no way to send a token.
   const served = await new Served(
     node(inRepository("testdata/servers/conformant.mjs")),

@@ -366,7 +366,7 @@ test("check has a remedy for each failure, in a file too", async () => {
   mock.script = ({ path }, r) =>
     path === "/page"
       ? r.end("<html><title>Guest network</title>")
-      : path !== "/mcp" && r.writeHead(Number(path.slice(1))).end();
+      : path !== "/mcp" && r.writeHead(Number(path.slice(1)) || 404).end();
   const at = (path) => new URL(path, mock.url).href;
   for (const [url, told] of [
     [at("/401"), /Remedy: .*sign/],

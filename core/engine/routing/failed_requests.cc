@@ -6,6 +6,7 @@
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/losses.h"
 #include "core/engine/routing/responses.h"
+#include "core/engine/stand_in.h"
 
 namespace understudy {
 namespace {
@@ -93,6 +94,18 @@ void OnCandidateFailed(StepContext& step, Worker& worker, const event::RequestFa
       engine.workers.successor() != nullptr)
     return;
   engine.workers.Stop(/*gave_up=*/true);
+  AdvanceStandIn(step);
+  FailQueue(step, NotTaken(Failure::Reason::kUnavailable, failed));
+}
+
+// The session opens all the same, so that the model can be told, and can go on after the sign-in.
+void OpenWithoutServer(StepContext& step, Worker& active, const RequestId& initialize,
+                       const event::RequestFailed& failed) {
+  Engine& engine = step.engine;
+  Enqueue(step, TakeInFlight(step, initialize).call);
+  LoseSession(step, active, failed.why);
+  engine.workers.Stop(/*gave_up=*/true);
+  AdvanceStandIn(step);
   FailQueue(step, NotTaken(Failure::Reason::kUnavailable, failed));
 }
 
@@ -126,6 +139,15 @@ void OnRequestFailed(StepContext& step, Worker& worker, const event::RequestFail
     engine.holdoff.Begin(step.now, {});
   }
 
+  if (failed.needs_sign_in) {
+    const std::string what = Cat("the server ", failed.why, RemedyOf(failed));
+    engine.failures.OnFailure({what, failed.detail});
+    if (engine.lockout.Begin(failed.remedy)) step.Log(Occurrence::kWarning, what);
+  }
+  if (const RunningCall* running = FindRunning(engine, worker, id);
+      running != nullptr && running->call.request->method == Method::kInitialize && is_final &&
+      engine.lockout.active() && &worker == engine.workers.active() && !engine.stand_in.over())
+    return OpenWithoutServer(step, worker, id, failed);
   // Or a call that follows one of them up would be sent to this session again and again.
   if (failed.ends_session) engine.open_work.Forget(worker.id);
   if (worker.candidate() != nullptr &&
@@ -137,7 +159,11 @@ void OnRequestFailed(StepContext& step, Worker& worker, const event::RequestFail
   } else if (IsOurs(worker, id)) {
     OnOwnRequestFailed(step, worker, id, failed);
   } else if (engine.restore_log.Has(RestoreLog::Kind::kListen, id.key())) {
-    if (is_final) return OnWorkerResponse(step, worker, ErrorInPlaceOf(id, failed.why));
+    if (failed.needs_sign_in && worker.active()) {
+      engine.lockout.OnListenRefused();
+    } else if (is_final) {
+      return OnWorkerResponse(step, worker, ErrorInPlaceOf(id, failed.why));
+    }
     worker.OnListenCut(id);
   }
 
@@ -147,11 +173,29 @@ void OnRequestFailed(StepContext& step, Worker& worker, const event::RequestFail
   LoseSession(step, worker, failed.why);
 }
 
+void OnSignedIn(StepContext& step) {
+  Engine& engine = step.engine;
+  if (!engine.lockout.active() || engine.closing.begun()) return;
+  engine.lockout.End();
+  step.Log(Occurrence::kWarning, "the user has signed in, so the session goes on");
+  if (engine.workers.in<service::Stopped, service::BackingOff>()) engine.workers.Recover();
+  Worker* const active = engine.workers.active();
+  if (active == nullptr) return;
+  // More scopes may show more tools.
+  for (Listing* listing : {&active->tools, &active->prompts}) {
+    listing->OnChangeAnnounced(step.now);
+    listing->AllowAnother();
+  }
+  active->OnNewsMissed();
+  Announce(step, kPrompts);
+  Announce(step, kResources);
+}
+
 void AdvanceHoldoff(StepContext& step) {
   Engine& engine = step.engine;
   engine.holdoff.Expire(step.now);
   Worker* const active = engine.workers.active();
-  if (engine.holdoff.active() || active == nullptr) return;
+  if (engine.holdoff.active() || engine.lockout.holds_listens() || active == nullptr) return;
   for (const RequestId& id : active->TakeCutListens()) {
     const RestoreLog::Entry* listen = engine.restore_log.Find(RestoreLog::Kind::kListen, id.key());
     if (listen == nullptr) continue;

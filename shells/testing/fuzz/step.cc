@@ -162,6 +162,7 @@ class Session {
       case 2:
         if (choices_.OneIn(8)) return shell_.Emit(event::ParentEnded{});
         if (choices_.OneIn(8)) return shell_.Emit(event::SessionResumed{});
+        if (choices_.OneIn(4)) return shell_.Emit(event::SignedIn{});
         return shell_.Emit(event::ChannelChanged{});
       case 3:
         return shell_.Emit(event::ClientBackpressure{choices_.OneIn(2)});
@@ -215,7 +216,8 @@ class Session {
             .retry_after = choices_.Among<Duration>({0s, 1s, 1h}),
             .has_challenge = choices_.OneIn(2),
             .can_renew = choices_.OneIn(2),
-            .redirection = link::Redirection{choices_.Among({"", "abroad"})}};
+            .redirection = link::Redirection{choices_.Among({"", "abroad"})},
+            .sign_in = choices_.Among({"", "", "sign in"})};
     }
   }
 

@@ -306,6 +306,8 @@ absl::Status EventParser::World(Words words) {
     stage().Play(event::BuildFinished{"exited with status 2", words.TakeRest()});
   } else if (words.Take("session resumes")) {
     stage().Play(event::SessionResumed{});
+  } else if (words.Take("user signs in")) {
+    stage().Play(event::SignedIn{});
   } else if (words.Take("turn comes")) {
     stage().Play(event::TurnGranted{});
   } else if (words.Take("rival writes")) {

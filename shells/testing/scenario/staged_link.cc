@@ -39,6 +39,7 @@ link::Refused ReadRefusal(Words words) {
                              .leaves_tls = value == "plain"};
     refused.has_challenge |= name == "challenge";
     refused.can_renew |= name == "renewable";
+    if (name == "sign-in") refused.sign_in = "it needs a sign-in; run `understudy login u`";
   }
   return refused;
 }

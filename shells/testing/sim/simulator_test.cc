@@ -64,6 +64,7 @@ TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryOutcome) {
                               "request cut",
                               "request not started",
                               "stream resumed",
+                              "signed in",
                               "forgotten under 401",
                               "forgotten under 200",
                               "listen reopened",

@@ -91,6 +91,7 @@ std::string Show(const Event& event) {
                    news.ends_session ? ", with its session" : "");
       },
       [](const event::SessionResumed&) { return Cat("session resumed"); },
+      [](const event::SignedIn&) { return Cat("signed in"); },
       [](const event::ParentEnded&) { return Cat("parent ended"); },
       [](const event::TurnGranted&) { return Cat("turn granted"); },
       [](const event::RivalWrote&) { return Cat("a rival wrote"); },

@@ -116,6 +116,9 @@ std::optional<Site::News> Site::Refusal(const link::Request& request,
                                         const std::optional<Frame>& message) {
   Random& random = world_.random();
   const bool is_request = message && (*message)->kind == FrameKind::kRequest;
+  if (is_request && world_.Strikes(Fault::kFailsRequest) && random.Percent(20)) world_.LockOut();
+  if (is_request && world_.is_locked_out())
+    return link::Refused{.status = 401, .has_challenge = true, .sign_in = "sign in"};
   if (HasHeader(request, kSessionHeader)) {
     if (world_.Strikes(Fault::kFailsRequest) && random.Percent(20)) Crash();
     if (has_forgotten_) {

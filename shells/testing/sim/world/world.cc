@@ -22,6 +22,15 @@ void World::After(Duration delay, std::function<void()> chore) {
   chores_.emplace(now_ + delay, std::move(chore));
 }
 
+void World::LockOut() {
+  if (std::exchange(is_locked_out_, true)) return;
+  After(Stall(), [this] {
+    is_locked_out_ = false;
+    ++tally_["signed in"];
+    Emit(event::SignedIn{});
+  });
+}
+
 Deadline World::NextChore() const {
   return chores_.empty() ? std::nullopt : Deadline(chores_.begin()->first);
 }

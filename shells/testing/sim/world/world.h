@@ -50,6 +50,10 @@ class World {
     if (port_holder_ == worker) port_holder_.reset();
   }
 
+  // A remote server refuses every request until the user has signed in, which they do in time.
+  void LockOut();
+  bool is_locked_out() const { return is_locked_out_; }
+
   // The results of the calls of the tool `probe`, by serial number: a file that outlives the
   // workers.
   std::multimap<uint64_t, std::string>& orders() { return orders_; }
@@ -77,6 +81,7 @@ class World {
   Tally tally_;
   std::multimap<uint64_t, std::string> orders_;
   std::optional<WorkerId> port_holder_;
+  bool is_locked_out_ = false;
   std::multimap<Instant, std::function<void()>> chores_;
   std::deque<Event> emitted_;
   Decoder client_decoder_{Decoder::Source::kClient};

@@ -1,0 +1,18 @@
+// The part of a sign-in that takes a person: to the browser, and back to a port on loopback.
+
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/oauth/sign_in.h"
+
+namespace understudy {
+
+// Opens $BROWSER or else the desktop's, and waits for it to come back, or for its last address on
+// stdin. `keep` stores the login, before the browser is told of success.
+absl::Status SignInWithBrowser(oauth::SignIn& sign_in,
+                               const std::function<void(const std::string&)>& say,
+                               const std::function<absl::Status(const oauth::Login&)>& keep);
+
+}  // namespace understudy
