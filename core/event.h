@@ -44,7 +44,7 @@ struct ParentEnded {};
 // The session has been opened again from what an earlier process had left of it.
 struct SessionResumed {};
 
-// The user has signed in to the remote server, since a request failed for want of that.
+// The user has signed in to the remote server anew.
 struct SignedIn {};
 
 // Answers WantTurn.

@@ -19,6 +19,7 @@ constexpr Duration kLongestPing = 3s;
 
 constexpr Duration kShortestPause = 100ms;
 constexpr Duration kLongestPause = 30s;
+constexpr Duration kLongestAskedPause = 10min;  // For an answer that is on its way.
 // With pauses that double, these take three seconds and 25. A server that says that it is busy is
 // still there, and may yet have the answer.
 constexpr int kMostAttempts = 5;
@@ -297,7 +298,7 @@ bool Link::TryToResume(Message& message, const Refused* refused, bool ended_in_o
   if (message.fruitless_attempts >= (refused != nullptr ? kMostAttemptsWhileBusy : kMostAttempts))
     return false;
   const Duration asked = refused != nullptr ? refused->retry_after : 0s;
-  if (asked > kLongestPause) return false;
+  if (asked > kLongestAskedPause) return false;
   exchange.ResumeAt(now_ + std::max({kShortestPause * (1 << message.fruitless_attempts), asked,
                                      std::min(exchange.retry().value_or(0s), kLongestPause)}));
   return true;

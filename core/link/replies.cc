@@ -16,6 +16,7 @@ using Fate = event::RequestFailed::Fate;
 
 constexpr int kTransportError = -32000;  // The TypeScript SDK's.
 constexpr int kSessionNotFound = -32001;
+constexpr int kCaptivePortal = 511;
 constexpr size_t kLongestGist = 500;
 
 // 408 means that the request never arrived whole. But some frameworks send it when a handler takes
@@ -32,10 +33,16 @@ std::optional<Frame> ErrorIn(std::string_view body) {
   return *frame;
 }
 
+// An error under a tool call's own id may be its handler's, whatever the status: the call has run.
+bool IsAnswerTo(const Refused& reply, const Frame& request) {
+  const std::optional<Frame> error = ErrorIn(reply.body);
+  return error && request->method == Method::kToolsCall && (*error)->id == request->id;
+}
+
 // A gateway's error says only that the server is away, which passes. This one is the server's own.
 bool RefusesOpening(const Refused& reply, const Frame& request) {
   return request->method == Method::kInitialize && reply.status != 408 && reply.status != 429 &&
-         (reply.status < 500 || ErrorIn(reply.body));
+         (!MayPass(reply) || ErrorIn(reply.body));
 }
 
 std::string RemedyFor(const Reply& reply, const Frame& request) {
@@ -45,6 +52,7 @@ std::string RemedyFor(const Reply& reply, const Frame& request) {
   if (reply.status == 401 || reply.status == 403)
     return "it wants other credentials; give them with --header or --header-command";
   if (reply.status == 407) return "the proxy wants a name and a password; put them in its variable";
+  if (reply.status == kCaptivePortal) return "this network wants you to sign in first";
   if (reply.status == 302 || reply.status == 303)
     return "it may lead to a sign-in page; if it leads to the server, give --url that address";
   if (reply.status / 100 == 3)
@@ -80,12 +88,13 @@ std::string GistOf(std::string_view body) {
 }
 
 bool MayPass(const Refused& reply) {
-  return reply.status == 408 || reply.status == 429 || (reply.status >= 500 && reply.status != 501);
+  return reply.status == 408 || reply.status == 429 ||
+         (reply.status >= 500 && reply.status != 501 && reply.status != kCaptivePortal);
 }
 
 bool DeservesSecondTry(const Refused& reply, const Frame& request) {
   return reply.retry_after <= kLongestPauseInOpening && MayPass(reply) &&
-         (IsRefusedUnread(reply) || RefusesOpening(reply, request));
+         !IsAnswerTo(reply, request) && (IsRefusedUnread(reply) || RefusesOpening(reply, request));
 }
 
 bool SaysSessionIsUnknown(const Reply& reply, const RequestId& id) {
@@ -106,18 +115,21 @@ bool SaysSessionIsUnknown(const Reply& reply, const RequestId& id) {
 
 bool MayBlameSession(const Reply& reply) {
   const std::optional<Frame> error = ErrorIn(reply.body);
-  if (!reply.had_session || MayPass(reply) ||
+  if (!reply.had_session || (MayPass(reply) && !(reply.status == 500 && BlamesSession(reply))) ||
       (error && (*error)->body["code"].Number() == kMethodNotFound))
     return false;
-  // A 401 that is about credentials has to say which kind it wants.
-  return reply.status == 409 || reply.status == 410 ||
+  // A 401 that is about credentials has to say which kind it wants. A server may bind a session
+  // to the user who opened it.
+  return BlamesSession(reply) ||
+         (reply.status == 403 && reply.has_new_login && reply.sign_in.empty()) ||
+         reply.status == 409 || reply.status == 410 ||
          (reply.status == 401 && !reply.has_challenge) ||
          Lower(GistOf(reply.body)).find("session") != std::string::npos;
 }
 
 bool IsRefusedUnread(const Refused& reply) {
   constexpr std::array kStatuses{301, 307, 308, 400, 401, 402, 403, 404, 405, 406,
-                                 407, 410, 411, 413, 414, 415, 421, 426, 431};
+                                 407, 410, 411, 413, 414, 415, 421, 426, 431, kCaptivePortal};
   return std::ranges::count(kStatuses, reply.status) > 0 ||
          (reply.status == 408 && reply.took < kShortestHandlerTimeout);
 }
@@ -139,7 +151,7 @@ std::variant<SharedText, event::RequestFailed> JudgeReply(const Reply& reply,
   } else if (!reply.sign_in.empty() && !reply.is_from_elsewhere) {
     failed.fate = Fate::kRefused;
     failed.needs_sign_in = true;
-  } else if (reply.status == 429) {
+  } else if (reply.status == 429 && !IsAnswerTo(reply, request)) {
     failed.fate = Fate::kThrottled;
   } else if (reply.status == 400 && error && (*error)->body["code"].Number() == kHeaderMismatch) {
     failed.fate = Fate::kStaleHeaders;

@@ -38,6 +38,9 @@ TEST(Replies, OnlyAReplyThatProvesItSaysThatACallNeverStarted) {
   EXPECT_EQ(fate(400, R"({"error":"session_date must be in the future"})"), Fate::kRefused);
   EXPECT_EQ(fate(400, "Invalid or missing session ID"), Fate::kSessionUnknown);
   EXPECT_EQ(fate(429, ""), Fate::kThrottled);
+  EXPECT_EQ(fate(429, error("null", -32000, "slow down")), Fate::kThrottled);
+  EXPECT_EQ(fate(429, error("1", -32603, "order placed; the mailer is busy")), std::nullopt);
+  EXPECT_EQ(fate(511, "<html>"), Fate::kRefused);
   EXPECT_EQ(fate(402, ""), Fate::kRefused);
   EXPECT_EQ(fate(408, ""), Fate::kRefused);
   EXPECT_EQ(fate(503, error("null", -32000, "no session store")), Fate::kCut);

@@ -64,7 +64,8 @@ struct Refused {
   bool has_challenge = false;  // It has a WWW-Authenticate header.
   bool can_renew = false;      // The shell may be able to get other credentials.
   std::optional<Redirection> redirection = {};
-  std::string sign_in = {};  // How the user can sign in, if that would help.
+  std::string sign_in = {};    // How the user can sign in, if that would help.
+  bool has_new_login = false;  // The user has signed in anew while we ran.
 };
 
 struct Ended {

@@ -139,6 +139,8 @@ absl::Status TakeTokens(Login& login, const Response& response, WallTime asked_a
         Cat(login.issuer, " gives only DPoP tokens, which understudy cannot use"));
   login.access_token = token;
   if (!next.empty()) login.refresh_token = next;
+  if (std::string granted = JoinScopes(body["scope"].String(), ""); !granted.empty())
+    login.scope = std::move(granted);
   login.issued_at = asked_at;
   login.expires_at.reset();
   // Some providers put it in quotes.
@@ -163,7 +165,8 @@ RenewalOutcome TakeRenewal(Login& login, const Response& response, WallTime aske
   const std::string why(taken.message());
   const std::string error = JsonView(Trim(response.body))["error"].String();
   const bool is_verdict = response.status != 0 && response.status < 500 && response.status != 408 &&
-                          response.status != 429 && !error.empty() &&
+                          response.status != 429 &&
+                          (!error.empty() || response.status == 400 || response.status == 401) &&
                           !IsAmong(error, {"server_error", "temporarily_unavailable", "slow_down"});
   if (!is_verdict) return {Renewal::kPutOff, why};
   if (error != "invalid_grant" || login.is_for_machine) return {Renewal::kRefused, why};

@@ -147,8 +147,25 @@ TEST_F(SignInTest, AGivenClientAndItsScopesStayWithTheirIssuer) {
   seen_ = Challenge{"", "write", ""};
   EXPECT_EQ(Run()->client.secret, "secret");
   EXPECT_EQ(Run()->scope, "read write");
+  wishes_.scope = "write";
+  EXPECT_EQ(Run()->scope, "write");
   last_->issuer = "https://other";
   EXPECT_EQ(Run()->client.id, "fresh");
+}
+
+TEST_F(SignInTest, ASecretGoesToNoOtherHostThatClaimsItsIssuer) {
+  wishes_.client = {"mine", "secret"};
+  last_ = Run().value();
+  last_->token_endpoint = "https://real/token";
+  wishes_ = {};
+  EXPECT_EQ(Run()->client.secret, "");
+}
+
+TEST_F(SignInTest, TheScopesAreThoseThatWereGranted) {
+  wishes_.scope = "read wirte";
+  EXPECT_THAT(Failure("state=s&error=invalid_scope"), HasSubstr("'read wirte', and --scope"));
+  Change("https://id/token", R"("scope":"read")");
+  EXPECT_EQ(Run()->scope, "read");
 }
 
 TEST_F(SignInTest, AMachineNeedsNoBrowserAndRenewsByItsSecret) {
@@ -176,6 +193,7 @@ TEST_F(SignInTest, OnlyARefusalOfTheTokenEndsALogin) {
            {{403, "<html>"}, Renewal::kPutOff},
            {{200, "<html>"}, Renewal::kPutOff},
            {{401, R"({"error":"invalid_client"})"}, Renewal::kRefused},
+           {{401, R"({"message":"Invalid refresh token"})"}, Renewal::kRefused},
            {{200, R"({"access_token":"a\r\nHost: b"})"}, Renewal::kPutOff},
            {{200, R"({"access_token":"next"})"}, Renewal::kDone},
            {{400, refusal}, Renewal::kEnded}}) {

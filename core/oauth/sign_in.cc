@@ -29,8 +29,13 @@ absl::StatusOr<SignIn> SignIn::Prepare(const Address& server, Wishes wishes,
   absl::StatusOr<Provider> provider = Discover(server, challenge, wishes.waivers, web);
   if (!provider.ok()) return provider.status();
 
-  // A client, and what it was granted, belong to one issuer.
-  const bool goes_on = last && last->issuer == provider->issuer;
+  // A client, and what it was granted, belong to one issuer. Under --any-issuer anybody may claim
+  // its name, so what counts as well is where the secret would go.
+  const auto origin_of = [](const std::string& url) {
+    return Address::Parse(url).value_or(Address()).origin;
+  };
+  const bool goes_on = last && last->issuer == provider->issuer &&
+                       origin_of(last->token_endpoint) == origin_of(provider->token_endpoint);
   if (goes_on && last->client.is_given && IsAmong(wishes.client.id, {"", last->client.id})) {
     wishes.is_for_machine |= wishes.client.id.empty() && last->is_for_machine;
     wishes.client.id = last->client.id;
@@ -56,8 +61,8 @@ absl::StatusOr<SignIn> SignIn::Prepare(const Address& server, Wishes wishes,
   if (scope.empty()) {
     const bool is_told = challenge && !challenge->scope.empty();
     scope = JoinScopes(is_told ? challenge->scope : provider->scope, seen ? seen->scope : "");
+    scope = JoinScopes(goes_on ? last->scope : "", scope);
   }
-  scope = JoinScopes(goes_on ? last->scope : "", scope);
   // Alone, it would replace the scopes that the provider gives by default.
   if (provider->has_offline_access && !wishes.is_for_machine && !scope.empty())
     scope = JoinScopes(scope, "offline_access");
@@ -177,6 +182,9 @@ std::string SignIn::WithHint(std::string failure) const {
                                lower.find("resource") != std::string::npos;
   if (blames_resource && !login_.resource.empty())
     failure += "; if this provider does not take a resource parameter, add --no-resource";
+  if (lower.find("invalid_scope") != std::string::npos)
+    failure +=
+        Cat("; it was asked for '", Abridge(login_.scope, 300), "', and --scope chooses others");
   return failure;
 }
 

@@ -92,6 +92,7 @@ oauth::Wishes ReadWishes(const Arguments& arguments, const std::optional<oauth::
                                    earlier.no_resource || arguments.Has("no-resource"),
                                    earlier.assume_s256 || arguments.Has("assume-s256")},
                        .is_for_machine = arguments.Has("client-credentials")};
+  unsetenv("UNDERSTUDY_CLIENT_SECRET");  // Or the browser would have it.
   if (arguments.Has("port"))
     wishes.client.redirect_uri = Cat("http://127.0.0.1:", arguments.Value("port"), "/callback");
   if (arguments.Has("scope")) {
@@ -113,8 +114,8 @@ int RunLogin(const Arguments& arguments) {
   const LoginFile& file = target->file;
   if (const char* issued_at = std::getenv(kRenewalVariable))
     return RenewForSession(file, issued_at);
-  if (arguments.Has("port") &&
-      (arguments.Has("redirect-uri") || std::atoi(arguments.Value("port").c_str()) <= 0))
+  if (const int port = std::atoi(arguments.Value("port").c_str());
+      arguments.Has("port") && (arguments.Has("redirect-uri") || port <= 0 || port > UINT16_MAX))
     return Complain(kExitUsage,
                     "--port takes a number from 1 to 65535, and no --redirect-uri beside it");
 

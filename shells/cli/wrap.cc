@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/base/words.h"
+#include "core/oauth/web.h"
 #include "shells/check/probe.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/parse.h"
@@ -190,16 +191,24 @@ std::string WhyUrlCannotReach(const Arguments& given, const Configuration& confi
                               const Entry& entry) {
   const bool asks = given.Has("remote") && !HasOwnCredentials(entry);
   const bool is_named = given.operands.size() > 1;
-  const absl::StatusOr<ServerLaunch> launch = LaunchOf(configuration, entry, OwnVariables());
+  const std::string& url = entry.remote.url.value().value;
+  if (!is_named && url.find_first_of("?@") != std::string::npos)
+    return "its URL may hold a key, and every user can read a command line; name it to wrap it "
+           "anyway";
+  absl::StatusOr<ServerLaunch> launch = LaunchOf(configuration, entry, OwnVariables());
   // Then some value is known only where the client runs, and the URL's own words must do.
   if (!launch.ok() || !launch->unset.empty()) {
-    if (!entry.remote.url->value.starts_with("https://") && !is_named)
+    const std::optional<oauth::Address> fixed = oauth::Address::Parse(url);
+    if (fixed && !oauth::MayLeadTo(*fixed, *fixed) && !entry.remote.headers.empty())
+      return "it is remote, and its headers would go unencrypted";
+    if (!url.starts_with("https://") && !is_named)
       return "it is remote, and without its variables nothing shows that --url would take it";
     return asks && !is_named
                ? "its server cannot be asked without its variables; name it to wrap it anyway"
                : "";
   }
   const Surroundings surroundings(*launch);
+  launch->command.insert(launch->command.end(), given.rest.begin(), given.rest.end());
   const absl::StatusOr<Arguments> arguments =
       Parse(SuperviseCommand(), {launch->command.begin() + 1, launch->command.end()});
   absl::StatusOr<ServerSetup> setup =

@@ -65,6 +65,8 @@ struct Entry {
     std::vector<std::pair<std::string, std::string>> headers;
     // Options that give understudy the credentials which it names in other ways.
     std::vector<std::string> credentials;
+    // With the variable that holds each. One that is not set is not sent.
+    std::vector<std::pair<std::string, std::string>> optional_headers;
     // One that the entry could not keep: as a command if it is remote, or else as a URL.
     std::string other_member;
     std::string_view joint;  // Between a key and its value.

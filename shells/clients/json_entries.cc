@@ -157,8 +157,12 @@ class EntryFinder {
       } else if (name == "type") {
         remote.type = Entry::Word{RangeOf(value), value.String()};
       } else if (name == (is_remote ? "headers" : "env")) {
+        const std::vector<JsonMember> headers = value.Members();
+        if (remote.headers_key ||
+            std::ranges::any_of(headers, &JsonView::is_null, &JsonMember::value))
+          remote.is_editable = false;
         remote.headers_key = RangeOf(key);
-        for (const JsonMember& header : value.Members())
+        for (const JsonMember& header : headers)
           remote.headers.emplace_back(header.name.String(), header.value.is_string()
                                                                 ? header.value.String()
                                                                 : std::string(header.value.text()));

@@ -273,6 +273,10 @@ absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const 
     launch.command = entry.remote.credentials;
     launch.command.insert(launch.command.begin(),
                           {"understudy", "--url", expander.Expand(entry.remote.url->value)});
+    for (const auto& [name, variable] : entry.remote.optional_headers) {
+      if (const auto value = launch.environment.find(variable); value != launch.environment.end())
+        launch.command.insert(launch.command.end(), {"--header", Cat(name, ": ${", variable, "}")});
+    }
     for (const auto& [name, value] : entry.remote.headers) {
       launch.command.insert(launch.command.end(), {"--header", name});
       launch.environment[name] = expander.Expand(value);

@@ -108,15 +108,11 @@ class EntryReader {
         remote.other_member = key.str();
       }
     }
-    const auto send = [&](std::string_view lead, const std::string& variable) {
-      remote.credentials.insert(remote.credentials.end(),
-                                {"--header", Cat(lead, "${", variable, "}")});
-    };
     if (const auto variable = table["bearer_token_env_var"].value<std::string>())
-      send("Authorization: Bearer ", *variable);
+      remote.credentials = {"--header", Cat("Authorization: Bearer ${", *variable, "}")};
     if (const toml::table* headers = table["env_http_headers"].as_table()) {
       for (const auto& [name, variable] : *headers)
-        send(Cat(name.str(), ": "), variable.value_or(std::string()));
+        remote.optional_headers.emplace_back(name.str(), variable.value_or(std::string()));
     }
   }
 

@@ -53,5 +53,6 @@ unity_library(
         "//shells/supervisor",
         "@abseil//:status",
         "@abseil//:strings",
+        "@openssl//:crypto",
     ],
 )

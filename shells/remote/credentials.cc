@@ -1,5 +1,7 @@
 #include "shells/remote/credentials.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -17,6 +19,17 @@ constexpr Duration kLongestFetch = 30s;
 constexpr size_t kMostHeaderText = size_t{64} * 1024;
 constexpr size_t kShortestKey = 8;
 constexpr size_t kMostRecentTokens = 4;
+
+// Its longest run of letters and digits. Writers of JSON escape other bytes as they please.
+std::string_view PlainestPartOf(std::string_view token) {
+  std::string_view longest;
+  while (!token.empty()) {
+    const size_t run = std::ranges::find_if_not(token, absl::ascii_isalnum) - token.begin();
+    if (run > longest.size()) longest = token.substr(0, run);
+    token.remove_prefix(std::min(run + 1, token.size()));
+  }
+  return longest;
+}
 
 }  // namespace
 
@@ -102,9 +115,12 @@ std::optional<std::vector<std::string>> Credentials::Identity() {
 std::optional<std::string> Credentials::WithoutTokens(std::string_view text) const {
   std::optional<std::string> masked;
   for (const std::string& token : recent_tokens_) {
-    if (text.find(token) != std::string_view::npos)
-      masked =
-          absl::StrReplaceAll(masked.value_or(std::string(text)), {{token, std::string(kMask)}});
+    if (text.find(PlainestPartOf(token)) == std::string_view::npos) continue;
+    Secrets secret({}, {});
+    secret.Learn(token);
+    masked = secret.MaskJson(
+        absl::StrReplaceAll(masked.value_or(std::string(text)), {{token, std::string(kMask)}}),
+        Secrets::Strings::kWithAKnownValue);
   }
   return masked;
 }

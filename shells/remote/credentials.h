@@ -47,7 +47,8 @@ class Credentials {
   std::vector<Header> Headers();
   // Whom the server takes us for, as NAME=VALUE. Empty while that is not known.
   std::optional<std::vector<std::string>> Identity();
-  // Whether the user has signed in since a refusal that asked for it.
+  bool has_new_login() const { return UsesLogin() && login_->has_changed(); }
+  // Whether the user has signed in since the last time.
   bool TakeSignIn() { return login_ && login_->TakeSignIn(); }
 
   std::string Mask(std::string_view text) const { return secrets_.Mask(text); }

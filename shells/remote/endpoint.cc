@@ -46,7 +46,7 @@ absl::StatusOr<std::string> ExpandVariables(std::string_view option, std::string
 absl::StatusOr<Header> ReadHeaderOption(const std::string& option) {
   const bool is_only_a_name = IsHeaderName(option);
   // It may be a token that was given by mistake, so the error does not quote it.
-  if (is_only_a_name && !ValueOfVariable("--header", option).ok())
+  if (is_only_a_name && std::getenv(option.c_str()) == nullptr)
     return absl::InvalidArgumentError(
         "--header: expected 'Name: value', or a name that is also that of a variable");
   const absl::StatusOr<std::string> line = is_only_a_name
@@ -111,7 +111,7 @@ absl::StatusOr<Endpoint> Endpoint::From(const std::string& url,
   for (const std::string& option : headers) {
     absl::StatusOr<Header> header = ReadHeaderOption(option);
     if (!header.ok()) return header.status();
-    endpoint.headers.push_back(*std::move(header));
+    if (!header->value.empty()) endpoint.headers.push_back(*std::move(header));
   }
   const bool has_credentials = !headers.empty() || !header_command.empty() || parsed->has_user;
   if (has_credentials && !parsed->is_secure && !parsed->is_loopback)

@@ -115,7 +115,8 @@ link::Refused Fetch::Refusal() {
       .body = is_message ? credentials.MaskJson(refusal_) : credentials.Mask(refusal_),
       .retry_after = ReadRetryAfter(transfer.HeaderValue("retry-after")),
       .took = transfer.time_to_answer(),
-      .has_challenge = !challenge.empty()};
+      .has_challenge = !challenge.empty(),
+      .has_new_login = credentials.has_new_login()};
   const bool is_at_home = url_.origin == upstream_.endpoint.url.origin;
   if (is_at_home)
     refused.can_renew =

@@ -28,9 +28,10 @@ StoredLogin::Renewal::Renewal(Loop& loop, Detached started)
 StoredLogin::StoredLogin(Loop& loop, oauth::Address server, LoginFile file)
     : loop_(loop), server_(std::move(server)), file_(std::move(file)), next_look_(loop, [this] {
         Reload();
-        if (outdated_id_) next_look_.Set(loop_.Now() + kLookForSignIn);
+        if (awaits_sign_in_) next_look_.Set(loop_.Now() + kLookForSignIn);
       }) {
   Reload();
+  has_signed_in_ = false;
 }
 
 void StoredLogin::Reload() {
@@ -44,11 +45,10 @@ void StoredLogin::Reload() {
   login_.reset();
   if (read.ok() && read->url == server_.Canonical()) login_ = *std::move(read);
   const std::string id = login_ ? login_->id : "";
-  if (id != last_id) identity_ += identity_.empty() ? id : "," + id;
-  if (outdated_id_ && !token().empty() && id != *outdated_id_) {
-    outdated_id_.reset();
-    has_signed_in_ = true;
-  }
+  if (id == last_id || id.empty()) return;
+  identity_ += identity_.empty() ? id : "," + id;
+  has_signed_in_ = true;
+  awaits_sign_in_ = false;
 }
 
 bool StoredLogin::IsUsable() const {
@@ -115,7 +115,7 @@ std::optional<link::Ended> StoredLogin::failure() const {
 
 std::string StoredLogin::AwaitSignIn(const oauth::Challenge& challenge) {
   file_.NoteChallenge(challenge);
-  outdated_id_ = login_ ? login_->id : "";
+  awaits_sign_in_ = true;
   next_look_.Set(loop_.Now() + kLookForSignIn);
   // The next call may try again: the provider may have been set right meanwhile.
   const std::string trouble = std::exchange(is_refused_, false) || !login_ ? trouble_ : "";

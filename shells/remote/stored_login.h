@@ -41,6 +41,7 @@ class StoredLogin {
   std::optional<link::Ended> failure() const;
   // The same for two instances only if all that they were told came under the same login.
   const std::string& identity() const { return identity_; }
+  bool has_changed() const { return identity_.find(',') != std::string::npos; }
 
   // The server wants what only a sign-in can give. Returns what is wrong, and watches for one.
   std::string AwaitSignIn(const oauth::Challenge& challenge);
@@ -76,7 +77,7 @@ class StoredLogin {
   std::string trouble_;      // With the file, or the last renewal.
   bool is_refused_ = false;  // Waiting will not mend that.
 
-  std::optional<std::string> outdated_id_;  // While we wait for a login other than this.
+  bool awaits_sign_in_ = false;
   bool has_signed_in_ = false;
   Timer next_look_;
 };

@@ -1,6 +1,10 @@
 #include "shells/remote/trust.h"
 
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
 #include <cstdlib>
+#include <memory>
 
 #include "core/base/text.h"
 #include "shells/platform/files.h"
@@ -13,6 +17,19 @@ constexpr size_t kLargestBundle = size_t{16} << 20U;
 
 std::string ValueOrEmpty(const char* value) { return value != nullptr ? value : ""; }
 
+// Up to the first damaged one, as Node takes them. libcurl would refuse the system's too.
+std::string_view SoundCertificatesIn(std::string_view text) {
+  const std::unique_ptr<BIO, decltype(&BIO_free)> input(
+      BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
+  size_t sound = 0;
+  while (X509* certificate = PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr)) {
+    X509_free(certificate);
+    sound = text.size() - BIO_ctrl_pending(input.get());
+  }
+  ERR_clear_error();
+  return text.substr(0, sound);
+}
+
 }  // namespace
 
 Trust FindTrust() {
@@ -20,10 +37,10 @@ Trust FindTrust() {
       ValueOrEmpty(std::getenv("SSL_CERT_FILE")), ValueOrEmpty(std::getenv("SSL_CERT_DIR")), {}};
   if (trust.file.empty()) trust.file = ValueOrEmpty(Curl().version_info(CURLVERSION_NOW)->cainfo);
   // As in Node, a file that cannot be read adds nothing.
-  const absl::StatusOr<std::string> extra =
-      ReadSmallFile(ValueOrEmpty(std::getenv("NODE_EXTRA_CA_CERTS")), kLargestBundle);
-  if (extra.ok() && extra->find("-----BEGIN") != std::string::npos)
-    trust.certificates = Cat(ReadSmallFile(trust.file, kLargestBundle).value_or(""), "\n", *extra);
+  const std::string text =
+      ReadSmallFile(ValueOrEmpty(std::getenv("NODE_EXTRA_CA_CERTS")), kLargestBundle).value_or("");
+  if (const std::string_view extra = text.empty() ? "" : SoundCertificatesIn(text); !extra.empty())
+    trust.certificates = Cat(ReadSmallFile(trust.file, kLargestBundle).value_or(""), "\n", extra);
   return trust;
 }
 

@@ -26,6 +26,7 @@ void EncodeRefusal(const link::Refused& refused, v1::TraceLinkInput::Refused& ou
   out.set_has_challenge(refused.has_challenge);
   out.set_can_renew(refused.can_renew);
   out.set_sign_in(refused.sign_in);
+  out.set_has_new_login(refused.has_new_login);
   if (!refused.redirection) return;
   v1::TraceLinkInput::Redirection& target = *out.mutable_redirection();
   target.set_origin(Digest(refused.redirection->origin));
@@ -41,7 +42,8 @@ link::Refused DecodeRefusal(const v1::TraceLinkInput::Refused& in) {
                         .took = Bounded(in.took_microseconds()),
                         .has_challenge = in.has_challenge(),
                         .can_renew = in.can_renew(),
-                        .sign_in = in.sign_in()};
+                        .sign_in = in.sign_in(),
+                        .has_new_login = in.has_new_login()};
   const v1::TraceLinkInput::Redirection& target = in.redirection();
   if (in.has_redirection())
     refused.redirection = {target.origin(), target.leaves_tls(), target.enters_loopback(),

@@ -175,7 +175,7 @@ void OnRequestFailed(StepContext& step, Worker& worker, const event::RequestFail
 
 void OnSignedIn(StepContext& step) {
   Engine& engine = step.engine;
-  if (!engine.lockout.active() || engine.closing.begun()) return;
+  if (!step.settings.remote || engine.closing.begun()) return;
   engine.lockout.End();
   step.Log(Occurrence::kWarning, "the user has signed in, so the session goes on");
   if (engine.workers.in<service::Stopped, service::BackingOff>()) engine.workers.Recover();

@@ -112,7 +112,7 @@ TEST_F(ProcessTreeTest, KillTreeWorksUnderALimitOnLocks) {
   command.arguments = Words{"/usr/bin/prlimit", "--locks=100"} + command.arguments;
   Session& session = Open(command);
   const std::vector<pid_t> detached = Detach(session);
-  CrashWorker(session);
+  EndSession(session);
   for (const pid_t pid : detached) AwaitGone(pid);
 }
 

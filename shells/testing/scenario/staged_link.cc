@@ -38,6 +38,7 @@ link::Refused ReadRefusal(Words words) {
       refused.redirection = {.origin = value == "home" ? "" : value,
                              .leaves_tls = value == "plain"};
     refused.has_challenge |= name == "challenge";
+    refused.has_new_login |= name == "new-login";
     refused.can_renew |= name == "renewable";
     if (name == "sign-in") refused.sign_in = "it needs a sign-in; run `understudy login u`";
   }
