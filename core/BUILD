@@ -56,15 +56,25 @@ unity_library(
 
 unity_library(
     name = "core",
-    srcs = ["step.cc"],
-    hdrs = ["step.h"],
+    srcs = [
+        "hand_over.cc",
+        "step.cc",
+    ],
+    hdrs = [
+        "hand_over.h",
+        "step.h",
+    ],
     deps = [
         ":settings",
         ":vocabulary",
+        "//core/base",
         "//core/engine",
         "//core/engine/recovery",
         "//core/engine/rollover",
         "//core/engine/routing",
+        "//core/link",
+        "//core/wire",
+        "//proto:hand_over",
     ],
 )
 

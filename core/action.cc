@@ -54,6 +54,12 @@ std::string_view NameOf(Occurrence occurrence) {
       return "worker_unhealthy";
     case Occurrence::kRivalWriter:
       return "rival_writer";
+    case Occurrence::kUpgradeDeferred:
+      return "upgrade_deferred";
+    case Occurrence::kUpgradeRejected:
+      return "upgrade_rejected";
+    case Occurrence::kUpgraded:
+      return "upgraded";
   }
   return "unknown";
 }

@@ -40,6 +40,9 @@ enum class Occurrence {
   kRescued = 23,     // The same for one that is broken. The agent tools are on from here.
   kWorkerUnhealthy = 24,
   kRivalWriter = 25,
+  kUpgradeDeferred = 26,
+  kUpgradeRejected = 27,
+  kUpgraded = 28,
 };
 
 // Such as "worker_started".

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/rollover/rollover.h"
+#include "core/rollover/upgrade.h"
 #include "core/session/closing.h"
 #include "core/workers/candidate.h"
 #include "core/workers/service.h"
@@ -38,6 +39,7 @@ TEST(DiagramsTest, Service) { EXPECT_EQ(Drawn("Service"), Arrows(service::kMoves
 TEST(DiagramsTest, Candidate) { EXPECT_EQ(Drawn("Candidate"), Arrows(stage::kMoves)); }
 TEST(DiagramsTest, Rollover) { EXPECT_EQ(Drawn("Rollover"), Arrows(rollover::kMoves)); }
 TEST(DiagramsTest, Closing) { EXPECT_EQ(Drawn("Closing"), Arrows(closing::kMoves)); }
+TEST(DiagramsTest, Upgrade) { EXPECT_EQ(Drawn("Upgrade"), Arrows(upgrade::kMoves)); }
 
 }  // namespace
 }  // namespace understudy

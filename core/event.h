@@ -197,6 +197,20 @@ struct SnapshotLoaded {
   Duration age{};
 };
 
+// An operator asks that the session be handed over to another understudy. A log line of the kind
+// kUpgraded, kUpgradeRejected or kUpgradeDeferred answers it. Once State::can_be_handed_over(), the
+// shell tries, and posts one of the next two.
+struct UpgradeRequested {};
+
+struct UpgradeFailed {
+  std::string reason;
+};
+
+// The first event in the program that has taken the session over.
+struct HandedOver {
+  std::string version;
+};
+
 // An operator asks for a rollover, and gets exactly one RolloverOutcome for the ticket.
 struct RolloverRequested {
   Ticket ticket;  // Below 2^63; the core numbers its own from there.
@@ -206,15 +220,17 @@ struct RolloverRequested {
 }  // namespace event
 
 struct Event {
-  using What = std::variant<
-      event::Started, event::Tick, event::ClientLine, event::ClientInputEnded,
-      event::ClientBackpressure, event::ShutdownRequested, event::WorkerSpawned, event::SpawnFailed,
-      event::WorkerLine, event::WorkerStderr, event::WorkerBacklog, event::WorkerObserved,
-      event::WorkerInputBroken, event::WorkerOutputEnded, event::WorkerExited, event::WorkerGone,
-      event::FileChanged, event::BuildFinished, event::ChannelChanged, event::ChannelRead,
-      event::SnapshotLoaded, event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
-      event::OnStopFinished, event::RequestFailed, event::SessionResumed, event::TurnGranted,
-      event::RivalWrote, event::DiskWritesCounted, event::SignedIn>;
+  using What =
+      std::variant<event::Started, event::Tick, event::ClientLine, event::ClientInputEnded,
+                   event::ClientBackpressure, event::ShutdownRequested, event::WorkerSpawned,
+                   event::SpawnFailed, event::WorkerLine, event::WorkerStderr, event::WorkerBacklog,
+                   event::WorkerObserved, event::WorkerInputBroken, event::WorkerOutputEnded,
+                   event::WorkerExited, event::WorkerGone, event::FileChanged, event::BuildFinished,
+                   event::ChannelChanged, event::ChannelRead, event::SnapshotLoaded,
+                   event::RolloverRequested, event::ParentEnded, event::WorkerMeasured,
+                   event::OnStopFinished, event::RequestFailed, event::SessionResumed,
+                   event::TurnGranted, event::RivalWrote, event::DiskWritesCounted, event::SignedIn,
+                   event::UpgradeRequested, event::UpgradeFailed, event::HandedOver>;
 
   Instant at;  // Never before the previous event's.
   What what;

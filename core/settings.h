@@ -39,6 +39,7 @@ struct FailureStyle {
 inline constexpr Duration kDefaultStartupTimeout = 30s;
 inline constexpr Duration kDefaultCancelGrace = 10s;
 inline constexpr Duration kDefaultHangTimeout = 2min;
+inline constexpr Duration kDefaultDrainTimeout = 5s;
 
 struct Settings {
   ContractOverrides overrides;
@@ -50,7 +51,7 @@ struct Settings {
   Timeout cancel_grace = kDefaultCancelGrace;
   Timeout hang_timeout = kDefaultHangTimeout;
   Timeout write_timeout;
-  Timeout drain_timeout = 5s;
+  Timeout drain_timeout = kDefaultDrainTimeout;
   Timeout idle_stop;
   Duration stop_grace = 10s;
   Duration debounce = 50ms;

@@ -207,6 +207,8 @@ v1::Status StatusOf(const State& state, Instant now) {
   DescribeState(engine, *status.mutable_state());
   if (!engine.workers.in<service::Unstarted>())
     status.set_generation(engine.generations.serving().name());
+  if (const std::optional<Release>& release = engine.generations.serving().release)
+    status.set_label(RepairUtf8(release->label));
   status.set_last_exit(RepairUtf8(engine.failures.last_exit()));
   if (const std::optional<Rejection>& rejection = engine.generations.last_rejection()) {
     status.mutable_last_rejection()->set_generation(rejection->generation);

@@ -18,6 +18,7 @@
 #include "core/engine/rollover/phases.h"
 #include "core/engine/rollover/tasks.h"
 #include "core/engine/rollover/triggers.h"
+#include "core/engine/rollover/upgrades.h"
 #include "core/engine/routing/agent_tools.h"
 #include "core/engine/routing/client_input.h"
 #include "core/engine/routing/closing.h"
@@ -31,6 +32,8 @@
 #include "core/engine/snapshots.h"
 #include "core/engine/stand_in.h"
 #include "core/engine/turns.h"
+#include "core/hand_over.h"
+#include "proto/hand_over.pb.h"
 
 namespace understudy {
 namespace {
@@ -61,6 +64,10 @@ class Router {
   void operator()(const event::ChannelRead& read) { OnChannelRead(step_, read); }
   void operator()(const event::SnapshotLoaded& loaded) { OnSnapshotLoaded(step_, loaded); }
   void operator()(const event::RolloverRequested& request) { OnRolloverRequested(step_, request); }
+
+  void operator()(event::UpgradeRequested) { OnUpgradeRequested(step_); }
+  void operator()(const event::UpgradeFailed& failed) { OnUpgradeFailed(step_, failed.reason); }
+  void operator()(const event::HandedOver& handed) { OnHandedOver(step_, handed.version); }
 
   void operator()(event::Tick) {
     step_.engine.open_work.Expire(step_.now);
@@ -129,11 +136,12 @@ class Router {
 // One worker serves, and nothing waits or is changing: how most calls find the session.
 bool IsSteady(const Engine& engine) {
   return engine.workers.in<service::Serving>() && engine.workers.size() == 1 &&
-         !engine.rollover.under_way() && !engine.closing.begun() && engine.queue.empty() &&
-         !engine.inquiry.out() && !engine.holdoff.active() && !engine.turns.deadline() &&
-         engine.agent_calls.waiting().empty() && !engine.settings.standby &&
-         !engine.settings.idle_stop && !engine.loop_guard.deadline() && engine.stand_in.over() &&
-         !engine.workers.active()->observed() && !engine.workers.active()->cancelled.probing() &&
+         !engine.rollover.under_way() && !engine.upgrade.wanted() && !engine.closing.begun() &&
+         engine.queue.empty() && !engine.inquiry.out() && !engine.holdoff.active() &&
+         !engine.turns.deadline() && engine.agent_calls.waiting().empty() &&
+         !engine.settings.standby && !engine.settings.idle_stop && !engine.loop_guard.deadline() &&
+         engine.stand_in.over() && !engine.workers.active()->observed() &&
+         !engine.workers.active()->cancelled.probing() &&
          !engine.workers.active()->nameless.any() && !IsDue(HealthDeadline(engine), engine.now());
 }
 
@@ -144,6 +152,7 @@ void RunToFixpoint(StepContext& step) {
     const uint64_t before = step.moves();
     AttributeLostAnswers(step);
     AdvanceInquiry(step);
+    AdvanceUpgrade(step);
     AdvanceClosing(step);
     if (!step.engine.closing.stopping()) {
       AdvanceHoldoff(step);
@@ -170,6 +179,9 @@ void RunToFixpoint(StepContext& step) {
 }  // namespace
 
 Transition Step(State state, const Event& event) {
+  // A replay or a simulation then knows no more than the program that took over.
+  if (Is<event::HandedOver>(event.what) && state.can_be_handed_over())
+    state = std::get<State>(TakeOver(state.engine().settings, HandOver(state)));
   Engine& engine = state.engine();
   if (engine.closing.exited()) return {std::move(state), {}};
   engine.AdvanceTo(event.at);
@@ -205,6 +217,10 @@ State::State(const State& other) : engine_(new Engine(*other.engine_)) {}
 
 void State::Delete::operator()(Engine* engine) const { delete engine; }
 
+bool State::can_be_handed_over() const {
+  return engine_->upgrade.in<upgrade::Holding>() && !WhyNotAtRest(*engine_);
+}
+
 Deadline State::deadline() const {
   const Engine& engine = *engine_;
   Deadline earliest = engine.on_stop.deadline();
@@ -219,15 +235,26 @@ Deadline State::deadline() const {
     KeepEarliest(earliest, active->tools.deadline());
     KeepEarliest(earliest, active->prompts.deadline());
   }
-  for (const Deadline& deadline :
-       {QueueDeadline(engine), TimeoutDeadline(engine),
-        engine.rollover.deadline(engine.workers.active() != nullptr), ServiceDeadline(engine),
-        engine.closing.deadline(), ListenDeadline(engine.workers), AgentCallDeadline(engine),
-        engine.open_work.deadline(), engine.loop_guard.deadline(), engine.build_watch.deadline(),
-        engine.heartbeat.deadline(), StandInDeadline(engine), TaskDeadline(engine),
-        CheckpointDeadline(engine), engine.holdoff.deadline(),
-        engine.attended.ToDeadline(engine.inquiry.deadline()), HealthDeadline(engine),
-        PinDeadline(engine), engine.announcements.deadline()}) {
+  for (const Deadline& deadline : {QueueDeadline(engine),
+                                   TimeoutDeadline(engine),
+                                   engine.rollover.deadline(engine.workers.active() != nullptr),
+                                   ServiceDeadline(engine),
+                                   engine.closing.deadline(),
+                                   ListenDeadline(engine.workers),
+                                   AgentCallDeadline(engine),
+                                   engine.open_work.deadline(),
+                                   engine.loop_guard.deadline(),
+                                   engine.build_watch.deadline(),
+                                   engine.heartbeat.deadline(),
+                                   StandInDeadline(engine),
+                                   TaskDeadline(engine),
+                                   CheckpointDeadline(engine),
+                                   engine.holdoff.deadline(),
+                                   engine.attended.ToDeadline(engine.inquiry.deadline()),
+                                   HealthDeadline(engine),
+                                   PinDeadline(engine),
+                                   engine.announcements.deadline(),
+                                   engine.upgrade.deadline()}) {
     KeepEarliest(earliest, deadline);
   }
   return earliest;

@@ -30,6 +30,8 @@ class State {
 
   // When the core next needs a Tick. Empty while it only waits for the world.
   Deadline deadline() const;
+  // An upgrade is wanted, and the session is at rest.
+  bool can_be_handed_over() const;
 
   // For the core's own functions.
   Engine& engine() { return *engine_; }

@@ -50,3 +50,13 @@ cc_messages(
     imports = ["status.proto"],
     deps = [":status"],
 )
+
+cc_messages(
+    name = "hand_over",
+    src = "hand_over.proto",
+    imports = [
+        "history.proto",
+        "status.proto",
+    ],
+    deps = [":history"],
+)

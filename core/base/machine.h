@@ -64,6 +64,8 @@ class Machine {
 
   uint64_t moves() const { return moves_; }
 
+  void Carry(auto& field) { field("phase", phase_); }
+
  private:
   Phase phase_;
   uint64_t moves_ = 0;

@@ -14,6 +14,11 @@ struct Epochs {
   uint64_t writable = 0;
 
   bool operator==(const Epochs&) const = default;
+
+  void Carry(auto& field) {
+    field("readable", readable);
+    field("writable", writable);
+  }
 };
 
 struct Release {
@@ -26,8 +31,24 @@ struct Release {
   std::string provenance;        // Only ever shown.
   // The generation that it was published over, if that is known.
   std::string predecessor = {};
+  std::string label = {};  // What its publisher calls it.
+  // Of the folder that is frozen with it, if one is. Its executable then only runs its arguments.
+  std::string tree_sha256 = {};
 
   bool operator==(const Release&) const = default;
+
+  void Carry(auto& field) {
+    field("generation", generation);
+    field("server", server);
+    field("executable", executable);
+    field("binary_sha256", binary_sha256);
+    field("arguments", arguments);
+    field("epochs", epochs);
+    field("provenance", provenance);
+    field("predecessor", predecessor);
+    field("label", label);
+    field("tree_sha256", tree_sha256);
+  }
 };
 
 // As much of a generation's name as people are shown.

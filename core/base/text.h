@@ -66,6 +66,8 @@ class OutputTail {
   // Valid UTF-8 without colour codes or a final newline.
   std::string Text() const;
 
+  void Carry(auto& field) { field("bytes", bytes_); }
+
  private:
   std::string bytes_;
 };

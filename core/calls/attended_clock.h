@@ -28,6 +28,8 @@ class AttendedClock {
 
   bool paused() const { return paused_at_.has_value(); }
 
+  void Carry(auto& field) { field("missed", missed_); }
+
  private:
   std::optional<Instant> paused_at_;
   Duration missed_{};

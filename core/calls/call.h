@@ -40,6 +40,20 @@ struct Call {
 
   bool is_request() const { return request->kind == FrameKind::kRequest; }
   bool may_have_run() const { return doubt || (replays > 0 && !disproved); }
+
+  void Carry(auto& field) {
+    field("request", request);
+    field("arrival", arrival);
+    field("arrived_at", arrived_at);
+    field("batch", batch);
+    field("replays", replays);
+    field("overlapped", overlapped);
+    field("disproved", disproved);
+    field("first_failed_at", first_failed_at);
+    field("was_forgotten", was_forgotten);
+    field("progress", progress);
+    field("kept_alive", kept_alive);
+  }
 };
 
 }  // namespace understudy

@@ -20,6 +20,14 @@ struct Latency {
   Duration total{};
   Duration longest{};
   std::array<uint64_t, kBounds.size()> within{};  // Each call counts under its least bound.
+
+  void Carry(auto& field) {
+    field("count", count);
+    field("errors", errors);
+    field("total", total);
+    field("longest", longest);
+    field("within", within);
+  }
 };
 
 struct Counters {
@@ -39,6 +47,22 @@ struct Counters {
   uint64_t noise_lines = 0;
   std::map<Failure::Reason, uint64_t> failures;
   std::map<std::string, Latency> latency;
+
+  void Carry(auto& field) {
+    field("calls", calls);
+    field("cancelled", cancelled);
+    field("replayed", replayed);
+    field("resent_unread", resent_unread);
+    field("workers_started", workers_started);
+    field("workers_lost", workers_lost);
+    field("unhealthy_workers", unhealthy_workers);
+    field("rollovers", rollovers);
+    field("rejections", rejections);
+    field("dropped_frames", dropped_frames);
+    field("noise_lines", noise_lines);
+    field("failures", failures);
+    field("latency", latency);
+  }
 };
 
 }  // namespace understudy

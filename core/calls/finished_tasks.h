@@ -16,6 +16,11 @@ class FinishedTasks {
   struct Task {
     Frame status;                 // The answer to tasks/get.
     std::optional<Frame> result;  // That to tasks/result, in the revision that has it.
+
+    void Carry(auto& field) {
+      field("status", status);
+      field("result", result);
+    }
   };
 
   // Past a limit, the oldest goes.
@@ -28,6 +33,11 @@ class FinishedTasks {
 
   // As tasks/list shows them.
   std::vector<std::string> Statuses() const;
+
+  void Carry(auto& field) {
+    field("tasks", tasks_);
+    field("bytes", bytes_);
+  }
 
  private:
   std::deque<Task> tasks_;

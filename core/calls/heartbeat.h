@@ -16,6 +16,8 @@ class Heartbeat {
   }
   Deadline deadline() const { return due_; }
 
+  void Carry(auto& field) { field("due", due_); }
+
  private:
   static constexpr Duration kInterval = 4s;  // Five are promised, and timers are late.
 

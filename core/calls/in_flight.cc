@@ -7,11 +7,11 @@ namespace understudy {
 void InFlight::Add(RunningCall&& running) {
   const Envelope& request = *running.call.request.operator->();
   bytes_ += running.call.request.size();
-  ++counts_[running.worker];
+  counts_[running.worker] += running.ignored ? 0 : 1;
   writes_ += running.may_write ? 1 : 0;
   running.writes_sent = writes_sent_ += running.may_write ? 1 : 0;
   if (request.progress_token) ids_by_token_[RequestId(request.progress_token)] = request.id;
-  if (request.method == Method::kPing || request.method == Method::kDiscover)
+  if ((request.method == Method::kPing || request.method == Method::kDiscover) && !running.ignored)
     ignorable_.emplace(std::pair(running.worker, running.offset), request.id);
   const auto times_out = std::exchange(running.times_out, std::nullopt);
   const auto [place, is_new] = calls_.try_emplace(request.id, std::move(running));

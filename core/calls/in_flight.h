@@ -31,6 +31,17 @@ struct RunningCall {
   std::optional<Instant> outlived_listing = {};
   Timeout patience;  // The silence that it is allowed.
   std::optional<AttendedTime> times_out;
+
+  void Carry(auto& field) {
+    field("call", call);
+    field("worker", worker);
+    field("offset", offset);
+    field("epoch", epoch);
+    field("garbled", garbled);
+    field("ignored", ignored);
+    field("patience", patience);
+    field("times_out", times_out);
+  }
 };
 
 // Adding, finding and taking a call cost the same however many are in flight; with a request
@@ -69,6 +80,14 @@ class InFlight {
   uint64_t writes_sent() const { return writes_sent_; }
 
   void CheckInvariants() const;
+
+  void Carry(auto& field) {
+    std::vector<RunningCall> calls;  // At rest, all that are left are ignored.
+    for (const RunningCall* running : List()) calls.push_back(*running);
+    field("ignored", calls);
+    *this = {};
+    for (RunningCall& running : calls) Add(std::move(running));
+  }
 
  private:
   std::unordered_map<RequestId, RunningCall, RequestId::Hash> calls_;

@@ -40,6 +40,22 @@ class OpenWork {
     Instant ask_at = {};
     Duration ask_interval = {};
     std::optional<Frame> last_status = {};
+
+    void Carry(auto& field) {
+      field("owner", owner);
+      field("origin", origin);
+      field("expires", expires);
+      field("kind", kind);
+      field("may_write", may_write);
+      field("finished", finished);
+      field("began", began);
+      field("has_lifetime", has_lifetime);
+      field("cause", cause);
+      field("task_id", task_id);
+      field("ask_at", ask_at);
+      field("ask_interval", ask_interval);
+      field("last_status", last_status);
+    }
   };
 
   std::optional<WorkerId> OwnerOf(const Frame& request) const;
@@ -90,12 +106,26 @@ class OpenWork {
            }) != nullptr;
   }
 
+  void Carry(auto& field) {
+    field("items", items_);
+    field("earliest", earliest_);
+    field("asked", asked_);
+    field("has_had_sign_in", has_had_sign_in_);
+  }
+
  private:
   struct Asked {
     size_t key;
     Instant until;
     bool overdue = false;
     bool behind_a_call = false;  // Its time begins again when the worker is free.
+
+    void Carry(auto& field) {
+      field("key", key);
+      field("until", until);
+      field("overdue", overdue);
+      field("behind_a_call", behind_a_call);
+    }
   };
 
   bool MayAskAfter(const Item& item, WorkerId owner) const;

@@ -28,6 +28,14 @@ Call CallQueue::Take(std::map<Arrival, Waiting>::iterator place) {
   return call;
 }
 
+void CallQueue::Reindex() {
+  bytes_ = {};
+  for (const auto& [arrival, waiting] : waiting_) {
+    if (waiting.call.is_request()) arrivals_.emplace(waiting.call.request->id, arrival);
+    bytes_ += waiting.call.request.size();
+  }
+}
+
 void CallQueue::RestartWaits(Instant now) {
   for (auto& [arrival, waiting] : waiting_) waiting.since = now;
   longest_since_ = now;

@@ -63,13 +63,26 @@ class CallQueue {
   uint64_t moves() const { return moves_; }
   void CheckInvariants() const;
 
+  void Carry(auto& field) {
+    field("waiting", waiting_);
+    field("last_arrival", last_arrival_);
+    field("longest_since", longest_since_);
+    Reindex();
+  }
+
  private:
   struct Waiting {
     Call call;
     Instant since;
+
+    void Carry(auto& field) {
+      field("call", call);
+      field("since", since);
+    }
   };
 
   Call Take(std::map<Arrival, Waiting>::iterator place);
+  void Reindex();
 
   std::map<Arrival, Waiting> waiting_;
   std::unordered_map<RequestId, Arrival, RequestId::Hash> arrivals_;

@@ -66,6 +66,12 @@ class Turns {
     count_ = {worker, written};
   }
 
+  // The next count may be another program's, which begins elsewhere.
+  void ForgetCount() {
+    tried_.clear();
+    count_.reset();
+    looked_at_.reset();
+  }
   void OnRival(bool is_news) {
     has_rival_ = true;
     owes_warning_ |= is_news;
@@ -84,6 +90,14 @@ class Turns {
   uint64_t moves() const { return grants_; }
   const std::vector<std::pair<RequestId, std::string>>& writes() const { return writes_; }
   Deadline deadline() const { return ends_at_ ? ends_at_ : waits_until_; }
+
+  void Carry(auto& field) {
+    field("saves", saves_);
+    field("quiet_turns", quiet_turns_);
+    field("has_rival", has_rival_);
+    field("owes_warning", owes_warning_);
+    field("warned", warned_);
+  }
 
  private:
   static constexpr int kQuietTurnsToExcuse = 2;

@@ -27,7 +27,8 @@ bool Engine::IsFreelyRepeatable(const RunningCall& running) const {
 }
 
 uint64_t Engine::moves() const {
-  return turns.moves() + workers.moves() + rollover.moves() + closing.moves() + queue.moves();
+  return turns.moves() + workers.moves() + rollover.moves() + upgrade.moves() + closing.moves() +
+         queue.moves();
 }
 
 void Engine::CheckInvariants() const {

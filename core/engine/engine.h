@@ -26,6 +26,7 @@
 #include "core/rollover/loop_guard.h"
 #include "core/rollover/probation.h"
 #include "core/rollover/rollover.h"
+#include "core/rollover/upgrade.h"
 #include "core/session/announcements.h"
 #include "core/session/batches.h"
 #include "core/session/callbacks.h"
@@ -82,6 +83,46 @@ class Engine {
   // Between steps.
   void CheckInvariants() const;
 
+  // All that a session at rest needs to go on in another program. See core/hand_over.h.
+  void Carry(auto& field) {
+    field("now", now_);
+    field("session", session);
+    field("batches", batches);
+    field("callbacks", callbacks);
+    field("cursors", cursors);
+    field("published", published);
+    field("notices", notices);
+    field("announcements", announcements);
+    field("snapshots", snapshots);
+    field("stand_in", stand_in);
+    field("lockout", lockout);
+    field("queue", queue);
+    field("in_flight", in_flight);
+    field("open_work", open_work);
+    field("finished_tasks", finished_tasks);
+    field("attended", attended);
+    field("heartbeat", heartbeat);
+    field("turns", turns);
+    field("counters", counters);
+    field("spares", spares);
+    field("holdoff", holdoff);
+    field("renewals", renewals);
+    field("start_allowance", start_allowance);
+    field("failures", failures);
+    field("rollover", rollover);
+    field("generations", generations);
+    field("probation", probation);
+    field("loop_guard", loop_guard);
+    field("build_watch", build_watch);
+    field("restore_log", restore_log);
+    field("pinned", pinned);
+    field("checkpoints", checkpoints);
+    field("setups", setups);
+    field("guard", guard);
+    field("unjudged", unjudged);
+    workers.Carry(field, settings.stop_times());
+  }
+
   const Settings settings;
 
   // core/session
@@ -124,6 +165,7 @@ class Engine {
   Probation probation;
   LoopGuard loop_guard;
   BuildWatch build_watch;
+  Upgrade upgrade;
 
   // core/restore
   RestoreLog restore_log;

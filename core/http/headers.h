@@ -43,7 +43,14 @@ class ToolHeaders {
   struct Parameter {
     std::string header;
     std::vector<std::string> path;
+
+    void Carry(auto& field) {
+      field("header", header);
+      field("path", path);
+    }
   };
+
+  void Carry(auto& field) { field("tools", tools_); }
 
  private:
   std::map<std::string, std::vector<Parameter>> tools_;

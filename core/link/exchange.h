@@ -16,6 +16,12 @@ struct SessionMarks {
   std::string id;
   std::string origin;  // That gave the id. No other is told it.
   std::string version;
+
+  void Carry(auto& field) {
+    field("id", id);
+    field("origin", origin);
+    field("version", version);
+  }
 };
 
 class Exchange {

@@ -55,6 +55,40 @@ Line DecodeOurs(const SharedText& text) {
 
 }  // namespace
 
+Link::Link(WorkerId worker, Remains remains)
+    : worker_(worker),
+      has_handshake_(remains.has_handshake),
+      session_(std::move(remains.session)),
+      tool_headers_(std::move(remains.tool_headers)),
+      last_id_(remains.last_id) {
+  for (const Frame& request : remains.open_requests)
+    Report({worker_, {}, Fate::kCut, false, "was hung up on for an upgrade"}, &request);
+  if (!remains.had_stream) return;
+  Exchange& exchange = stream_.emplace(Stream{Increment(last_id_)}).exchange;
+  exchange.OnOpened({.is_stream = true});
+  exchange.OnEnded({.last_event_id = remains.last_event_id});
+  exchange.ResumeAt(now_);
+}
+
+bool Link::is_at_rest() const {
+  const auto is_unsettled = [](const auto& entry) {
+    const Message& message = entry.second;
+    return !message.dropped_at && (!message.is_request() || message.suspicion);
+  };
+  return !is_leaving() && !input_closed_ && !end_of_session_ && waiting_.empty() &&
+         orders_.empty() && events_.empty() && std::ranges::none_of(messages_, is_unsettled);
+}
+
+Link::Remains Link::remains() const {
+  Remains remains{has_handshake_, session_, tool_headers_, last_id_, {}, false, {}};
+  for (const auto& [id, message] : messages_) {
+    if (!message.dropped_at) remains.open_requests.push_back(message.frame);
+  }
+  remains.had_stream = stream_ && (!stream_->is_refused || stream_->exchange.has_opened());
+  if (stream_) remains.last_event_id = stream_->exchange.last_event_id();
+  return remains;
+}
+
 void Link::Send(const SharedText& line) {
   if (is_leaving()) return;
   const Frame frame = Reread(line);

@@ -22,7 +22,30 @@ namespace understudy::link {
 
 class Link {
  public:
+  // What outlives its connections, when another program takes over.
+  struct Remains {
+    bool has_handshake = false;
+    SessionMarks session;
+    ToolHeaders tool_headers;
+    ExchangeId last_id{};
+    std::vector<Frame> open_requests;  // Listens, and what the server ignores.
+    bool had_stream = false;
+    std::string last_event_id;  // Of that stream.
+
+    void Carry(auto& field) {
+      field("has_handshake", has_handshake);
+      field("session", session);
+      field("tool_headers", tool_headers);
+      field("last_id", last_id);
+      field("open_requests", open_requests);
+      field("had_stream", had_stream);
+      field("last_event_id", last_event_id);
+    }
+  };
+
   explicit Link(WorkerId worker) : worker_(worker) {}
+  // It opens the stream again, and reports the open requests as cut.
+  Link(WorkerId worker, Remains remains);
 
   // The engine's actions for its worker. They need no time, so a replay can repeat them exactly.
   void Send(const SharedText& line);
@@ -38,6 +61,12 @@ class Link {
   std::vector<Order> TakeOrders() { return std::exchange(orders_, {}); }
   // One at a time: what the engine does about one may cancel the next.
   std::optional<Event::What> TakeEvent();
+
+  // Nothing waits to be sent, delivered or judged.
+  bool is_at_rest() const;
+  Remains remains() const;
+  // Whether that exchange carries what the server sends unasked.
+  bool IsStream(ExchangeId id) const { return stream_ && stream_->id == id; }
 
   // It only says goodbye, so nothing that it receives is for the client.
   bool is_leaving() const { return phase_ != Phase::kOpen; }

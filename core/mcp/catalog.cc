@@ -13,6 +13,7 @@ void Catalog::AddPage(JsonView page, const ContractOverrides& overrides, bool ma
     std::string name = definition["name"].String();
     const auto [place, is_new] = index_.emplace(name, entries_.size());
     if (!is_new && may_repeat) continue;
+    const SharedText& copy = listed_.emplace_back(std::string(definition.text()));
     if (!is_new) {
       faults_.insert(Cat("the name '", Abridge(name, 100), "' is listed twice"));
       Contract& contract = entries_[place->second].contract;
@@ -30,7 +31,6 @@ void Catalog::AddPage(JsonView page, const ContractOverrides& overrides, bool ma
     if (declared.fault) faults_.insert(*declared.fault);
     has_undeclared_write_ |= declared.contract.access() == Access::kUndeclaredWrite;
 
-    const SharedText copy{std::string(definition.text())};
     Splice splice(copy);
     HideEffect(JsonView(copy.view()), splice);
     entries_.push_back({std::move(name), splice.Apply(), std::move(declared.contract)});
@@ -54,6 +54,13 @@ std::vector<std::string> Catalog::Definitions() const {
   definitions.reserve(entries_.size());
   for (const Entry& entry : entries_) definitions.emplace_back(entry.definition.view());
   return definitions;
+}
+
+std::string Catalog::AsListed() const {
+  std::vector<std::string> definitions;
+  definitions.reserve(listed_.size());
+  for (const SharedText& definition : listed_) definitions.emplace_back(definition.view());
+  return JsonArray(definitions);
 }
 
 Catalog::Difference Catalog::Since(const Catalog& earlier) const {

@@ -40,6 +40,8 @@ class Catalog {
 
   std::vector<std::string> Names() const;
   std::vector<std::string> Definitions() const;
+  // One page that gives this catalog again.
+  std::string AsListed() const;
 
   // Malformed contracts and repeated names.
   const std::set<std::string>& faults() const { return faults_; }
@@ -52,6 +54,7 @@ class Catalog {
 
  private:
   std::vector<Entry> entries_;
+  std::vector<SharedText> listed_;  // With their effects, and with repeated names.
   std::unordered_map<std::string, size_t> index_;
   std::set<std::string> faults_;
   bool has_undeclared_write_ = false;

@@ -36,21 +36,39 @@ constexpr const ListKind& ListOf(Method listing) {
 class Dialect {
  public:
   // No request has shown the era yet.
-  struct Unknown {};
+  struct Unknown {
+    static constexpr std::string_view kName = "Unknown";
+  };
   // Calls with no handshake before them, and no version inside them.
-  struct Bare {};
+  struct Bare {
+    static constexpr std::string_view kName = "Bare";
+  };
   // Revisions 2024-11-05 to 2025-11-25.
   struct Handshake {
+    static constexpr std::string_view kName = "Handshake";
     std::string params;  // The client's own, with the agreed version.
     std::string version;
     std::optional<Frame> initialized;  // Once the client has sent it.
     // We answered for the server, and could only guess its version. So any version will do.
     bool provisional = false;
+
+    void Carry(auto& field) {
+      field("params", params);
+      field("version", version);
+      field("initialized", initialized);
+      field("provisional", provisional);
+    }
   };
   // Revision 2026-07-28.
   struct Modern {
+    static constexpr std::string_view kName = "Modern";
     std::string meta;  // The client's version, capabilities and name.
     std::string version;
+
+    void Carry(auto& field) {
+      field("meta", meta);
+      field("version", version);
+    }
   };
   using Era = std::variant<Unknown, Bare, Handshake, Modern>;
 
@@ -108,6 +126,14 @@ class Dialect {
   SharedText Acknowledge(const Frame& listen, const Frame& acknowledgement) const;
   // The same, for a listen that no worker has seen yet.
   SharedText Acknowledge(const Frame& listen) const;
+
+  void Carry(auto& field) {
+    field("era", era_);
+    field("capabilities", capabilities_);
+    field("discovery_answered", discovery_answered_);
+    field("discovers", discovers_);
+    field("typed_results", typed_results_);
+  }
 
  private:
   Era era_;

@@ -86,8 +86,9 @@ bool Listing::ObserveClientListing(const Frame& request, const Frame& response, 
     End(epoch_, std::make_shared<const Catalog>(std::move(page)), std::nullopt);
     return true;
   }
-  for (const Catalog::Entry& entry : page.entries()) {
-    if (observed_.size() < kMaxObserved) observed_[entry.name] = entry.contract;
+  const auto kept = std::make_shared<const Catalog>(std::move(page));
+  for (const Catalog::Entry& entry : kept->entries()) {
+    if (observed_.size() < kMaxObserved) observed_[entry.name] = kept;
   }
   return false;
 }
@@ -118,7 +119,7 @@ const Contract* Listing::CurrentContract(const std::string& tool) const {
     return &entry->contract;
   }
   const auto observed = observed_.find(tool);
-  return observed == observed_.end() ? nullptr : &observed->second;
+  return observed == observed_.end() ? nullptr : &observed->second->Find(tool)->contract;
 }
 
 JsonView Listing::EntriesOf(const Frame& response) const {

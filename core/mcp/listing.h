@@ -64,6 +64,7 @@ class Listing {
   // A listing has ended, and no change was announced since it began.
   bool current() const { return ended_at_ == epoch_; }
 
+  bool awaits_page() const { return fetch_ || given_up_; }
   // The last listing, current or not; null if it failed.
   const SharedCatalog& catalog() const { return catalog_; }
 
@@ -75,6 +76,21 @@ class Listing {
 
   // Null for a tool that has not been listed since the last announced change.
   const Contract* CurrentContract(const std::string& tool) const;
+
+  void Carry(auto& field) {
+    field("epoch", epoch_);
+    field("ended_at", ended_at_);
+    field("allowance", allowance_);
+    field("retries", retries_);
+    field("retry_at", retry_at_);
+    field("answered_at", answered_at_);
+    field("fresh_until", fresh_until_);
+    field("refresh_wanted", refresh_wanted_);
+    field("catalog", catalog_);
+    field("last_whole", last_whole_);
+    field("failure", failure_);
+    field("observed", observed_);
+  }
 
  private:
   static constexpr int kMaxAllowance = 4;
@@ -109,7 +125,7 @@ class Listing {
   SharedCatalog catalog_;
   SharedCatalog last_whole_;
   std::optional<std::string> failure_;
-  std::map<std::string, Contract> observed_;  // From single pages, in this epoch.
+  std::map<std::string, SharedCatalog> observed_;  // Each tool's single page, in this epoch.
 };
 
 // What in this page of tools/list breaks the schema, so that a client which checks it drops them

@@ -28,6 +28,8 @@ class Snapshot {
   bool empty() const { return answers_.empty(); }
   SharedText Text() const;
 
+  void Carry(auto& field) { field("answers", answers_); }
+
  private:
   std::map<Method, Frame> answers_;
 };

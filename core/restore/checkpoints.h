@@ -47,12 +47,29 @@ class Checkpoints {
   // One is on its way, and worth waiting for.
   bool pending() const { return asked_ ? asked_->due.has_value() : wanted_ && !unable_; }
 
+  void Carry(auto& field) {
+    field("changed_in", changed_in_);
+    field("asked", asked_);
+    field("unable", unable_);
+    field("wanted", wanted_);
+    field("retrying", retrying_);
+    field("has_cancelled", has_cancelled_);
+    field("taken_at", taken_at_);
+  }
+
  private:
   struct Asked {
     WorkerId worker;
     ByteCount offset;
     Deadline due;
     bool overtaken = false;  // By a change that it may lack.
+
+    void Carry(auto& field) {
+      field("worker", worker);
+      field("offset", offset);
+      field("due", due);
+      field("overtaken", overtaken);
+    }
   };
 
   std::optional<WorkerId> changed_in_;

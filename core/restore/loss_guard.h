@@ -50,6 +50,11 @@ class LossGuard {
   struct Repeat {
     Arrival arrival;
     RequestId id;
+
+    void Carry(auto& field) {
+      field("arrival", arrival);
+      field("id", id);
+    }
   };
   const std::optional<Repeat>& repeat() const { return repeat_; }
   void OnSucceeded(Arrival call);
@@ -64,11 +69,28 @@ class LossGuard {
   bool up() const { return up_; }
   bool bars_reads() const { return loss_.setups.named || !loss_.declared_state.empty(); }
 
+  void Carry(auto& field) {
+    field("up", up_);
+    field("ended_by", ended_by_);
+    field("loss", loss_);
+    field("repeated", repeated_);
+    field("repeat", repeat_);
+    field("shown_at", shown_at_);
+    field("of_tools", of_tools_);
+    field("of_the_host", of_the_host_);
+  }
+
  private:
   struct Loss {
     std::string restart = "was restarted";
     std::string declared_state = {};  // Empty if none was lost.
     LostSetups setups = {};           // Less those that have been repeated.
+
+    void Carry(auto& field) {
+      field("restart", restart);
+      field("declared_state", declared_state);
+      field("setups", setups);
+    }
   };
   class Refusals {
    public:
@@ -76,6 +98,11 @@ class LossGuard {
     // A call that came no later than its twin's refusal was sent without knowing of that.
     bool IsRetry(const Request& request) const;
     bool HaveGoneUnheeded(const Request& request) const;
+
+    void Carry(auto& field) {
+      field("calls", calls_);
+      field("count", count_);
+    }
 
    private:
     std::vector<std::pair<Gist, Instant>> calls_;

@@ -15,6 +15,12 @@ class PinnedState {
     WorkerId worker;
     std::string cause;
     bool until_checkpoint = false;  // It stands in for one that we could not get.
+
+    void Carry(auto& field) {
+      field("worker", worker);
+      field("cause", cause);
+      field("until_checkpoint", until_checkpoint);
+    }
   };
 
   // Returns false if the session was pinned already. The first cause stands, unless it may pass.
@@ -31,6 +37,8 @@ class PinnedState {
     return pin_ && pin_->worker == worker ? std::exchange(pin_, std::nullopt) : std::nullopt;
   }
   const std::optional<Pin>& pin() const { return pin_; }
+
+  void Carry(auto& field) { field("pin", pin_); }
 
  private:
   std::optional<Pin> pin_;

@@ -28,11 +28,22 @@ class RestoreLog {
 
     // It sets up the server's own memory, not the protocol's.
     bool is_state() const { return kind == Kind::kCheckpoint || kind == Kind::kJournal; }
+
+    void Carry(auto& field) {
+      field("kind", kind);
+      field("stamp", stamp);
+      field("request", request);
+    }
   };
 
   struct Usage {
     size_t entries = 0;
     ByteCount bytes;
+
+    void Carry(auto& field) {
+      field("entries", entries);
+      field("bytes", bytes);
+    }
   };
 
   // Replaces the entry of that kind and key, and goes last. Returns false, having dropped the
@@ -64,6 +75,14 @@ class RestoreLog {
   std::vector<Frame> Requests(Kind kind) const;
 
   void CheckInvariants() const;
+
+  void Carry(auto& field) {
+    field("entries", entries_);
+    field("stamps", stamps_);
+    field("usage", usage_);
+    field("latest", latest_);
+    field("casualties", casualties_);
+  }
 
  private:
   using Key = std::pair<Kind, std::string>;

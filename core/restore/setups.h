@@ -19,6 +19,12 @@ struct Gist {
   std::string tool;       // Or its method.
   std::string arguments;  // Abridged. They must stay out of the log.
   size_t digest = 0;
+
+  void Carry(auto& field) {
+    field("tool", tool);
+    field("arguments", arguments);
+    field("digest", digest);
+  }
 };
 
 struct LostSetups {
@@ -33,6 +39,15 @@ struct LostSetups {
   bool had_transaction = false;
   // Any call of a listed tool stands for the listed one.
   bool by_name = false;
+
+  void Carry(auto& field) {
+    field("calls", calls);
+    field("incomplete", incomplete);
+    field("exact", exact);
+    field("named", named);
+    field("had_transaction", had_transaction);
+    field("by_name", by_name);
+  }
 };
 
 class Setups {
@@ -52,11 +67,25 @@ class Setups {
   bool empty() const { return entries_.empty() && dropped_ == Setup::Sign::kExcused; }
   bool in_transaction() const { return in_transaction_; }
 
+  void Carry(auto& field) {
+    field("entries", entries_);
+    field("in_transaction", in_transaction_);
+    field("restart_asked", restart_asked_);
+    field("dropped", dropped_);
+    field("reordered", reordered_);
+  }
+
  private:
   struct Entry {
     Gist call;
     Setup::Sign sign;
     bool in_transaction;
+
+    void Carry(auto& field) {
+      field("call", call);
+      field("sign", sign);
+      field("in_transaction", in_transaction);
+    }
   };
 
   void EndTransaction();

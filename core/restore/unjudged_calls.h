@@ -23,6 +23,14 @@ class UnjudgedCalls {
     bool failed;
     bool repeatable;  // It was a whole call: it began no task and continued no round.
     bool began_task;
+
+    void Carry(auto& field) {
+      field("request", request);
+      field("worker", worker);
+      field("failed", failed);
+      field("repeatable", repeatable);
+      field("began_task", began_task);
+    }
   };
 
   void Add(Entry call) {
@@ -45,6 +53,12 @@ class UnjudgedCalls {
   // The latest whole listing of any worker: the judge of last resort.
   void OnToolsListed(SharedCatalog tools) { tools_seen_ = std::move(tools); }
   const SharedCatalog& tools_seen() const { return tools_seen_; }
+
+  void Carry(auto& field) {
+    field("calls", calls_);
+    field("bytes", bytes_);
+    field("tools_seen", tools_seen_);
+  }
 
  private:
   static constexpr size_t kMaxCalls = 1024;

@@ -19,6 +19,7 @@ unity_library(
         "loop_guard.h",
         "probation.h",
         "rollover.h",
+        "upgrade.h",
     ],
     deps = ["//core/base"],
 )

@@ -22,6 +22,8 @@ class BuildWatch {
   std::optional<Signal> TakeDueSignal(Instant now);
   Deadline deadline() const { return due_; }
 
+  void Carry(auto& field) { field("patience", patience_); }
+
  private:
   static constexpr Duration kLeastPatience = 5s;
 

@@ -16,7 +16,10 @@ std::string Generation::name() const {
   return release ? release->generation : std::to_string(NumberOf(number));
 }
 
-std::string Generation::label() const { return Cat("generation ", ShortGeneration(name())); }
+std::string Generation::label() const {
+  return Cat("generation ", ShortGeneration(name()),
+             release && !release->label.empty() ? Cat(" (", release->label, ")") : "");
+}
 
 Generation Generations::Next(bool saved) {
   Increment(latest_);

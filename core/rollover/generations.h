@@ -24,12 +24,23 @@ struct Generation {
 
   // For the log: "generation 3", or "generation " and the start of the release's name.
   std::string label() const;
+
+  void Carry(auto& field) {
+    field("number", number);
+    field("release", release);
+  }
 };
 
 struct Rejection {
   std::string generation;
   std::string reason;
   std::string output;  // The end of what the build or the candidate printed. Never logged.
+
+  void Carry(auto& field) {
+    field("generation", generation);
+    field("reason", reason);
+    field("output", output);
+  }
 };
 
 class Generations {
@@ -67,6 +78,18 @@ class Generations {
 
   const Rejection* FindRejection(const std::string& generation) const;
   const std::optional<Rejection>& last_rejection() const { return last_rejection_; }
+
+  void Carry(auto& field) {
+    field("latest", latest_);
+    field("saved", saved_);
+    field("fallback", fallback_);
+    field("serving", serving_);
+    field("last_refusal", last_refusal_);
+    field("offered", offered_);
+    field("stuck_with", stuck_with_);
+    field("rejected", rejected_);
+    field("last_rejection", last_rejection_);
+  }
 
  private:
   Generation::Number latest_{};

@@ -42,6 +42,16 @@ class LoopGuard {
   }
   Deadline deadline() const;
 
+  void Carry(auto& field) {
+    field("suspects", suspects_);
+    field("restless", restless_);
+    field("reloads", reloads_);
+    field("answers", answers_);
+    field("reload_began_at", reload_began_at_);
+    field("echo_until", echo_until_);
+    field("pause", pause_);
+  }
+
  private:
   struct Suspect {
     int echoes = 0;          // Reloads in a row during which it changed.
@@ -52,6 +62,17 @@ class LoopGuard {
     uint64_t answers = 0;  // At its last change.
     int calls = 0;         // Calls in a row during which it changed.
     Arrival last_call{};
+
+    void Carry(auto& field) {
+      field("echoes", echoes);
+      field("last_echo", last_echo);
+      field("echo_offset", echo_offset);
+      field("busy_since", busy_since);
+      field("changed_at", changed_at);
+      field("answers", answers);
+      field("calls", calls);
+      field("last_call", last_call);
+    }
   };
 
   Verdict Judge(Suspect& suspect, Instant now, std::optional<Arrival> call);

@@ -32,6 +32,12 @@ class Probation {
   // then the latest again.
   std::optional<Generation> OnFailedToGoBack(const Generation& generation);
 
+  void Carry(auto& field) {
+    field("taken", taken_);
+    field("given_up", given_up_);
+    field("failed_starts", failed_starts_);
+  }
+
  private:
   struct Taken {
     Generation generation;
@@ -39,6 +45,14 @@ class Probation {
     std::deque<Instant> losses = {};
     bool failed = false;  // It was lost too often, and so is no way back.
     bool held_data = false;
+
+    void Carry(auto& field) {
+      field("generation", generation);
+      field("ends", ends);
+      field("losses", losses);
+      field("failed", failed);
+      field("held_data", held_data);
+    }
   };
 
   bool IsLatest(const Generation& generation) const;

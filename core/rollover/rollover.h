@@ -171,6 +171,11 @@ class Rollover {
   uint64_t moves() const { return machine_.moves(); }
   void CheckInvariants() const;
 
+  void Carry(auto& field) {
+    field("has_had_a_passed_trial", has_had_a_passed_trial_);
+    field("warned_of_no_trial", warned_of_no_trial_);
+  }
+
  private:
   struct SaveHold {
     Deadline until;

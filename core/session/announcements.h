@@ -41,6 +41,12 @@ class Announcements {
 
   Deadline deadline() const { return held_ > 0 ? Deadline(quiet_until_) : std::nullopt; }
 
+  void Carry(auto& field) {
+    field("latest", latest_);
+    field("held", held_);
+    field("quiet_until", quiet_until_);
+  }
+
  private:
   static constexpr Duration kBurst = 100ms;
 

@@ -23,10 +23,21 @@ class Batches {
   // Of the responses that wait for the rest of their batch.
   ByteCount bytes() const { return bytes_; }
 
+  void Carry(auto& field) {
+    field("open", open_);
+    field("last", last_);
+    field("bytes", bytes_);
+  }
+
  private:
   struct Pending {
     size_t incomplete;
     std::string joined;
+
+    void Carry(auto& field) {
+      field("incomplete", incomplete);
+      field("joined", joined);
+    }
   };
 
   std::map<BatchId, Pending> open_;

@@ -21,6 +21,14 @@ class Callbacks {
     std::string worker_id_text;
     std::string client_id_text;
     RequestId progress_token;
+
+    void Carry(auto& field) {
+      field("worker", worker);
+      field("method", method);
+      field("worker_id_text", worker_id_text);
+      field("client_id_text", client_id_text);
+      field("progress_token", progress_token);
+    }
   };
 
   // Returns the id, as JSON, under which the client is to be asked.
@@ -34,6 +42,11 @@ class Callbacks {
   bool HasAny(WorkerId worker) const;
   std::vector<WorkerId> Askers() const;
   size_t size() const { return open_.size(); }
+
+  void Carry(auto& field) {
+    field("open", open_);
+    field("last_id", last_id_);
+  }
 
  private:
   std::map<RequestId, Callback> open_;  // By the id that the client sees.

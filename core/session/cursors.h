@@ -19,11 +19,19 @@ class Cursors {
 
   bool IsExpired(const Frame& request) const;
 
+  void Carry(auto& field) { field("recent", recent_); }
+
  private:
   struct Cursor {
     Method listing;
     size_t hash;
     bool expired;
+
+    void Carry(auto& field) {
+      field("listing", listing);
+      field("hash", hash);
+      field("expired", expired);
+    }
   };
 
   std::deque<Cursor> recent_;

@@ -19,6 +19,11 @@ class Lockout {
   bool holds_listens() const { return holds_listens_; }
   const std::string& remedy() const { return remedy_; }
 
+  void Carry(auto& field) {
+    field("remedy", remedy_);
+    field("holds_listens", holds_listens_);
+  }
+
  private:
   std::string remedy_;
   bool holds_listens_ = false;

@@ -41,6 +41,14 @@ class PendingNotices {
   std::optional<std::string> TakeRestart() { return std::exchange(restart_, std::nullopt); }
   std::optional<std::string> TakeIgnored() { return std::exchange(ignored_, std::nullopt); }
 
+  void Carry(auto& field) {
+    field("restart", restart_);
+    field("ignored", ignored_);
+    field("went_back", went_back_);
+    field("tools_before", tools_before_);
+    field("instructions", instructions_);
+  }
+
  private:
   std::optional<std::string> restart_;
   std::optional<std::string> ignored_;

@@ -26,6 +26,13 @@ class PublishedCatalogs {
   const SharedCatalog& prompts() const { return prompts_; }
   const std::optional<Frame>& discovery() const { return discovery_; }
 
+  void Carry(auto& field) {
+    field("tools", tools_);
+    field("prompts", prompts_);
+    field("discovery", discovery_);
+    field("client_lacks_tools", client_lacks_tools_);
+  }
+
  private:
   SharedCatalog tools_;
   SharedCatalog prompts_;

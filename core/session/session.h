@@ -17,13 +17,19 @@ class Session {
     Arrival arrival;
   };
 
-  struct Cold {};
+  struct Cold {
+    static constexpr std::string_view kName = "Cold";
+  };
   struct Initializing {
     // From a client that did not wait for the answer to its initialize.
     std::optional<Notification> early_initialized;
   };
-  struct AwaitingInitialized {};
-  struct Live {};
+  struct AwaitingInitialized {
+    static constexpr std::string_view kName = "AwaitingInitialized";
+  };
+  struct Live {
+    static constexpr std::string_view kName = "Live";
+  };
   using Phase = std::variant<Cold, Initializing, AwaitingInitialized, Live>;
 
   // Changes whenever a worker would have to be opened differently.
@@ -74,6 +80,19 @@ class Session {
   // A worker has ended over a ping. From here on we answer them.
   void OnFatalPing() { pings_are_fatal_ = true; }
   bool pings_are_fatal() const { return pings_are_fatal_; }
+
+  void Carry(auto& field) {
+    field("phase", phase_);
+    field("dialect", dialect_);
+    field("terms", terms_);
+    field("initialize_arrived", initialize_arrived_);
+    field("has_tools", has_tools_);
+    field("has_prompts", has_prompts_);
+    field("asks_for_roots", asks_for_roots_);
+    field("roots_changed", roots_changed_);
+    field("pings_are_fatal", pings_are_fatal_);
+    field("has_been_answered", has_been_answered_);
+  }
 
  private:
   void OpenWithoutHandshake(const Frame& request);

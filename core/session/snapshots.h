@@ -16,6 +16,11 @@ class Snapshots {
   struct Loaded {
     Snapshot snapshot;
     Duration age;
+
+    void Carry(auto& field) {
+      field("snapshot", snapshot);
+      field("age", age);
+    }
   };
 
   // The client opens under `key`. Returns whether that is news, which voids both snapshots.
@@ -29,6 +34,7 @@ class Snapshots {
   void OnLoaded(Loaded loaded);
   // Since when a snapshot has been awaited, if one is.
   std::optional<Instant> awaited_since() const;
+  bool loading() const { return loading_.has_value(); }
   // Null unless there is one.
   const Loaded* loaded() const {
     return loaded_ && !loaded_->snapshot.empty() ? &*loaded_ : nullptr;
@@ -37,6 +43,14 @@ class Snapshots {
   void DropLoaded() { loaded_ = Loaded{}; }
 
   Snapshot& learned() { return learned_; }
+
+  void Carry(auto& field) {
+    field("key", key_);
+    field("earlier_key", earlier_key_);
+    field("keyed_at", keyed_at_);
+    field("loaded", loaded_);
+    field("learned", learned_);
+  }
 
  private:
   std::string key_;

@@ -49,6 +49,15 @@ class StandIn {
   bool rescued() const { return rescued_; }
   const std::string& news() const { return news_; }
 
+  void Carry(auto& field) {
+    field("waiting_since", waiting_since_);
+    field("script", script_);
+    field("listed", listed_);
+    field("news", news_);
+    field("rescued", rescued_);
+    field("over", over_);
+  }
+
  private:
   std::optional<Instant> waiting_since_;
   std::optional<Snapshot> script_;

@@ -24,6 +24,11 @@ class LineSplitter {
 
   // At the end of the stream: the last line, if it lacks its newline.
   std::optional<RawLine> Finish();
+  // The start of the next line. Empty if that is over the limit, and no longer kept.
+  std::optional<std::string_view> unused() const {
+    return skimmer_ ? std::nullopt : std::optional(buffer_.view().substr(start_));
+  }
+  void Preload(std::string_view unused) { buffer_ = ByteBuffer(unused); }
 
  private:
   RawLine Cut(size_t end, size_t next_start);

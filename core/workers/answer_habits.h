@@ -28,6 +28,11 @@ class IdSpellings {
     return id.is_string() ? !numeric_strings_ : !numbers_;
   }
 
+  void Carry(auto& field) {
+    field("numbers", numbers_);
+    field("numeric_strings", numeric_strings_);
+  }
+
  private:
   bool numbers_ = false;
   bool numeric_strings_ = false;
@@ -40,6 +45,11 @@ class NamelessAnswers {
   struct Verdict {
     std::set<RequestId> requests;
     std::string what;
+
+    void Carry(auto& field) {
+      field("requests", requests);
+      field("what", what);
+    }
   };
 
   // A server may ignore one of our requests for good, so ours keep no call under suspicion.
@@ -80,10 +90,21 @@ class NamelessAnswers {
     return true;
   }
 
+  void Carry(auto& field) {
+    field("pools", pools_);
+    field("notifications", notifications_);
+    field("answers_notifications", answers_notifications_);
+  }
+
  private:
   struct Pool {
     Verdict suspects;
     size_t answers = 0;
+
+    void Carry(auto& field) {
+      field("suspects", suspects);
+      field("answers", answers);
+    }
   };
 
   std::array<Pool, 2> pools_;

@@ -19,6 +19,11 @@ class Backoff {
   bool exhausted(Patience patience) const;
   int failures() const { return failures_; }
 
+  void Carry(auto& field) {
+    field("failures", failures_);
+    field("next_wait", next_wait_);
+  }
+
  private:
   int failures_ = 0;
   Duration next_wait_{};

@@ -32,6 +32,16 @@ class Exposure {
     return !first_write_at_ || read <= *first_write_at_;
   }
 
+  void Carry(auto& field) {
+    field("known", known_);
+    field("unlisted", unlisted_);
+    field("first_write_at", first_write_at_);
+    field("undeclared_call", undeclared_call_);
+    field("tool_call", tool_call_);
+    field("has_listed_write", has_listed_write_);
+    field("only_opened", only_opened_);
+  }
+
  private:
   Access known_ = Access::kRead;
   std::set<std::string> unlisted_;

@@ -10,6 +10,11 @@ namespace understudy {
 struct FailureReport {
   std::string what;
   std::string output;  // The end of what was printed.
+
+  void Carry(auto& field) {
+    field("what", what);
+    field("output", output);
+  }
 };
 
 class FailureReports {
@@ -28,6 +33,13 @@ class FailureReports {
   const std::optional<FailureReport>& failed_build() const { return failed_build_; }
   // Of the last worker that ended without being asked to.
   const std::string& last_exit() const { return last_exit_; }
+
+  void Carry(auto& field) {
+    field("last_failure", last_failure_);
+    field("outage", outage_);
+    field("failed_build", failed_build_);
+    field("last_exit", last_exit_);
+  }
 
  private:
   std::optional<FailureReport> last_failure_;

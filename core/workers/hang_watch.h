@@ -27,6 +27,16 @@ struct CancelledCall {
   bool timed_out;  // We failed it; the client did not cancel it.
   bool regraced = false;
   AttendedTime first_at = at;
+
+  void Carry(auto& field) {
+    field("request", request);
+    field("arrival", arrival);
+    field("at", at);
+    field("may_write", may_write);
+    field("timed_out", timed_out);
+    field("regraced", regraced);
+    field("first_at", first_at);
+  }
 };
 
 class HangWatch {
@@ -84,6 +94,16 @@ class HangWatch {
   std::vector<Frame> Requests() const;
   size_t size() const { return calls_.size(); }
   ByteCount bytes() const { return bytes_; }
+
+  void Carry(auto& field) {
+    field("calls", calls_);
+    field("by_age", by_age_);
+    field("writers", writers_);
+    field("bytes", bytes_);
+    field("probed_at", probed_at_);
+    field("asked_at", asked_at_);
+    field("read_up_to", read_up_to_);
+  }
 
  private:
   std::optional<AttendedTime> GraceEnds(const Settings& settings) const;

@@ -42,6 +42,17 @@ class Health {
   // The first and the last kind pass if the worker gets better.
   std::optional<Symptom> symptom() const { return symptom_; }
 
+  void Carry(auto& field) {
+    field("symptom", symptom_);
+    field("listing", listing_);
+    field("last_code", last_code_);
+    field("errors_in_a_row", errors_in_a_row_);
+    field("testing", testing_);
+    field("failing_since", failing_since_);
+    field("test_again_at", test_again_at_);
+    field("measure_at", measure_at_);
+  }
+
  private:
   void Note(Symptom symptom, bool present);
 

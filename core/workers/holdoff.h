@@ -25,6 +25,11 @@ class Holdoff {
   bool active() const { return until_.has_value(); }
   Deadline deadline() const { return until_; }
 
+  void Carry(auto& field) {
+    field("wait", wait_);
+    field("until", until_);
+  }
+
  private:
   static constexpr Duration kFirstWait = 100ms;
 

@@ -52,6 +52,11 @@ class PrivateRequests {
   std::optional<Frame> TakeGivenUp(Instant now);
   Deadline deadline() const { return garbled_.empty() ? Deadline() : garbled_.front().due; }
 
+  void Carry(auto& field) {
+    field("pending", pending_);
+    field("next_id", next_id_);
+  }
+
  private:
   struct Garbled {
     Instant due;
@@ -62,6 +67,12 @@ class PrivateRequests {
     RequestId id;
     Purpose purpose;
     bool doubted = false;
+
+    void Carry(auto& field) {
+      field("id", id);
+      field("purpose", purpose);
+      field("doubted", doubted);
+    }
   };
 
   std::vector<Pending> pending_;

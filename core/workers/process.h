@@ -62,6 +62,12 @@ class Process {
 
   Deadline deadline() const;
 
+  void Carry(auto& field) {
+    field("pid", pid_);
+    field("last_write_at", last_write_at_);
+    field("silent_until", silent_until_);
+  }
+
  private:
   struct Running {};
   struct Doomed {

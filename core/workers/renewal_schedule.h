@@ -22,6 +22,12 @@ class RenewalSchedule {
     not_before_ = now + wait_;
   }
 
+  void Carry(auto& field) {
+    field("in_demand", in_demand_);
+    field("wait", wait_);
+    field("not_before", not_before_);
+  }
+
  private:
   static constexpr Duration kFirstWait = 1s;
   static constexpr Duration kLongestWait = 5min;

@@ -33,6 +33,8 @@ struct BackingOff {
 struct Stopped {
   static constexpr std::string_view kName = "Stopped";
   bool gave_up;  // Otherwise it was idle, or the session is ending.
+
+  void Carry(auto& field) { field("gave_up", gave_up); }
 };
 
 inline constexpr std::array kMoves{

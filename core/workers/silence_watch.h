@@ -27,6 +27,11 @@ class SilenceWatch {
     return After(since_, probing_ ? settings.cancel_grace : settings.hang_timeout);
   }
 
+  void Carry(auto& field) {
+    field("since", since_);
+    field("probing", probing_);
+  }
+
  private:
   AttendedTime since_{};
   bool probing_ = false;

@@ -21,6 +21,12 @@ class SpareSchedule {
   Instant not_before() const { return not_before_; }
   bool renounced() const { return renounced_; }
 
+  void Carry(auto& field) {
+    field("backoff", backoff_);
+    field("not_before", not_before_);
+    field("renounced", renounced_);
+  }
+
  private:
   Backoff backoff_;
   Instant not_before_{};

@@ -17,6 +17,8 @@ class StartAllowance {
     if (taken < usual) factor_ = 1;
   }
 
+  void Carry(auto& field) { field("factor", factor_); }
+
  private:
   static constexpr int kLargestFactor = 64;
 

@@ -128,6 +128,34 @@ class Worker {
   Listing tools{Method::kToolsList};
   Listing prompts{Method::kPromptsList};
 
+  void Carry(auto& field) {
+    field("process", process);
+    field("input", input);
+    field("output", output);
+    field("exposure", exposure);
+    field("cancelled", cancelled);
+    field("silence", silence);
+    field("health", health);
+    field("asked", asked);
+    field("spellings", spellings);
+    field("nameless", nameless);
+    field("tools", tools);
+    field("prompts", prompts);
+    field("loaded", loaded_);
+    field("is_proper", is_proper_);
+    field("predates_save", predates_save_);
+    field("answered_a_call", answered_a_call_);
+    field("observed", observed_);
+    field("missed_news", missed_news_);
+    field("probe", probe_);
+    field("asked_to_discover", asked_to_discover_);
+    field("discovery", discovery_);
+    field("greeting", greeting_);
+    field("callback_answers", callback_answers_);
+    field("void_tokens", void_tokens_);
+    field("cut_listens", cut_listens_);
+  }
+
  private:
   friend class WorkerPool;
 

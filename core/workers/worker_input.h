@@ -28,6 +28,11 @@ class WorkerInput {
   ByteCount backlog() const { return backlog_; }
   std::optional<AttendedTime> stalled_since() const { return stalled_since_; }
 
+  void Carry(auto& field) {
+    field("sent", sent_);
+    field("unread", unread_);
+  }
+
  private:
   ByteCount sent_;
   ByteCount unread_;

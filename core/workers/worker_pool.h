@@ -78,6 +78,24 @@ class WorkerPool {
   uint64_t moves() const;
   void CheckInvariants() const;
 
+  // At rest there is no worker but the active one.
+  void Carry(auto& field, StopTimes times) {
+    field("last_id", last_id_);
+    field("service", service_);
+    field("backoff", backoff_);
+    field("last_activity", last_activity_);
+    if (!in<service::Serving>()) return;
+    const Worker* known = active();
+    WorkerId id = known != nullptr ? known->id : WorkerId{};
+    Generation generation = known != nullptr ? known->generation : Generation{};
+    Instant started_at = known != nullptr ? known->started_at : Instant{};
+    field("id", id);
+    field("generation", generation);
+    field("started_at", started_at);
+    field("worker", workers_.try_emplace(id, id, generation, Worker::Active{}, started_at, times)
+                        .first->second);
+  }
+
  private:
   Worker& Add(Generation generation, Worker::Role role, Instant now, StopTimes times);
   void SetRole(Worker& worker, Worker::Role role);

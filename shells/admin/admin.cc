@@ -1,6 +1,8 @@
 #include "shells/admin/admin.h"
 
 #include "core/base/text.h"
+#include "core/version.h"
+#include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
@@ -20,11 +22,24 @@ Admin::~Admin() {
   // gRPC stops with the listener, and waits for its handlers: they must be let go first.
   mailbox_.Close();
   awaited_.clear();
+  awaited_upgrades_.clear();
 }
 
 void Admin::OnStep(const Event&, const std::vector<Action>& actions) {
   for (const Action& action : actions) {
     if (const auto* outcome = std::get_if<action::RolloverOutcome>(&action)) Answer(*outcome);
+    const auto* log = std::get_if<action::Log>(&action);
+    if (log == nullptr) continue;
+    const auto answer = [&](v1::UpgradeResponse::Outcome outcome) {
+      AnswerUpgrades(outcome,
+                     Trim(std::string_view(log->message).substr(log->message.find(':') + 1)));
+    };
+    if (log->occurrence == Occurrence::kUpgradeDeferred)
+      answer(v1::UpgradeResponse::OUTCOME_DEFERRED);
+    if (log->occurrence == Occurrence::kUpgradeRejected)
+      answer(v1::UpgradeResponse::OUTCOME_REJECTED);
+    if (log->occurrence == Occurrence::kUpgraded)
+      AnswerUpgrades(v1::UpgradeResponse::OUTCOME_UPGRADED, {});
   }
 }
 
@@ -35,6 +50,26 @@ void Admin::Serve(AdminMailbox::StatusRequest request) {
 void Admin::Serve(AdminMailbox::RolloverRequest request) {
   awaited_.emplace(Increment(last_ticket_), std::move(request.answer));
   if (!subject_.request_rollover({last_ticket_, request.force})) awaited_.erase(last_ticket_);
+}
+
+void Admin::Serve(AdminMailbox::UpgradeRequest request) {
+  awaited_upgrades_.push_back(std::move(request.answer));
+  const absl::StatusOr<bool> is_current = HaveSameBytes(kRunningProgram, InstalledPath());
+  if (!is_current.ok())
+    return AnswerUpgrades(v1::UpgradeResponse::OUTCOME_REJECTED,
+                          std::string(is_current.status().message()));
+  *is_current ? AnswerUpgrades(v1::UpgradeResponse::OUTCOME_CURRENT, {})
+              : subject_.request_upgrade();
+}
+
+void Admin::AnswerUpgrades(v1::UpgradeResponse::Outcome outcome, std::string_view reason) {
+  v1::UpgradeResponse response;
+  response.set_outcome(outcome);
+  response.set_reason(RepairUtf8(reason));
+  response.set_name(name_);
+  response.set_pid(getpid());
+  response.set_product_version(std::string(kProductVersion));
+  for (auto& answer : std::exchange(awaited_upgrades_, {})) answer.set_value(response);
 }
 
 void Admin::Answer(const action::RolloverOutcome& outcome) {

@@ -1,5 +1,6 @@
 #include "shells/admin/client.h"
 
+#include <google/protobuf/util/time_util.h>
 #include <grpcpp/create_channel_posix.h>
 #include <grpcpp/grpcpp.h>
 
@@ -24,6 +25,7 @@ namespace understudy {
 namespace {
 
 using Clock = std::chrono::system_clock;
+using google::protobuf::util::TimeUtil;
 using Stub = std::unique_ptr<v1::Admin::Stub>;
 
 constexpr Duration kPatienceForStatus = 5s;
@@ -64,11 +66,15 @@ absl::StatusOr<Stub> Connect(Instance& instance) {
 }
 
 bool IsOutdated(const Instance& instance) {
-  std::error_code unknown;
-  const std::string program =
-      std::filesystem::read_symlink(Cat("/proc/", instance.pid(), "/exe"), unknown);
-  return program.ends_with(" (deleted)") || strverscmp(instance.status().product_version().c_str(),
-                                                       std::string(kProductVersion).c_str()) < 0;
+  const std::string running = Cat("/proc/", instance.pid(), "/exe");
+  std::string installed = instance.status().program();
+  if (std::error_code unknown; installed.empty()) {
+    installed = std::filesystem::read_symlink(running, unknown);
+    installed.resize(std::min(installed.size(), installed.rfind(" (deleted)")));
+  }
+  return !HaveSameBytes(running, installed).value_or(true) ||
+         strverscmp(instance.status().product_version().c_str(),
+                    std::string(kProductVersion).c_str()) < 0;
 }
 
 void AskForStatus(const std::vector<Instance*>& instances, Patience patience) {
@@ -130,7 +136,7 @@ pid_t PidInName(const std::string& name) {
   return pid;
 }
 
-absl::StatusOr<v1::InstanceList> FindSockets() {
+absl::StatusOr<v1::InstanceList> FindSockets(std::string_view suffix) {
   v1::InstanceList list;
   const std::string folder = RuntimeFolder();
   const absl::Status secured = SecureFolder(folder, /*create=*/false, kRuntimeFolderVariable);
@@ -138,7 +144,7 @@ absl::StatusOr<v1::InstanceList> FindSockets() {
   if (!secured.ok()) return secured;
   std::error_code ignored;
   for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
-    if (file.path().extension() != kSocketSuffix) continue;
+    if (file.path().extension() != suffix) continue;
     RemoveIfDead(file.path());
     if (!file.is_socket(ignored)) continue;
     Instance& instance = *list.add_instances();
@@ -184,20 +190,31 @@ absl::Status ReadStream(Instance instance, bool follow,
                         std::unique_ptr<grpc::ClientReader<Item>> (v1::Admin::Stub::*method)(
                             grpc::ClientContext*, const Request&),
                         const std::function<void(const Item&)>& on_item) {
-  const absl::StatusOr<Stub> stub = Connect(instance);
-  if (!stub.ok()) return stub.status();
   Request request;
   request.set_span(follow ? v1::SPAN_UNSPECIFIED : v1::SPAN_HISTORY_ONLY);
-  grpc::ClientContext context;
-  const auto reader = ((**stub).*method)(&context, request);
-  for (Item item; reader->Read(&item);) on_item(item);
-  return ToStatus(reader->Finish());
+  google::protobuf::Timestamp latest;
+  absl::StatusOr<Stub> stub = Connect(instance);
+  if (!stub.ok()) return stub.status();
+  for (const pid_t pid = instance.pid();;) {
+    const google::protobuf::Timestamp shown = latest;
+    grpc::ClientContext context;
+    const auto reader = ((**stub).*method)(&context, request);
+    bool has_read = false;
+    for (Item item; reader->Read(&item); has_read = true) {
+      latest = item.time();
+      if (TimeUtil::TimestampToMicroseconds(latest) > TimeUtil::TimestampToMicroseconds(shown))
+        on_item(item);
+    }
+    const grpc::Status status = reader->Finish();
+    // An upgrade closes the connection, and the same instance then takes another.
+    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || !has_read ||
+        !(stub = Connect(instance)).ok() || instance.pid() != pid)
+      return ToStatus(status);
+  }
 }
 
-}  // namespace
-
-absl::StatusOr<v1::InstanceList> ListInstances(Patience patience) {
-  absl::StatusOr<v1::InstanceList> list = FindSockets();
+absl::StatusOr<v1::InstanceList> List(std::string_view suffix, Patience patience) {
+  absl::StatusOr<v1::InstanceList> list = FindSockets(suffix);
   if (!list.ok()) return list;
   auto& instances = *list->mutable_instances();
   std::vector<Instance*> batch;
@@ -216,6 +233,14 @@ absl::StatusOr<v1::InstanceList> ListInstances(Patience patience) {
   });
   return list;
 }
+
+}  // namespace
+
+absl::StatusOr<v1::InstanceList> ListInstances(Patience patience) {
+  return List(kSocketSuffix, patience);
+}
+
+absl::StatusOr<v1::InstanceList> ListWindows() { return List(kWindowSuffix, Patience::kFull); }
 
 absl::StatusOr<Instance> FindInstance(const std::string& target) {
   std::error_code ignored;
@@ -294,6 +319,29 @@ absl::StatusOr<v1::RolloverResponse> RequestRollover(
   watching.TryCancel();
   if (!status.ok()) return ToStatus(status);
   return response;
+}
+
+absl::StatusOr<v1::UpgradeResponse> RequestUpgrade(Instance instance) {
+  v1::UpgradeResponse response;
+  for (bool is_second = false;; is_second = true) {
+    const absl::StatusOr<Stub> stub = Connect(instance);
+    if (!stub.ok()) return stub.status();
+    grpc::ClientContext context;
+    const grpc::Status status = (*stub)->Upgrade(&context, {}, &response);
+    if (status.error_code() == grpc::StatusCode::UNIMPLEMENTED) {
+      response.set_outcome(v1::UpgradeResponse::OUTCOME_REJECTED);
+      response.set_product_version(instance.status().product_version());
+      response.set_name(instance.name());
+      response.set_pid(instance.pid());
+      response.set_reason(Cat("understudy ", response.product_version(),
+                              " cannot be moved; reconnect its client once"));
+      return response;
+    }
+    if (is_second && response.outcome() == v1::UpgradeResponse::OUTCOME_CURRENT)
+      response.set_outcome(v1::UpgradeResponse::OUTCOME_UPGRADED);
+    if (status.ok()) return response;
+    if (is_second || status.error_code() != grpc::StatusCode::UNAVAILABLE) return ToStatus(status);
+  }
 }
 
 }  // namespace understudy

@@ -20,6 +20,8 @@ enum class Patience {
 // Every instance in the runtime folder, by name and pid. They are asked all at once, and one that
 // does not answer is listed with its problem. Dead sockets are removed.
 absl::StatusOr<v1::InstanceList> ListInstances(Patience patience = Patience::kFull);
+// The same for the windows of every hub. The worker of each is its hub.
+absl::StatusOr<v1::InstanceList> ListWindows();
 
 // `target` is a name, a pid or a socket's path; it may be empty if one instance runs. The instance
 // that is returned has a status.
@@ -35,5 +37,7 @@ absl::Status ReadLogs(const Instance& instance, bool follow,
 absl::StatusOr<v1::RolloverResponse> RequestRollover(
     const Instance& instance, bool force,
     const std::function<void(const v1::LifecycleEvent&)>& on_event);
+
+absl::StatusOr<v1::UpgradeResponse> RequestUpgrade(Instance instance);
 
 }  // namespace understudy

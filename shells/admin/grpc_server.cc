@@ -75,6 +75,11 @@ class AdminService final : public v1::Admin::Service {
     return Ask(*context, AdminMailbox::RolloverRequest{request->force(), {}}, *response);
   }
 
+  grpc::Status Upgrade(ServerContext* context, const v1::UpgradeRequest*,
+                       v1::UpgradeResponse* response) override {
+    return Ask(*context, AdminMailbox::UpgradeRequest{}, *response);
+  }
+
   grpc::Status WatchEvents(ServerContext* context, const v1::WatchEventsRequest* request,
                            grpc::ServerWriter<v1::LifecycleEvent>* writer) override {
     return Stream(*context, mailbox_.events(), request->span(), *writer,

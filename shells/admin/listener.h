@@ -17,6 +17,8 @@ class AdminListener {
  public:
   AdminListener(Loop& loop, ListeningSocket socket, AdminMailbox& mailbox);
 
+  const ListeningSocket& socket() const { return door_.value().socket; }
+
  private:
   // We keep a descriptor of our own, since gRPC does not say when a connection ends.
   struct Connection {

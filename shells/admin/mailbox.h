@@ -23,7 +23,10 @@ class AdminMailbox {
     bool force;
     std::promise<v1::RolloverResponse> answer;
   };
-  using Request = std::variant<StatusRequest, RolloverRequest>;
+  struct UpgradeRequest {
+    std::promise<v1::UpgradeResponse> answer;
+  };
+  using Request = std::variant<StatusRequest, RolloverRequest, UpgradeRequest>;
 
   // `serve` runs on the loop's thread. Dropping a request unanswered breaks its promise.
   AdminMailbox(Loop& loop, SessionLog& log, std::function<void(Request)> serve);

@@ -85,16 +85,29 @@ absl::StatusOr<ListeningSocket> ListeningSocket::At(const std::string& path) {
   return ListeningSocket(*std::move(socket), path, made.st_ino);
 }
 
-absl::StatusOr<ListeningSocket> ListeningSocket::InRuntimeFolder() {
+absl::StatusOr<ListeningSocket> ListeningSocket::InRuntimeFolder(std::string_view suffix) {
   const std::string folder = RuntimeFolder();
   if (absl::Status secured = SecureFolder(folder, /*create=*/true, kRuntimeFolderVariable);
       !secured.ok())
     return secured;
   for (int attempt = 1;; ++attempt) {
     absl::StatusOr<ListeningSocket> socket =
-        At(Cat(folder, "/", getpid(), attempt == 1 ? "" : Cat("-", attempt), kSocketSuffix));
+        At(Cat(folder, "/", getpid(), attempt == 1 ? "" : Cat("-", attempt), suffix));
     if (!absl::IsAlreadyExists(socket.status()) || attempt == kNamesToTry) return socket;
   }
+}
+
+ListeningSocket ListeningSocket::TakeOver(const v1::HandOver::File& file) {
+  struct stat found {};
+  lstat(file.path().c_str(), &found);
+  return {Inherit(file.number()), file.path(), found.st_ino};
+}
+
+v1::HandOver::File ListeningSocket::Bequeath(v1::HandOver& hand_over) const {
+  v1::HandOver::File file;
+  file.set_path(path_);
+  file.set_number(Leave(hand_over, socket_.get()));
+  return file;
 }
 
 bool ListeningSocket::IsReachable() const {
@@ -103,7 +116,9 @@ bool ListeningSocket::IsReachable() const {
 }
 
 absl::StatusOr<ListeningSocket> ListeningSocket::Again() const {
-  return FolderOf(path_) == RuntimeFolder() ? InRuntimeFolder() : At(path_);
+  return FolderOf(path_) == RuntimeFolder()
+             ? InRuntimeFolder(path_.ends_with(kWindowSuffix) ? kWindowSuffix : kSocketSuffix)
+             : At(path_);
 }
 
 ListeningSocket::~ListeningSocket() {

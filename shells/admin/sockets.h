@@ -7,10 +7,13 @@
 
 #include "absl/status/statusor.h"
 #include "shells/platform/descriptor.h"
+#include "shells/supervisor/bequest.h"
 
 namespace understudy {
 
 inline constexpr std::string_view kSocketSuffix = ".sock";
+// A window of --share is no instance to be listed, but can be upgraded.
+inline constexpr std::string_view kWindowSuffix = ".window";
 inline constexpr const char* kRuntimeFolderVariable = "UNDERSTUDY_RUNTIME_DIR";
 
 // $UNDERSTUDY_RUNTIME_DIR, else /tmp/understudy-UID. Clients strip XDG_RUNTIME_DIR and TMPDIR from
@@ -30,7 +33,9 @@ class ListeningSocket {
   static absl::StatusOr<ListeningSocket> At(const std::string& path);
 
   // PID.sock in the runtime folder.
-  static absl::StatusOr<ListeningSocket> InRuntimeFolder();
+  static absl::StatusOr<ListeningSocket> InRuntimeFolder(std::string_view suffix = kSocketSuffix);
+  static ListeningSocket TakeOver(const v1::HandOver::File& file);
+  v1::HandOver::File Bequeath(v1::HandOver& hand_over) const;
 
   ListeningSocket(ListeningSocket&&) = default;
   ~ListeningSocket();

@@ -11,12 +11,14 @@ unity_library(
         "follower.cc",
         "manifest.cc",
         "publisher.cc",
+        "tree.cc",
     ],
     hdrs = [
         "channel.h",
         "follower.h",
         "manifest.h",
         "publisher.h",
+        "tree.h",
     ],
     deps = [
         "//core:vocabulary",

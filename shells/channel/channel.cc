@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "shells/channel/manifest.h"
+#include "shells/channel/tree.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -90,7 +91,9 @@ absl::StatusOr<Release> ReadRelease(const std::string& pointer_path,
     return Refuse(release->executable, "is not directly in its generation's folder " + folder,
                   kPublishAgain);
   }
-  const absl::Status verified = VerifyExecutable(*release);
+  absl::Status verified = VerifyExecutable(*release);
+  if (verified.ok() && !release->tree_sha256.empty())
+    verified = VerifyTree(folder, release->tree_sha256);
   if (!verified.ok()) return verified;
   const absl::StatusOr<std::string> previous =
       ParsePointer(ReadTrusted(JoinPath(folder, kPreviousName), kMaxPointerBytes).value_or(""));

@@ -21,8 +21,8 @@ inline constexpr const char* kReleasesFolder = "releases";
 inline constexpr const char* kPreviousName = "previous.json";
 
 // The release that the pointer names, provided that all three files are regular, the user's own
-// and writable by nobody else, that each lies where the layout puts it, and that the executable
-// passes VerifyExecutable.
+// and writable by nobody else, that each lies where the layout puts it, that the executable
+// passes VerifyExecutable, and that its tree, if it has one, is as it was published.
 absl::StatusOr<Release> ReadChannel(const std::string& pointer_path);
 
 // What ReadChannel would return if the pointer named `manifest_path`.

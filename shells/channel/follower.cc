@@ -7,13 +7,15 @@
 
 namespace understudy {
 
-absl::Status ChannelFollower::Follow(const std::string& pointer, Timeout poll, LogSink& log) {
+absl::Status ChannelFollower::Follow(const std::string& pointer, Timeout poll, LogSink& log,
+                                     const v1::HandOver::Watch& inherited) {
   pointer_ = pointer;
   watch_.emplace(loop_, log, [this](const std::vector<WatchedChange>& changes) {
     const auto is_whole = [](const WatchedChange& change) { return !change.still_open; };
     if (std::any_of(changes.begin(), changes.end(), is_whole)) sink_(event::ChannelChanged{});
   });
-  return watch_->Start({.paths = {pointer}, .ignore_globs = {}, .poll = poll});
+  return watch_->Start(
+      {.paths = {pointer}, .ignore_globs = {}, .poll = poll, .inherited = inherited});
 }
 
 void ChannelFollower::Read() {

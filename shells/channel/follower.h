@@ -16,7 +16,11 @@ class ChannelFollower {
   ChannelFollower(Loop& loop, const EventSink& sink)
       : loop_(loop), sink_(sink), background_(loop) {}
 
-  absl::Status Follow(const std::string& pointer, Timeout poll, LogSink& log);
+  absl::Status Follow(const std::string& pointer, Timeout poll, LogSink& log,
+                      const v1::HandOver::Watch& inherited = {});
+  void Bequeath(v1::HandOver& hand_over) const {
+    if (watch_) *hand_over.mutable_watched_channel() = watch_->Bequeath(hand_over);
+  }
 
   // Reads and hashes off the loop, then reports ChannelRead.
   void Read();

@@ -103,6 +103,12 @@ bool IsServerNameCharacter(char character) {
          character == '_' || character == '-';
 }
 
+bool IsLabel(std::string_view text) {
+  return !text.empty() && text.size() <= kMaxServerNameBytes &&
+         std::ranges::all_of(text,
+                             [](char each) { return IsServerNameCharacter(each) || each == '+'; });
+}
+
 absl::StatusOr<std::string> ParsePointer(std::string_view text) {
   const absl::StatusOr<Json> document = ParseDocument(text, kMaxPointerBytes);
   if (!document.ok()) return document.status();
@@ -132,6 +138,12 @@ absl::StatusOr<Release> ParseManifest(std::string_view text) {
   const absl::StatusOr<std::optional<Epochs>> epochs = ParseState(Member(*document, "state"));
   if (!epochs.ok()) return epochs.status();
   release.epochs = *epochs;
+  release.label = TextOf(*document, "label");
+  if (!release.label.empty() && !IsLabel(release.label))
+    return MustBe("label", "up to 64 of A-Z a-z 0-9 . _ + -");
+  release.tree_sha256 = TextOf(*document, "tree_sha256");
+  if (!release.tree_sha256.empty() && !IsDigest(release.tree_sha256))
+    return MustBe("tree_sha256", "64 lower-case hex digits");
   release.provenance = DescribeProvenance(Member(*document, "provenance"));
   return release;
 }
@@ -150,13 +162,16 @@ absl::StatusOr<std::string> FormatManifest(const Release& release) {
     state["readable"] = release.epochs->readable;
     state["writable"] = release.epochs->writable;
   }
-  absl::StatusOr<std::string> text = Format({{"schema", kSchema},
-                                             {"server", release.server},
-                                             {"generation", release.generation},
-                                             {"binary_sha256", release.binary_sha256},
-                                             {"executable", release.executable},
-                                             {"arguments", release.arguments},
-                                             {"state", state}});
+  Json document{{"schema", kSchema},
+                {"server", release.server},
+                {"generation", release.generation},
+                {"binary_sha256", release.binary_sha256},
+                {"executable", release.executable},
+                {"arguments", release.arguments},
+                {"state", state}};
+  if (!release.label.empty()) document["label"] = release.label;
+  if (!release.tree_sha256.empty()) document["tree_sha256"] = release.tree_sha256;
+  absl::StatusOr<std::string> text = Format(document);
   if (!text.ok()) return text;
   const absl::Status readable = ParseManifest(*text).status();
   if (!readable.ok()) return readable;

@@ -17,6 +17,7 @@ inline constexpr size_t kMaxManifestBytes = size_t{64} << 10;
 inline constexpr size_t kMaxServerNameBytes = 64;
 
 bool IsServerNameCharacter(char character);
+bool IsLabel(std::string_view text);
 
 // The absolute path of the manifest that the pointer names.
 absl::StatusOr<std::string> ParsePointer(std::string_view text);

@@ -18,6 +18,7 @@
 #include "absl/strings/str_split.h"
 #include "shells/channel/channel.h"
 #include "shells/channel/manifest.h"
+#include "shells/channel/tree.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -25,6 +26,8 @@ namespace {
 
 constexpr const char* kManifestName = "manifest.json";
 
+constexpr const char* kLauncherName = "launch";
+constexpr const char* kUnfinishedName = ".unfinished";
 constexpr mode_t kFolderMode = 0700;
 constexpr mode_t kDocumentMode = 0600;
 constexpr mode_t kExecutableMode = 0500;
@@ -142,7 +145,9 @@ std::string ServerNameFor(const std::string& program) {
 // The copy keeps its name, which interpreters and multi-call programs go by.
 std::string FileNameFor(const std::string& program) {
   const std::string name = NameOf(program);
-  return name == kManifestName || name == kPreviousName ? "server-" + name : name;
+  return name == kManifestName || name == kPreviousName || name == kUnfinishedName
+             ? "server-" + name
+             : name;
 }
 
 // Random rather than derived from the contents: publishing the same file again is how an operator
@@ -166,13 +171,54 @@ absl::StatusOr<std::string> CopyProgram(const std::string& from, const std::stri
   return written.ok() ? written->Sha256() : written.status();
 }
 
+// The launcher names the tree's digest, so that its own stands for the whole release. Returns that.
+absl::StatusOr<std::string> FreezeFolder(Release& release, const PublishRequest& request,
+                                         const std::string& program,
+                                         const std::optional<CurrentRelease>& current) {
+  const std::string folder = FolderOf(release.executable);
+  const absl::StatusOr<std::string> source = ResolveLinks(request.tree);
+  if (!source.ok()) return source.status();
+  release.arguments.insert(release.arguments.begin(), std::filesystem::absolute(program));
+  absl::StatusOr<std::vector<std::string>> command = IntoTree(release.arguments, *source, folder);
+  if (!command.ok()) return command.status();
+  release.arguments = *std::move(command);
+  const std::string releases = FolderOf(folder);
+  absl::StatusOr<std::string> digest =
+      FreezeTree(*source, {releases, ResolveLinks(request.channel).value_or("")}, folder,
+                 current ? FolderOf(current->manifest_path) : "");
+  if (!digest.ok()) return digest;
+  release.tree_sha256 = *digest;
+
+  const std::string launcher =
+      absl::StrCat("#!/bin/sh\n# The tree's SHA-256 digest is ", *digest, ".\nexec \"$@\"\n");
+  const absl::StatusOr<OpenFile> file = OpenFile::Create(release.executable, kExecutableMode);
+  absl::Status written = file.ok() ? file->Write(launcher) : file.status();
+  if (written.ok()) written = file->Sync();
+  if (!written.ok()) return written;
+  return absl::BytesToHexString(Sha256Of(launcher));
+}
+
+// What a publisher that was killed has left. Requires the lock.
+void RemoveUnfinished(const std::string& releases) {
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry(releases, failed), end; !failed && entry != end;
+       entry.increment(failed)) {
+    if (access((entry->path() / kUnfinishedName).c_str(), F_OK) == 0)
+      RemoveGeneration(entry->path());
+  }
+}
+
 // Fills the generation's folder, durably, and returns the manifest's path.
-absl::StatusOr<std::string> WriteGeneration(Release release, const std::string& program,
+absl::StatusOr<std::string> WriteGeneration(Release release, const PublishRequest& request,
+                                            const std::string& program,
                                             const std::optional<CurrentRelease>& current) {
   const std::string folder = FolderOf(release.executable);
   absl::Status status = MakeFolders(folder);
+  if (status.ok()) status = WriteDocument(JoinPath(folder, kUnfinishedName), "");
   if (!status.ok()) return status;
-  const absl::StatusOr<std::string> digest = CopyProgram(program, release.executable);
+  const absl::StatusOr<std::string> digest = request.tree.empty()
+                                                 ? CopyProgram(program, release.executable)
+                                                 : FreezeFolder(release, request, program, current);
   if (!digest.ok()) return digest.status();
   release.binary_sha256 = *digest;
   const std::string manifest_path = JoinPath(folder, kManifestName);
@@ -196,10 +242,16 @@ absl::StatusOr<Release> PlanRelease(const PublishRequest& request, const std::st
   release.generation = *generation;
   release.server = request.name;
   if (release.server.empty()) {
-    release.server = current ? current->release.server : ServerNameFor(request.executable);
+    release.server = current
+                         ? current->release.server
+                         : ServerNameFor(request.tree.empty()
+                                             ? request.executable
+                                             : ResolveLinks(request.tree).value_or(request.tree));
   }
   release.executable =
-      JoinPath(JoinPath(*real_releases, *generation), FileNameFor(request.executable));
+      JoinPath(JoinPath(*real_releases, *generation),
+               request.tree.empty() ? FileNameFor(request.executable) : kLauncherName);
+  release.label = request.label;
   release.arguments = request.arguments;
   release.epochs = request.epochs;
   // Else no second session could open the state that the first one wrote.
@@ -238,15 +290,21 @@ absl::StatusOr<Release> Publish(const PublishRequest& request,
   const absl::StatusOr<Release> plan = PlanRelease(request, releases, *current);
   if (!plan.ok()) return plan.status();
 
-  const absl::StatusOr<std::string> manifest = WriteGeneration(*plan, *program, *current);
+  if (*current) status = ExpectNoDataInTree(FolderOf((*current)->manifest_path));
+  if (!status.ok()) return status;
+  RemoveUnfinished(releases);
+  const std::string folder = FolderOf(plan->executable);
+  const absl::StatusOr<std::string> manifest = WriteGeneration(*plan, request, *program, *current);
   absl::StatusOr<Release> release =
       manifest.ok() ? ReadRelease(request.channel, *manifest) : manifest.status();
   status = release.ok() ? prove(*release) : release.status();
   // A program that rewrites itself when it runs would be refused by every session.
-  if (status.ok()) status = VerifyExecutable(*release);
+  if (status.ok()) status = ReadRelease(request.channel, *manifest).status();
+  if (status.ok() && unlink(JoinPath(folder, kUnfinishedName).c_str()) != 0)
+    status = FileError("finish", folder);
+  if (status.ok()) status = SyncFolder(folder);
   if (!status.ok()) {
-    std::error_code ignored;
-    std::filesystem::remove_all(FolderOf(plan->executable), ignored);
+    RemoveGeneration(folder);
     return status;
   }
   status = SwapPointer(request.channel, *manifest);
@@ -266,6 +324,7 @@ absl::StatusOr<Release> Rollback(const std::string& channel) {
         channel + " records no release before its current one; publish the one that you want");
   }
   if (!manifest.ok()) return manifest.status();
+  if (absl::Status bare = ExpectNoDataInTree(FolderOf(*current_manifest)); !bare.ok()) return bare;
   absl::StatusOr<Release> release = ReadRelease(channel, *manifest);
   if (!release.ok()) return Explain("cannot roll " + channel + " back", release.status());
 
@@ -301,7 +360,8 @@ absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& ch
     const absl::StatusOr<Release> release = PeekManifest(manifest);
     struct stat written = {};
     if (!release.ok() || release->server != current->server ||
-        stat(manifest.c_str(), &written) != 0)
+        stat(manifest.c_str(), &written) != 0 ||
+        access((folder->path() / kUnfinishedName).c_str(), F_OK) == 0)
       continue;
     const auto since_epoch = std::chrono::seconds(written.st_mtim.tv_sec) +
                              std::chrono::nanoseconds(written.st_mtim.tv_nsec);
@@ -334,7 +394,8 @@ std::vector<std::vector<std::string>> ExecutablesOf(const std::string& channel) 
   std::vector<std::vector<std::string>> commands;
   for (const PublishedRelease& each :
        ListReleases(channel).value_or(std::vector<PublishedRelease>()))
-    commands.push_back({each.release.executable});
+    commands.push_back(each.release.tree_sha256.empty() ? std::vector{each.release.executable}
+                                                        : each.release.arguments);
   return commands;
 }
 

@@ -27,6 +27,8 @@ struct PublishRequest {
   std::optional<Epochs> epochs;  // None: stateless.
   std::string executable;        // Searched on PATH if it has no slash.
   std::vector<std::string> arguments;
+  std::string label = {};
+  std::string tree = {};  // A folder to freeze, in the place of the executable.
 };
 
 // Copies the executable into a new generation, lets `prove` try the copy, and points the channel
@@ -51,7 +53,7 @@ struct PublishedRelease {
 // Newest first, with those that were rolled back, and unverified.
 absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& channel);
 
-// The executable of each release, as a command of one word. None if the channel cannot be read.
+// The command by which each release shows among the processes. None if the channel cannot be read.
 std::vector<std::vector<std::string>> ExecutablesOf(const std::string& channel);
 
 }  // namespace understudy

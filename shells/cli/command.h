@@ -41,6 +41,7 @@ struct Arguments {
   std::vector<std::string> operands;
   std::vector<std::string> rest;  // What follows "--".
   bool has_dashes = false;
+  std::vector<std::string> words = {};  // All of these, as they were given.
 };
 
 struct Command {

@@ -19,6 +19,7 @@ Command StatusCommand();
 Command EventsCommand();
 Command LogsCommand();
 Command RolloverCommand();
+Command UpgradeCommand();
 Command MetricsCommand();
 Command PublishCommand();
 Command RollbackCommand();

@@ -9,6 +9,7 @@
 #include "shells/config/settings.h"
 #include "shells/history/messages.h"
 #include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 #include "shells/store/state_folder.h"
 #include "shells/trace/recorder.h"
 
@@ -35,7 +36,7 @@ void TakeChargeOfSignals() {
 
 absl::StatusOr<Reaper> Prepare(ServerSetup& setup) {
   NameAfterRelease(setup.config);
-  TakeChargeOfSignals();
+  InstalledPath();
   KeepWorkingFolder();
   return Reaper::Start(setup.stop_policy);
 }
@@ -55,26 +56,56 @@ WatchPlan WatchPlanOf(const v1::Config& config) {
   return {{config.watch().begin(), config.watch().end()}, ignore, PollInterval(config)};
 }
 
+RunningInstance::Subject RunningInstance::OfSession(Supervisor& supervisor, bool is_window) {
+  return {[&supervisor](bool with_vitals) {
+            v1::Status status = supervisor.Status();
+            if (with_vitals) supervisor.AddVitals(status);
+            return status;
+          },
+          [&supervisor](event::RolloverRequested request) {
+            if (supervisor.has_ended()) return false;
+            supervisor.Post(request);
+            return true;
+          },
+          [&supervisor] { supervisor.Post(event::UpgradeRequested{}); }, is_window};
+}
+
 RunningInstance::RunningInstance(Loop& loop, LogSink& log, SessionLog& session_log,
-                                 const v1::Config& config, Subject subject)
+                                 const v1::Config& config, Subject subject,
+                                 const v1::HandOver* inherited)
     : subject_(std::move(subject)),
+      session_log_(session_log),
       name_(InstanceName(config)),
       folder_(KeepWorkingFolder()),
-      started_at_(TimestampOf(std::chrono::system_clock::now())) {
-  if (const std::optional<std::string> folder = HistoryFolder(); folder && !config.no_history())
+      started_at_(inherited != nullptr ? inherited->started_at()
+                                       : TimestampOf(std::chrono::system_clock::now())) {
+  if (const std::optional<std::string> folder = HistoryFolder();
+      folder && !config.no_history() && !subject_.is_window)
     history_.emplace(
         loop, *folder, session_log, [this] { return Status(/*with_vitals=*/false); }, log);
+  if (inherited != nullptr) session_log.Restore(inherited->history());
+  if (inherited != nullptr && history_) history_->TakeOver(*inherited);
   if (config.no_admin()) return;
-  absl::StatusOr<ListeningSocket> socket = config.has_admin_socket()
-                                               ? ListeningSocket::At(config.admin_socket())
-                                               : ListeningSocket::InRuntimeFolder();
+  absl::StatusOr<ListeningSocket> socket = [&]() -> absl::StatusOr<ListeningSocket> {
+    if (inherited != nullptr) return ListeningSocket::TakeOver(inherited->admin_socket());
+    if (subject_.is_window) return ListeningSocket::InRuntimeFolder(kWindowSuffix);
+    return config.has_admin_socket() ? ListeningSocket::At(config.admin_socket())
+                                     : ListeningSocket::InRuntimeFolder();
+  }();
   if (socket.ok()) {
-    admin_.emplace(
-        loop, *std::move(socket), session_log, name_,
-        Admin::Subject{[this] { return Status(/*with_vitals=*/true); }, subject_.request_rollover});
+    admin_.emplace(loop, *std::move(socket), session_log, name_,
+                   Admin::Subject{[this] { return Status(/*with_vitals=*/true); },
+                                  subject_.request_rollover, subject_.request_upgrade});
   } else {
     log.Log("going on without the admin service: " + std::string(socket.status().message()));
   }
+}
+
+void RunningInstance::Bequeath(v1::HandOver& hand_over) {
+  *hand_over.mutable_started_at() = started_at_;
+  *hand_over.mutable_history() = session_log_.Copy();
+  if (history_) history_->Bequeath(hand_over);
+  if (admin_) *hand_over.mutable_admin_socket() = admin_->socket().Bequeath(hand_over);
 }
 
 void RunningInstance::OnStep(const Event& event, const std::vector<Action>& actions) {
@@ -94,6 +125,7 @@ v1::Status RunningInstance::Status(bool with_vitals) const {
   v1::Status status = subject_.status(with_vitals);
   status.set_name(RepairUtf8(name_));
   status.set_pid(getpid());
+  status.set_program(RepairUtf8(InstalledPath()));
   status.set_working_folder(RepairUtf8(folder_));
   *status.mutable_started_at() = started_at_;
   return status;

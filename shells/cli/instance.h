@@ -10,13 +10,14 @@
 #include "shells/cli/server_options.h"
 #include "shells/history/history_keeper.h"
 #include "shells/store/snapshot_files.h"
+#include "shells/supervisor/supervisor.h"
 #include "shells/watch/saved_files.h"
 
 namespace understudy {
 
 void TakeChargeOfSignals();
 
-// Call it before the loop is made. It takes charge of signals, and names a channel's instance.
+// Call it before the loop is made. It starts the reaper, and names a channel's instance.
 absl::StatusOr<Reaper> Prepare(ServerSetup& setup);
 SnapshotFiles SnapshotFilesOf(const ServerSetup& setup);
 WatchPlan WatchPlanOf(const v1::Config& config);
@@ -26,11 +27,15 @@ class RunningInstance final : public Observer {
   struct Subject {
     std::function<v1::Status(bool with_vitals)> status;
     std::function<bool(event::RolloverRequested)> request_rollover;
+    std::function<void()> request_upgrade;
+    bool is_window = false;  // Its hub has the history, and is what `ps` lists.
   };
+  static Subject OfSession(Supervisor& supervisor, bool is_window);
 
   RunningInstance(Loop& loop, LogSink& log, SessionLog& session_log, const v1::Config& config,
-                  Subject subject);
+                  Subject subject, const v1::HandOver* inherited = nullptr);
 
+  void Bequeath(v1::HandOver& hand_over);
   void OnStep(const Event& event, const std::vector<Action>& actions) override;
   void OnCommandOutput(std::string_view lines) override;
   void Finish(int exit_status);
@@ -39,6 +44,7 @@ class RunningInstance final : public Observer {
 
  private:
   Subject subject_;
+  SessionLog& session_log_;
   std::string name_;
   std::string folder_;
   google::protobuf::Timestamp started_at_;

@@ -42,15 +42,38 @@ LocalPorts::LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor,
                     std::bind_front(&Supervisor::NoteLinkInput, &supervisor));
 }
 
-absl::Status LocalPorts::WatchForNewCode() {
+absl::Status LocalPorts::WatchForNewCode(const v1::HandOver& inherited) {
   const v1::Config& config = setup_.config;
   absl::Status status;
   if (setup_.settings.watches) {
-    status.Update(files_.Watch(loop_, log_, supervisor_.sink(), WatchPlanOf(config)));
+    WatchPlan plan = WatchPlanOf(config);
+    plan.inherited = inherited.watched_files();
+    status.Update(files_.Watch(loop_, log_, supervisor_.sink(), plan));
   }
   if (setup_.settings.follows_channel)
-    status.Update(channel_.Follow(config.channel(), PollInterval(config), log_));
+    status.Update(
+        channel_.Follow(config.channel(), PollInterval(config), log_, inherited.watched_channel()));
   return status;
+}
+
+bool LocalPorts::IsQuiet() const {
+  return client_.IsQuiet() && fleet_.IsQuiet() && (!remote_ || remote_->IsQuiet());
+}
+
+void LocalPorts::Bequeath(v1::HandOver& hand_over) {
+  files_.DropStaleBytecode();
+  files_.Bequeath(hand_over);
+  channel_.Bequeath(hand_over);
+  client_.Bequeath(hand_over);
+  fleet_.Bequeath(hand_over);
+  if (remote_) remote_->Bequeath(hand_over);
+}
+
+void LocalPorts::TakeOver(const v1::HandOver& hand_over,
+                          const std::vector<std::string>& release_arguments) {
+  client_.TakeOver(loop_, hand_over);
+  fleet_.TakeOver(hand_over, release_arguments);
+  if (remote_) remote_->TakeOver(hand_over);
 }
 
 Ports LocalPorts::ports() {

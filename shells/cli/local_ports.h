@@ -23,7 +23,11 @@ class LocalPorts {
   LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor, const ServerSetup& setup,
              LogSink& log);
 
-  absl::Status WatchForNewCode();
+  absl::Status WatchForNewCode(const v1::HandOver& inherited);
+
+  bool IsQuiet() const;
+  void Bequeath(v1::HandOver& hand_over);
+  void TakeOver(const v1::HandOver& hand_over, const std::vector<std::string>& release_arguments);
   Ports ports();
 
  private:

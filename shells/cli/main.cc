@@ -7,6 +7,7 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/help.h"
 #include "shells/cli/parse.h"
+#include "shells/cli/succession.h"
 #include "shells/platform/init.h"
 #include "shells/platform/standard_stream.h"
 
@@ -14,20 +15,21 @@ namespace understudy {
 
 std::vector<Command> AllCommands() {
   return {
-      SuperviseCommand(),   ServeCommand(),     CheckCommand(),       WrapCommand(),
-      UnwrapCommand(),      LoginCommand(),     LogoutCommand(),      PsCommand(),
-      StatusCommand(),      EventsCommand(),    LogsCommand(),        RolloverCommand(),
-      MetricsCommand(),     PublishCommand(),   RollbackCommand(),    ReleasesCommand(),
-      TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(), CompletionsCommand(),
-      ManualCommand(),
+      SuperviseCommand(),   ServeCommand(),       CheckCommand(),     WrapCommand(),
+      UnwrapCommand(),      LoginCommand(),       LogoutCommand(),    PsCommand(),
+      StatusCommand(),      EventsCommand(),      LogsCommand(),      RolloverCommand(),
+      UpgradeCommand(),     MetricsCommand(),     PublishCommand(),   RollbackCommand(),
+      ReleasesCommand(),    TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(),
+      CompletionsCommand(), ManualCommand(),
   };
 }
 
 namespace {
 
 int Run(const Command& command, const std::vector<std::string>& words) {
-  const absl::StatusOr<Arguments> arguments = Parse(command, words);
+  absl::StatusOr<Arguments> arguments = Parse(command, words);
   if (!arguments.ok()) return Complain(kExitUsage, arguments.status());
+  arguments->words = words;
   if (arguments->Has("help")) {
     Print(Help(command));
     return kExitDone;
@@ -42,6 +44,7 @@ int Run(const Command& command, const std::vector<std::string>& words) {
 }
 
 int Dispatch(const std::vector<std::string>& words) {
+  if (words.size() == 1 && words[0] == kTakeOverCheck) return CheckTakeOver();
   if (words.empty() || words[0].starts_with('-')) return Run(SuperviseCommand(), words);
   const std::string two_words = Cat(words[0], " ", words.size() > 1 ? words[1] : "");
   std::string family;

@@ -28,17 +28,18 @@ std::vector<Table::Cell> RowOf(const Instance& instance, bool with_end) {
             instance.pid() != 0 ? Cat(instance.pid()) : "",
             {instance.problem(), Tone::kBad}};
   const v1::Status& status = instance.status();
-  std::vector<Table::Cell> row{status.name(),
-                               Cat(status.pid()),
-                               Headline(status),
-                               ShortGeneration(status.generation()),
-                               SpellRoughly(status.uptime_seconds()),
-                               Cat(status.counters().calls()),
-                               Cat(status.in_flight_size() + status.queued_size()),
-                               Cat(status.counters().workers_lost()),
-                               SpellRoughly(MemoryIn(status)),
-                               status.client(),
-                               status.working_folder()};
+  std::vector<Table::Cell> row{
+      status.name(),
+      Cat(status.pid()),
+      Headline(status),
+      status.label().empty() ? ShortGeneration(status.generation()) : status.label(),
+      SpellRoughly(status.uptime_seconds()),
+      Cat(status.counters().calls()),
+      Cat(status.in_flight_size() + status.queued_size()),
+      Cat(status.counters().workers_lost()),
+      SpellRoughly(MemoryIn(status)),
+      status.client(),
+      status.working_folder()};
   if (with_end) row.emplace_back(status.has_ending() ? DateAndSecond(status.ending().time()) : "");
   row.push_back(NotesOn(instance));
   return row;

@@ -1,8 +1,10 @@
 // `publish` and `rollback`: the two ways to move a channel.
 
 #include <charconv>
+#include <filesystem>
 
 #include "core/base/text.h"
+#include "shells/channel/manifest.h"
 #include "shells/channel/publisher.h"
 #include "shells/check/survey.h"
 #include "shells/cli/commands.h"
@@ -54,26 +56,35 @@ absl::Status Prove(const Release& release, const std::vector<std::vector<std::st
 
 int Report(std::string_view done, const absl::StatusOr<Release>& release) {
   if (!release.ok()) return Complain(kExitFailed, release.status());
-  Print(Cat(done, " ", release->server, " ", release->generation, "\n"));
+  Print(Cat(done, " ", release->server, " ", release->generation,
+            release->label.empty() ? "" : " " + release->label, "\n"));
   return kExitDone;
 }
 
 int RunPublish(const Arguments& arguments) {
   if (!arguments.Has("channel")) return Complain(kExitUsage, "publish needs --channel FILE");
   if (arguments.rest.empty()) return Complain(kExitUsage, "publish needs the executable, after --");
-  if (const std::optional<std::string> code = InterpretedCode(arguments.rest)) {
+  if (arguments.Has("label") && !IsLabel(arguments.Value("label")))
+    return Complain(kExitUsage, "--label: expected up to 64 of A-Z a-z 0-9 . _ + -, such as 1.4.2");
+  std::error_code missing;
+  if (arguments.Has("tree") && !std::filesystem::is_directory(arguments.Value("tree"), missing))
+    return Complain(kExitUsage, Cat("--tree: '", arguments.Value("tree"), "' is no folder"));
+  if (const std::optional<std::string> code = InterpretedCode(arguments.rest);
+      code && !arguments.Has("tree")) {
     return Complain(
         kExitFailed,
         Cat("not published: only '", arguments.rest[0], "' would be frozen, and not '",
             Abridge(Secrets().Mask(*code), 100),
-            "', so a rollback would change nothing. Bundle the server into one executable "
-            "file, which may be a script with a #! line, and publish that"));
+            "', so a rollback would change nothing. Name the folder that holds its code and its "
+            "modules with --tree DIR"));
   }
   PublishRequest request{arguments.Value("channel"),
                          arguments.Value("name"),
                          std::nullopt,
                          arguments.rest[0],
-                         {arguments.rest.begin() + 1, arguments.rest.end()}};
+                         {arguments.rest.begin() + 1, arguments.rest.end()},
+                         arguments.Value("label"),
+                         arguments.Value("tree")};
   if (arguments.Has("reads") || arguments.Has("writes")) {
     const auto reads = ParseNumbers(arguments.Value("reads"));
     const auto writes = ParseNumbers(arguments.Value("writes"));
@@ -83,7 +94,9 @@ int RunPublish(const Arguments& arguments) {
     request.epochs = Epochs{*reads, writes->front()};
   }
   for (const std::string& argument : request.arguments) {
-    if (!argument.starts_with('/') && access(argument.c_str(), F_OK) == 0) {
+    if (!argument.starts_with('/') && access(argument.c_str(), F_OK) == 0 &&
+        (request.tree.empty() || !IsBelow(ResolveLinks(argument).value_or("") + "/",
+                                          ResolveLinks(request.tree).value_or("")))) {
       Complain(kExitDone, Cat("warning: '", argument,
                               "' is a relative path: it is not frozen, and sessions in other "
                               "folders will not find it"));
@@ -91,9 +104,14 @@ int RunPublish(const Arguments& arguments) {
   }
   std::vector<std::vector<std::string>> aliases = ExecutablesOf(request.channel);
   aliases.push_back(arguments.rest);
-  return Report("published", Publish(request, [&](const Release& release) {
-                  return Prove(release, aliases, arguments.Has("exclusive"));
-                }));
+  const absl::StatusOr<Release> published = Publish(request, [&](const Release& release) {
+    return Prove(release, aliases, arguments.Has("exclusive"));
+  });
+  if (published.ok() && published->predecessor.empty() && !request.tree.empty())
+    Complain(kExitDone,
+             "the frozen folder is read-only: a server that keeps data beside its code must be "
+             "told another place, or its writes will fail");
+  return Report("published", published);
 }
 
 int RunRollback(const Arguments& arguments) {
@@ -106,9 +124,12 @@ int RunRollback(const Arguments& arguments) {
 Command PublishCommand() {
   return {
       .name = "publish",
-      .usage = "--channel FILE [--name NAME] [--reads N,N --writes N] -- EXECUTABLE [ARG...]",
-      .summary = "Freeze an executable as a channel's next release",
+      .usage = "--channel FILE [--tree DIR] [OPTIONS] -- EXECUTABLE [ARG...]",
+      .summary = "Freeze an executable, or a folder, as a channel's next release",
       .options = {{"channel", "FILE", "The channel's pointer; made if it does not exist"},
+                  {"tree", "DIR",
+                   "Freeze this folder, and run the command's paths under it from there"},
+                  {"label", "LABEL", "A name for this release, such as 1.4.2"},
                   {"name", "NAME", "The server's name (default: as before, or the executable's)"},
                   {"reads", "N,N", "The epochs of stored data that this release can read"},
                   {"writes", "N", "The epoch that it writes"},

@@ -25,6 +25,7 @@ v1::ReleaseList::Release DescribeRelease(const PublishedRelease& published,
   v1::ReleaseList::Release described;
   described.set_generation(release.generation);
   described.set_server(release.server);
+  described.set_label(release.label);
   *described.mutable_published_at() = TimestampOf(published.published_at);
   described.set_current(published.current);
   if (release.epochs) {
@@ -53,7 +54,8 @@ int RunReleases(const Arguments& arguments) {
   if (!running.ok()) return Complain(kExitFailed, running.status());
 
   v1::ReleaseList list;
-  Table table({"GENERATION", "SERVER", "PUBLISHED", "CHANNEL", "EPOCHS", "RUN BY", "REJECTED BY"});
+  Table table(
+      {"GENERATION", "SERVER", "PUBLISHED", "CHANNEL", "EPOCHS", "RUN BY", "REJECTED BY", "LABEL"});
   for (const PublishedRelease& each : *published) {
     const v1::ReleaseList::Release& release = *list.add_releases() =
         DescribeRelease(each, *running);
@@ -65,7 +67,8 @@ int RunReleases(const Arguments& arguments) {
                                                   " writes ", release.writable_epoch())
                                             : "",
                WithCommas(release.run_by()),
-               {WithCommas(release.rejected_by()), Tone::kBad}});
+               {WithCommas(release.rejected_by()), Tone::kBad},
+               release.label()});
   }
   Print(arguments.Has("json") ? JsonLine(list) : table.Render());
   return kExitDone;

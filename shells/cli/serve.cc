@@ -154,6 +154,7 @@ bool LacksProgram(const ServerSetup& setup) {
 
 int Serve(ServerSetup& setup, ServePlan plan, const std::string& greeting, const Reaper& reaper) {
   const v1::Config& config = setup.config;
+  TakeChargeOfSignals();
   Loop loop;
   LogSink log(loop, InstanceName(config));
   SessionLog session_log;
@@ -183,7 +184,8 @@ int Serve(ServerSetup& setup, ServePlan plan, const std::string& greeting, const
                                [&](event::RolloverRequested request) {
                                  gateway.RequestRollover(request);
                                  return true;
-                               }}));
+                               },
+                               [&] { gateway.RequestUpgrade(); }}));
   absl::Status watching;
   if (setup.settings.watches) watching.Update(gateway.code().Watch(WatchPlanOf(config), log));
   if (setup.settings.follows_channel)

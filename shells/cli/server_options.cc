@@ -27,14 +27,15 @@ std::optional<std::string> Variable(const char* name) {
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 
-absl::Status ReadConfig(const Arguments& arguments, v1::Config& config) {
-  absl::Status status;
-  if (arguments.Has("config")) {
-    const std::string path = arguments.Value("config");
-    const absl::StatusOr<std::string> text = ReadSmallFile(path, kLargestConfigFile);
-    status =
-        text.ok() ? Within(path, ReadConfigText(*text, config)) : Within("--config", text.status());
+absl::Status ReadConfig(const Arguments& arguments, std::optional<std::string>& text,
+                        v1::Config& config) {
+  const std::string path = arguments.Value("config");
+  if (arguments.Has("config") && !text) {
+    absl::StatusOr<std::string> read = ReadSmallFile(path, kLargestConfigFile);
+    if (!read.ok()) return Within("--config", read.status());
+    text = *std::move(read);
   }
+  absl::Status status = text ? Within(path, ReadConfigText(*text, config)) : absl::OkStatus();
   for (const auto& [name, values] : arguments.options) {
     if (name != "config" && name != "json" && name != "wrapped-from")
       status.Update(Within(Cat("--", name), SetField(config, name, values)));
@@ -137,9 +138,10 @@ std::string IdentityOfCommand(const v1::Config& config) {
   return identity;
 }
 
-absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
+absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments,
+                                            std::optional<std::string> config_text) {
   v1::Config config;
-  if (absl::Status status = ReadConfig(arguments, config); !status.ok()) return status;
+  if (absl::Status status = ReadConfig(arguments, config_text, config); !status.ok()) return status;
   const std::vector<std::string> command(config.command().begin(), config.command().end());
   if (!config.has_container() && ContainerRun(command)) config.set_container(true);
   if (config.kill_tree() && !CanMark())
@@ -177,8 +179,9 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments) {
   if (settings->needs_one_writer())
     stop_policy.server =
         Cat(std::hash<std::string>()(Quote(KeepWorkingFolder()) + IdentityOfCommand(config)));
-  return ServerSetup{std::move(config),  *std::move(settings),   std::move(program),
-                     std::move(secrets), std::move(stop_policy), *std::move(endpoint)};
+  return ServerSetup{std::move(config),     *std::move(settings),   std::move(program),
+                     std::move(secrets),    std::move(stop_policy), *std::move(endpoint),
+                     std::move(config_text)};
 }
 
 }  // namespace understudy

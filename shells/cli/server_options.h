@@ -23,10 +23,13 @@ struct ServerSetup {
   Secrets secrets;
   StopPolicy stop_policy;
   std::optional<Endpoint> endpoint;  // Then there is no program.
+  std::optional<std::string> config_text;
 };
 
-// Options win over the --config file, and that over the profile.
-absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments);
+// Options win over the --config file, and that over the profile. With `config_text`, the file is
+// not read.
+absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments,
+                                            std::optional<std::string> config_text = {});
 
 // Its channel and its command, as text that no other pair of them gives.
 std::string IdentityOfCommand(const v1::Config& config);

@@ -26,7 +26,13 @@ absl::StatusOr<std::string> SocketOf(const ServerSetup& setup) {
       SnapshotFiles({}, server, setup.program.environment).Identity().substr(0, 24));
 }
 
-// A window looks after its connection, and leaves the server to the hub.
+class NoSnapshots final : public SnapshotPort {
+  void Load(const action::LoadSnapshot&) override {}
+  void Save(const action::SaveSnapshot&) override {}
+};
+
+}  // namespace
+
 Settings ForWindow(const Settings& given) {
   Settings settings;
   settings.overrides = given.overrides;
@@ -44,25 +50,33 @@ Settings ForWindow(const Settings& given) {
   return settings;
 }
 
-class NoSnapshots final : public SnapshotPort {
-  void Load(const action::LoadSnapshot&) override {}
-  void Save(const action::SaveSnapshot&) override {}
-};
-
-}  // namespace
-
-int RunWindow(const ServerSetup& setup) {
+int RunWindow(Beginning& beginning) {
+  const ServerSetup& setup = beginning.setup();
   const absl::StatusOr<std::string> socket = SocketOf(setup);
   if (!socket.ok()) return Complain(kExitFailed, socket.status());
-  TakeChargeOfSignals();
-  const Settings settings = ForWindow(setup.settings);
-  Loop loop;
+  const Settings settings = beginning.settings();
+  Loop loop(beginning.clock());
   LogSink log(loop, InstanceName(setup.config));
   Supervisor supervisor(loop, log, settings, "window: ");
   HubPort hub(loop, *socket, settings.max_frame, supervisor.sink());
   ClientPipes client(loop, settings, supervisor.sink(), [] {});
   NoSnapshots snapshots;
-  return supervisor.Run({client, hub, snapshots, {}, {}, {}});
+  SessionLog no_log;
+  RunningInstance instance(loop, log, no_log, setup.config,
+                           RunningInstance::OfSession(supervisor, /*is_window=*/true),
+                           beginning.inherited());
+  supervisor.AddObserver(instance);
+  if (const v1::HandOver* inherited = beginning.inherited()) {
+    hub.TakeOver(*inherited);
+    client.TakeOver(loop, *inherited);
+  }
+  return beginning.Go(loop, supervisor, {client, hub, snapshots, {}, {}, {}},
+                      {[&] { return client.IsQuiet() && hub.IsQuiet(); },
+                       [&](v1::HandOver& hand_over) {
+                         client.Bequeath(hand_over);
+                         hub.Bequeath(hand_over);
+                         instance.Bequeath(hand_over);
+                       }});
 }
 
 int RunHub(ServerSetup& setup) {

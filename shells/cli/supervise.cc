@@ -7,6 +7,7 @@
 #include "shells/cli/serve.h"
 #include "shells/cli/server_options.h"
 #include "shells/cli/share.h"
+#include "shells/cli/succession.h"
 #include "shells/config/command_line.h"
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
@@ -25,51 +26,54 @@ int Supervise(const Arguments& arguments) {
     return kExitDone;
   }
   const bool is_hub = BecomeHubIfAsked();
-  absl::StatusOr<ServerSetup> setup = ReadServerSetup(arguments);
-  if (!setup.ok()) return Complain(kExitUsage, setup.status());
-  if (is_hub) return RunHub(*setup);
-  // A command that is missing fails as it would without --share.
-  if (setup->settings.share && !LacksProgram(*setup)) return RunWindow(*setup);
-  const v1::Config& config = setup->config;
-  const absl::StatusOr<Reaper> reaper = Prepare(*setup);
+  absl::StatusOr<Beginning> beginning = Beginning::Read(arguments);
+  if (!beginning.ok()) return Complain(kExitUsage, beginning.status());
+  ServerSetup& setup = beginning->setup();
+  if (is_hub) return RunHub(setup);
+  if (beginning->is_window()) return RunWindow(*beginning);
+
+  const v1::Config& config = setup.config;
+  const v1::HandOver* const inherited = beginning->inherited();
+  const absl::StatusOr<Reaper> reaper = Prepare(setup);
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
 
-  Loop loop;
-  const std::string name = InstanceName(config);
-  LogSink log(loop, name);
-  Supervisor supervisor(loop, log, setup->settings);
-  LocalPorts ports(loop, *reaper, supervisor, *setup, log);
+  Loop loop(beginning->clock());
+  LogSink log(loop, InstanceName(config));
+  Supervisor supervisor(loop, log, setup.settings);
+  LocalPorts ports(loop, *reaper, supervisor, setup, log);
+  if (inherited != nullptr) ports.TakeOver(*inherited, beginning->release_arguments());
+
   HeapKeeper heap_keeper(loop);
   supervisor.AddObserver(heap_keeper);
   std::optional<Recorder> recorder;
   if (config.has_record()) {
-    supervisor.AddObserver(recorder.emplace(config, setup->settings, setup->secrets,
-                                            [&log](const std::string& line) { log.Log(line); }));
+    supervisor.AddObserver(recorder.emplace(
+        config, setup.settings, setup.secrets, [&log](const std::string& line) { log.Log(line); },
+        inherited));
   }
   SessionLog session_log;
   supervisor.AddObserver(session_log);
-  const auto status = [&](bool with_vitals) {
-    v1::Status described = supervisor.Status();
-    if (with_vitals) supervisor.AddVitals(described);
-    return described;
-  };
-  const auto request_rollover = [&](event::RolloverRequested request) {
-    if (supervisor.has_ended()) return false;
-    supervisor.Post(request);
-    return true;
-  };
-  RunningInstance instance(loop, log, session_log, config, {status, request_rollover});
+  RunningInstance instance(loop, log, session_log, config,
+                           RunningInstance::OfSession(supervisor, /*is_window=*/false), inherited);
   supervisor.AddObserver(instance);
 
-  if (const absl::Status watching = ports.WatchForNewCode(); !watching.ok()) {
+  if (const absl::Status watching =
+          ports.WatchForNewCode(inherited != nullptr ? *inherited : v1::HandOver());
+      !watching.ok()) {
     log.Log(std::string(watching.message()));
-    return kExitFailed;
+    if (inherited == nullptr) return kExitFailed;  // A session is worth more than its watch.
   }
-  const int exit_status = supervisor.Run(ports.ports());
+  const int exit_status = beginning->Go(loop, supervisor, ports.ports(),
+                                        {[&] { return ports.IsQuiet(); },
+                                         [&](v1::HandOver& hand_over) {
+                                           ports.Bequeath(hand_over);
+                                           instance.Bequeath(hand_over);
+                                           if (recorder) recorder->Bequeath(hand_over);
+                                         }});
   instance.Finish(exit_status);
   if (exit_status == kExitCannotExecute && !config.has_channel() &&
       config.command(0).find('/') == std::string::npos) {
-    log.Log("searched " + SearchedPath(setup->program));
+    log.Log("searched " + SearchedPath(setup.program));
   }
   return exit_status;
 }

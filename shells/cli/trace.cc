@@ -28,8 +28,7 @@ int RunReplay(const Arguments& arguments) {
   if (!difference.ok()) return CannotRead(arguments, difference.status());
   if (*difference) {
     Print(**difference);
-    if (const std::string& version = trace->header().product_version();
-        version != kProductVersion) {
+    if (const std::string& version = trace->version(); version != kProductVersion) {
       Print(Printable(Cat("understudy ", version, " recorded this trace, and this is ",
                           kProductVersion, ": CHANGELOG.md lists what has changed in between.")) +
             "\n");

@@ -30,9 +30,25 @@ History::Entry History::Add(Entry entry) {
   return entry;
 }
 
+void History::Restore(const std::vector<Entry>& entries) {
+  const std::lock_guard lock(mutex_);
+  for (const Entry& entry : entries) {
+    // What comes before a gap had been set apart.
+    if (entry.first_line > end_ && !entries_.empty()) {
+      apart_.emplace_back(entries_.begin(), entries_.end());
+      entries_.clear();
+      bytes_ = {};
+    }
+    if (entry.first_line < end_) continue;
+    entries_.push_back(entry);
+    bytes_ += {entry.text.size()};
+    end_ = entry.first_line + entry.lines;
+  }
+}
+
 void History::SetApart(std::vector<Entry> entries) {
   const std::lock_guard lock(mutex_);
-  if (apart_.size() == kMostSetsApart) apart_.erase(apart_.begin() + kFirstSetsApart);
+  if (apart_.size() >= kMostSetsApart) apart_.erase(apart_.begin() + kFirstSetsApart);
   apart_.push_back(std::move(entries));
 }
 

@@ -32,6 +32,8 @@ class History {
 
   // Returns it with its time and numbers.
   Entry Add(Entry entry);
+  // Takes, in their order, the entries of another program's history, before any is added.
+  void Restore(const std::vector<Entry>& entries);
   // Keeps entries that were added before, apart from the ring, so that no flood pushes them out.
   // The first few such sets stay for good, and the latest dozen.
   void SetApart(std::vector<Entry> entries);

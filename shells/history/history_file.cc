@@ -61,6 +61,17 @@ History::Entry DecodeEntry(const v1::HistoryRecord::Entry& entry) {
           .lines = is_ours ? 1 : static_cast<uint64_t>(std::ranges::count(entry.text(), '\n'))};
 }
 
+void CopyEntries(const History& history, uint64_t& next,
+                 google::protobuf::RepeatedPtrField<v1::HistoryRecord::Entry>& copies) {
+  while (next < history.end()) {
+    const std::vector<History::Entry> entries =
+        history.Read(next, 0s).value_or(std::vector<History::Entry>());
+    if (entries.empty()) return;
+    for (const History::Entry& entry : entries) copies.Add(EncodeEntry(entry));
+    next = entries.back().first_line + entries.back().lines;
+  }
+}
+
 HistoryFile::HistoryFile(std::string folder) : folder_(std::move(folder)) {
   const auto now =
       std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
@@ -95,6 +106,17 @@ void HistoryFile::NoteExit(int status) const {
   std::rename(path_.c_str(), Cat(stem, kExitInfix, status, kHistoryEnding).c_str());
 }
 
+void HistoryFile::Bequeath(v1::HandOver& hand_over) const {
+  hand_over.mutable_history_file()->set_path(path_);
+  hand_over.mutable_history_file()->set_number(
+      Leave(hand_over, file_ ? file_->descriptor() : inherited_.get()));
+}
+
+void HistoryFile::TakeOver(const v1::HandOver& hand_over) {
+  if (hand_over.has_history_file()) path_ = hand_over.history_file().path();
+  inherited_ = Inherit(hand_over.history_file().number());
+}
+
 absl::Status HistoryFile::Replace(const std::string& bytes) {
   if (absl::Status made = MakePrivateFolder(folder_); !made.ok()) return made;
   // It has the same ending, so that one which a kill leaves behind is pruned in time.
@@ -106,6 +128,7 @@ absl::Status HistoryFile::Replace(const std::string& bytes) {
     status = FileError("replace", path_);
   if (status.ok()) {
     file_.emplace(*std::move(file));
+    inherited_ = {};
   } else {
     unlink(draft.c_str());
   }

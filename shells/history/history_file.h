@@ -10,6 +10,7 @@
 #include "proto/history.pb.h"
 #include "shells/history/history.h"
 #include "shells/platform/files.h"
+#include "shells/supervisor/bequest.h"
 
 namespace understudy {
 
@@ -18,6 +19,9 @@ std::optional<std::string> HistoryFolder();
 
 v1::HistoryRecord::Entry EncodeEntry(const History::Entry& entry);
 History::Entry DecodeEntry(const v1::HistoryRecord::Entry& entry);
+// Copies the entries from line `next` on, and moves `next` past them.
+void CopyEntries(const History& history, uint64_t& next,
+                 google::protobuf::RepeatedPtrField<v1::HistoryRecord::Entry>& copies);
 
 class HistoryFile {
  public:
@@ -32,12 +36,16 @@ class HistoryFile {
   // room on the disk.
   void NoteExit(int status) const;
 
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver& hand_over);
+
  private:
   absl::Status Replace(const std::string& bytes);
 
   std::string folder_;
   std::string path_;
   std::optional<OpenFile> file_;
+  Descriptor inherited_;  // It holds the lock until the file is first replaced.
   size_t size_ = 0;
   size_t size_when_whole_ = 0;
   size_t size_when_pruned_ = 0;

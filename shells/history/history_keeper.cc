@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "shells/history/messages.h"
+#include "shells/platform/blocked_signals.h"
 
 namespace understudy {
 namespace {
@@ -14,18 +15,6 @@ constexpr Duration kDelayForCounters = 250ms;
 constexpr Duration kPauseAfterFailure = 10s;
 constexpr Duration kPatienceAtExit = 500ms;
 constexpr int kMostCallsKept = 64;
-
-// Copies the entries from line `next` on, and moves `next` past them.
-void CopyEntries(const History& history, uint64_t& next,
-                 google::protobuf::RepeatedPtrField<v1::HistoryRecord::Entry>& copies) {
-  while (next < history.end()) {
-    const std::vector<History::Entry> entries =
-        history.Read(next, 0s).value_or(std::vector<History::Entry>());
-    if (entries.empty()) return;
-    for (const History::Entry& entry : entries) copies.Add(EncodeEntry(entry));
-    next = entries.back().first_line + entries.back().lines;
-  }
-}
 
 }  // namespace
 
@@ -50,6 +39,10 @@ void HistoryKeeper::Finish(int exit_status) {
   if (!AwaitWrite(kPatienceAtExit)) return;
   StartWrite(exit_status);
   AwaitWrite(kPatienceAtExit);
+}
+
+void HistoryKeeper::Bequeath(v1::HandOver& hand_over) {
+  if (AwaitWrite(kPatienceAtExit)) file_->Bequeath(hand_over);
 }
 
 void HistoryKeeper::WriteBy(Instant latest) {
@@ -106,6 +99,7 @@ void HistoryKeeper::StartWrite(std::optional<int> exit_status) {
       });
   std::future<absl::Status> written = write.get_future();
   try {
+    const BlockedSignals blocked;
     std::thread(std::move(write)).detach();
     writing_ = std::move(written);
   } catch (const std::system_error&) {

@@ -26,6 +26,10 @@ class HistoryKeeper final : public Observer {
   // Waits up to a second for the disk.
   void Finish(int exit_status);
 
+  // Waits up to half a second for the disk.
+  void Bequeath(v1::HandOver& hand_over);
+  void TakeOver(const v1::HandOver& hand_over) { file_->TakeOver(hand_over); }
+
  private:
   void WriteBy(Instant latest);
   void WakeBy(Instant latest);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "shells/history/history_file.h"
+
 namespace understudy {
 namespace {
 
@@ -34,6 +36,25 @@ SessionLog SessionLog::Branch(std::string label) const {
   branch.label_ = std::move(label);
   branch.tails_.clear();
   return branch;
+}
+
+v1::HistoryRecord SessionLog::Copy() const {
+  v1::HistoryRecord copy;
+  uint64_t next_event = 0;
+  uint64_t next_line = 0;
+  CopyEntries(*events_, next_event, *copy.mutable_events());
+  CopyEntries(*lines_, next_line, *copy.mutable_log());
+  return copy;
+}
+
+void SessionLog::Restore(const v1::HistoryRecord& copy) {
+  const auto decode = [](const auto& stored) {
+    std::vector<History::Entry> entries;
+    std::ranges::transform(stored, std::back_inserter(entries), DecodeEntry);
+    return entries;
+  };
+  events_->Restore(decode(copy.events()));
+  lines_->Restore(decode(copy.log()));
 }
 
 void SessionLog::OnCommandOutput(std::string_view lines) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "proto/history.pb.h"
 #include "shells/history/history.h"
 #include "shells/supervisor/observer.h"
 
@@ -19,6 +20,9 @@ class SessionLog final : public Observer {
 
   // For one of many sessions. It adds to the same histories, with `label` before each line of ours.
   SessionLog Branch(std::string label) const;
+
+  v1::HistoryRecord Copy() const;
+  void Restore(const v1::HistoryRecord& copy);
 
   History& events() { return *events_; }
   History& lines() { return *lines_; }

@@ -21,6 +21,7 @@ unity_library(
     ],
     hdrs = [
         "background.h",
+        "blocked_signals.h",
         "descriptor.h",
         "detached.h",
         "files.h",

@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "shells/platform/blocked_signals.h"
+
 namespace understudy {
 
 void Background::Run(std::function<Conclusion()> work) {
@@ -12,6 +14,7 @@ void Background::Run(std::function<Conclusion()> work) {
     done_.Wake();
   };
   try {
+    const BlockedSignals blocked;
     job.thread = std::jthread(run);
   } catch (const std::system_error&) {
     run();  // The user's limit of threads is reached, and a pause is better than an end.

@@ -10,7 +10,8 @@
 namespace understudy {
 
 absl::StatusOr<Detached> StartDetached(const std::string& program, std::vector<std::string> words,
-                                       std::vector<std::string> variables, bool reads_errors) {
+                                       std::vector<std::string> variables, bool reads_errors,
+                                       int input) {
   std::optional<Pipe> errors = reads_errors ? MakePipe() : Pipe{};
   if (!errors) return FileError("make a pipe for", program);
   for (char** variable = environ; *variable != nullptr; ++variable)
@@ -24,6 +25,7 @@ absl::StatusOr<Detached> StartDetached(const std::string& program, std::vector<s
   posix_spawn_file_actions_init(&files);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+  if (input >= 0) posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
   if (reads_errors)
     posix_spawn_file_actions_adddup2(&files, errors->write_end.get(), STDERR_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);

@@ -17,8 +17,10 @@ struct Detached {
   Descriptor errors;  // Its stderr, if that was asked for. It does not block.
 };
 
-// No shell is involved. It has our environment and `variables`, and no stdin or stdout.
+// No shell is involved. It has our environment and `variables`, no stdout, and no stdin
+// but `input`.
 absl::StatusOr<Detached> StartDetached(const std::string& program, std::vector<std::string> words,
-                                       std::vector<std::string> variables, bool reads_errors);
+                                       std::vector<std::string> variables, bool reads_errors,
+                                       int input = -1);
 
 }  // namespace understudy

@@ -172,6 +172,24 @@ bool IsBelow(const std::string& path, const std::string& folder) {
   return path != folder && path.starts_with(JoinPath(folder, ""));
 }
 
+absl::StatusOr<bool> HaveSameBytes(const std::string& one, const std::string& other) {
+  const absl::StatusOr<OpenFile> left = OpenFile::Open(one, O_RDONLY);
+  const absl::StatusOr<OpenFile> right = OpenFile::Open(other, O_RDONLY);
+  if (!left.ok() || !right.ok()) return left.ok() ? right.status() : left.status();
+  const struct stat& known = left->metadata();
+  if (known.st_dev == right->metadata().st_dev && known.st_ino == right->metadata().st_ino)
+    return true;
+  if (known.st_size != right->metadata().st_size) return false;
+  std::string ours(size_t{64} << 10U, '\0');
+  std::string theirs = ours;
+  while (true) {
+    const ssize_t count = read(left->descriptor(), ours.data(), ours.size());
+    if (count < 0 || read(right->descriptor(), theirs.data(), count) != count)
+      return FileError("read", count < 0 ? one : other);
+    if (count == 0 || ours != theirs) return count == 0;
+  }
+}
+
 std::string Sha256Of(std::string_view text) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),

@@ -57,6 +57,9 @@ class OpenFile {
 // The contents of a regular file of at most `limit` bytes.
 absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit);
 
+// An error if either cannot be read.
+absl::StatusOr<bool> HaveSameBytes(const std::string& one, const std::string& other);
+
 // The digest's 32 bytes.
 std::string Sha256Of(std::string_view text);
 

@@ -67,6 +67,11 @@ std::string TextReader::Take(bool all) {
   return lines;
 }
 
+void TextReader::Preload(const std::string& unused) {
+  pending_ = unused;
+  half_character_ = unused.substr(unused.size() - UnfinishedBytes(unused));
+}
+
 std::string TextReader::TakeFresh(bool all) {
   std::string text = half_character_ + std::exchange(fresh_, {});
   half_character_ = text.substr(text.size() - (all ? 0 : UnfinishedBytes(text)));

@@ -33,6 +33,10 @@ class LineReader {
 
   // Treats what has been read as the whole stream.
   void End() { ended_ = true; }
+  // The start of the next line, unless that is over the limit and only skimmed.
+  std::string unused() const { return std::string(splitter_.unused().value_or("")); }
+  bool is_skimming() const { return !splitter_.unused(); }
+  void Preload(std::string_view unused) { splitter_.Preload(unused); }
 
   ByteCount bytes_read() const { return bytes_read_; }
 
@@ -54,6 +58,8 @@ class TextReader {
   // The bytes of the last read as they came, but for half a character at their end, which comes
   // with the next.
   std::string TakeFresh(bool all);
+  const std::string& unused() const { return pending_; }
+  void Preload(const std::string& unused);
 
   ByteCount bytes_read() const { return bytes_read_; }
 

@@ -1,9 +1,11 @@
 #include "shells/platform/linux.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -84,9 +86,20 @@ Descriptor JoinReadersOf(pid_t holder, int descriptor, ino_t pipe) {
 
 std::string OwnPath() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
+const std::string& InstalledPath() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* given = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  std::error_code no_folder;
+  static const std::string kPath = std::filesystem::absolute(given, no_folder);
+  return kPath;
+}
+
+Descriptor MakeMemoryFile(const char* name) { return Descriptor(memfd_create(name, MFD_CLOEXEC)); }
+
+bool SyncFileSystemOf(int descriptor) { return syncfs(descriptor) == 0; }
+
 Descriptor PublishLabel(const std::string& label) {
-  return Descriptor(
-      memfd_create(Cat(kLabelPrefix, Abridge(label, kLongestLabel)).c_str(), MFD_CLOEXEC));
+  return MakeMemoryFile(Cat(kLabelPrefix, Abridge(label, kLongestLabel)).c_str());
 }
 
 std::string LabelOf(pid_t pid) {
@@ -151,5 +164,14 @@ pid_t ForkSibling() {
 void SignalOnParentDeath(int signal) { prctl(PR_SET_PDEATHSIG, signal); }
 
 void NameThisProcess(const char* name) { prctl(PR_SET_NAME, name); }
+
+void GiveUpOverridingModes() {
+  prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  if (syscall(SYS_capget, &header, sets.data()) != 0) return;
+  sets[0].inheritable &= ~(1U << CAP_DAC_OVERRIDE);
+  syscall(SYS_capset, &header, sets.data());
+}
 
 }  // namespace understudy

@@ -41,6 +41,14 @@ Descriptor JoinReadersOf(pid_t holder, int descriptor, ino_t pipe);
 
 // The absolute path of this program.
 std::string OwnPath();
+// The absolute path by which it was started, with no link resolved: where a newer one would be
+// installed. The first call must come before the working folder changes.
+const std::string& InstalledPath();
+// A file that is on no disk.
+Descriptor MakeMemoryFile(const char* name);
+// Returns once all that was written to it would survive a power cut. One wait serves for thousands
+// of files.
+bool SyncFileSystemOf(int descriptor);
 // A path of the very program that runs, even if its file has been replaced or removed.
 inline constexpr const char* kRunningProgram = "/proc/self/exe";
 
@@ -72,5 +80,7 @@ void CloseOnExecFrom(int lowest);
 pid_t ForkSibling();  // As fork, but the new process is a child of our parent.
 void SignalOnParentDeath(int signal);
 void NameThisProcess(const char* name);
+// From its next exec on, even root may not write where a file's mode forbids it.
+void GiveUpOverridingModes();
 
 }  // namespace understudy

@@ -8,6 +8,8 @@
 #include <system_error>
 #include <utility>
 
+#include "shells/platform/linux.h"
+
 namespace understudy {
 namespace {
 
@@ -18,7 +20,7 @@ std::atomic<bool> was_continued = false;
 
 }  // namespace
 
-Loop::Loop() : began_(uv_hrtime()) {
+Loop::Loop(Clock clock) : began_(clock.began), last_seen_(Age()), paused_(clock.paused) {
   if (const int error = uv_loop_init(&loop_); error != 0) {
     throw std::system_error(-error, std::generic_category(), "cannot create the event loop");
   }
@@ -48,6 +50,10 @@ bool Loop::FlushParts() {
     if (part->before_waiting_) part->before_waiting_();
   }
   return any;
+}
+
+bool Loop::HasCaughtSignal() const {
+  return BytesInPipe(loop_.signal_pipefd[0]).value_or(ByteCount{}).value > 0;
 }
 
 Duration Loop::Age() const {

@@ -16,7 +16,14 @@ namespace understudy {
 // Must outlive its handles.
 class Loop {
  public:
-  Loop();
+  // By which its time goes on in another program.
+  struct Clock {
+    uint64_t began;
+    Duration paused;
+  };
+
+  Loop() : Loop(Clock{uv_hrtime(), {}}) {}
+  explicit Loop(Clock clock);
   Loop(const Loop&) = delete;
   ~Loop();
 
@@ -41,6 +48,9 @@ class Loop {
   Instant Now() const;
   // With those pauses.
   Duration Age() const;
+  Clock clock() const { return {began_, paused_}; }
+  // A signal has been caught, and its SignalWatch has yet to hear of it.
+  bool HasCaughtSignal() const;
 
   uv_loop_t* get() { return whole_ != nullptr ? whole_->get() : &loop_; }
 

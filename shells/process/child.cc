@@ -14,6 +14,7 @@
 
 #include "core/base/text.h"
 #include "core/event.h"
+#include "shells/platform/blocked_signals.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 #include "shells/process/confinement.h"
@@ -29,7 +30,7 @@ constexpr int kLooksForAnHeir = 3;
 // if it fails.
 [[noreturn]] void BecomeProgram(const Executable& executable, std::span<const int> inherited,
                                 int report, uint64_t mark, ChildRole role,
-                                const std::optional<Landlock>& confinement) {
+                                const std::optional<Landlock>& confinement, bool has_frozen_tree) {
   const auto tell = [report](int number) {
     [[maybe_unused]] const ssize_t written = write(report, &number, sizeof number);
   };
@@ -41,6 +42,7 @@ constexpr int kLooksForAnHeir = 3;
   tell(getpid());
   if (role == ChildRole::kTrial) SignalOnParentDeath(SIGKILL);
   if (role == ChildRole::kBuild) SignalOnParentDeath(SIGTERM);
+  if (has_frozen_tree) GiveUpOverridingModes();
   if (confinement && !confinement->Enter()) {
     tell(errno);
     _exit(EXIT_FAILURE);
@@ -62,20 +64,17 @@ Launch LaunchProgram(const Program& program, std::span<const int> inherited, Pip
                      uint64_t mark, ChildRole role, const std::optional<Landlock>& confinement) {
   const Executable executable(program);
   // Until it has reset them, the child would run our signal handlers.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const BlockedSignals blocked;
   Launch launch{.session = _Fork()};  // Unlike fork(), it runs no library's handlers.
   if (launch.session == 0)
-    BecomeProgram(executable, inherited, report.write_end.get(), mark, role, confinement);
+    BecomeProgram(executable, inherited, report.write_end.get(), mark, role, confinement,
+                  program.has_frozen_tree);
   if (launch.session < 0) launch.error = errno;
   report.write_end = {};
   for (int* number : {&launch.pid, &launch.error}) {
     if (read(report.read_end.get(), number, sizeof *number) <= 0) break;
   }
   if (launch.session > 0 && launch.session != launch.pid) waitpid(launch.session, nullptr, 0);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   return launch;
 }
 
@@ -142,6 +141,54 @@ absl::StatusOr<Child> Child::Spawn(const Program& program, const Reaper& reaper,
   for (const Descriptor* end : {&pipes.input, &pipes.output, &pipes.errors})
     fcntl(end->get(), F_SETFL, O_NONBLOCK);
   return Child(tree, role, reaper, std::move(pipes));
+}
+
+Child Child::TakeOver(const v1::HandOver::LocalWorker& worker, const Reaper& reaper) {
+  ProcessTree tree{.mark = worker.mark(),
+                   .root = {worker.root().pid(), worker.root().started()},
+                   .takes_detached = worker.takes_detached()};
+  std::copy_n(worker.sessions().begin(),
+              std::min<size_t>(worker.sessions_size(), tree.sessions.size()),
+              tree.sessions.begin());
+  std::copy_n(worker.pipe_inodes().begin(),
+              std::min<size_t>(worker.pipe_inodes_size(), tree.pipes.size()), tree.pipes.begin());
+  Child child(tree, ChildRole::kWorker, reaper,
+              {Inherit(worker.input()), Inherit(worker.output()), Inherit(worker.errors())});
+  child.pid_ = worker.pid();
+  child.heir_ = Inherit(worker.heir());
+  if (worker.has_printed_frame()) child.printers_.emplace();
+  for (const v1::HandOver::Process& printer : worker.printers()) {
+    child.printers_.value().push_back({.id = {printer.pid(), printer.started()},
+                                       .name = {},
+                                       .parent = printer.parent(),
+                                       .session = printer.session()});
+  }
+  reaper.Tell(
+      {Reaper::Order::Verb::kWatch, tree, ChildRole::kWorker, {worker.output(), worker.errors()}});
+  return child;
+}
+
+void Child::Bequeath(v1::HandOver& hand_over) const {
+  v1::HandOver::LocalWorker& worker = *hand_over.mutable_local();
+  worker.set_pid(pid_);
+  worker.mutable_root()->set_pid(tree_.root.pid);
+  worker.mutable_root()->set_started(tree_.root.started);
+  worker.set_heir(Leave(hand_over, heir_.get()));
+  worker.set_mark(tree_.mark);
+  worker.mutable_sessions()->Add(tree_.sessions.begin(), tree_.sessions.end());
+  worker.mutable_pipe_inodes()->Add(tree_.pipes.begin(), tree_.pipes.end());
+  worker.set_takes_detached(tree_.takes_detached);
+  worker.set_input(Leave(hand_over, pipes_.input.get()));
+  worker.set_output(Leave(hand_over, pipes_.output.get()));
+  worker.set_errors(Leave(hand_over, pipes_.errors.get()));
+  worker.set_has_printed_frame(printers_.has_value());
+  for (const ProcessInfo& known : printers_.value_or(std::vector<ProcessInfo>())) {
+    v1::HandOver::Process& printer = *worker.add_printers();
+    printer.set_pid(known.id.pid);
+    printer.set_started(known.id.started);
+    printer.set_parent(known.parent);
+    printer.set_session(known.session);
+  }
 }
 
 Child::Child(Child&& other) noexcept

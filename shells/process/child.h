@@ -29,6 +29,10 @@ class Child {
   // holds no value from the environment. A trial is confined, and may write to `logs`.
   static absl::StatusOr<Child> Spawn(const Program& program, const Reaper& reaper, ChildRole role,
                                      const std::vector<std::string>& logs = {});
+  // A worker that the last program has started.
+  static Child TakeOver(const v1::HandOver::LocalWorker& worker, const Reaper& reaper);
+  void Bequeath(v1::HandOver& hand_over) const;
+
   Child(Child&& other) noexcept;
   // Kills the tree, and reaps the child if it has ended. A worker's --on-stop is then due: the
   // reaper runs it in the end, unless it is told to forget the tree.

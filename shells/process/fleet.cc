@@ -127,6 +127,26 @@ void Fleet::WindDown(std::function<void()> then) {
       .Set(sink_.Now());
 }
 
+bool Fleet::IsQuiet() const {
+  return !build_ && on_stop_.empty() &&
+         std::ranges::all_of(workers_, [](const auto& entry) { return entry.second.IsQuiet(); });
+}
+
+void Fleet::Bequeath(v1::HandOver& hand_over) const {
+  reaper_.Bequeath(hand_over);
+  for (const auto& [id, worker] : workers_) worker.Bequeath(hand_over);
+}
+
+void Fleet::TakeOver(const v1::HandOver& hand_over,
+                     const std::vector<std::string>& release_arguments) {
+  secrets_.LearnFrom(release_arguments);
+  if (const WorkerId id{hand_over.worker()}; hand_over.has_local()) {
+    workers_.try_emplace(id, loop_, id, max_frame_, secrets_, sink_, hooks_.before_output)
+        .first->second.TakeOver(hand_over.local(), reaper_);
+  }
+  Reaper::Relieve(hand_over);
+}
+
 void Fleet::Look() {
   for (auto& [id, worker] : workers_) {
     worker.CatchUp();

@@ -40,6 +40,10 @@ class Fleet final : public WorkerPort {
   // For when no core is left to stop the workers in order. `then` runs once they may be killed.
   void WindDown(std::function<void()> then);
 
+  bool IsQuiet() const;
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver& hand_over, const std::vector<std::string>& release_arguments);
+
   void Look() override;
   void Flush() override;
 

@@ -33,6 +33,7 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
 Program ProgramOf(const Release& release, Program extras) {
   extras.command.insert(extras.command.begin(), release.arguments.begin(), release.arguments.end());
   extras.command.insert(extras.command.begin(), release.executable);
+  extras.has_frozen_tree = !release.tree_sha256.empty();
   return extras;
 }
 

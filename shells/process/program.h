@@ -12,6 +12,7 @@ namespace understudy {
 struct Program {
   std::vector<std::string> command;  // The first word is searched for on the environment's PATH.
   std::vector<std::string> environment;  // NAME=VALUE.
+  bool has_frozen_tree = false;          // Which must stay read-only, for root too.
 };
 
 // The release's command, followed by the words of `extras` and in its environment.

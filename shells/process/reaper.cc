@@ -171,6 +171,16 @@ std::vector<ProcessId> Reaper::FindBusyPeers() const {
   return peers;
 }
 
+void Reaper::Bequeath(v1::HandOver& hand_over) const {
+  hand_over.set_reaper(pid_);
+  hand_over.set_reaper_pipe(Leave(hand_over, pipe_.get()));
+}
+
+void Reaper::Relieve(const v1::HandOver& hand_over) {
+  const Descriptor pipe = Inherit(hand_over.reaper_pipe());
+  if (pipe && kill(hand_over.reaper(), SIGKILL) == 0) waitpid(hand_over.reaper(), nullptr, 0);
+}
+
 void Reaper::Tell(const Order& order) const {
   // If the reaper has been killed, there is nobody to tell and nothing to be done.
   [[maybe_unused]] const ssize_t written = write(pipe_.get(), &order, sizeof order);

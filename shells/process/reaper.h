@@ -13,6 +13,7 @@
 #include "shells/platform/descriptor.h"
 #include "shells/process/process_tree.h"
 #include "shells/process/program.h"
+#include "shells/supervisor/bequest.h"
 
 namespace understudy {
 
@@ -63,6 +64,10 @@ class Reaper {
 
   // A later order for a tree replaces the earlier.
   void Tell(const Order& order) const;
+
+  void Bequeath(v1::HandOver& hand_over) const;
+  // Ends the last program's reaper, once ours has been told of the worker.
+  static void Relieve(const v1::HandOver& hand_over);
 
  private:
   Reaper(StopPolicy policy, pid_t pid, Descriptor pipe)

@@ -63,6 +63,27 @@ void WorkerProcess::Adopt(absl::StatusOr<Child> child) {
   sink_(event::WorkerSpawned{id_, child_->pid()});
 }
 
+void WorkerProcess::Bequeath(v1::HandOver& hand_over) const {
+  hand_over.set_worker(NumberOf(id_));
+  child_.value().Bequeath(hand_over);
+  hand_over.mutable_local()->set_unused_output(reader_.unused());
+  hand_over.mutable_local()->set_unused_errors(error_reader_.unused());
+  hand_over.mutable_local()->set_observed(observation_.has_value());
+}
+
+void WorkerProcess::TakeOver(const v1::HandOver::LocalWorker& worker, const Reaper& reaper) {
+  child_.emplace(Child::TakeOver(worker, reaper));
+  watches_.emplace(*this, child_->pipes());
+  tree_ = child_->tree();
+  WatchHeir();
+  first_lines_.End(writer_);
+  reader_.Preload(worker.unused_output());
+  error_reader_.Preload(worker.unused_errors());
+  has_printed_frame_ = worker.has_printed_frame();
+  Observe(worker.observed());
+  may_have_exited_ = true;  // Its SIGCHLD may have come to the last program.
+}
+
 void WorkerProcess::Send(const SharedText& line) { first_lines_.Add(line, writer_); }
 
 void WorkerProcess::CloseInput() {
@@ -149,12 +170,12 @@ void WorkerProcess::CheckForExit() {
 void WorkerProcess::WatchHeir() {
   if (!child_->heir() || exited_) return;
   tree_ = child_->tree();
-  watches_->heir.emplace(loop_, child_->heir().get(), [this] { heir_ended_ = true; })
+  watches_->heir.emplace(loop_, child_->heir().get(), [this] { may_have_exited_ = true; })
       .Wait(For::kReading);
 }
 
 void WorkerProcess::Flush() {
-  if (std::exchange(heir_ended_, false)) CheckForExit();
+  if (std::exchange(may_have_exited_, false)) CheckForExit();
   if (!child_ || gone_) return;
   if (!killed_ && !input_full_ && !input_broken_ && watches_->input) WriteInput();
   if (close_input_ && !killed_ && watches_->input &&

@@ -35,6 +35,14 @@ class WorkerProcess final : public WorkerLink {
   // Ends the wait for a process. Lines sent and steps of stopping ordered before it are kept.
   void Adopt(absl::StatusOr<Child> child);
 
+  bool IsQuiet() const {
+    return child_ && (first_lines_.held() + writer_.unwritten()).value == 0 &&
+           !reader_.is_skimming() && !output_ended_ && !input_broken_;
+  }
+  void Bequeath(v1::HandOver& hand_over) const;
+  // In the place of Adopt(). It reports nothing before the next Flush().
+  void TakeOver(const v1::HandOver::LocalWorker& worker, const Reaper& reaper);
+
   void Send(const SharedText& line) override;
   void CloseInput() override;
   void SendSignal(const action::SignalWorker& signal) override;
@@ -126,7 +134,7 @@ class WorkerProcess final : public WorkerLink {
   bool output_ended_ = false;
   bool exited_ = false;
   bool has_children_left_ = false;
-  bool heir_ended_ = false;
+  bool may_have_exited_ = false;
   bool has_printed_frame_ = false;
   bool gone_ = false;
 };

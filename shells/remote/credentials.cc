@@ -91,6 +91,18 @@ std::string Credentials::AwaitSignIn(int status, const std::string& challenge) {
              url, "` in a terminal");
 }
 
+void Credentials::Bequeath(v1::HandOver& hand_over) const {
+  for (const Header& header : fetched_)
+    hand_over.add_fetched_headers(header.name + ": " + header.value);
+  if (login_) login_->Bequeath(hand_over);
+}
+
+void Credentials::TakeOver(const v1::HandOver& hand_over) {
+  for (const std::string& line : hand_over.fetched_headers()) output_ += line + "\n";
+  if (!output_.empty()) Conclude(std::nullopt);
+  if (login_) login_->TakeOver(hand_over);
+}
+
 bool Credentials::UsesLogin() const {
   const auto authorises = [](const Header& header) {
     return Lower(header.name) == "authorization";

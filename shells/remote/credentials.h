@@ -15,6 +15,7 @@
 #include "shells/remote/endpoint.h"
 #include "shells/remote/stored_login.h"
 #include "shells/secrets/secrets.h"
+#include "shells/supervisor/bequest.h"
 
 namespace understudy {
 
@@ -38,6 +39,10 @@ class Credentials {
   std::string AwaitSignIn(int status, const std::string& challenge);
   // Call before the loop waits.
   void Flush();
+
+  bool has_child() const { return command_ || (login_ && login_->is_renewing()); }
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver& hand_over);
 
   // Requests are to wait.
   bool fetching() const { return command_ || (UsesLogin() && login_->fetching()); }

@@ -44,6 +44,9 @@ class Fetch {
   std::vector<News> Poll();
 
   const Legacy& legacy() const { return legacy_; }
+  std::optional<std::string> last_event_id() const {
+    return reader_ ? reader_->last_event_id() : std::nullopt;
+  }
 
  private:
   link::Received Decode(RawLine raw) const;

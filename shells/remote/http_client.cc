@@ -53,6 +53,31 @@ CURLSH* HttpClient::CookieJarOf(const std::string& origin) {
   return jar;
 }
 
+void HttpClient::Bequeath(v1::HandOver& hand_over) const {
+  for (const auto& [origin, jar] : cookie_jars_) {
+    CURL* const easy = Curl().easy_init();
+    Curl().easy_setopt(easy, CURLOPT_SHARE, jar);
+    curl_slist* lines = nullptr;
+    Curl().easy_getinfo(easy, CURLINFO_COOKIELIST, &lines);
+    for (const curl_slist* line = lines; line != nullptr; line = line->next) {
+      v1::HandOver::Cookie& cookie = *hand_over.add_cookies();
+      cookie.set_origin(origin);
+      cookie.set_line(line->data);
+    }
+    Curl().slist_free_all(lines);
+    Curl().easy_cleanup(easy);
+  }
+}
+
+void HttpClient::TakeOver(const v1::HandOver& hand_over) {
+  for (const v1::HandOver::Cookie& cookie : hand_over.cookies()) {
+    CURL* const easy = Curl().easy_init();
+    Curl().easy_setopt(easy, CURLOPT_SHARE, CookieJarOf(cookie.origin()));
+    Curl().easy_setopt(easy, CURLOPT_COOKIELIST, cookie.line().c_str());
+    Curl().easy_cleanup(easy);
+  }
+}
+
 bool HttpClient::Proceed() {
   if (!std::exchange(has_news_, false)) return false;
   Act(CURL_SOCKET_TIMEOUT, 0);

@@ -14,6 +14,7 @@
 #include "shells/remote/endpoint.h"
 #include "shells/remote/libcurl.h"
 #include "shells/remote/trust.h"
+#include "shells/supervisor/bequest.h"
 
 namespace understudy {
 
@@ -27,6 +28,10 @@ class HttpClient {
   // Puts the transfers on their way that were made or resumed since the last time. Returns false if
   // there are none.
   bool Proceed();
+
+  // Its cookies.
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver& hand_over);
 
  private:
   friend class Transfer;

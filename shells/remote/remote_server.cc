@@ -1,5 +1,7 @@
 #include "shells/remote/remote_server.h"
 
+#include "core/hand_over.h"
+
 namespace understudy {
 
 void RemoteServer::Start(const action::StartWorker& start) {
@@ -10,6 +12,30 @@ void RemoteServer::Start(const action::StartWorker& start) {
 void RemoteServer::WithHeaders(std::function<void(const std::vector<std::string>&)> then) {
   const std::optional<std::vector<std::string>> identity = credentials_.Identity();
   identity ? then(*identity) : awaiting_headers_.push_back(std::move(then));
+}
+
+bool RemoteServer::IsQuiet() const {
+  return !credentials_.has_child() &&
+         std::ranges::all_of(sessions_, [](const auto& entry) { return entry.second.IsQuiet(); });
+}
+
+void RemoteServer::Bequeath(v1::HandOver& hand_over) const {
+  http_.Bequeath(hand_over);
+  credentials_.Bequeath(hand_over);
+  for (const auto& [id, session] : sessions_) {
+    hand_over.set_worker(NumberOf(id));
+    *hand_over.mutable_remote()->mutable_link() = HandOver(session.remains());
+  }
+}
+
+void RemoteServer::TakeOver(const v1::HandOver& hand_over) {
+  http_.TakeOver(hand_over);
+  credentials_.TakeOver(hand_over);
+  if (!hand_over.has_remote()) return;
+  const WorkerId id{hand_over.worker()};
+  sessions_.try_emplace(id, upstream_, id, sink_, tap_)
+      .first->second.TakeOver(
+          std::get<link::Link::Remains>(TakeOverLink(hand_over.remote().link())));
 }
 
 void RemoteServer::Flush() {

@@ -26,6 +26,10 @@ class RemoteServer final : public WorkerPort {
   void Look() override { Flush(); }
   void Flush() override;
 
+  bool IsQuiet() const;
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver& hand_over);
+
   // Calls back with whom the server takes us for, as NAME=VALUE, once that is known.
   void WithHeaders(std::function<void(const std::vector<std::string>&)> then);
 

@@ -16,6 +16,15 @@ void RemoteSession::Flush() {
   timer_.Set(link_.deadline());
 }
 
+link::Link::Remains RemoteSession::remains() const {
+  link::Link::Remains remains = link_.remains();
+  for (const auto& [exchange, fetch] : fetches_) {
+    if (link_.IsStream(exchange))
+      remains.last_event_id = fetch.last_event_id().value_or(remains.last_event_id);
+  }
+  return remains;
+}
+
 bool RemoteSession::PerformOrders() {
   std::vector<link::Order> orders = link_.TakeOrders();
   for (link::Order& order : orders) {

@@ -33,6 +33,10 @@ class RemoteSession final : public WorkerLink {
   void Flush();
   bool gone() const { return link_.gone(); }
 
+  bool IsQuiet() const { return link_.is_at_rest(); }
+  link::Link::Remains remains() const;
+  void TakeOver(link::Link::Remains remains) { link_ = link::Link(id_, std::move(remains)); }
+
  private:
   // Returns whether there were any.
   bool PerformOrders();

@@ -51,6 +51,19 @@ void StoredLogin::Reload() {
   awaits_sign_in_ = false;
 }
 
+void StoredLogin::Bequeath(v1::HandOver& hand_over) const {
+  hand_over.set_logins(identity_);
+  hand_over.set_awaits_sign_in(awaits_sign_in_);
+}
+
+void StoredLogin::TakeOver(const v1::HandOver& hand_over) {
+  const std::string found = std::exchange(identity_, hand_over.logins());
+  has_signed_in_ = !identity_.ends_with(found);
+  if (has_signed_in_) identity_ += identity_.empty() ? found : "," + found;
+  awaits_sign_in_ = hand_over.awaits_sign_in() && !has_signed_in_;
+  if (awaits_sign_in_) next_look_.Set(loop_.Now() + kLookForSignIn);
+}
+
 bool StoredLogin::IsUsable() const {
   return login_ && token() != refused_token_ && !login_->IsSpent(WallClock());
 }

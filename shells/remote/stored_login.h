@@ -10,6 +10,7 @@
 #include <string>
 
 #include "core/link/transport.h"
+#include "proto/hand_over.pb.h"
 #include "shells/platform/detached.h"
 #include "shells/platform/loop.h"
 #include "shells/remote/login_file.h"
@@ -46,6 +47,10 @@ class StoredLogin {
   // The server wants what only a sign-in can give. Returns what is wrong, and watches for one.
   std::string AwaitSignIn(const oauth::Challenge& challenge);
   bool TakeSignIn() { return std::exchange(has_signed_in_, false); }
+
+  bool is_renewing() const { return renewal_.has_value(); }
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver& hand_over);
 
  private:
   struct Renewal {

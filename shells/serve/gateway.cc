@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/hand_over.h"
 #include "core/version.h"
 #include "shells/serve/totals.h"
 
@@ -80,6 +81,7 @@ Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server serve
             Perform(hub_.OnSessionTools(loop_.Now(), number, tools));
           },
           [this](SessionNumber number) { Perform(hub_.OnSessionBroken(loop_.Now(), number)); }},
+      upgrade_timer_(loop, [] {}),
       timer_(loop, [this] { Perform(hub_.OnTick(loop_.Now())); }),
       before_waiting_(loop, [this] { Flush(); }) {
   if (plan_.windows) {
@@ -151,6 +153,38 @@ void Gateway::RequestRollover(event::RolloverRequested request) {
   Perform(hub_.OnRolloverRequested(loop_.Now(), request));
 }
 
+void Gateway::RequestUpgrade() {
+  if (http_)
+    return Report(Occurrence::kUpgradeRejected,
+                  "rejected the upgrade: serve is not moved in place; start a new one, and then "
+                  "send this one SIGTERM");
+  wants_upgrade_ = true;
+  answer_upgrade_by_ = loop_.Now() + settings_.drain_timeout.value_or(kDefaultDrainTimeout);
+  upgrade_timer_.Set(answer_upgrade_by_);
+}
+
+void Gateway::AdvanceUpgrade() {
+  for (const auto& [number, session] : sessions_) {
+    const std::optional<std::string> blocker = WhatAnEndWouldLose(session->supervisor().state());
+    if (!blocker) continue;
+    if (!IsDue(answer_upgrade_by_, loop_.Now())) return;
+    answer_upgrade_by_.reset();
+    return Report(Occurrence::kUpgradeDeferred, "deferred the upgrade: " + *blocker);
+  }
+  wants_upgrade_ = false;
+  Report(Occurrence::kUpgraded, "making way for a hub of the new understudy");
+  windows_.value().StopReading();
+  Perform(hub_.OnSignal(loop_.Now(), Signal::kTerminate));
+}
+
+void Gateway::Report(Occurrence occurrence, const std::string& message) {
+  const Event now{loop_.Now(), event::Tick{}};
+  const std::vector<Action> line{action::Log{occurrence, std::nullopt, message}};
+  log_.Log(message);
+  session_log_.OnStep(now, line);
+  if (observer_ != nullptr) observer_->OnStep(now, line);
+}
+
 void Gateway::OnStep(const ServedSession& session, const Event& event,
                      const std::vector<Action>& actions) {
   if (actions.empty()) return observer_->OnStep(event, actions);
@@ -205,11 +239,7 @@ void Gateway::Perform(hub::Action& action) {
       [&](const action::RolloverOutcome& outcome) {
         observer_->OnStep({loop_.Now(), event::Tick{}}, {outcome});
       },
-      [&](const hub::Log& line) {
-        log_.Log(line.message);
-        session_log_.OnStep({loop_.Now(), event::Tick{}},
-                            {action::Log{Occurrence::kWarning, std::nullopt, line.message}});
-      },
+      [&](const hub::Log& line) { Report(Occurrence::kWarning, line.message); },
       [&](hub::StopListening) { http_ ? http_->Drain() : windows_->StopListening(); },
       [&](hub::Finish finish) { finish_by_ = finish.latest; });
 }
@@ -244,6 +274,7 @@ v1::Status Gateway::Status(bool with_vitals) const {
 }
 
 void Gateway::Flush() {
+  if (wants_upgrade_) AdvanceUpgrade();
   for (bool is_busy = true; is_busy;) {
     code_.Flush();
     is_busy = http_ ? http_->Flush() : windows_->Flush();

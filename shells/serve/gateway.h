@@ -53,6 +53,8 @@ class Gateway final : private HttpServer::Handler {
 
   v1::Status Status(bool with_vitals) const;
   void RequestRollover(event::RolloverRequested request);
+  // A hub of windows ends when that loses nothing, and they start the next.
+  void RequestUpgrade();
 
  private:
   Admission Admit(const ServedRequest& head, bool is_crowded) override;
@@ -67,6 +69,8 @@ class Gateway final : private HttpServer::Handler {
   // An action may lead to more, which wait their turn.
   void Perform(hub::Actions actions);
   void Perform(hub::Action& action);
+  void AdvanceUpgrade();
+  void Report(Occurrence occurrence, const std::string& message);
   void Flush();
 
   Loop& loop_;
@@ -89,6 +93,9 @@ class Gateway final : private HttpServer::Handler {
   bool performing_ = false;
   Deadline finish_by_;
 
+  bool wants_upgrade_ = false;
+  Deadline answer_upgrade_by_;
+  Timer upgrade_timer_;  // It only wakes the loop.
   Timer timer_;
   std::list<SignalWatch> signals_;
   BeforeWaiting before_waiting_;

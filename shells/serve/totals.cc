@@ -65,7 +65,10 @@ void AddPresent(const v1::Status& session, uint64_t number, v1::Status& totals) 
   totals.mutable_in_flight()->MergeFrom(session.in_flight());
   AddNumbers(session.state(), *totals.mutable_state());
   totals.mutable_state()->mutable_pins()->MergeFrom(session.state().pins());
-  if (!session.generation().empty()) totals.set_generation(session.generation());
+  if (!session.generation().empty()) {
+    totals.set_generation(session.generation());
+    totals.set_label(session.label());
+  }
   if (!session.last_exit().empty()) totals.set_last_exit(session.last_exit());
   if (!session.rejected_release().empty()) totals.set_rejected_release(session.rejected_release());
   if (!session.failing_release().empty()) totals.set_failing_release(session.failing_release());

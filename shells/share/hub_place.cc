@@ -31,7 +31,7 @@ absl::StatusOr<std::string> HubSocketPath(const std::string& key) {
 }
 
 absl::StatusOr<Descriptor> StartHub() {
-  absl::StatusOr<Detached> hub = StartDetached(OwnPath(), CommandLineOf(getpid()),
+  absl::StatusOr<Detached> hub = StartDetached(InstalledPath(), CommandLineOf(getpid()),
                                                {Cat(kHubVariable, "=1")}, /*reads_errors=*/true);
   if (!hub.ok()) return hub.status();
   waitpid(hub->pid, nullptr, 0);  // It forks at once.

@@ -32,10 +32,7 @@ void HubConnection::SendSignal(const action::SignalWorker& signal) {
 void HubConnection::Connect() {
   absl::StatusOr<Descriptor> socket = ConnectTo(path_);
   if (socket.ok()) {
-    socket_ = *std::move(socket);
-    socket_for_writing_ = Descriptor(fcntl(socket_.get(), F_DUPFD_CLOEXEC, 0));
-    readable_.emplace(loop_, socket_.get(), [this] { Read(); });
-    writable_.emplace(loop_, socket_for_writing_.get(), [] {});
+    Use(*std::move(socket));
     return sink_(event::WorkerSpawned{id_, PeerOf(socket_.get()).value_or(Peer{}).pid});
   }
   if (errors_ended_) return End();
@@ -46,11 +43,36 @@ void HubConnection::Connect() {
       ended_ = true;
       return sink_(event::SpawnFailed{id_, std::string(errors.status().message())});
     }
-    errors_ = *std::move(errors);
-    errors_readable_.emplace(loop_, errors_.get(), [this] { ReadErrors(); })
-        .Wait(Readiness::For::kReading);
+    ListenTo(*std::move(errors));
   }
   next_try_.Set(sink_.Now() + 3ms);
+}
+
+void HubConnection::Use(Descriptor socket) {
+  socket_ = std::move(socket);
+  socket_for_writing_ = Descriptor(fcntl(socket_.get(), F_DUPFD_CLOEXEC, 0));
+  readable_.emplace(loop_, socket_.get(), [this] { Read(); });
+  writable_.emplace(loop_, socket_for_writing_.get(), [] {});
+}
+
+void HubConnection::ListenTo(Descriptor errors) {
+  errors_ = std::move(errors);
+  errors_readable_.emplace(loop_, errors_.get(), [this] { ReadErrors(); })
+      .Wait(Readiness::For::kReading);
+}
+
+void HubConnection::Bequeath(v1::HandOver& hand_over) const {
+  hand_over.set_worker(NumberOf(id_));
+  hand_over.mutable_hub()->set_socket(Leave(hand_over, socket_.get()));
+  hand_over.mutable_hub()->set_unused(reader_.unused());
+  hand_over.mutable_hub()->set_errors(Leave(hand_over, errors_.get()));
+}
+
+void HubConnection::TakeOver(const v1::HandOver::HubConnection& connection) {
+  next_try_.Set(std::nullopt);
+  Use(Inherit(connection.socket()));
+  reader_.Preload(connection.unused());
+  if (Descriptor errors = Inherit(connection.errors())) ListenTo(std::move(errors));
 }
 
 void HubConnection::Read() {
@@ -97,6 +119,22 @@ bool HubConnection::Flush() {
   writable_->Wait(is_blocked ? Readiness::For::kWriting : Readiness::For::kNothing);
   readable_->Wait(paused_ || ended_ ? Readiness::For::kNothing : Readiness::For::kReading);
   return true;
+}
+
+bool HubPort::IsQuiet() const {
+  return std::ranges::all_of(connections_,
+                             [](const auto& entry) { return entry.second.IsQuiet(); });
+}
+
+void HubPort::Bequeath(v1::HandOver& hand_over) const {
+  for (const auto& [id, connection] : connections_) connection.Bequeath(hand_over);
+}
+
+void HubPort::TakeOver(const v1::HandOver& hand_over) {
+  if (!hand_over.has_hub()) return;
+  const WorkerId id{hand_over.worker()};
+  Start({id, std::nullopt});
+  worker(id).TakeOver(hand_over.hub());
 }
 
 void HubPort::Flush() {

@@ -11,6 +11,7 @@
 #include "shells/platform/line_reader.h"
 #include "shells/platform/line_writer.h"
 #include "shells/platform/loop.h"
+#include "shells/supervisor/bequest.h"
 #include "shells/supervisor/event_sink.h"
 #include "shells/supervisor/ports.h"
 
@@ -32,8 +33,16 @@ class HubConnection final : public WorkerLink {
   // Call before the loop waits. Returns false once it is gone.
   bool Flush();
 
+  bool IsQuiet() const {
+    return socket_ && writer_.unwritten().value == 0 && !reader_.is_skimming();
+  }
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver::HubConnection& connection);
+
  private:
   void Connect();
+  void Use(Descriptor socket);
+  void ListenTo(Descriptor errors);
   void Read();
   void ReadErrors();
   void ReportErrors();
@@ -76,6 +85,10 @@ class HubPort final : public WorkerPort {
   HubConnection& worker(WorkerId id) override { return connections_.at(id); }
   void Look() override {}
   void Flush() override;
+
+  bool IsQuiet() const;
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(const v1::HandOver& hand_over);
 
   // These are the hub's to do.
   void Measure(WorkerId) override {}

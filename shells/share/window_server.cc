@@ -48,6 +48,19 @@ void WindowServer::StopListening() {
   stops_listening_ = true;
 }
 
+void WindowServer::StopReading() {
+  for (auto& [id, window] : windows_) {
+    shutdown(window.socket.get(), SHUT_RD);
+    window.readable.Wait(Readiness::For::kNothing);
+    for (ReadResult result = window.reader.Read(window.socket.get());
+         result == ReadResult::kSome || result == ReadResult::kFull;
+         result = window.reader.Read(window.socket.get())) {
+      while (std::optional<RawLine> raw = window.reader.Next())
+        handler_.on_line(id, window.reader.Decode(*std::move(raw)));
+    }
+  }
+}
+
 void WindowServer::Accept() {
   Descriptor socket{
       accept4(listener_->descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};

@@ -30,6 +30,9 @@ class WindowServer {
   // Once it has what it was sent.
   void Close(ExchangeId window);
   void StopListening();
+  // Reads what the windows have written so far. What they write later stays with them, so they know
+  // that it has not run.
+  void StopReading();
 
   // Call before the loop waits. Drops a window that is too far behind. Returns whether any has
   // gone.

@@ -36,12 +36,28 @@ ClientPipes::ClientPipes(Loop& loop, const Settings& settings, const EventSink& 
   Watch(loop, Signal::kTerminate, "SIGTERM");
   Watch(loop, Signal::kHangUp, "SIGHUP");
 
-  parent_ = OpenProcess(getppid());
+  WatchParent(loop, OpenProcess(getppid()));
+}
+
+void ClientPipes::Bequeath(v1::HandOver& hand_over) const {
+  hand_over.mutable_client()->set_unused(reader_.unused());
+  if (!has_lost_parent_) hand_over.mutable_client()->set_parent(Leave(hand_over, parent_.get()));
+}
+
+void ClientPipes::TakeOver(Loop& loop, const v1::HandOver& hand_over) {
+  reader_.Preload(hand_over.client().unused());
+  WatchParent(loop, Inherit(hand_over.client().parent()));
+}
+
+void ClientPipes::WatchParent(Loop& loop, Descriptor parent) {
+  parent_ended_.reset();
+  parent_ = std::move(parent);
   if (!parent_) return;
   parent_ended_
       .emplace(loop, parent_.get(),
                [this] {
                  parent_ended_->Wait(Readiness::For::kNothing);
+                 has_lost_parent_ = true;
                  sink_(event::ParentEnded{});
                })
       .Wait(Readiness::For::kReading);

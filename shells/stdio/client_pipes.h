@@ -10,6 +10,7 @@
 #include "shells/platform/line_writer.h"
 #include "shells/platform/loop.h"
 #include "shells/platform/standard_stream.h"
+#include "shells/supervisor/bequest.h"
 #include "shells/supervisor/event_sink.h"
 #include "shells/supervisor/ports.h"
 
@@ -29,7 +30,12 @@ class ClientPipes final : public ClientPort {
 
   bool has_output() const override { return !signalled_ && has_unwritten(); }
 
+  bool IsQuiet() const { return !has_unwritten() && !reader_.is_skimming(); }
+  void Bequeath(v1::HandOver& hand_over) const;
+  void TakeOver(Loop& loop, const v1::HandOver& hand_over);
+
  private:
+  void WatchParent(Loop& loop, Descriptor parent);
   bool has_unwritten() const { return !broken_ && writer_.unwritten().value > 0; }
   void Read();
   void Write();
@@ -51,6 +57,7 @@ class ClientPipes final : public ClientPort {
   std::list<SignalWatch> signals_;
   Descriptor parent_;
   std::optional<Readiness> parent_ended_;
+  bool has_lost_parent_ = false;
   bool signalled_ = false;
   bool ended_ = false;
   bool finished_ = false;

@@ -12,6 +12,7 @@ unity_library(
         "supervisor.cc",
     ],
     hdrs = [
+        "bequest.h",
         "event_sink.h",
         "heap_keeper.h",
         "log_sink.h",
@@ -22,10 +23,12 @@ unity_library(
     deps = [
         "//core",
         "//core:status",
+        "//core:version",
         "//core:vocabulary",
         "//core/base",
         "//core/link",
         "//core/mcp",
+        "//proto:hand_over",
         "//shells/platform",
     ],
 )

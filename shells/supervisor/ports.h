@@ -68,6 +68,15 @@ class SnapshotPort {
   virtual void Save(const action::SaveSnapshot& save) = 0;
 };
 
+class UpgradePort {
+ public:
+  virtual ~UpgradePort() = default;
+  // Whether all that was sent has left.
+  virtual bool IsQuiet() const = 0;
+  // Becomes the next program, or posts UpgradeFailed; or does neither if a signal comes first.
+  virtual void HandOver() = 0;
+};
+
 struct Ports {
   ClientPort& client;
   WorkerPort& workers;
@@ -80,6 +89,8 @@ struct Ports {
   std::function<void(bool)> want_turn = {};
   // A check has failed in the core, which takes no more events. Without this, the process aborts.
   std::function<void()> on_broken = {};
+  // Needed only where an upgrade may be requested.
+  UpgradePort* upgrades = nullptr;
 };
 
 }  // namespace understudy

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/status.h"
+#include "core/version.h"
 
 namespace understudy {
 
@@ -20,7 +21,7 @@ Supervisor::Supervisor(Loop& loop, LogSink& log, Settings settings, std::string 
 
 void Supervisor::Start(Ports ports) {
   ports_.emplace(std::move(ports));
-  Post(event::Started{});
+  is_resumed_ ? Post(event::HandedOver{std::string(kProductVersion)}) : Post(event::Started{});
 }
 
 int Supervisor::Run(Ports ports) {
@@ -135,12 +136,16 @@ void Supervisor::Perform(const Action& action) {
 
 // Writes wait until here, so that all the lines from one turn of the loop share a system call.
 void Supervisor::Flush() {
+  bool has_ticked = false;
   do {
     stepped_ = false;
     for (Observer* observer : observers_) observer->OnFlush();
     log_.Flush();
     ports_->client.Flush();
     ports_->workers.Flush();
+    if (stepped_ || !state_.can_be_handed_over() || !ports_->upgrades->IsQuiet()) continue;
+    // A trace stores what a link was told with the next step, so there must be one.
+    std::exchange(has_ticked, true) ? ports_->upgrades->HandOver() : Post(event::Tick{});
   } while (stepped_);
   timer_.Set(state_.deadline());
   if (exit_status_ && !ports_->client.has_output()) loop_.Stop();

@@ -32,6 +32,11 @@ class Supervisor {
 
   // Returns the exit status, once every worker is gone and the client has its answers.
   int Run(Ports ports);
+  // Before Run(), which then goes on with that session.
+  void Resume(State state) {
+    state_ = std::move(state);
+    is_resumed_ = true;
+  }
   // The same on a loop that somebody else runs.
   void Start(Ports ports);
 
@@ -45,6 +50,7 @@ class Supervisor {
     sink_(std::forward<What>(what));
   }
 
+  const State& state() const { return state_; }
   v1::Status Status() const;
   SharedCatalog Tools() const;
   // Looks at the workers' processes, which takes milliseconds. Only while it runs.
@@ -71,6 +77,7 @@ class Supervisor {
 
   std::deque<Event> waiting_;
   Instant latest_{};
+  bool is_resumed_ = false;
   bool stepping_ = false;
   bool stepped_ = false;
   std::optional<int> exit_status_;

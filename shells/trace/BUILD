@@ -31,6 +31,7 @@ unity_library(
         "//proto:trace",
         "//shells/config",
         "//shells/platform",
+        "//shells/supervisor",
         "@abseil//:status",
         "@protobuf",
     ],

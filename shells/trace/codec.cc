@@ -21,6 +21,8 @@ void EncodeRelease(const Release& release, v1::TraceRelease& out) {
   out.set_binary_sha256(release.binary_sha256);
   out.mutable_arguments()->Add(release.arguments.begin(), release.arguments.end());
   out.set_provenance(release.provenance);
+  out.set_label(release.label);
+  out.set_tree_sha256(release.tree_sha256);
   out.set_predecessor(release.predecessor);
   if (!release.epochs) return;
   out.mutable_readable_epochs()->Add(release.epochs->readable.begin(),
@@ -36,7 +38,9 @@ Release DecodeRelease(const v1::TraceRelease& recorded) {
                   {recorded.arguments().begin(), recorded.arguments().end()},
                   std::nullopt,
                   recorded.provenance(),
-                  recorded.predecessor()};
+                  recorded.predecessor(),
+                  recorded.label(),
+                  recorded.tree_sha256()};
   if (recorded.has_writable_epoch()) {
     release.epochs = Epochs{{recorded.readable_epochs().begin(), recorded.readable_epochs().end()},
                             recorded.writable_epoch()};
@@ -180,6 +184,9 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
       },
       [&](event::SessionResumed) { out.mutable_session_resumed(); },
       [&](event::SignedIn) { out.mutable_signed_in(); },
+      [&](event::UpgradeRequested) { out.mutable_upgrade_requested(); },
+      [&](const event::UpgradeFailed& failed) { out.set_upgrade_failed(failed.reason); },
+      [&](const event::HandedOver& handed) { out.set_handed_over(handed.version); },
       [&](event::TurnGranted) { out.mutable_turn_granted(); },
       [&](event::RivalWrote rival) { out.set_rival_wrote(rival.is_news); },
       [&](event::DiskWritesCounted counted) { out.set_disk_writes_counted(counted.written.value); },
@@ -325,6 +332,12 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
                                          in.rollover_requested().force()});
     case Recorded::kRequestFailed:
       return at(DecodeFailure(worker, in.request_failed()));
+    case Recorded::kUpgradeRequested:
+      return at(event::UpgradeRequested{});
+    case Recorded::kUpgradeFailed:
+      return at(event::UpgradeFailed{in.upgrade_failed()});
+    case Recorded::kHandedOver:
+      return at(event::HandedOver{in.handed_over()});
     case Recorded::kSignedIn:
       return at(event::SignedIn{});
     case Recorded::kSessionResumed:

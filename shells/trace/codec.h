@@ -16,7 +16,10 @@ namespace understudy {
 // Takes a session's steps in order. The same steps give the same records, in any process.
 class StepEncoder {
  public:
+  explicit StepEncoder(uint64_t steps = 0) : step_(steps) {}
+
   v1::TraceStep Encode(const Event& event, std::span<const Action> actions);
+  uint64_t steps() const { return step_; }
 
  private:
   // Where some text that is still alive was stored.
@@ -32,7 +35,7 @@ class StepEncoder {
   void EncodeEvent(const Event& event, v1::TraceEvent& out);
   void EncodeAction(const Action& action, v1::TraceAction& out) const;
 
-  uint64_t step_ = 0;
+  uint64_t step_;
   std::unordered_map<const void*, Origin> origins_;
   size_t sweep_at_ = 0;
 };

@@ -60,6 +60,7 @@ absl::Status TraceReader::ReadHeader() {
     return absl::DataLossError(
         Cat("its configuration is corrupt: ", std::string(settings.status().message())));
   settings_ = *std::move(settings);
+  version_ = header_.product_version();
   return absl::OkStatus();
 }
 
@@ -83,6 +84,7 @@ absl::StatusOr<std::optional<TraceReader::Step>> TraceReader::Next() {
             " holds an event that this version does not know; use a newer understudy"));
   }
   ++steps_;
+  if (recorded.event().has_handed_over()) version_ = recorded.event().handed_over();
   return std::optional(Step{std::move(recorded), *std::move(event)});
 }
 

@@ -24,6 +24,8 @@ class TraceReader {
   static absl::StatusOr<TraceReader> OpenFile(const std::string& path);
 
   const v1::TraceHeader& header() const { return header_; }
+  // Of the understudy that recorded the latest step.
+  const std::string& version() const { return version_; }
   const Settings& settings() const { return settings_; }
 
   // Empty at the end of the trace, or of its last whole record.
@@ -46,6 +48,7 @@ class TraceReader {
   std::unique_ptr<EventDecoder> decoder_ = std::make_unique<EventDecoder>();
   v1::TraceHeader header_;
   Settings settings_;
+  std::string version_;
   uint64_t offset_ = 0;  // Of the next record.
   uint64_t steps_ = 0;
   bool cut_off_ = false;

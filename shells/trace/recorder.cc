@@ -55,8 +55,12 @@ std::vector<std::string> GlobsOfTraces(const v1::Config& config) {
 }
 
 Recorder::Recorder(const v1::Config& config, const Settings& settings, const Secrets& secrets,
-                   std::function<void(const std::string&)> log)
+                   std::function<void(const std::string&)> log, const v1::HandOver* inherited)
     : log_(std::move(log)), limit_(ParseSize(config.record_limit()).value_or(kDefaultLimit)) {
+  if (inherited != nullptr) {
+    if (inherited->has_trace()) writer_.emplace(TraceWriter::TakeOver(*inherited));
+    return;
+  }
   v1::TraceHeader header = HeaderFor(Masked(config, secrets), settings);
   header.set_has_link_inputs(settings.remote);
   absl::StatusOr<TraceWriter> writer = CreateNumbered(WithPid(config.record()), header);

@@ -22,12 +22,15 @@ class Recorder final : public Observer {
   // Writes to the configuration's `record`, in which %p stands for the pid. Clients start several
   // copies of a server, so a name that is taken gets a number after it.
   Recorder(const v1::Config& config, const Settings& settings, const Secrets& secrets,
-           std::function<void(const std::string&)> log);
+           std::function<void(const std::string&)> log, const v1::HandOver* inherited = nullptr);
   ~Recorder() override { OnFlush(); }
 
   void OnStep(const Event& event, const std::vector<Action>& actions) override;
   void OnLinkInput(WorkerId worker, const link::Input& input) override;
   void OnFlush() override;
+  void Bequeath(v1::HandOver& hand_over) const {
+    if (writer_) writer_->Bequeath(hand_over);
+  }
 
  private:
   void Stop(const std::string& reason);

@@ -235,6 +235,8 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
         hide(out.mutable_request_failed()->mutable_remedy());
       },
       [&](const event::SpawnFailed&) { hide(out.mutable_spawn_failed()); },
+      [&](const event::UpgradeFailed&) { hide(out.mutable_upgrade_failed()); },
+      [](const event::HandedOver&) {},
       [&](const event::FileChanged& change) {
         out.mutable_file_changed()->set_path(RedactPath(change.path, stand_ins));
       },
@@ -253,7 +255,8 @@ void RedactEvent(const Event& event, const StandIns& stand_ins, LineRedactor& li
         v1::TraceRelease& release = *out.mutable_channel_read();
         for (std::string* text : {release.mutable_generation(), release.mutable_server(),
                                   release.mutable_executable(), release.mutable_binary_sha256(),
-                                  release.mutable_provenance(), release.mutable_predecessor()}) {
+                                  release.mutable_provenance(), release.mutable_predecessor(),
+                                  release.mutable_label(), release.mutable_tree_sha256()}) {
           hide(text);
         }
         for (std::string& argument : *release.mutable_arguments()) hide(&argument);

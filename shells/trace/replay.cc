@@ -89,6 +89,9 @@ class LinkReplay {
       if (const auto link = links_.find(WorkerId{input.worker()}); link != links_.end())
         link->second.Receive(DecodeLinkInput(input, step.event, decoder_));
     }
+    if (Is<event::HandedOver>(step.event.what)) {
+      for (auto& [id, each] : links_) each = link::Link(id, each.remains());
+    }
     const auto link = links_.find(WorkerId{step.recorded.event().worker()});
     if (link == links_.end() || Is<event::WorkerSpawned>(step.event.what)) return std::nullopt;
     link->second.TakeOrders();

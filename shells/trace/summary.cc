@@ -101,6 +101,10 @@ std::string DetailOf(const v1::TraceEvent& event) {
       return Cat(event.request_failed().id(), " ", event.request_failed().why());
     case Recorded::kChannelRead:
       return event.channel_read().generation();
+    case Recorded::kUpgradeFailed:
+      return event.upgrade_failed();
+    case Recorded::kHandedOver:
+      return event.handed_over();
     case Recorded::kChannelRefused:
       return event.channel_refused();
     case Recorded::kSnapshotLoaded:

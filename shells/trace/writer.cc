@@ -65,6 +65,19 @@ absl::StatusOr<TraceWriter> TraceWriter::Create(const std::string& path,
   return writer;
 }
 
+TraceWriter TraceWriter::TakeOver(const v1::HandOver& hand_over) {
+  TraceWriter writer(hand_over.trace().path(), Inherit(hand_over.trace().number()));
+  writer.encoder_ = StepEncoder(hand_over.trace_steps());
+  writer.written_ = {static_cast<uint64_t>(lseek(writer.file_.get(), 0, SEEK_CUR))};
+  return writer;
+}
+
+void TraceWriter::Bequeath(v1::HandOver& hand_over) const {
+  hand_over.mutable_trace()->set_path(path_);
+  hand_over.mutable_trace()->set_number(Leave(hand_over, file_.get()));
+  hand_over.set_trace_steps(encoder_.steps());
+}
+
 v1::TraceStep TraceWriter::Add(const Event& event, std::span<const Action> actions) {
   v1::TraceStep step = encoder_.Encode(event, actions);
   for (const auto& [worker, input] : std::exchange(link_inputs_, {}))

@@ -8,6 +8,7 @@
 #include "core/link/transport.h"
 #include "core/settings.h"
 #include "shells/platform/descriptor.h"
+#include "shells/supervisor/bequest.h"
 #include "shells/trace/codec.h"
 
 namespace understudy {
@@ -20,6 +21,11 @@ class TraceWriter {
  public:
   // Mode 0600. kAlreadyExists if anything is at `path`, even a dangling link.
   static absl::StatusOr<TraceWriter> Create(const std::string& path, const v1::TraceHeader& header);
+
+  // Goes on with the last program's file.
+  static TraceWriter TakeOver(const v1::HandOver& hand_over);
+  // Requires that nothing is pending.
+  void Bequeath(v1::HandOver& hand_over) const;
 
   // Returns the step as it will be written, at the next Flush().
   v1::TraceStep Add(const Event& event, std::span<const Action> actions);

@@ -14,11 +14,14 @@ LiveWatch::LiveWatch(Loop& loop, LogSink& log,
 absl::Status LiveWatch::Start(const WatchPlan& plan) {
   if (plan.poll) {
     poller_.emplace(plan.paths, plan.ignore_globs);
+    if (const Duration then(plan.inherited.looked_at_microseconds()); then > 0s)
+      poller_->Rewind(looked_at_ = std::chrono::system_clock::time_point(then));
     interval_ = plan.poll;
     next_look_.Set(After(loop_.Now(), interval_));
     return absl::OkStatus();
   }
-  auto watcher = Watcher::Create(plan.paths, plan.ignore_globs);
+  auto watcher =
+      Watcher::Create(plan.paths, plan.ignore_globs, Inherit(plan.inherited.inotify()).Release());
   if (!watcher.ok()) return watcher.status();
   watcher_ = *std::move(watcher);
   readable_.emplace(loop_, watcher_->descriptor(), [this] { Report(); })
@@ -26,10 +29,18 @@ absl::Status LiveWatch::Start(const WatchPlan& plan) {
   return absl::OkStatus();
 }
 
+v1::HandOver::Watch LiveWatch::Bequeath(v1::HandOver& hand_over) const {
+  v1::HandOver::Watch watch;
+  if (watcher_) watch.set_inotify(Leave(hand_over, watcher_->descriptor()));
+  if (poller_) watch.set_looked_at_microseconds(looked_at_.time_since_epoch() / 1us);
+  return watch;
+}
+
 void LiveWatch::Report() {
   Watcher::Batch batch;
   if (watcher_) batch = watcher_->Drain();
   if (poller_) {
+    looked_at_ = std::chrono::system_clock::now();
     batch.changes = poller_->Look();
     next_look_.Set(After(loop_.Now(), interval_));
   }

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "shells/platform/loop.h"
+#include "shells/supervisor/bequest.h"
 #include "shells/supervisor/log_sink.h"
 #include "shells/watch/poller.h"
 #include "shells/watch/watcher.h"
@@ -20,6 +21,7 @@ struct WatchPlan {
   std::vector<std::string> paths;
   std::vector<std::string> ignore_globs;
   Timeout poll;  // Empty to take the kernel's events instead.
+  v1::HandOver::Watch inherited = {};
 };
 
 class LiveWatch {
@@ -33,6 +35,8 @@ class LiveWatch {
   // Reports the changes so far, without waiting for the loop to see them.
   void Report();
 
+  v1::HandOver::Watch Bequeath(v1::HandOver& hand_over) const;
+
  private:
   Loop& loop_;
   LogSink& log_;
@@ -41,6 +45,7 @@ class LiveWatch {
   std::optional<Readiness> readable_;
   std::optional<Poller> poller_;
   Timeout interval_;
+  std::chrono::system_clock::time_point looked_at_ = std::chrono::system_clock::now();
   Timer next_look_;
 };
 

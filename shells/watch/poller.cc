@@ -42,6 +42,15 @@ std::vector<WatchedChange> Poller::Look() {
   return std::move(scan.changes);
 }
 
+void Poller::Rewind(std::chrono::system_clock::time_point to) {
+  constexpr std::chrono::milliseconds kTickOfFileTimes(10);
+  std::erase_if(files_, [&](const auto& file) {
+    const auto& [inode, size, modified, modified_fraction, seconds, fraction] = file.second.stamp;
+    return std::chrono::seconds(seconds) + std::chrono::nanoseconds(fraction) + kTickOfFileTimes >
+           to.time_since_epoch();
+  });
+}
+
 void Poller::ScanFolder(const std::string& path, const struct stat& metadata,
                         const IgnoreRules& rules, Scan& scan) const {
   if (!scan.folders.emplace(metadata.st_dev, metadata.st_ino).second) return;

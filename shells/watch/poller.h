@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <set>
@@ -23,6 +24,8 @@ class Poller {
 
   // What differs from the last look. It takes one stat(2) for each file.
   std::vector<WatchedChange> Look();
+  // The next look reports the files that have changed since then.
+  void Rewind(std::chrono::system_clock::time_point to);
 
  private:
   struct Sighting {

@@ -22,6 +22,9 @@ class SavedFiles {
   }
 
   void DropStaleBytecode() { bytecode_.Remove(); }
+  void Bequeath(v1::HandOver& hand_over) const {
+    if (watch_) *hand_over.mutable_watched_files() = watch_->Bequeath(hand_over);
+  }
 
  private:
   std::optional<LiveWatch> watch_;

@@ -154,8 +154,9 @@ class Watcher::Impl {
 };
 
 absl::StatusOr<std::unique_ptr<Watcher>> Watcher::Create(
-    const std::vector<std::string>& paths, const std::vector<std::string>& ignore_globs) {
-  const int descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    const std::vector<std::string>& paths, const std::vector<std::string>& ignore_globs,
+    int inherited) {
+  const int descriptor = inherited >= 0 ? inherited : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
   if (descriptor < 0 && errno == EMFILE) {
     return absl::ResourceExhaustedError(
         "cannot watch files: out of inotify instances or descriptors; raise the sysctl "

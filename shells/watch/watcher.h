@@ -31,9 +31,11 @@ class Watcher {
   };
 
   // Fails if a named path is unreadable, or if the kernel has no inotify instance or watch to
-  // spare; the error then names the sysctl to raise.
+  // spare; the error then names the sysctl to raise. With the descriptor of an earlier watcher of
+  // the same paths, it also reports what that has left unread.
   static absl::StatusOr<std::unique_ptr<Watcher>> Create(
-      const std::vector<std::string>& paths, const std::vector<std::string>& ignore_globs);
+      const std::vector<std::string>& paths, const std::vector<std::string>& ignore_globs,
+      int inherited = -1);
 
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;

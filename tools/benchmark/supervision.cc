@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <list>
 #include <stdexcept>
 #include <thread>
@@ -100,11 +102,49 @@ double RecoverySeconds(const Words& command, Duration rest) {
   });
 }
 
+// Keeps calling while an operator's command runs. Returns the longest call's seconds.
+double CallThrough(const Programs& programs, const std::string& name, Client& client) {
+  const pid_t command =
+      Spawn({programs.understudy, name, std::to_string(client.pid())}, -1, -1, Core::kAnyOther);
+  double longest = 0;
+  int status = 0;
+  while (waitpid(command, &status, WNOHANG) == 0) {
+    const Stopwatch call;
+    client.Call();
+    longest = std::max(longest, call.seconds());
+  }
+  if (status != 0) throw std::runtime_error(name + " failed");
+  return longest;
+}
+
 double LongestPause(const Programs& programs, int rollovers) {
   Client client(programs.Supervised({"--stateless"}));
   double longest = 0;
   for (int i = 0; i < rollovers; ++i)
     longest = std::max(longest, CallThroughRollover(programs, client));
+  return longest;
+}
+
+// Two copies that differ by a byte take turns at being the installed one.
+double LongestPauseOfUpgrades(const Programs& programs, int upgrades) {
+  namespace fs = std::filesystem;
+  const std::string installed = programs.scratch_folder + "/installed";
+  for (const char* build : {".0", ".1"}) {
+    fs::copy_file(programs.understudy, installed + build);
+    fs::permissions(installed + build, fs::perms::owner_all);
+  }
+  std::ofstream(installed + ".1", std::ios::app) << '+';
+  fs::create_hard_link(installed + ".0", installed);
+  Client client({installed, "--", programs.server});
+  client.UseWrites();
+  const pid_t worker = client.Call();
+  double longest = 0;
+  for (int i = 1; i <= upgrades; ++i) {
+    fs::remove(installed);
+    fs::create_hard_link(Cat(installed, ".", i % 2), installed);
+    longest = std::max(longest, CallThrough(programs, "upgrade", client));
+  }
+  if (client.Call() != worker) throw std::runtime_error("an upgrade lost the worker");
   return longest;
 }
 
@@ -135,16 +175,8 @@ double KillAndCall(Client& client) {
 
 double CallThroughRollover(const Programs& programs, Client& client) {
   const pid_t before = client.Call();
-  const pid_t command = Spawn({programs.understudy, "rollover", std::to_string(client.pid())}, -1,
-                              -1, Core::kAnyOther);
-  double longest = 0;
-  int status = 0;
-  while (waitpid(command, &status, WNOHANG) == 0) {
-    const Stopwatch call;
-    client.Call();
-    longest = std::max(longest, call.seconds());
-  }
-  if (status != 0 || client.Call() == before) throw std::runtime_error("a rollover failed");
+  const double longest = CallThrough(programs, "rollover", client);
+  if (client.Call() == before) throw std::runtime_error("a rollover kept the worker");
   return longest;
 }
 
@@ -180,6 +212,8 @@ std::string MeasureSupervision(const Programs& programs, int rounds) {
           programs.Supervised({"--standby", "--stateless"}, {kOneSecond}), kTimeToSettle)));
   add(Cat("Longest pause in a stream of calls across ", rounds, " rollovers, with `--stateless`"),
       Fixed(LongestPause(programs, rounds) * 1e3, 1) + " ms");
+  add(Cat("The same across ", rounds, " upgrades of understudy itself"),
+      Fixed(LongestPauseOfUpgrades(programs, rounds) * 1e3, 1) + " ms");
   const double pause = PauseAfterWrite(programs);
   add("Pause of a rollover after a write, of a server that needs 1 s",
       Cat(Fixed(pause * 1e3, 1), " ms (", Fixed(pause / TwoStartsAndAStop(programs), 3),

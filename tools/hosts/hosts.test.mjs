@@ -13,6 +13,7 @@ import {
   understudy,
 } from "../interop/harness/commands.mjs";
 import { EditableServer } from "../interop/harness/editable_server.mjs";
+import { Installation } from "../interop/harness/installation.mjs";
 import { converse, hosts } from "./hosts.mjs";
 import { ScriptedModel } from "./model.mjs";
 
@@ -102,6 +103,31 @@ for (const host of hosts.filter(({ program }) => chosen.length === 0 || chosen.i
       assert.ok(model.finished, `The host stopped early:\n${printed}`);
     });
   }
+
+  test(`${host.program}: an upgrade of understudy`, async (context) => {
+    const installed = new Installation();
+    const { command, args } = node(inRepository("testdata/servers/forecaster.mjs"));
+    const call = (tool, given) => ({ ...host.callOf(tool), arguments: given });
+    const model = new ScriptedModel(function* () {
+      yield call("enter_region", { region: "north" });
+      installed.replace();
+      assert.match(
+        `${execFileSync(installed.path, ["upgrade"], { env: installed.env })}`,
+        /upgraded/,
+      );
+      const { result } = yield call("delete_station", { station: 1 });
+      assert.match(result, /deleted in north/);
+      assert.doesNotMatch(result, /\[understudy\]/);
+    });
+    context.after(() => model.close());
+    const { printed } = await converse(
+      host,
+      installed.command("--", command, ...args),
+      await model.listen(),
+    );
+    if (model.failure) throw model.failure;
+    assert.ok(model.finished, `The host stopped early:\n${printed}`);
+  });
 
   test(`${host.program}: check starts an entry as it does`, async (context) => {
     const [report, envFile] = ["report", "variables"].map((name) => join(temporaryFolder(), name));

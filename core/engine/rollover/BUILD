@@ -15,6 +15,7 @@ unity_library(
         "phases.cc",
         "tasks.cc",
         "triggers.cc",
+        "upgrades.cc",
     ],
     hdrs = [
         "drain.h",
@@ -22,6 +23,7 @@ unity_library(
         "phases.h",
         "tasks.h",
         "triggers.h",
+        "upgrades.h",
     ],
     deps = [
         "//core:vocabulary",

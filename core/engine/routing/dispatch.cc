@@ -95,6 +95,7 @@ Worker* Destination(Engine& engine, const Call& call) {
                            (!IsUrgent(call.request) && AwaitsRepeatedSetup(engine, call, *worker))))
     return nullptr;
   const bool held = IsHeldForRollover(engine.rollover, engine.session, call.request) ||
+                    (engine.upgrade.in<upgrade::Holding>() && !engine.session.initializing()) ||
                     IsHeldForProbe(engine, *worker);
   return held && !IsUrgent(call.request) ? nullptr : worker;
 }

@@ -44,6 +44,8 @@ std::vector<std::string> Seeds() {
   return {
       R"({"schema":1,"manifest":"/releases/caf\u00e9/manifest.json"})",
       start + R"("state":{"mode":"stateless"}})",
+      Cat(start, R"("label":"1.4.2","tree_sha256":")", std::string(64, 'b'),
+          R"(","state":{"mode":"stateless"}})"),
       start + R"("arguments":["-v","\t"],"provenance":{"commit":"a\n","n":1.5,"list":[null]},)"
               R"("state":{"mode":"versioned","readable":[0,18446744073709551615],"writable":2}})",
   };

@@ -163,6 +163,9 @@ class Session {
         if (choices_.OneIn(8)) return shell_.Emit(event::ParentEnded{});
         if (choices_.OneIn(8)) return shell_.Emit(event::SessionResumed{});
         if (choices_.OneIn(4)) return shell_.Emit(event::SignedIn{});
+        if (choices_.OneIn(4)) return shell_.Emit(event::UpgradeRequested{});
+        if (choices_.OneIn(8)) return shell_.Emit(event::UpgradeFailed{"no"});
+        if (choices_.OneIn(2)) return shell_.Emit(event::HandedOver{"9"});
         return shell_.Emit(event::ChannelChanged{});
       case 3:
         return shell_.Emit(event::ClientBackpressure{choices_.OneIn(2)});

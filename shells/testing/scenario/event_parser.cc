@@ -308,6 +308,12 @@ absl::Status EventParser::World(Words words) {
     stage().Play(event::SessionResumed{});
   } else if (words.Take("user signs in")) {
     stage().Play(event::SignedIn{});
+  } else if (words.Take("upgrade fails")) {
+    stage().Play(event::UpgradeFailed{"the new program does not run"});
+  } else if (words.Take("upgrade")) {
+    stage().Play(event::UpgradeRequested{});
+  } else if (words.Take("hand over")) {
+    stage().HandOver();
   } else if (words.Take("turn comes")) {
     stage().Play(event::TurnGranted{});
   } else if (words.Take("rival writes")) {

@@ -109,6 +109,15 @@ std::string Stage::TakeActions() { return std::exchange(actions_, {}); }
 
 std::vector<laws::Violation> Stage::TakeViolations() { return std::exchange(violations_, {}); }
 
+void Stage::HandOver() {
+  if (!state_.can_be_handed_over()) return Show("not at rest");
+  for (auto& [id, staged] : workers_) {
+    if (staged.link && !staged.link->link().gone())
+      staged.link->link() = link::Link(id, staged.link->link().remains());
+  }
+  Play(event::HandedOver{"9.9.9"});
+}
+
 bool Stage::PlayHttp(WorkerId id, Words words) {
   const bool is_understood = worker(id).link && worker(id).link->Play(now_, words);
   PlayPending();

@@ -63,6 +63,8 @@ class Stage {
   void ClientWrites(std::string_view bytes);
   void WorkerWrites(WorkerId id, std::string_view bytes);
   bool PlayHttp(WorkerId id, Words words);
+  // As the shell would, if the session is ready for that.
+  void HandOver();
 
   const Settings& settings() const { return settings_; }
   Inbox& client() { return client_; }

@@ -38,6 +38,7 @@ unity_library(
         "world/world.h",
     ],
     deps = [
+        "//core",
         "//core:settings",
         "//core:vocabulary",
         "//core/base",
@@ -45,6 +46,7 @@ unity_library(
         "//core/laws",
         "//core/link",
         "//core/wire",
+        "//proto:hand_over",
     ],
 )
 

@@ -59,6 +59,9 @@ class Simulation {
     if (scenario.has_rival)
       world_.After(world_.random().UpTo(scenario.length),
                    [this] { world_.Emit(event::RivalWrote{/*is_news=*/true}); });
+    for (uint64_t left = world_.random().Below(6); left > 0; --left)
+      world_.After(world_.random().UpTo(scenario.length),
+                   [this] { world_.Emit(event::UpgradeRequested{}); });
     if (!waits) publisher_.Start();
     world_.After(scenario.length, [] {});  // There is no rest before the faults stop.
 
@@ -92,6 +95,7 @@ class Simulation {
         Feed(*event);
         continue;
       }
+      if (TryToHandOver()) continue;
       const Deadline deadline = state_.deadline();
       const Deadline chore = world_.NextChore();
       if (!deadline && !chore) return;
@@ -105,6 +109,31 @@ class Simulation {
         world_.Emit(event::Tick{});
       }
     }
+  }
+
+  bool TryToHandOver() {
+    const auto is_busy = [](const auto& entry) { return !entry.second.is_at_rest(); };
+    if (!state_.can_be_handed_over() || std::ranges::any_of(sites_, is_busy)) return false;
+    if (world_.random().Percent(10)) {
+      world_.Emit(event::UpgradeFailed{"the new program does not run"});
+      return true;
+    }
+    for (auto& [id, site] : sites_) site.HandOver();
+    twin_ = state_;
+    Feed({world_.now(), event::HandedOver{"9.9.9"}});
+    return true;
+  }
+
+  // A field that the hand-over lacks shows sooner or later as a difference.
+  void CompareWithTwin(Event event, const std::vector<Action>& actions) {
+    if (!twin_) return;
+    const bool parts = Is<event::HandedOver>(event.what);
+    if (parts) event.what = event::UpgradeFailed{};
+    Transition kept = Step(*std::move(twin_), event);
+    twin_ = std::move(kept.state);
+    if (parts && !kept.actions.empty()) kept.actions.front() = actions.front();
+    if (kept.actions != actions || twin_->deadline() != state_.deadline())
+      Note({{LawName::kCoreAssertion, "it would have acted otherwise without the upgrade"}});
   }
 
   void Feed(const Event& event) {
@@ -121,6 +150,7 @@ class Simulation {
       return Note({{LawName::kCoreAssertion, error.what()}});
     }
     Note(checker_.Check(run_.events.back(), actions, state_.deadline()));
+    CompareWithTwin(event, actions);
     for (const Action& action : actions) Perform(action);
     Note(witness_.TakeViolations());
     Note(disk_.TakeViolations());
@@ -206,6 +236,7 @@ class Simulation {
   std::map<WorkerId, std::unique_ptr<Process>> processes_;
   std::map<WorkerId, Site> sites_;
   State state_{world_.scenario().settings};
+  std::optional<State> twin_;  // As if the last upgrade had failed.
   LawChecker checker_{world_.scenario().settings};
   Run run_;
   bool exited_ = false;

@@ -49,7 +49,12 @@ export class RawClient {
 
   /** @param {object} message One message, or a batch. */
   send(message) {
-    this.#child.stdin.write(`${JSON.stringify(message)}\n`);
+    this.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** @param {string} text */
+  write(text) {
+    this.#child.stdin.write(text);
   }
 
   /**

@@ -2,7 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/hand_over.h"
 #include "core/wire/compose.h"
+#include "proto/hand_over.pb.h"
 
 namespace understudy::sim {
 namespace {
@@ -33,6 +35,15 @@ void Site::Perform(const Action& action) {
     witness_.OnSent(id_, Reread(send->line));
   if (const auto* pause = std::get_if<action::PauseWorker>(&action)) is_paused_ = pause->paused;
   link_.Perform(action);
+  world_.After(0s, [this] { Drain(); });
+}
+
+void Site::HandOver() {
+  if (link_.gone()) return;
+  while (!responses_.empty()) HangUp(responses_.begin()->first);
+  link_ = link::Link(
+      id_, std::get<link::Link::Remains>(TakeOverLink(understudy::HandOver(link_.remains()))));
+  tick_at_.reset();
   world_.After(0s, [this] { Drain(); });
 }
 

@@ -22,6 +22,9 @@ class Site : private Server::Host {
   Site(World& world, Witness& witness, WorkerId id, Generation generation);
 
   void Perform(const Action& action);
+  bool is_at_rest() const { return link_.gone() || (link_.is_at_rest() && unread_.empty()); }
+  // Its connections end, and the link goes on from what was stored.
+  void HandOver();
 
  private:
   using News = decltype(link::Input::what);
