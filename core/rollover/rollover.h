@@ -113,7 +113,7 @@ class Rollover {
   // After a save, calls wait for the saved code; in a renewal, for the new worker. A later save
   // does not prolong that.
   void HoldForSave(Deadline until);
-  void ReleaseSaveHold() { attempt_.save_hold.reset(); }
+  void ReleaseSaveHold() { releases_ += std::exchange(attempt_.save_hold, std::nullopt) ? 1 : 0; }
   void ExpireSaveHold(Instant now);
 
   // Returns whether that is news.
@@ -149,6 +149,12 @@ class Rollover {
     return machine_.in<Phases...>();
   }
   bool under_way() const { return !in<rollover::None>(); }
+
+  // It is deferred, and neither a call nor an operator waits for it.
+  bool is_parked() const {
+    return in<rollover::Waiting>() && !blocker().empty() && !holds_for_save() &&
+           attempt_.tickets.empty();
+  }
   // The code to roll over to is built and verified.
   bool prepared() const {
     return !in<rollover::None, rollover::Debouncing, rollover::Building,
@@ -168,10 +174,23 @@ class Rollover {
 
   // With no active worker there is nothing to drain, and no client's listing to await.
   Deadline deadline(bool has_active_worker) const;
-  uint64_t moves() const { return machine_.moves(); }
+  uint64_t moves() const { return machine_.moves() + releases_; }
   void CheckInvariants() const;
 
   void Carry(auto& field) {
+    bool parked = under_way();
+    field("parked", parked);
+    if (parked) Wait();
+    field("wanted", attempt_.wanted);
+    field("quiet_at", attempt_.quiet_at);
+    field("open_files", attempt_.open_files);
+    field("force", attempt_.force);
+    field("requested", attempt_.requested);
+    field("renews", attempt_.renews);
+    field("proved", attempt_.proved);
+    field("exclusive", attempt_.exclusive);
+    field("announced", attempt_.announced);
+    field("blocker", attempt_.blocker);
     field("has_had_a_passed_trial", has_had_a_passed_trial_);
     field("warned_of_no_trial", warned_of_no_trial_);
   }
@@ -201,6 +220,7 @@ class Rollover {
 
   rollover::Phases machine_;
   Attempt attempt_;
+  uint64_t releases_ = 0;  // Of the hold for a save.
   bool has_had_a_passed_trial_ = false;
   bool warned_of_no_trial_ = false;
 };

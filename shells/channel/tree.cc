@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -23,6 +24,7 @@ namespace fs = std::filesystem;
 constexpr const char* kTreeFolder = "read-only";
 constexpr const char* kTreeList = "tree.txt";
 constexpr size_t kLongestTreeList = size_t{256} << 20U;
+constexpr size_t kLargestScript = size_t{1} << 20U;
 
 absl::Status Explained(const fs::filesystem_error& error) {
   errno = error.code().value();
@@ -48,6 +50,18 @@ absl::Status FreezeFile(const std::string& from, const std::string& to,
     return absl::OkStatus();
   const absl::StatusOr<OpenFile> copy = OpenFile::Create(to, mode);
   return copy.ok() ? original->CopyTo(*copy) : copy.status();
+}
+
+// Python's installers write the folder's own path into scripts and into files such as these.
+bool LeadsBackTo(const std::string& source, const fs::path& file, bool is_run) {
+  const bool is_read =
+      file.extension() == ".pth" || file.filename().native().starts_with("__editable__");
+  if (!is_run && !is_read) return false;
+  const std::string text = ReadSmallFile(file, kLargestScript).value_or("");
+  if (!is_read) return text.starts_with("#!" + source + "/");
+  return std::ranges::any_of(std::array{"/", "\n", "'"}, [&](const char* end) {
+    return (text + "\n").find(source + end) != std::string::npos;
+  });
 }
 
 struct Freezer {
@@ -76,6 +90,10 @@ struct Freezer {
       return absl::OkStatus();
     }
     if (entry.is_directory()) return Freeze(path);
+    if (LeadsBackTo(source, path, /*is_run=*/false))
+      return absl::FailedPreconditionError(Cat(
+          path.native(),
+          " would load the original code; install the package without -e, or with --no-editable"));
     if (entry.is_regular_file()) return FreezeFile(path, tree / way, earlier / way);
     return absl::FailedPreconditionError(
         Cat(path.native(), " is no file, folder or link; remove it"));
@@ -119,17 +137,35 @@ std::map<std::string_view, std::string_view> EntriesIn(std::string_view list) {
   return entries;
 }
 
+// Where a path would begin in `word`, as in --data=PATH, NODE_PATH=PATH, -I/PATH and file:///PATH.
+size_t StartOfPath(const std::string& word) {
+  constexpr std::string_view kFileUrl = "file://";
+  const size_t slash = word.find('/');
+  const size_t start = word.find('=') < slash ? word.find('=') + 1 : 0;
+  if (word.substr(start).starts_with(kFileUrl)) return start + kFileUrl.size();
+  return word.starts_with('-') && slash == 2 ? slash : start;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> IntoTree(std::vector<std::string> command,
                                                   const std::string& source,
                                                   const std::string& generation_folder) {
+  if (LeadsBackTo(source, command[0], /*is_run=*/true))
+    return absl::FailedPreconditionError(
+        Cat("the #! line of ", command[0], " names an interpreter under ", source,
+            ", so it would run the original; put that interpreter before it in the command"));
   bool has_any = false;
   for (std::string& word : command) {
-    const size_t start = word.starts_with('-') ? word.find('=') + 1 : 0;
+    const size_t start = StartOfPath(word);
+    const std::string given = word.substr(start);
     // A bare word, as in `python -m server`, is no path even if a folder has its name.
-    if (word.find_first_of("/.", start) == std::string::npos) continue;
-    const absl::StatusOr<std::string> path = ResolveLinks(word.substr(start));
+    if (given.find_first_of("/.") == std::string::npos) continue;
+    const absl::StatusOr<std::string> path = ResolveLinks(given);
+    if (!path.ok() && given.find('/') != std::string::npos &&
+        IsWithin(ResolveLinks(FolderOf(given)).value_or(""), source))
+      return absl::NotFoundError(Cat(
+          given, " does not exist; if the server is to make it, choose a place outside ", source));
     if (!path.ok() || !IsWithin(*path, source)) continue;
     word.replace(start, std::string::npos,
                  JoinPath(generation_folder, kTreeFolder) + path->substr(source.size()));
@@ -185,7 +221,7 @@ absl::Status ExpectNoDataInTree(const std::string& generation_folder) {
   const auto known = EntriesIn(*published);
   const std::string list = ListTree(generation_folder).value_or("");
   for (const auto& [name, line] : EntriesIn(list)) {
-    if (!known.contains(name))
+    if (!known.contains(name) || known.at(name) != line)
       return absl::FailedPreconditionError(
           Cat(JoinPath(generation_folder, kTreeFolder), "/", name,
               " was written into the current release, and no other would have it; move it out, and "
@@ -196,6 +232,7 @@ absl::Status ExpectNoDataInTree(const std::string& generation_folder) {
 
 void RemoveGeneration(const std::string& generation_folder) {
   std::error_code failed;
+  fs::permissions(generation_folder, fs::perms::owner_all, failed);
   for (fs::recursive_directory_iterator entry(generation_folder, failed), end;
        !failed && entry != end; entry.increment(failed)) {
     if (fs::is_directory(entry->symlink_status(failed)))

@@ -29,8 +29,8 @@ absl::StatusOr<std::string> FreezeTree(const std::string& source,
 
 absl::Status VerifyTree(const std::string& generation_folder, const std::string& digest);
 
-// An error if the tree holds a file that was not published with it: a server's data, which the next
-// release would lack.
+// An error if the tree holds a file that is not as it was published: a server's data, which the
+// next release would lack.
 absl::Status ExpectNoDataInTree(const std::string& generation_folder);
 
 // With its tree, if it has one.

@@ -58,7 +58,7 @@ int RunWindow(Beginning& beginning) {
   Loop loop(beginning.clock());
   LogSink log(loop, InstanceName(setup.config));
   Supervisor supervisor(loop, log, settings, "window: ");
-  HubPort hub(loop, *socket, settings.max_frame, supervisor.sink());
+  HubPort hub(loop, {*socket, setup.config_text}, settings.max_frame, supervisor.sink());
   ClientPipes client(loop, settings, supervisor.sink(), [] {});
   NoSnapshots snapshots;
   SessionLog no_log;

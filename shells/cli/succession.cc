@@ -17,6 +17,7 @@
 #include "shells/cli/share.h"
 #include "shells/platform/blocked_signals.h"
 #include "shells/platform/detached.h"
+#include "shells/platform/files.h"
 #include "shells/platform/line_reader.h"
 #include "shells/platform/linux.h"
 #include "shells/platform/process_table.h"
@@ -105,6 +106,7 @@ class Succession final : public UpgradePort {
     *hand_over.mutable_session() = understudy::HandOver(supervisor_.state());
     hand_over.set_began_nanoseconds(loop_.clock().began);
     hand_over.set_paused_microseconds(loop_.clock().paused.count());
+    hand_over.set_working_folder(KeepWorkingFolder());
     parts_.bequeath(hand_over);
     const Descriptor file = MakeMemoryFile("hand-over");
     if (!file || !hand_over.SerializeToFileDescriptor(file.get()) ||
@@ -168,6 +170,7 @@ absl::StatusOr<Beginning> Beginning::Read(const Arguments& arguments) {
 absl::StatusOr<Beginning> Beginning::From(int descriptor) {
   absl::StatusOr<v1::HandOver> hand_over = ReadHandOver(descriptor);
   if (!hand_over.ok()) return hand_over.status();
+  KeepWorkingFolder(hand_over->working_folder());
   const absl::StatusOr<Arguments> arguments =
       Parse(SuperviseCommand(), {hand_over->words().begin(), hand_over->words().end()});
   if (!arguments.ok()) return arguments.status();

@@ -11,13 +11,15 @@ namespace {
 
 using Upgraded = v1::UpgradeResponse;
 
-std::string VerdictOn(const Upgraded& response) {
+constexpr std::string_view kHubRole = "hub, ";
+
+std::string VerdictOn(const Upgraded& response, bool is_hub) {
   const std::string version = Printable(response.product_version());
   switch (response.outcome()) {
     case Upgraded::OUTCOME_CURRENT:
       return Cat("already runs what is installed (", version, ")");
     case Upgraded::OUTCOME_UPGRADED:
-      return Paint("upgraded", Tone::kGood);
+      return Paint("upgraded", Tone::kGood) + (is_hub ? "; its server starts anew" : "");
     case Upgraded::OUTCOME_DEFERRED:
       return Paint(Cat("deferred: ", response.reason()), Tone::kBusy) +
              "; it follows by itself when that ends";
@@ -36,7 +38,8 @@ bool UpgradeOne(const Instance& instance, std::string_view role, const Arguments
     Complain(kExitFailed, Cat(title, ": ", std::string(response.status().message())));
     return false;
   }
-  Print(arguments.Has("json") ? JsonLine(*response) : Cat(title, ": ", VerdictOn(*response), "\n"));
+  Print(arguments.Has("json") ? JsonLine(*response)
+                              : Cat(title, ": ", VerdictOn(*response, role == kHubRole), "\n"));
   return response->outcome() == Upgraded::OUTCOME_CURRENT ||
          response->outcome() == Upgraded::OUTCOME_UPGRADED;
 }
@@ -45,19 +48,20 @@ bool UpgradeOne(const Instance& instance, std::string_view role, const Arguments
 bool UpgradeWithWindows(const Instance& instance, const v1::InstanceList& windows,
                         const Arguments& arguments) {
   bool all_are = true;
+  std::string_view role;
   for (const Instance& window : windows.instances()) {
-    if (std::ranges::count(window.status().workers(), instance.pid(), &v1::WorkerStatus::pid) > 0)
-      all_are &= UpgradeOne(window, "window, ", arguments);
+    if (std::ranges::count(window.status().workers(), instance.pid(), &v1::WorkerStatus::pid) == 0)
+      continue;
+    all_are &= UpgradeOne(window, "window, ", arguments);
+    role = kHubRole;
   }
-  if (all_are) return UpgradeOne(instance, "", arguments);
+  if (all_are) return UpgradeOne(instance, role, arguments);
   Complain(kExitFailed,
            Cat("their hub, pid ", instance.pid(), ", stays until they have been upgraded"));
   return false;
 }
 
 int RunUpgrade(const Arguments& arguments) {
-  if (arguments.Has("all") && !arguments.operands.empty())
-    return Complain(kExitUsage, "give a TARGET or --all, not both");
   absl::StatusOr<v1::InstanceList> chosen =
       arguments.Has("all") ? ListInstances() : v1::InstanceList();
   if (!chosen.ok()) return Complain(kExitFailed, chosen.status());
@@ -66,10 +70,16 @@ int RunUpgrade(const Arguments& arguments) {
     if (!instance.ok()) return Complain(kExitFailed, instance.status());
     *chosen->add_instances() = *instance;
   }
-  if (chosen->instances().empty()) return Complain(kExitDone, "no instance is running");
+  const std::string name = arguments.Has("all") ? arguments.FirstOperand() : "";
+  std::vector<Instance> instances(chosen->instances().begin(), chosen->instances().end());
+  std::erase_if(instances,
+                [&](const Instance& each) { return !name.empty() && each.name() != name; });
+  if (instances.empty())
+    return name.empty() ? Complain(kExitDone, "no instance is running")
+                        : Complain(kExitFailed, Cat("no instance is called '", name, "'"));
   const v1::InstanceList windows = ListWindows().value_or(v1::InstanceList());
   bool all_are = true;
-  for (const Instance& instance : chosen->instances())
+  for (const Instance& instance : instances)
     all_are &= UpgradeWithWindows(instance, windows, arguments);
   return all_are ? kExitDone : kExitFailed;
 }
@@ -78,9 +88,9 @@ int RunUpgrade(const Arguments& arguments) {
 
 Command UpgradeCommand() {
   return {.name = "upgrade",
-          .usage = "[TARGET | --all] [--json]",
+          .usage = "[TARGET | --all [NAME]] [--json]",
           .summary = "Move a running instance to the understudy that is now installed",
-          .options = {{"all", "", "Every instance"}, kJsonOption},
+          .options = {{"all", "", "Every instance (of that name)"}, kJsonOption},
           .most_operands = 1,
           .run = RunUpgrade};
 }

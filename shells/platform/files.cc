@@ -138,8 +138,8 @@ absl::Status SecureFolder(const std::string& folder, bool create, const char* va
   return absl::OkStatus();
 }
 
-const std::string& KeepWorkingFolder() {
-  static const std::string kFirstPath = ResolveLinks(".").value_or(".");
+const std::string& KeepWorkingFolder(const std::string& known_as) {
+  static const std::string kFirstPath = ResolveLinks(".").value_or(known_as);
   static std::string path = kFirstPath;
   if (absl::StatusOr<std::string> found = ResolveLinks("."); found.ok()) {
     path = *std::move(found);

@@ -68,8 +68,9 @@ std::string Sha256Of(std::string_view text);
 absl::Status SecureFolder(const std::string& folder, bool create, const char* variable);
 
 // Returns the path of the working folder. If that was deleted since the last call, this enters
-// whatever has been made in its place, or in its first place. For the main thread.
-const std::string& KeepWorkingFolder();
+// whatever has been made in its place, or in its first place. For the main thread. `known_as`
+// counts if it was deleted before the first call.
+const std::string& KeepWorkingFolder(const std::string& known_as = ".");
 
 // The absolute path with every link resolved.
 absl::StatusOr<std::string> ResolveLinks(const std::string& path);

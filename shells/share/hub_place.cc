@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <thread>
 #include <vector>
@@ -30,9 +31,17 @@ absl::StatusOr<std::string> HubSocketPath(const std::string& key) {
   return Cat(RuntimeFolder(), "/", key, ".hub");
 }
 
-absl::StatusOr<Descriptor> StartHub() {
-  absl::StatusOr<Detached> hub = StartDetached(InstalledPath(), CommandLineOf(getpid()),
-                                               {Cat(kHubVariable, "=1")}, /*reads_errors=*/true);
+absl::StatusOr<Descriptor> StartHub(const HubPlace& place) {
+  std::vector<std::string> words = CommandLineOf(getpid());
+  const Descriptor config = place.config_text ? MakeMemoryFile("config") : Descriptor();
+  if (const std::optional<std::string>& text = place.config_text) {
+    if (write(config.get(), text->data(), text->size()) != std::ssize(*text))
+      return FileError("pass on", "the configuration");
+    words.insert(std::ranges::find(words, "--"), {"--config", "/dev/stdin"});
+  }
+  absl::StatusOr<Detached> hub =
+      StartDetached(InstalledPath(), std::move(words), {Cat(kHubVariable, "=1")},
+                    /*reads_errors=*/true, config.get());
   if (!hub.ok()) return hub.status();
   waitpid(hub->pid, nullptr, 0);  // It forks at once.
   return std::move(hub->errors);

@@ -14,8 +14,13 @@ namespace understudy {
 // `key` names the server. Fails unless the runtime folder is ours alone.
 absl::StatusOr<std::string> HubSocketPath(const std::string& key);
 
+struct HubPlace {
+  std::string socket;
+  std::optional<std::string> config_text;  // What --config held when the window began.
+};
+
 // Runs this program again, with our arguments, as a hub. Returns the read end of its stderr.
-absl::StatusOr<Descriptor> StartHub();
+absl::StatusOr<Descriptor> StartHub(const HubPlace& place);
 // Call first. In such a run, it leaves the window's session and process tree, and returns true.
 bool BecomeHubIfAsked();
 

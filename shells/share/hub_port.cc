@@ -8,11 +8,11 @@
 
 namespace understudy {
 
-HubConnection::HubConnection(Loop& loop, WorkerId id, const std::string& path, ByteCount max_frame,
+HubConnection::HubConnection(Loop& loop, WorkerId id, const HubPlace& place, ByteCount max_frame,
                              const EventSink& sink)
     : loop_(loop),
       id_(id),
-      path_(path),
+      place_(place),
       sink_(sink),
       next_try_(loop, [this] { Connect(); }),
       reader_(Decoder::Source::kWorker, max_frame) {
@@ -30,7 +30,7 @@ void HubConnection::SendSignal(const action::SignalWorker& signal) {
 }
 
 void HubConnection::Connect() {
-  absl::StatusOr<Descriptor> socket = ConnectTo(path_);
+  absl::StatusOr<Descriptor> socket = ConnectTo(place_.socket);
   if (socket.ok()) {
     Use(*std::move(socket));
     return sink_(event::WorkerSpawned{id_, PeerOf(socket_.get()).value_or(Peer{}).pid});
@@ -38,7 +38,7 @@ void HubConnection::Connect() {
   if (errors_ended_) return End();
   if (!std::exchange(has_started_hub_, true)) {
     absl::StatusOr<Descriptor> errors =
-        absl::IsInvalidArgument(socket.status()) ? socket.status() : StartHub();
+        absl::IsInvalidArgument(socket.status()) ? socket.status() : StartHub(place_);
     if (!errors.ok()) {
       ended_ = true;
       return sink_(event::SpawnFailed{id_, std::string(errors.status().message())});

@@ -11,6 +11,7 @@
 #include "shells/platform/line_reader.h"
 #include "shells/platform/line_writer.h"
 #include "shells/platform/loop.h"
+#include "shells/share/hub_place.h"
 #include "shells/supervisor/bequest.h"
 #include "shells/supervisor/event_sink.h"
 #include "shells/supervisor/ports.h"
@@ -19,7 +20,7 @@ namespace understudy {
 
 class HubConnection final : public WorkerLink {
  public:
-  HubConnection(Loop& loop, WorkerId id, const std::string& path, ByteCount max_frame,
+  HubConnection(Loop& loop, WorkerId id, const HubPlace& place, ByteCount max_frame,
                 const EventSink& sink);
 
   void Send(const SharedText& line) override { writer_.AddLine(line); }
@@ -50,7 +51,7 @@ class HubConnection final : public WorkerLink {
 
   Loop& loop_;
   const WorkerId id_;
-  const std::string& path_;
+  const HubPlace& place_;
   const EventSink& sink_;
   Timer next_try_;
   Descriptor socket_;
@@ -76,11 +77,11 @@ class HubConnection final : public WorkerLink {
 class HubPort final : public WorkerPort {
  public:
   // `sink` must outlive it.
-  HubPort(Loop& loop, std::string path, ByteCount max_frame, const EventSink& sink)
-      : loop_(loop), path_(std::move(path)), max_frame_(max_frame), sink_(sink) {}
+  HubPort(Loop& loop, HubPlace place, ByteCount max_frame, const EventSink& sink)
+      : loop_(loop), place_(std::move(place)), max_frame_(max_frame), sink_(sink) {}
 
   void Start(const action::StartWorker& start) override {
-    connections_.try_emplace(start.worker, loop_, start.worker, path_, max_frame_, sink_);
+    connections_.try_emplace(start.worker, loop_, start.worker, place_, max_frame_, sink_);
   }
   HubConnection& worker(WorkerId id) override { return connections_.at(id); }
   void Look() override {}
@@ -97,7 +98,7 @@ class HubPort final : public WorkerPort {
 
  private:
   Loop& loop_;
-  const std::string path_;
+  const HubPlace place_;
   const ByteCount max_frame_;
   const EventSink& sink_;
   std::map<WorkerId, HubConnection> connections_;

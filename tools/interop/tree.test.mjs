@@ -199,3 +199,25 @@ sessionTest(
     assert.equal(readdirSync(releases).length, 2);
   },
 );
+
+test("what would run the original, or keep data with it, is refused", async () => {
+  const project = new Project();
+  const { understudy, folder, channel, script } = project;
+  const publish = async (...command) =>
+    (await understudy.run("publish", "--channel", channel, "--tree", folder, "--", ...command))
+      .text;
+  writeFileSync(join(folder, "tool"), `#!${folder}/bin/python\n`, { mode: 0o755 });
+  assert.match(await publish(join(folder, "tool")), /would run the original/);
+  assert.match(await publish("node", script, `${folder}/data.json`), /data.json does not exist/);
+  writeFileSync(join(folder, "editable.pth"), folder);
+  assert.match(await publish("node", script), /editable.pth would load the original/);
+  rmSync(join(folder, "editable.pth"));
+
+  await publish("env", `A=${folder}`, `B=file://${script}`, "node", script);
+  const manifest = readFileSync(project.frozen("../manifest.json"), "utf8");
+  assert.ok(!manifest.includes(folder), manifest);
+  assert.equal(statSync(project.frozen("..")).mode & 0o222, 0);
+  chmodSync(project.frozen("tool"), 0o700);
+  appendFileSync(project.frozen("tool"), "data");
+  assert.match(await publish("node", script), /tool was written into the current release/);
+});

@@ -2,7 +2,15 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
@@ -316,6 +324,37 @@ sessionTest("windows are moved, and their hub is replaced with no call lost", as
   assert.deepEqual(await stop(), linesOf(file).sort());
   for (const window of windows) await window.close();
   await until("the hub's end", async () => (await instances()).length === 0);
+});
+
+sessionTest("a working folder that is made again is found again", async (open) => {
+  const [installed, folder] = [new Installation(), temporaryFolder()];
+  const { command, args, env } = installed.command(...server("till", newFile()));
+  const session = await open(
+    sdk1Session({
+      command: "sh",
+      args: ["-c", 'cd "$0" && exec "$@"', folder, command, ...args],
+      env,
+    }),
+  );
+  await session.call("who");
+  rmSync(folder, { recursive: true });
+  await installed.upgrade();
+  mkdirSync(folder);
+  await session.killWorker();
+  await session.toolNames();
+  assert.equal(readlinkSync(`/proc/${workersOf(session.pid)[0]}/cwd`), folder);
+});
+
+sessionTest("the next hub has the options of a file that has gone", async (open) => {
+  const [installed, config] = [new Installation(), newFile()];
+  writeFileSync(config, JSON.stringify({ name: "kept", share: true }));
+  const window = await open(
+    sdk1Session(installed.command("--config", config, ...server("till", newFile()))),
+  );
+  await window.toolNames();
+  rmSync(config);
+  assert.match(await installed.upgrade(), /hub.*its server starts anew/);
+  assert.equal((await window.call("who"))[0], "interop");
 });
 
 test("serve says how it is upgraded", async () => {

@@ -33,8 +33,8 @@ bool WantsSpare(const Engine& engine) {
   const auto is_candidate = [](const Worker& worker) { return worker.candidate() != nullptr; };
   return engine.settings.standby && !engine.spares.renounced() &&
          engine.workers.active() != nullptr && engine.session.live() && !engine.closing.begun() &&
-         (engine.rollover.under_way() ? engine.rollover.in<rollover::Waiting>()
-                                      : engine.upgrade.in<upgrade::None, upgrade::Overdue>()) &&
+         engine.rollover.in<rollover::None, rollover::Waiting>() &&
+         engine.upgrade.in<upgrade::None, upgrade::Overdue>() &&
          !engine.workers.Any(is_candidate) && MayStartWorker(engine) &&
          (engine.settings.stateless ||
           (engine.workers.active()->loaded() && !HoldsData(engine, *engine.workers.active()) &&

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/departures.h"
+#include "core/engine/memory.h"
 
 namespace understudy {
 namespace {
@@ -14,7 +15,9 @@ Instant EndOfHold(const StepContext& step) {
 // What holding calls would not end.
 std::optional<std::string> WhatIsChanging(const Engine& engine) {
   if (engine.closing.begun()) return "the session is ending";
-  if (engine.rollover.under_way()) return "a rollover is under way";
+  // A pin may put a rollover off for the rest of the session.
+  if (engine.rollover.under_way() && !(engine.rollover.is_parked() && WhyPinned(engine)))
+    return "a rollover is under way";
   const Worker* active = engine.workers.active();
   const bool is_settled = active != nullptr
                               ? active->process.running() && active->process.pid()
@@ -36,7 +39,7 @@ std::optional<std::string> WhatIsRunning(const Engine& engine, Arrival boundary)
       return Cat(LabelOf(running->call.request), " is still running");
   }
   if (!engine.agent_calls.waiting().empty()) return "a call of the agent tools is still running";
-  if (engine.turns.deadline()) return "a write waits for its turn";
+  if (engine.turns.deadline()) return "a write may still be running, or waits for its turn";
   const Worker* active = engine.workers.active();
   if (active == nullptr) return std::nullopt;
   if (active->input.backlog().value > 0) return "the server is not reading";
@@ -91,7 +94,8 @@ void AdvanceUpgrade(StepContext& step) {
   }
   // The next program starts its own.
   if (Worker* spare = engine.workers.spare();
-      spare != nullptr && engine.workers.active() != nullptr && !engine.rollover.under_way())
+      spare != nullptr && engine.workers.active() != nullptr &&
+      engine.rollover.in<rollover::None, rollover::Waiting>())
     Dismiss(step, *spare);
   if (const std::optional<std::string> changing = WhatIsChanging(engine)) {
     if (upgrade.in<upgrade::Holding>()) upgrade.Wait();
