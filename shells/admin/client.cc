@@ -66,15 +66,11 @@ absl::StatusOr<Stub> Connect(Instance& instance) {
 }
 
 bool IsOutdated(const Instance& instance) {
-  const std::string running = Cat("/proc/", instance.pid(), "/exe");
-  std::string installed = instance.status().program();
-  if (std::error_code unknown; installed.empty()) {
-    installed = std::filesystem::read_symlink(running, unknown);
-    installed.resize(std::min(installed.size(), installed.rfind(" (deleted)")));
-  }
-  return !HaveSameBytes(running, installed).value_or(true) ||
-         strverscmp(instance.status().product_version().c_str(),
-                    std::string(kProductVersion).c_str()) < 0;
+  const v1::Status& status = instance.status();
+  const std::string installed =
+      status.program().empty() ? PathOfProgramOf(instance.pid()) : status.program();
+  return !HaveSameBytes(RunningProgramOf(instance.pid()), installed).value_or(true) ||
+         IsEarlierVersion(status.product_version(), std::string(kProductVersion));
 }
 
 void AskForStatus(const std::vector<Instance*>& instances, Patience patience) {

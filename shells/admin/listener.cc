@@ -69,8 +69,7 @@ void AdminListener::ReopenIfRemoved() {
 }
 
 void AdminListener::Accept() {
-  Descriptor accepted(
-      accept4(door_->socket.descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  Descriptor accepted = AcceptFrom(door_->socket.descriptor());
   if (!accepted && errno != EAGAIN) {
     door_->acceptable.Wait(For::kNothing);
     soon_.Set(loop_.Now() + kRetryAccepting);

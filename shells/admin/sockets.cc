@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
@@ -29,7 +30,7 @@ absl::StatusOr<Descriptor> OpenSocket(const std::string& path, const char* actio
                                           sizeof address.sun_path - 1, " bytes"));
   }
   path.copy(address.sun_path, path.size());
-  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  Descriptor socket = MakeStreamSocket(AF_UNIX);
   if (socket &&
       call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
     return socket;

@@ -20,6 +20,7 @@
 #include "shells/channel/manifest.h"
 #include "shells/channel/tree.h"
 #include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
@@ -302,6 +303,9 @@ absl::StatusOr<Release> Publish(const PublishRequest& request,
   if (status.ok()) status = ReadRelease(request.channel, *manifest).status();
   if (status.ok() && unlink(JoinPath(folder, kUnfinishedName).c_str()) != 0)
     status = FileError("finish", folder);
+  // A script in dist/ may keep its data one folder up.
+  if (status.ok() && !request.tree.empty() && chmod(folder.c_str(), kExecutableMode) != 0)
+    status = FileError("protect", folder);
   if (status.ok()) status = SyncFolder(folder);
   if (!status.ok()) {
     RemoveGeneration(folder);
@@ -363,8 +367,8 @@ absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& ch
         stat(manifest.c_str(), &written) != 0 ||
         access((folder->path() / kUnfinishedName).c_str(), F_OK) == 0)
       continue;
-    const auto since_epoch = std::chrono::seconds(written.st_mtim.tv_sec) +
-                             std::chrono::nanoseconds(written.st_mtim.tv_nsec);
+    const auto since_epoch = std::chrono::seconds(ModifiedAt(written).tv_sec) +
+                             std::chrono::nanoseconds(ModifiedAt(written).tv_nsec);
     all.push_back({*release, std::chrono::system_clock::time_point(since_epoch),
                    release->generation == current->generation});
     if (const absl::StatusOr<std::string> previous = PeekPointer(folder->path() / kPreviousName);

@@ -54,6 +54,7 @@ unity_library(
         "target.cc",
         "trace.cc",
         "upgrade.cc",
+        "version.cc",
         "wrap.cc",
     ],
     hdrs = [
@@ -89,6 +90,7 @@ unity_library(
         "//shells/platform",
         "//shells/process",
         "//shells/remote",
+        "//shells/remote:libcurl",
         "//shells/secrets",
         "//shells/serve",
         "//shells/share",

@@ -29,6 +29,7 @@ Command TraceShowCommand();
 Command TraceRedactCommand();
 Command CompletionsCommand();
 Command ManualCommand();
+Command VersionCommand();
 
 // Supervising comes first.
 std::vector<Command> AllCommands();

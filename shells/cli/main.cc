@@ -9,6 +9,7 @@
 #include "shells/cli/parse.h"
 #include "shells/cli/succession.h"
 #include "shells/platform/init.h"
+#include "shells/platform/linux.h"
 #include "shells/platform/standard_stream.h"
 
 namespace understudy {
@@ -20,7 +21,7 @@ std::vector<Command> AllCommands() {
       StatusCommand(),      EventsCommand(),      LogsCommand(),      RolloverCommand(),
       UpgradeCommand(),     MetricsCommand(),     PublishCommand(),   RollbackCommand(),
       ReleasesCommand(),    TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(),
-      CompletionsCommand(), ManualCommand(),
+      CompletionsCommand(), ManualCommand(),      VersionCommand(),
   };
 }
 
@@ -45,6 +46,8 @@ int Run(const Command& command, const std::vector<std::string>& words) {
 
 int Dispatch(const std::vector<std::string>& words) {
   if (words.size() == 1 && words[0] == kTakeOverCheck) return CheckTakeOver();
+  if (words == std::vector<std::string>{"--version", "--verbose"})
+    return Run(VersionCommand(), {words[1]});
   if (words.empty() || words[0].starts_with('-')) return Run(SuperviseCommand(), words);
   const std::string two_words = Cat(words[0], " ", words.size() > 1 ? words[1] : "");
   std::string family;
@@ -70,6 +73,7 @@ int Dispatch(const std::vector<std::string>& words) {
 }  // namespace understudy
 
 int main(int argc, char** argv) {
+  understudy::RefuseForeignModules();
   understudy::EnsureStandardStreams();
   understudy::LeaveInitBehind();
   std::signal(SIGXFSZ,

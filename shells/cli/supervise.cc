@@ -1,6 +1,5 @@
 
 #include "core/base/text.h"
-#include "core/version.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/instance.h"
 #include "shells/cli/local_ports.h"
@@ -21,10 +20,7 @@ namespace understudy {
 namespace {
 
 int Supervise(const Arguments& arguments) {
-  if (arguments.Has("version")) {
-    Print(Cat("understudy ", kProductVersion, "\n"));
-    return kExitDone;
-  }
+  if (arguments.Has("version")) return VersionCommand().run(arguments);
   const bool is_hub = BecomeHubIfAsked();
   absl::StatusOr<Beginning> beginning = Beginning::Read(arguments);
   if (!beginning.ok()) return Complain(kExitUsage, beginning.status());

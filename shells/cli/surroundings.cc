@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "shells/platform/linux.h"
+
 namespace understudy {
 
 Variables OwnVariables() {
@@ -17,7 +19,7 @@ Variables OwnVariables() {
 }
 
 bool Surroundings::Become(const std::string& folder, const Variables& variables) {
-  clearenv();
+  ClearEnvironment();
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), /*replace=*/1);
   return chdir(folder.c_str()) == 0;
 }

@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "shells/clients/locations.h"
+#include "shells/platform/blocked_signals.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -103,25 +104,13 @@ absl::Status CheckNames(const Configuration& configuration, const std::vector<st
 absl::Status ReplaceConfiguration(const Configuration& old, const std::string& text) {
   RemoveAbandonedCopies(old.real_path);
   const std::string name = Cat(old.real_path, kCopyInfix, getpid());
-  const absl::StatusOr<OpenFile> nameless =
-      OpenFile::Open(FolderOf(old.real_path), O_TMPFILE | O_WRONLY);
-  absl::Status status = nameless.ok() ? Fill(*nameless, old, text) : absl::OkStatus();
-
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, &previous);
-  // Not every file system has files without names.
-  if (status.ok() &&
-      (!nameless.ok() || linkat(AT_FDCWD, Cat("/proc/self/fd/", nameless->descriptor()).c_str(),
-                                AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)) {
-    const absl::StatusOr<OpenFile> named = OpenFile::Create(name, S_IRUSR | S_IWUSR);
-    status = named.ok() ? Fill(*named, old, text) : named.status();
-  }
+  const BlockedSignals blocked;  // One would leave the copy behind.
+  const absl::StatusOr<OpenFile> copy = OpenFile::Create(name, S_IRUSR | S_IWUSR);
+  absl::Status status = copy.ok() ? Fill(*copy, old, text) : copy.status();
   if (status.ok() && rename(name.c_str(), old.real_path.c_str()) != 0)
     status = FileError("replace", old.real_path);
   if (!status.ok()) unlink(name.c_str());
-  sigprocmask(SIG_SETMASK, &previous, nullptr);
+
   return status;
 }
 

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <malloc.h>
+#include <nss.h>
+#include <openssl/crypto.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/auxv.h>
@@ -15,6 +17,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <mutex>
 #include <thread>
@@ -52,6 +55,14 @@ ByteCount Drain(const Descriptor& read_end) {
   std::vector<char> bytes(BytesInPipe(read_end.get()).value_or(ByteCount{}).value);
   return {static_cast<uint64_t>(
       std::max<ssize_t>(0, read(read_end.get(), bytes.data(), bytes.size())))};
+}
+
+Descriptor MakeStreamSocket(int family) {
+  return Descriptor(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+}
+
+Descriptor AcceptFrom(int listener) {
+  return Descriptor(accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
 ByteCount BytesUnsentIn(int socket) {
@@ -98,6 +109,34 @@ Descriptor MakeMemoryFile(const char* name) { return Descriptor(memfd_create(nam
 
 bool SyncFileSystemOf(int descriptor) { return syncfs(descriptor) == 0; }
 
+bool Allocate(int descriptor, size_t size) {
+  return posix_fallocate(descriptor, 0, static_cast<off_t>(size)) == 0;
+}
+
+bool LockShared(int descriptor) {
+  struct flock whole_file {};
+  whole_file.l_type = F_RDLCK;
+  return fcntl(descriptor, F_OFD_SETLK, &whole_file) == 0;
+}
+
+bool IsLockedElsewhere(int descriptor) {
+  struct flock whole_file {};
+  whole_file.l_type = F_WRLCK;
+  return fcntl(descriptor, F_OFD_GETLK, &whole_file) == 0 && whole_file.l_type != F_UNLCK;
+}
+
+void RefuseForeignModules() {
+  if (getauxval(AT_BASE) != 0) return;  // There is a dynamic loader.
+  __nss_configure_lookup("hosts", "files dns");
+  __nss_configure_lookup("passwd", "files");
+  __nss_configure_lookup("services", "files");
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+}
+
+bool IsEarlierVersion(const std::string& version, const std::string& other) {
+  return strverscmp(version.c_str(), other.c_str()) < 0;
+}
+
 Descriptor PublishLabel(const std::string& label) {
   return MakeMemoryFile(Cat(kLabelPrefix, Abridge(label, kLongestLabel)).c_str());
 }
@@ -114,6 +153,10 @@ std::string LabelOf(pid_t pid) {
   }
   return {};
 }
+
+pid_t OwnThreadId() { return gettid(); }
+
+void ClearEnvironment() { clearenv(); }
 
 bool CanStartThreads(int count) {
   std::mutex gate;
@@ -156,6 +199,8 @@ void CloseOnExecFrom(int lowest) {
   for (int each = lowest; each <= kHighestLikelyDescriptor; ++each)
     fcntl(each, F_SETFD, FD_CLOEXEC);
 }
+
+pid_t ForkWithoutHandlers() { return _Fork(); }
 
 pid_t ForkSibling() {
   return static_cast<pid_t>(syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0));

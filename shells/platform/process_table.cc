@@ -199,6 +199,14 @@ std::vector<std::string> CommandLineOf(pid_t pid) {
   return words;
 }
 
+std::string RunningProgramOf(pid_t pid) { return Cat("/proc/", pid, "/exe"); }
+
+std::string PathOfProgramOf(pid_t pid) {
+  std::error_code unknown;
+  const std::string path = std::filesystem::read_symlink(RunningProgramOf(pid), unknown);
+  return path.substr(0, path.rfind(" (deleted)"));
+}
+
 std::string WorkingFolderOf(pid_t pid) { return Cat("/proc/", pid, "/cwd"); }
 
 mode_t KindOfDescriptor(pid_t pid, int descriptor) {

@@ -58,6 +58,11 @@ bool HoldsASocket(pid_t pid);
 // The paths of the files that it has open for appending.
 std::vector<std::string> FilesAppendedToBy(pid_t pid);
 std::vector<std::string> CommandLineOf(pid_t pid);
+// A path through which the program that it runs can be read, though that was replaced or removed;
+// and where that program lay.
+std::string RunningProgramOf(pid_t pid);
+std::string PathOfProgramOf(pid_t pid);
+
 // A path through which its working folder can be reached.
 std::string WorkingFolderOf(pid_t pid);
 // Of one of its descriptors, such as S_IFREG; 0 if that is closed.

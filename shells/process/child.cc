@@ -65,7 +65,7 @@ Launch LaunchProgram(const Program& program, std::span<const int> inherited, Pip
   const Executable executable(program);
   // Until it has reset them, the child would run our signal handlers.
   const BlockedSignals blocked;
-  Launch launch{.session = _Fork()};  // Unlike fork(), it runs no library's handlers.
+  Launch launch{.session = ForkWithoutHandlers()};
   if (launch.session == 0)
     BecomeProgram(executable, inherited, report.write_end.get(), mark, role, confinement,
                   program.has_frozen_tree);

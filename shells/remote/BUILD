@@ -1,5 +1,6 @@
 # The port to workers that are sessions with a server at a URL.
 
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/bazel:unity.bzl", "unity_library")
 
 package(default_visibility = [
@@ -15,7 +16,6 @@ unity_library(
         "endpoint.cc",
         "fetch.cc",
         "http_client.cc",
-        "libcurl.cc",
         "login_file.cc",
         "remote_server.cc",
         "remote_session.cc",
@@ -28,7 +28,6 @@ unity_library(
         "endpoint.h",
         "fetch.h",
         "http_client.h",
-        "libcurl.h",
         "login_file.h",
         "remote_server.h",
         "remote_session.h",
@@ -36,8 +35,8 @@ unity_library(
         "trust.h",
         "web.h",
     ],
-    linkopts = ["-ldl"],
     deps = [
+        ":libcurl",
         "//core:version",
         "//core:vocabulary",
         "//core/base",
@@ -54,5 +53,27 @@ unity_library(
         "@abseil//:status",
         "@abseil//:strings",
         "@openssl//:crypto",
+    ],
+)
+
+config_setting(
+    name = "static",
+    define_values = {"static": "true"},
+)
+
+cc_library(
+    name = "libcurl",
+    srcs = select({
+        ":static": ["libcurl_linked.cc"],
+        "//conditions:default": ["libcurl_loaded.cc"],
+    }),
+    hdrs = ["libcurl.h"],
+    linkopts = select({
+        ":static": ["-Wl,--start-group -lcurl -lssl -lcrypto -lz -lzstd -lbrotlidec -lbrotlicommon -Wl,--end-group"],
+        "//conditions:default": ["-ldl"],
+    }),
+    deps = [
+        "//core/base",
+        "@abseil//:status",
     ],
 )

@@ -275,6 +275,12 @@ std::string Transfer::Remedy() const {
       return "check that it is running, the URL's port, and whether this network needs https_proxy";
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
+      if (client_.trust_.empty())
+        return "this system has no certificates; install ca-certificates, or name a file of them "
+               "in SSL_CERT_FILE";
+      if (result_ == CURLE_SSL_CACERT_BADFILE)
+        return Cat("check ", client_.trust_.file,
+                   ", or name another file of certificates in SSL_CERT_FILE");
       return "if its certificate is your company's, name the authority's file in "
              "NODE_EXTRA_CA_CERTS";
     case CURLE_SSL_CONNECT_ERROR:

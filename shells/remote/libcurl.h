@@ -1,44 +1,52 @@
-// libcurl, loaded when it is first needed. Linked, it and its thirty libraries would slow every
-// start.
-
+// libcurl's functions. An ordinary build loads the system's when it is first needed, since it and
+// its thirty libraries would slow every start. A static build has its own.
 #pragma once
 
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 #include <curl/curl.h>
+
+#define UNDERSTUDY_FOR_EACH_OF_LIBCURL(APPLY) \
+  APPLY(easy_cleanup)                         \
+  APPLY(easy_getinfo)                         \
+  APPLY(easy_init)                            \
+  APPLY(easy_pause)                           \
+  APPLY(easy_setopt)                          \
+  APPLY(easy_strerror)                        \
+  APPLY(free)                                 \
+  APPLY(getdate)                              \
+  APPLY(multi_add_handle)                     \
+  APPLY(multi_assign)                         \
+  APPLY(multi_cleanup)                        \
+  APPLY(multi_info_read)                      \
+  APPLY(multi_init)                           \
+  APPLY(multi_remove_handle)                  \
+  APPLY(multi_setopt)                         \
+  APPLY(multi_socket_action)                  \
+  APPLY(share_cleanup)                        \
+  APPLY(share_init)                           \
+  APPLY(share_setopt)                         \
+  APPLY(slist_append)                         \
+  APPLY(slist_free_all)                       \
+  APPLY(url)                                  \
+  APPLY(url_cleanup)                          \
+  APPLY(url_get)                              \
+  APPLY(url_set)                              \
+  APPLY(version_info)
 
 namespace understudy {
 
 struct Libcurl {
-  decltype(&curl_easy_cleanup) easy_cleanup;
-  decltype(&curl_easy_getinfo) easy_getinfo;
-  decltype(&curl_easy_init) easy_init;
-  decltype(&curl_easy_pause) easy_pause;
-  decltype(&curl_easy_setopt) easy_setopt;
-  decltype(&curl_easy_strerror) easy_strerror;
-  decltype(&curl_free) free;
-  decltype(&curl_getdate) getdate;
-  decltype(&curl_multi_add_handle) multi_add_handle;
-  decltype(&curl_multi_assign) multi_assign;
-  decltype(&curl_multi_cleanup) multi_cleanup;
-  decltype(&curl_multi_info_read) multi_info_read;
-  decltype(&curl_multi_init) multi_init;
-  decltype(&curl_multi_remove_handle) multi_remove_handle;
-  decltype(&curl_multi_setopt) multi_setopt;
-  decltype(&curl_multi_socket_action) multi_socket_action;
-  decltype(&curl_share_cleanup) share_cleanup;
-  decltype(&curl_share_init) share_init;
-  decltype(&curl_share_setopt) share_setopt;
-  decltype(&curl_slist_append) slist_append;
-  decltype(&curl_slist_free_all) slist_free_all;
-  decltype(&curl_url) url;
-  decltype(&curl_url_cleanup) url_cleanup;
-  decltype(&curl_url_get) url_get;
-  decltype(&curl_url_set) url_set;
-  decltype(&curl_version_info) version_info;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a member's name.
+#define UNDERSTUDY_DECLARE(name) decltype(&curl_##name) name;
+  UNDERSTUDY_FOR_EACH_OF_LIBCURL(UNDERSTUDY_DECLARE)
+#undef UNDERSTUDY_DECLARE
 };
 
-absl::Status LoadLibcurl();
+const absl::StatusOr<Libcurl>& FindLibcurl();
+
+inline absl::Status LoadLibcurl() { return FindLibcurl().status(); }
+
 // Requires that LoadLibcurl() has succeeded.
-const Libcurl& Curl();
+inline const Libcurl& Curl() { return FindLibcurl().value(); }
 
 }  // namespace understudy

@@ -12,6 +12,7 @@
 #include "core/base/text.h"
 #include "core/json/text.h"
 #include "core/json/view.h"
+#include "shells/platform/linux.h"
 #include "shells/store/state_folder.h"
 
 namespace understudy {
@@ -78,7 +79,7 @@ absl::StatusOr<oauth::Login> LoginFile::Read() const {
 std::string LoginFile::Stamp() const {
   struct stat file {};
   if (stat((stem_ + kLoginEnding).c_str(), &file) != 0) return {};
-  return Cat(file.st_ino, " ", file.st_ctim.tv_sec, " ", file.st_ctim.tv_nsec);
+  return Cat(file.st_ino, " ", ChangedAt(file).tv_sec, " ", ChangedAt(file).tv_nsec);
 }
 
 std::optional<oauth::Challenge> LoginFile::SeenChallenge() const {

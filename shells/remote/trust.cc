@@ -2,7 +2,10 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 
@@ -14,6 +17,22 @@ namespace understudy {
 namespace {
 
 constexpr size_t kLargestBundle = size_t{16} << 20U;
+
+// Where distributions keep their authorities. A static libcurl knows of none.
+constexpr std::array kBundles{
+    "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Alpine, Arch, NixOS
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora, RHEL, Amazon Linux
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",  // SUSE
+    "/etc/ssl/cert.pem",
+};
+
+std::string SystemBundle() {
+  if (const char* known = Curl().version_info(CURLVERSION_NOW)->cainfo) return known;
+  const auto* found =
+      std::ranges::find_if(kBundles, [](const char* path) { return access(path, R_OK) == 0; });
+  return found != kBundles.end() ? *found : "";
+}
 
 std::string ValueOrEmpty(const char* value) { return value != nullptr ? value : ""; }
 
@@ -35,7 +54,7 @@ std::string_view SoundCertificatesIn(std::string_view text) {
 Trust FindTrust() {
   Trust trust{
       ValueOrEmpty(std::getenv("SSL_CERT_FILE")), ValueOrEmpty(std::getenv("SSL_CERT_DIR")), {}};
-  if (trust.file.empty()) trust.file = ValueOrEmpty(Curl().version_info(CURLVERSION_NOW)->cainfo);
+  if (trust.file.empty()) trust.file = SystemBundle();
   // As in Node, a file that cannot be read adds nothing.
   const std::string text =
       ReadSmallFile(ValueOrEmpty(std::getenv("NODE_EXTRA_CA_CERTS")), kLargestBundle).value_or("");

@@ -11,6 +11,8 @@ struct Trust {
   std::string file;
   std::string folder;
   std::string certificates;  // As PEM, in the file's place.
+
+  bool empty() const { return file.empty() && folder.empty() && certificates.empty(); }
 };
 
 // The system's, or those of SSL_CERT_FILE and SSL_CERT_DIR; and besides them those of

@@ -60,7 +60,7 @@ absl::StatusOr<Listener> Listener::At(const std::string& address) {
         Cat("--listen: expected an address such as 127.0.0.1:8080 or [::]:8080, but got '",
             Abridge(address, 60), "'"));
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(found, freeaddrinfo);
-  Descriptor socket(::socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  Descriptor socket = MakeStreamSocket(found->ai_family);
   const int on = 1;
   setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -389,8 +389,7 @@ HttpServer::~HttpServer() { connections_.clear(); }
 void HttpServer::Accept() {
   // Half of our descriptors are left to the workers, and to the probes that come at the limit.
   const size_t most = std::min(kMostConnections, static_cast<size_t>(sysconf(_SC_OPEN_MAX)) / 2);
-  while (
-      Descriptor socket{accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)}) {
+  while (Descriptor socket = AcceptFrom(listener_.get())) {
     const bool is_crowded = connections_.size() - crowded_.size() >= most;
     if (is_crowded && crowded_.size() >= std::min(kMostCrowded, most / 8 + 1))
       connections_.erase(crowded_.front());

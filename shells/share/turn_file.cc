@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "shells/admin/sockets.h"
 #include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
@@ -35,12 +36,6 @@ bool HasExpired(uint64_t serving) {
   return age >= ((serving & 1U) != 0 ? kLongestTurnMs : kLongestUnclaimedMs);
 }
 
-struct flock WholeFile(int16_t type) {
-  struct flock range {};
-  range.l_type = type;
-  return range;
-}
-
 }  // namespace
 
 // A new file, which is all zeros, is a free lock.
@@ -59,7 +54,7 @@ TurnFile::TurnFile(Loop& loop, const std::string& key, const EventSink& sink)
 
 TurnFile::~TurnFile() {
   Want(false);
-  if (file_ && !IsOpenElsewhere()) unlink(path_.c_str());
+  if (file_ && !IsLockedElsewhere(file_.get())) unlink(path_.c_str());
 }
 
 void TurnFile::Want(bool wanted) {
@@ -86,20 +81,11 @@ void TurnFile::Open() {
   if (!SecureFolder(RuntimeFolder(), /*create=*/true, kRuntimeFolderVariable).ok()) return;
   file_ =
       Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR));
-  struct flock presence = WholeFile(F_RDLCK);
-  // On a full disk, a store into a hole would be a SIGBUS.
-  if (!file_ || posix_fallocate(file_.get(), 0, sizeof(Lock)) != 0 ||
-      fcntl(file_.get(), F_OFD_SETLK, &presence) != 0)
-    return;
+  if (!file_ || !Allocate(file_.get(), sizeof(Lock)) || !LockShared(file_.get())) return;
   void* const mapped =
       mmap(nullptr, sizeof(Lock), PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
   if (mapped != MAP_FAILED) lock_.reset(static_cast<Lock*>(mapped));
-  if (IsOpenElsewhere()) sink_(event::RivalWrote{/*is_news=*/true});
-}
-
-bool TurnFile::IsOpenElsewhere() const {
-  struct flock other = WholeFile(F_WRLCK);
-  return fcntl(file_.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK;
+  if (IsLockedElsewhere(file_.get())) sink_(event::RivalWrote{/*is_news=*/true});
 }
 
 void TurnFile::Poll() {

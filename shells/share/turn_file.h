@@ -33,7 +33,7 @@ class TurnFile {
   };
 
   void Open();
-  bool IsOpenElsewhere() const;
+
   void Poll();
   bool Claim(uint64_t seen);
 

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include "shells/platform/linux.h"
+
 namespace understudy {
 namespace {
 
@@ -62,8 +64,7 @@ void WindowServer::StopReading() {
 }
 
 void WindowServer::Accept() {
-  Descriptor socket{
-      accept4(listener_->descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+  Descriptor socket = AcceptFrom(listener_->descriptor());
   // With no descriptor to spare, the listener would stay ready.
   if (!socket)
     return errno == EMFILE || errno == ENFILE ? acceptable_->Wait(Readiness::For::kNothing)

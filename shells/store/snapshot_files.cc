@@ -16,6 +16,7 @@
 #include "core/base/words.h"
 #include "core/json/text.h"
 #include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 #include "shells/store/state_folder.h"
 
 namespace understudy {
@@ -68,7 +69,7 @@ constexpr auto kVariablesOfAWindow = std::to_array<std::string_view>({"_",
 // behind is pruned in time.
 absl::StatusOr<std::string> WriteDraft(const std::string& folder, std::string_view bytes) {
   if (absl::Status made = MakePrivateFolder(folder); !made.ok()) return made;
-  const std::string draft = JoinPath(folder, Cat("draft-", gettid(), kSnapshotEnding));
+  const std::string draft = JoinPath(folder, Cat("draft-", OwnThreadId(), kSnapshotEnding));
   unlink(draft.c_str());
   const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
   const absl::Status status = file.ok() ? file->Write(bytes) : file.status();

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 #include "shells/watch/inspect.h"
 
 namespace understudy {
@@ -74,8 +75,12 @@ void Poller::ScanFile(const std::string& path, const struct stat& metadata, Scan
     return std::hash<std::string>()(ReadSmallFile(path, kLargestHashedFile).value_or(""));
   };
   Sighting& now = scan.files[path];
-  now.stamp = {metadata.st_ino,          metadata.st_size,        metadata.st_mtim.tv_sec,
-               metadata.st_mtim.tv_nsec, metadata.st_ctim.tv_sec, metadata.st_ctim.tv_nsec};
+  now.stamp = {metadata.st_ino,
+               metadata.st_size,
+               ModifiedAt(metadata).tv_sec,
+               ModifiedAt(metadata).tv_nsec,
+               ChangedAt(metadata).tv_sec,
+               ChangedAt(metadata).tv_nsec};
   if (std::abs(std::time(nullptr) - metadata.st_mtime) <= kFreshSeconds) now.content_hash = hash();
   const auto before = files_.find(path);
   if (before == files_.end() || before->second.stamp != now.stamp ||

@@ -6,10 +6,15 @@ build_understudy() {
   bazel build //:understudy
 }
 
-# lay_out PREFIX ZSH_FOLDER. Debian's zsh looks in one folder for packages, another for the rest.
+# lay_out PREFIX ZSH_FOLDER [PROGRAM]. Debian's zsh looks in one folder for packages, another for
+# the rest. PROGRAM is installed in place of the ordinary build.
 lay_out() {
   local prefix=$1 zsh_folder=$2 program=bazel-bin/understudy
-  install -D -m 755 --strip "$program" "$prefix/bin/understudy"
+  if (($# > 2)); then
+    install -D -m 755 "$3" "$prefix/bin/understudy"
+  else
+    install -D -m 755 --strip "$program" "$prefix/bin/understudy"
+  fi
   "$program" manual | install -D -m 644 /dev/stdin "$prefix/share/man/man1/understudy.1"
   "$program" completions bash |
     install -D -m 644 /dev/stdin "$prefix/share/bash-completion/completions/understudy"

@@ -5,10 +5,15 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Debian 12 has only its sources, in a package for Node.
-llhttp_package() {
-  if grep -qs bookworm /etc/os-release; then echo node-llhttp; else echo libllhttp-dev; fi
-}
+release_name() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
+# The libraries that the program is built from. Debian 12 has only llhttp's sources, in a package
+# for Node.
+libraries=(
+  libabsl-dev libcli11-dev libcurl4-openssl-dev libgrpc++-dev libprotobuf-dev libre2-dev
+  libsimdjson-dev libssl-dev libtomlplusplus-dev libuv1-dev libzstd-dev nlohmann-json3-dev
+)
+if [[ $(release_name) == bookworm ]]; then libraries+=(node-llhttp); else libraries+=(libllhttp-dev); fi
 
 # install_packages PURPOSE PACKAGE...: installs those that are missing, and says which.
 install_packages() {
@@ -31,3 +36,45 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
+
+# Prints the address and the name of each archive of this release that apt uses.
+debian_archives() {
+  [[ -n $(apt-get indextargets) ]] || as_root apt-get update -qq >&2
+  # shellcheck disable=SC2016  # apt expands these.
+  apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
+    'Component: main' 'Identifier: Packages' | grep -E " $(release_name)(-updates|-security)?$" | sort -u
+}
+
+# private_apt FOLDER CPU ARGUMENT...: apt-get for any CPU, and for sources. It keeps its lists and
+# downloads in FOLDER, so it needs no root and changes nothing of the system's.
+private_apt() {
+  local state=$1 cpu=$2
+  shift 2
+  local apt=(apt-get -qq -y -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$state/lists" -o "Dir::State::Status=$state/status" -o "Dir::Cache=$state"
+    -o "APT::Architecture=$cpu" -o "APT::Architectures=$cpu" -o "APT::Sandbox::User=$(id -un)"
+    -o Debug::NoLocking=true -o APT::Install-Recommends=false)
+  if [[ ! -e $state/sources.list ]]; then
+    mkdir -p "$state"/{lists,archives}/partial
+    touch "$state/status"
+    debian_archives | sed 's/.*/deb & main\ndeb-src & main/' >"$state/sources.list"
+    "${apt[@]}" update
+  fi
+  "${apt[@]}" "$@"
+}
+
+# unpack_packages FOLDER CPU PACKAGE...: with all that they depend on. No script of theirs runs.
+unpack_packages() (
+  local root=$1 cpu=$2 state file
+  shift 2
+  state=$(mktemp -d)
+  trap 'rm -rf "$state"' EXIT
+  private_apt "$state" "$cpu" install --download-only "$@"
+  mkdir -p "$root"
+  for file in "$state"/archives/*.deb; do
+    dpkg-deb --fsys-tarfile "$file" | tar --extract --keep-directory-symlink --directory "$root"
+  done
+  find "$root" -lname '/*' | while read -r file; do
+    ln --symbolic --force --relative --no-target-directory "$root$(readlink "$file")" "$file"
+  done
+)

@@ -1,55 +1,94 @@
 # shellcheck shell=bash
-# Builds a program that needs glibc alone. Run from the checkout's root, after packages.sh.
+# Builds the program for a package: fully static, or for another CPU, or both. Run from the
+# checkout's root, after packages.sh. What it fetches and compiles stays in .cache/packaging.
 
-# Debian 12 has no archive of simdjson, so this compiles one from the source package of the version
-# that is installed. It needs no root, and changes none of the system's package lists.
-build_simdjson_archive() (
-  local archive=$1 sources site suite
-  install_packages "Linking simdjson statically" dpkg-dev xz-utils
-  sources=$(mktemp -d)
-  trap 'rm -rf "$sources"' EXIT
-  cd "$sources" || exit
-  mkdir -p lists/partial
-  # shellcheck disable=SC2016  # apt expands these.
-  local targets=(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Component: main' 'Identifier: Packages')
-  suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-  site=$("${targets[@]}" | awk -v suite="$suite" '$2 == suite { print $1; exit }')
-  echo "deb-src $site $suite main" >sources.list
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$sources/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$sources/lists" -o "Dir::Cache=$sources" -o APT::Sandbox::User="$(id -un)")
-  "${apt[@]}" update
-  "${apt[@]}" source "simdjson=$(dpkg-query --show --showformat='${source:Version}' libsimdjson-dev)"
-  g++ -std=c++17 -O3 -DNDEBUG -fPIE -c simdjson-*/singleheader/simdjson.cpp
-  ar rcs "$archive" simdjson.o
-)
+# The decoders of libcurl, beside zstd.
+decoders=(libbrotli-dev zlib1g-dev)
 
-# The linker takes the first folder that has a library in either form, and this one has only archives.
-build_portable() {
-  local folder=$PWD/.cache/archives name
+# Sets `triplet` and `sysroot` for $cpu. For this machine's own, the sysroot is the system.
+prepare_toolchain() {
   tools/setup --build-only
-  mkdir -p "$folder"
-  for name in libstdc++.a libatomic.a; do ln -sf "$(g++ -print-file-name=$name)" "$folder/$name"; done
-  name=$(g++ -print-file-name=libsimdjson_static.a)
-  if [[ -f $name ]]; then
-    ln -sf "$name" "$folder/libsimdjson.a"
-  elif [[ -z $(find "$folder/libsimdjson.a" -cnewer /usr/include/simdjson.h 2>/dev/null) ]]; then
-    build_simdjson_archive "$folder/libsimdjson.a"
-  fi
-  bazel build --linkopt="-L$folder" --linkopt=-static-libgcc //:understudy
+  install_packages "Packaging" dpkg-dev "${decoders[@]}"
+  triplet=$(dpkg-architecture --host-arch "$cpu" --query DEB_HOST_GNU_TYPE 2>/dev/null)
+  cache=$PWD/.cache/packaging/$cpu
+  sysroot=
+  mkdir -p "$cache"
+  [[ $cpu != "$(dpkg --print-architecture)" ]] || return 0
 
-  if readelf --dynamic bazel-bin/understudy | grep NEEDED | grep -vE '\[(libc|libm|ld-linux[^.]*)\.so'; then
-    echo "The program must need glibc alone, but needs the libraries above." >&2
-    return 1
-  fi
+  install_packages "Building for $cpu" "g++-${triplet//_/-}"
+  sysroot=$cache/sysroot
+  # The generated code must match the headers, and this machine's protoc generates it.
+  local wanted
+  wanted=$(dpkg-query --show "${libraries[@]}" "${decoders[@]}")
+  [[ $(cat "$sysroot.versions" 2>/dev/null) != "$wanted" ]] || return 0
+  rm -rf "$sysroot"
+  unpack_packages "$sysroot" "$cpu" "${libraries[@]}" "${decoders[@]}"
+  # Bazel finds all that it needs from a compiler, but takes no argument with it.
+  printf '#!/bin/sh\nexec %s-gcc --sysroot=%q "$@"\n' "$triplet" "$sysroot" >"$cache/gcc"
+  chmod +x "$cache/gcc"
+  echo "$wanted" >"$sysroot.versions"
 }
 
-# The licences of all that is linked in.
+build_libcurl() {
+  ./configure --quiet --host="$triplet" CC="$triplet-gcc --sysroot=$sysroot/" CFLAGS='-O2 -fPIE' \
+    PKG_CONFIG=false --disable-shared --with-openssl --with-zlib --with-brotli --with-zstd \
+    --without-{ca-bundle,ca-path,libpsl,libidn2,nghttp2,librtmp,libgsasl} --with-random=/dev/urandom \
+    --disable-{dict,file,ftp,gopher,imap,ldap,ldaps,mqtt,pop3,rtsp,smb,smtp,telnet,tftp} \
+    --disable-{alt-svc,doh,hsts,manual,netrc,openssl-auto-load-config}
+  make --silent --jobs "$(nproc)" --directory lib >/dev/null
+  cp lib/.libs/libcurl.a "$1"
+}
+
+build_libsimdjson() {
+  "$triplet-g++" -std=c++17 -O3 -DNDEBUG -fPIE -c singleheader/simdjson.cpp
+  ar rcs "$1" simdjson.o
+}
+
+# from_source NAME: compiles libNAME.a from Debian's source package, with its security updates.
+from_source() (
+  local name=$1 sources=$scratch/sources archive=$cache/archives/lib$1.a
+  mkdir -p "$sources" "$cache/archives"
+  cd "$sources" || exit
+  private_apt "$sources/apt" "$cpu" source --download-only "$name"
+  local description=("$name"_*.dsc)
+  ! cmp -s "${description[0]}" "$archive.dsc" || return 0
+  dpkg-source -q --no-check --extract "${description[0]}" "$name"
+  (cd "$name" && "build_lib$name" "$archive")
+  cp "${description[0]}" "$archive.dsc"
+)
+
+# build_program [--static]: for $cpu, into $scratch/understudy.
+build_program() {
+  local options=()
+  if [[ -n $sysroot ]]; then
+    options+=("--repo_env=CC=$cache/gcc" "--platform_suffix=$cpu")
+  fi
+  if [[ ${1:-} == --static ]]; then
+    install_packages "Linking statically" make xz-utils
+    # Debian's own archive of libcurl needs thirty libraries, and Debian 12 has none of simdjson.
+    from_source curl
+    from_source simdjson
+    # Bazel does not look into the archives, so their digest tells it when to link again.
+    options+=(--config=static "--linkopt=-L$cache/archives"
+      "--linkopt=-DARCHIVES=$(cat "$cache"/archives/*.dsc | cksum | cut -d' ' -f1)")
+  fi
+  bazel build "${options[@]}" --symlink_prefix=bazel-package- //:understudy
+  "$triplet-strip" -o "$scratch/understudy" bazel-package-bin/understudy
+}
+
+# third_party_notices [--static]: the licences of all that is linked in, in full.
 third_party_notices() {
-  local package
-  for package in libabsl-dev libc-ares-dev libcli11-dev libgrpc-dev libprotobuf-dev libre2-dev \
-    libsimdjson-dev libssl-dev libtomlplusplus-dev libuv1-dev libzstd-dev nlohmann-json3-dev \
-    zlib1g-dev "$(llhttp_package)"; do
+  local linked=("${libraries[@]}" libc-ares-dev zlib1g-dev) package files=() licence
+  if [[ ${1:-} == --static ]]; then linked+=(libbrotli-dev libc6 libstdc++6); fi
+  for package in "${linked[@]}"; do
+    files+=("/usr/share/doc/$package/copyright")
     printf '======== %s\n\n' "${package%-dev}"
-    cat "/usr/share/doc/$package/copyright"
+    cat "${files[-1]}"
+  done
+  # Debian's notices only point to these.
+  for licence in $(grep -ohE '/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "${files[@]}" |
+    xargs realpath --canonicalize-existing --quiet | sort -u); do
+    printf '======== %s\n\n' "${licence##*/}"
+    cat "$licence"
   done
 }
