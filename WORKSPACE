@@ -30,9 +30,15 @@ system_library(
     targets = {
         "grpc++": [
             "-lgrpc++_reflection",
-            "grpc++",
+            # Its socket is local, and TLS and xDS would double the work of every start.
+            "grpc++_unsecure",
+            # Its pkg-config file leaves these four out.
+            "-laddress_sorting",
+            "-lupb",
+            "libcares",
+            "zlib",
             "protobuf",
-            # Debian 13's grpc.pc names it, but not the parts of Abseil that it needs.
+            # For the parts of Abseil that it needs on Debian 13.
             "re2",
         ],
     },

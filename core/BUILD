@@ -57,6 +57,8 @@ unity_library(
 unity_library(
     name = "core",
     srcs = [
+        "concerns.cc",
+        "concerns.h",
         "hand_over.cc",
         "step.cc",
     ],
@@ -88,6 +90,7 @@ unity_test(
     deps = [
         ":status",
         "//core/base",
+        "//core/calls",
         "//core/rollover",
         "//core/session",
         "//core/wire",

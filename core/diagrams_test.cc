@@ -7,6 +7,7 @@
 #include <span>
 
 #include "core/base/text.h"
+#include "core/calls/call.h"
 #include "core/rollover/rollover.h"
 #include "core/rollover/upgrade.h"
 #include "core/session/closing.h"
@@ -40,6 +41,7 @@ TEST(DiagramsTest, Candidate) { EXPECT_EQ(Drawn("Candidate"), Arrows(stage::kMov
 TEST(DiagramsTest, Rollover) { EXPECT_EQ(Drawn("Rollover"), Arrows(rollover::kMoves)); }
 TEST(DiagramsTest, Closing) { EXPECT_EQ(Drawn("Closing"), Arrows(closing::kMoves)); }
 TEST(DiagramsTest, Upgrade) { EXPECT_EQ(Drawn("Upgrade"), Arrows(upgrade::kMoves)); }
+TEST(DiagramsTest, Call) { EXPECT_EQ(Drawn("Call"), Arrows(life::kMoves)); }
 
 }  // namespace
 }  // namespace understudy

@@ -130,6 +130,7 @@ struct WorkerExited {
   int signal = 0;  // If a signal ended it.
   // Some of its tree still run. Not looked for after a crash.
   bool left_children = false;
+  bool operator==(const WorkerExited&) const = default;
 };
 
 // The last event of a worker that was spawned. It comes only after SignalWorker's kKill: the tree

@@ -7,8 +7,8 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/engine/engine.h"
-#include "core/engine/memory.h"
 #include "core/engine/rollover/upgrades.h"
+#include "core/engine/session_state.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
 #include "proto/hand_over.pb.h"
@@ -129,7 +129,7 @@ T Unread() {
     return {{}, {}, kFrame};
   } else if constexpr (kIsA<T, std::pair>) {
     return {Unread<typename T::first_type>(), Unread<typename T::second_type>()};
-  } else if constexpr (std::is_default_constructible_v<T>) {
+  } else if constexpr (requires { T(); }) {
     return T();
   } else if constexpr (requires(T holder) { holder.call; }) {
     return {Unread<Call>()};

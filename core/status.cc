@@ -1,8 +1,8 @@
 #include "core/status.h"
 
 #include "core/engine/engine.h"
-#include "core/engine/memory.h"
-#include "core/engine/rollover/drain.h"
+#include "core/engine/rollover/phases.h"
+#include "core/engine/session_state.h"
 #include "core/version.h"
 
 namespace understudy {
@@ -120,7 +120,7 @@ void DescribeCall(const Engine& engine, const Call& call, const Worker* worker, 
   status.set_method(Abridge(request->method_text.String(), kLongestName));
   status.set_tool(Abridge(request->tool, kLongestName));
   status.set_age_seconds(Seconds(now - call.arrived_at));
-  status.set_replays_spent(call.replays);
+  status.set_replays_spent(call.life.replays());
   const Catalog::Entry* offered =
       engine.published.tools() ? engine.published.tools()->Find(request->tool) : nullptr;
   const Listing nothing_listed(Method::kToolsList);

@@ -31,6 +31,7 @@ class LastWords {
   bool blames_surroundings() const {
     return cause_ == Complaint::kConflict || cause_ == Complaint::kDenial;
   }
+  bool operator==(const LastWords&) const = default;
 
  private:
   Complaint cause_ = Complaint::kNone;

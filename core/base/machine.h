@@ -66,6 +66,13 @@ class Machine {
 
   void Carry(auto& field) { field("phase", phase_); }
 
+  bool operator==(const Machine& other) const {
+    return phase_.index() == other.phase_.index() &&
+           std::visit(
+               [&]<typename One>(const One& ours) { return ours == *other.template get<One>(); },
+               phase_);
+  }
+
  private:
   Phase phase_;
   uint64_t moves_ = 0;

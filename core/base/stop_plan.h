@@ -26,6 +26,7 @@ struct StopTimes {
 
   Duration grace;
   Duration longest_write;  // A running write, or a save, is waited for no longer.
+  bool operator==(const StopTimes&) const = default;
 };
 
 class StopPlan {
@@ -59,6 +60,7 @@ class StopPlan {
   Move TakeDueMove(Instant now);
 
   Deadline deadline() const;
+  bool operator==(const StopPlan&) const = default;
 
  private:
   Instant NextSignalIfQuiet() const;

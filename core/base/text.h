@@ -30,10 +30,14 @@ constexpr bool IsSpace(char byte) {
 
 constexpr bool IsDigit(char byte) { return byte >= '0' && byte <= '9'; }
 
-constexpr std::string_view Trim(std::string_view text) {
-  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
+constexpr std::string_view TrimEnd(std::string_view text) {
   while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
   return text;
+}
+
+constexpr std::string_view Trim(std::string_view text) {
+  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
+  return TrimEnd(text);
 }
 
 // The pieces of `text` between separators. Text that is empty has none.
@@ -67,6 +71,7 @@ class OutputTail {
   std::string Text() const;
 
   void Carry(auto& field) { field("bytes", bytes_); }
+  bool operator==(const OutputTail&) const = default;
 
  private:
   std::string bytes_;

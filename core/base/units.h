@@ -37,6 +37,10 @@ bool IsDue(const std::optional<Time>& deadline, Time now) {
   return deadline && *deadline <= now;
 }
 
+inline Deadline Earliest(Deadline one, Deadline other) {
+  return one && (!other || *one < *other) ? one : other;
+}
+
 // Moves `deadline` forward to `other` if that comes sooner.
 template <typename Time>
 void KeepEarliest(std::optional<Time>& deadline, const std::optional<Time>& other) {

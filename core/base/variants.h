@@ -1,6 +1,7 @@
 // Short ways to ask which alternative a std::variant holds.
 #pragma once
 
+#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -23,5 +24,10 @@ template <typename... Alternatives, typename Variant>
 bool Is(const Variant& variant) {
   return (std::holds_alternative<Alternatives>(variant) || ...);
 }
+
+// An alternative that holds nothing needs no comparison of its own.
+template <typename Empty>
+requires std::is_empty_v<Empty>
+constexpr bool operator==(const Empty&, const Empty&) { return true; }
 
 }  // namespace understudy

@@ -29,6 +29,7 @@ class AttendedClock {
   bool paused() const { return paused_at_.has_value(); }
 
   void Carry(auto& field) { field("missed", missed_); }
+  bool operator==(const AttendedClock&) const = default;
 
  private:
   std::optional<Instant> paused_at_;

@@ -28,6 +28,7 @@ struct Latency {
     field("longest", longest);
     field("within", within);
   }
+  bool operator==(const Latency&) const = default;
 };
 
 struct Counters {
@@ -63,6 +64,7 @@ struct Counters {
     field("failures", failures);
     field("latency", latency);
   }
+  bool operator==(const Counters&) const = default;
 };
 
 }  // namespace understudy

@@ -38,6 +38,7 @@ struct Failure {
   Reason reason;
   std::string what;    // What happened, as a clause without a full stop.
   std::string output;  // Follows the advice: what the server last printed, or where to find it.
+  bool operator==(const Failure&) const = default;
 };
 
 std::string_view NameOf(Failure::Outcome outcome);

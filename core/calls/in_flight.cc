@@ -8,8 +8,8 @@ void InFlight::Add(RunningCall&& running) {
   const Envelope& request = *running.call.request.operator->();
   bytes_ += running.call.request.size();
   counts_[running.worker] += running.ignored ? 0 : 1;
-  writes_ += running.may_write ? 1 : 0;
-  running.writes_sent = writes_sent_ += running.may_write ? 1 : 0;
+  writes_ += running.sent.may_write ? 1 : 0;
+  running.sent.writes = writes_sent_ += running.sent.may_write ? 1 : 0;
   if (request.progress_token) ids_by_token_[RequestId(request.progress_token)] = request.id;
   if ((request.method == Method::kPing || request.method == Method::kDiscover) && !running.ignored)
     ignorable_.emplace(std::pair(running.worker, running.offset), request.id);
@@ -27,7 +27,7 @@ RunningCall InFlight::Take(const RequestId& id) {
   bytes_ -= running.call.request.size();
   if (!running.ignored) --counts_[running.worker];
   ignorable_.erase({running.worker, running.offset});
-  writes_ -= running.may_write ? 1 : 0;
+  writes_ -= running.sent.may_write ? 1 : 0;
   if (const JsonView token = running.call.request->progress_token) {
     const auto owner = ids_by_token_.find(RequestId(token));
     if (owner != ids_by_token_.end() && owner->second == node.key()) ids_by_token_.erase(owner);
@@ -107,7 +107,7 @@ void InFlight::CheckInvariants() const {
   std::map<WorkerId, size_t> counts = counts_;
   for (const auto& [id, running] : calls_) {
     bytes += running.call.request.size();
-    writes += running.may_write ? 1 : 0;
+    writes += running.sent.may_write ? 1 : 0;
     timed += running.times_out ? 1 : 0;
     if (!running.ignored) --counts[running.worker];
   }

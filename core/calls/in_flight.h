@@ -16,19 +16,28 @@
 namespace understudy {
 
 struct RunningCall {
+  // How things stood when it was sent. A later listing cannot take that back.
+  struct Sent {
+    bool declared_unsafe;
+    bool may_write;
+    bool beside_write;
+    uint64_t writes = 0;  // In the session, up to and with this call.
+    // The time, if the listing that it was judged by had expired by then.
+    std::optional<Instant> outlived_listing = {};
+
+    // Whether another write has run beside it, if so many have begun by now.
+    bool Overlaps(uint64_t writes_begun) const { return beside_write || writes_begun > writes; }
+    bool operator==(const Sent&) const = default;
+  };
+
   Call call;
   WorkerId worker;
   ByteCount offset;      // Of its first byte, in all that the worker was sent.
   Listing::Epoch epoch;  // Of the list that it asks for, if it is a listing.
-  bool declared_unsafe;  // When it was sent. A later listing cannot take that back.
-  bool may_write;        // Likewise.
-  bool began_beside_write;
-  uint64_t writes_sent = 0;                 // In the session, up to and with this call.
+  Sent sent;
   std::optional<std::string> garbled = {};  // What came that may have been its answer.
   // A ping or a discovery that its worker has passed over. It keeps no worker from leaving.
   bool ignored = false;
-  // When it was sent, if the listing that it was judged by had expired by then.
-  std::optional<Instant> outlived_listing = {};
   Timeout patience;  // The silence that it is allowed.
   std::optional<AttendedTime> times_out;
 
@@ -36,12 +45,13 @@ struct RunningCall {
     field("call", call);
     field("worker", worker);
     field("offset", offset);
-    field("epoch", epoch);
+    field("epoch", epoch);  // Only pings and discoveries are carried, so `sent` says nothing.
     field("garbled", garbled);
     field("ignored", ignored);
     field("patience", patience);
     field("times_out", times_out);
   }
+  bool operator==(const RunningCall&) const = default;
 };
 
 // Adding, finding and taking a call cost the same however many are in flight; with a request
@@ -88,6 +98,7 @@ class InFlight {
     *this = {};
     for (RunningCall& running : calls) Add(std::move(running));
   }
+  bool operator==(const InFlight&) const = default;
 
  private:
   std::unordered_map<RequestId, RunningCall, RequestId::Hash> calls_;

@@ -1,18 +1,57 @@
-// Work that outlives its request, and lives in one worker: tasks, multi-round calls that wait for
-// the client's input, and sign-ins that the user finishes in a browser.
+// Work that outlives its request.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/base/ids.h"
 #include "core/base/units.h"
-#include "core/calls/finished_tasks.h"
 #include "core/mcp/follow_ups.h"
 #include "core/wire/frame.h"
 
 namespace understudy {
+
+// The outcomes of tasks that we have fetched for the client, so that their worker could leave.
+class FinishedTasks {
+ public:
+  struct Task {
+    Frame status;                 // The answer to tasks/get.
+    std::optional<Frame> result;  // That to tasks/result, in the revision that has it.
+
+    void Carry(auto& field) {
+      field("status", status);
+      field("result", result);
+    }
+    bool operator==(const Task&) const = default;
+  };
+
+  // Past a limit, the oldest goes.
+  void Keep(Task task);
+  // A worker has given this id to a new task.
+  void Forget(JsonView task_id);
+
+  // The answer that was kept for this tasks/get or tasks/result, under an id of ours; else null.
+  const Frame* AnswerTo(const Frame& request) const;
+
+  // As tasks/list shows them.
+  std::vector<std::string> Statuses() const;
+
+  void Carry(auto& field) {
+    field("tasks", tasks_);
+    field("bytes", bytes_);
+  }
+  bool operator==(const FinishedTasks&) const = default;
+
+ private:
+  std::deque<Task> tasks_;
+  ByteCount bytes_;
+};
+
+// Work that outlives its request, and lives in one worker: tasks, multi-round calls that wait for
+// the client's input, and sign-ins that the user finishes in a browser.
 
 // A task is kept for as long as its server says. Work of no stated lifetime is forgotten when
 // nobody has attended to it for ten minutes. Past a limit, the work that would expire first is.
@@ -23,6 +62,7 @@ class OpenWork {
     WorkerId worker;
     Arrival arrival;
     bool may_write;
+    bool operator==(const Origin&) const = default;
   };
   struct Item {
     WorkerId owner;
@@ -56,6 +96,7 @@ class OpenWork {
       field("ask_interval", ask_interval);
       field("last_status", last_status);
     }
+    bool operator==(const Item&) const = default;
   };
 
   std::optional<WorkerId> OwnerOf(const Frame& request) const;
@@ -73,6 +114,7 @@ class OpenWork {
   struct Question {
     Method method;
     std::string task_id;  // As JSON.
+    bool operator==(const Question&) const = default;
   };
   std::optional<Question> TakeQuestion(WorkerId owner, bool is_busy, Instant now);
   std::optional<FinishedTasks::Task> OnQuestionAnswered(const Frame& response,
@@ -112,6 +154,7 @@ class OpenWork {
     field("asked", asked_);
     field("has_had_sign_in", has_had_sign_in_);
   }
+  bool operator==(const OpenWork&) const = default;
 
  private:
   struct Asked {
@@ -126,6 +169,7 @@ class OpenWork {
       field("overdue", overdue);
       field("behind_a_call", behind_a_call);
     }
+    bool operator==(const Asked&) const = default;
   };
 
   bool MayAskAfter(const Item& item, WorkerId owner) const;

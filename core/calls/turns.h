@@ -98,6 +98,7 @@ class Turns {
     field("owes_warning", owes_warning_);
     field("warned", warned_);
   }
+  bool operator==(const Turns&) const = default;
 
  private:
   static constexpr int kQuietTurnsToExcuse = 2;

@@ -1,14 +1,17 @@
-// The ways in which a call ends. Each call that has left the queue and the calls in flight goes
-// through exactly one of them.
+// What the client is answered.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/calls/failure.h"
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 
 namespace understudy {
+
+// The ways in which a call ends. Each call that has left the queue and the calls in flight goes
+// through exactly one of them.
 
 // Sends `response`, alone or with the rest of its batch. An empty one completes a member of a batch
 // that gets no answer.
@@ -45,5 +48,13 @@ RunningCall TakeInFlight(StepContext& step, const RequestId& id);
 
 // Tells the client, if it can be told, that a list has changed. Returns whether it was.
 bool Announce(StepContext& step, const ListKind& list);
+
+// What we change in a server's openings, lists and resources on their way to the client.
+
+// `response` answers a request of that `method`, which is no tool's call.
+SharedText AsClientSees(const Engine& engine, Method method, const Frame& response);
+
+// Our own answer to a listing. `entries` is a JSON array.
+SharedText ComposeList(const Engine& engine, const Frame& request, std::string_view entries);
 
 }  // namespace understudy

@@ -1,7 +1,7 @@
 // Carries workers' requests to the client, and its answers back.
 #pragma once
 
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 
 namespace understudy {
 

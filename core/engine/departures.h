@@ -1,11 +1,13 @@
-// The ways in which we send a worker away.
+// How workers leave, and how rollovers end.
 #pragma once
 
 #include <string>
 
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 
 namespace understudy {
+
+// The ways in which we send a worker away.
 
 // Stops `worker` in order; or kills it, once it has loaded, if it is outdated.
 // If it is the active one, a successor is wanted.
@@ -57,5 +59,32 @@ bool RunsWantedWrite(const Engine& engine, const Worker& worker);
 // Stops retiring workers that have finished, those that keep a write waiting, and the oldest of
 // too many.
 void DismissRetired(StepContext& step);
+
+// How a rollover ends or is put off, and what follows when a worker has failed.
+
+// Ends the rollover, its generation being active.
+void CompleteRollover(StepContext& step);
+
+// Ends a rollover that has nothing to do, because the generation it wants is already running.
+void EndUnchanged(StepContext& step);
+
+// Ends the rollover, the active worker going on untouched. A release is not tried again.
+void RejectRollover(StepContext& step, std::string reason, std::string output = {});
+
+// Ends the rollover with no blame on its generation.
+void DropRollover(StepContext& step, const std::string& reason);
+
+// The rollover stays wanted, but nobody waits for it any longer.
+void DeferRollover(StepContext& step, const std::string& blocker);
+
+// There is no active worker, and the last one or a candidate has failed: decides when the next
+// starts, if at all.
+void ScheduleRestart(StepContext& step, bool was_healthy);
+
+// The session cannot begin. It ends, with this exit status.
+void Abort(StepContext& step, int exit_status, const std::string& reason);
+
+// Says, once in a session, that new code replaces the old without proof that it starts.
+void WarnOfNoTrial(StepContext& step, std::string_view why);
 
 }  // namespace understudy

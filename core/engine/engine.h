@@ -4,52 +4,96 @@
 // must hold between owners is checked here.
 #pragma once
 
-#include "core/calls/agent_calls.h"
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/action.h"
 #include "core/calls/attended_clock.h"
 #include "core/calls/counters.h"
-#include "core/calls/finished_tasks.h"
-#include "core/calls/heartbeat.h"
 #include "core/calls/in_flight.h"
-#include "core/calls/inquiry.h"
 #include "core/calls/open_work.h"
 #include "core/calls/queue.h"
 #include "core/calls/safety.h"
 #include "core/calls/turns.h"
 #include "core/restore/checkpoints.h"
 #include "core/restore/loss_guard.h"
-#include "core/restore/pinned_state.h"
 #include "core/restore/restore_log.h"
 #include "core/restore/setups.h"
-#include "core/restore/unjudged_calls.h"
-#include "core/rollover/build_watch.h"
 #include "core/rollover/generations.h"
 #include "core/rollover/loop_guard.h"
-#include "core/rollover/probation.h"
 #include "core/rollover/rollover.h"
 #include "core/rollover/upgrade.h"
-#include "core/session/announcements.h"
 #include "core/session/batches.h"
 #include "core/session/callbacks.h"
 #include "core/session/closing.h"
-#include "core/session/cursors.h"
-#include "core/session/lockout.h"
 #include "core/session/pending_notices.h"
 #include "core/session/published_catalogs.h"
 #include "core/session/session.h"
-#include "core/session/snapshots.h"
 #include "core/session/stand_in.h"
 #include "core/settings.h"
 #include "core/workers/failure_reports.h"
-#include "core/workers/holdoff.h"
-#include "core/workers/on_stop_runs.h"
-#include "core/workers/renewal_schedule.h"
-#include "core/workers/spare_schedule.h"
-#include "core/workers/start_allowance.h"
+#include "core/workers/process.h"
+#include "core/workers/waits.h"
 #include "core/workers/worker_pool.h"
 
 namespace understudy {
 
-class Engine {
+struct Owners {
+  // core/session
+  Session session;
+  Closing closing;
+  Batches batches;
+  Callbacks callbacks;
+  Cursors cursors;
+  PublishedCatalogs published;
+  PendingNotices notices;
+  Announcements announcements;
+  Snapshots snapshots;
+  StandIn stand_in;
+  Lockout lockout;
+
+  // core/calls
+  CallQueue queue;
+  InFlight in_flight;
+  Inquiry inquiry;
+  OpenWork open_work;
+  FinishedTasks finished_tasks;
+  AgentCalls agent_calls;
+  AttendedClock attended;
+  Heartbeat heartbeat;
+  Turns turns;
+  Counters counters;
+
+  // core/workers
+  WorkerPool workers;
+  SpareSchedule spares;
+  Holdoff holdoff;
+  RenewalSchedule renewals;
+  OnStopRuns on_stop;
+  StartAllowance start_allowance;
+  FailureReports failures;
+
+  // core/rollover
+  Rollover rollover;
+  Generations generations;
+  Probation probation;
+  LoopGuard loop_guard;
+  BuildWatch build_watch;
+  Upgrade upgrade;
+
+  // core/restore
+  RestoreLog restore_log;
+  PinnedState pinned;
+  Checkpoints checkpoints;
+  Setups setups;
+  LossGuard guard;
+  UnjudgedCalls unjudged;
+
+  bool operator==(const Owners&) const = default;
+};
+
+class Engine : public Owners {
  public:
   explicit Engine(Settings settings) : settings(std::move(settings)) {}
 
@@ -72,8 +116,8 @@ class Engine {
   bool IsFreelyRepeatable(const RunningCall& running) const;
   // Whether no listing vouches any longer for the contract that it was sent under.
   bool HasExpiredContract(const RunningCall& running) const {
-    return running.outlived_listing &&
-           !workers.at(running.worker).tools.WasFreshAt(*running.outlived_listing);
+    return running.sent.outlived_listing &&
+           !workers.at(running.worker).tools.WasFreshAt(*running.sent.outlived_listing);
   }
 
   Timeout time_to_start() const { return start_allowance.Given(settings.startup_timeout); }
@@ -125,58 +169,45 @@ class Engine {
 
   const Settings settings;
 
-  // core/session
-  Session session;
-  Closing closing;
-  Batches batches;
-  Callbacks callbacks;
-  Cursors cursors;
-  PublishedCatalogs published;
-  PendingNotices notices;
-  Announcements announcements;
-  Snapshots snapshots;
-  StandIn stand_in;
-  Lockout lockout;
-
-  // core/calls
-  CallQueue queue;
-  InFlight in_flight;
-  Inquiry inquiry;
-  OpenWork open_work;
-  FinishedTasks finished_tasks;
-  AgentCalls agent_calls;
-  AttendedClock attended;
-  Heartbeat heartbeat;
-  Turns turns;
-  Counters counters;
-
-  // core/workers
-  WorkerPool workers;
-  SpareSchedule spares;
-  Holdoff holdoff;
-  RenewalSchedule renewals;
-  OnStopRuns on_stop;
-  StartAllowance start_allowance;
-  FailureReports failures;
-
-  // core/rollover
-  Rollover rollover;
-  Generations generations;
-  Probation probation;
-  LoopGuard loop_guard;
-  BuildWatch build_watch;
-  Upgrade upgrade;
-
-  // core/restore
-  RestoreLog restore_log;
-  PinnedState pinned;
-  Checkpoints checkpoints;
-  Setups setups;
-  LossGuard guard;
-  UnjudgedCalls unjudged;
-
  private:
   Instant now_{};
+};
+
+// One step under way: the engine that it changes, and the actions that it has asked for so far.
+struct StepContext {
+  explicit StepContext(Engine& engine)
+      : engine(engine), settings(engine.settings), now(engine.now()) {}
+
+  AttendedTime attended_now() const { return engine.attended.At(now); }
+
+  // Rises whenever anything moves, or an action is asked for.
+  uint64_t moves() const { return engine.moves() + actions.size(); }
+
+  void SendToClient(SharedText line);
+
+  // Every line for a worker goes through here, so that its count of bytes sent stays true.
+  void SendToWorker(Worker& worker, SharedText line);
+
+  void NotifyWorker(Worker& worker, SharedText notification);
+
+  // The same for a notification that nobody waits on, which is dropped if the worker is too far
+  // behind.
+  void OfferToWorker(Worker& worker, SharedText line);
+
+  // Returns the id, as JSON, for a private request to `worker`.
+  std::string OpenPrivateRequest(Worker& worker, Purpose purpose);
+  void Ask(Worker& worker, Purpose purpose, Method method, std::string_view params);
+
+  // To whoever holds its ticket: a shell, or a call of understudy_reload.
+  void Report(action::RolloverOutcome outcome);
+
+  void Log(Occurrence occurrence, std::string message);
+  void Log(Occurrence occurrence, const Worker& worker, std::string_view what);
+
+  Engine& engine;
+  const Settings& settings;
+  const Instant now;
+  std::vector<Action> actions;
 };
 
 }  // namespace understudy

@@ -7,7 +7,6 @@
 
 #include "core/base/text.h"
 #include "core/engine/answers.h"
-#include "core/engine/edits.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
 

@@ -4,7 +4,7 @@
 // from nothing if it is broken. The worker then comes in as a candidate, like any successor.
 #pragma once
 
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 
 namespace understudy {
 

@@ -41,7 +41,7 @@ class JsonWalk {
   // Walks any value. If it is an object, its members go to `take_member`.
   template <typename TakeMember>
   JsonView Take(Value& value, const TakeMember& take_member) {
-    const std::string_view token = Trim(value.raw_json_token());
+    const std::string_view token = TrimEnd(value.raw_json_token());
     if (token.empty()) return {};
     if (token[0] != '{' && token[0] != '[')
       return IsScalar(value, token) ? JsonView(token) : JsonView();
@@ -52,7 +52,7 @@ class JsonWalk {
     const char* next_token = nullptr;
     if (!walked || document_.current_location().get(next_token) != simdjson::SUCCESS) return {};
     --depth_;
-    return JsonView(Trim({token.data(), next_token}));
+    return JsonView(TrimEnd({token.data(), next_token}));
   }
 
   JsonView Take(Value& value) {

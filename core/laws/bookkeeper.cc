@@ -62,11 +62,6 @@ void Bookkeeper::RecordEvent(const Event& event) {
       [&](const event::WorkerLine& output) {
         if (LiveWorker* worker = FindWorker(output.worker)) RecordWorkerLine(*worker, output.line);
       },
-      [&](const event::WorkerBacklog& backlog) {
-        if (LiveWorker* worker = FindWorker(backlog.worker)) {
-          worker->backlogged = backlog.unwritten.value > 0;
-        }
-      },
       [&](const event::WorkerInputBroken& broken) { mark_failing(broken.worker); },
       [&](const event::WorkerOutputEnded& ended) { mark_failing(ended.worker); },
       [&](const event::WorkerExited& exited) { mark_failing(exited.worker); },
@@ -277,6 +272,10 @@ void Bookkeeper::RecordRole(const action::Log& log) {
     for (auto& [arrival, call] : ledger_.calls) call.met_stand_in = true;
   }
   ledger_.rescued |= log.occurrence == Occurrence::kRescued;
+  if (log.occurrence == Occurrence::kRolloverStarted ||
+      log.occurrence == Occurrence::kWorkerUnhealthy)
+    ledger_.rolling_over = true;
+  if (log.occurrence == Occurrence::kRolloverActivated) ledger_.rolling_over = false;
   LiveWorker* const worker = log.worker ? FindWorker(*log.worker) : nullptr;
   if (worker == nullptr) return;
   switch (log.occurrence) {

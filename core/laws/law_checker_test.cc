@@ -376,6 +376,35 @@ TEST_F(LawCheckerTest, CatchesAHoldWithNoDeadline) {
   EXPECT_EQ(broken_, "Bounds");
 }
 
+TEST_F(LawCheckerTest, ALimitThatIsOffExcusesOnlyItsOwnWait) {
+  Settings settings;
+  settings.startup_timeout = settings.drain_timeout = std::nullopt;
+  Begin(settings);
+  deadline_.reset();
+  Client(Call(1, "read"));
+  EXPECT_EQ(broken_, "Bounds");
+}
+
+TEST_F(LawCheckerTest, CatchesAStartThatDoesNotAwaitOnStop) {
+  Settings settings;
+  settings.runs_on_stop = true;
+  Begin(settings);
+  Crash(kFirst);
+  Step(event::WorkerGone{kFirst, ByteCount{}}, {action::RunOnStop{kFirst}, Start(kSecond)});
+  EXPECT_EQ(broken_, "Order");
+}
+
+TEST_F(LawCheckerTest, CatchesACheckpointThatNoWorkerGave) {
+  Send(kFirst, Request(kPrivateId, "understudy/restore", R"({"version":1,"state":{}})"));
+  EXPECT_EQ(broken_, "Whole restoration");
+}
+
+TEST_F(LawCheckerTest, CatchesTwoCheckpointsAtOnce) {
+  Send(kFirst, Request(kPrivateId, "understudy/checkpoint"));
+  Send(kFirst, Request(kPrivateId - 1, "understudy/checkpoint"));
+  EXPECT_EQ(broken_, "Bounds");
+}
+
 TEST_F(LawCheckerTest, CatchesACallThatIsNeverAnswered) {
   Forward(Call(1, "read"));
   Rest();

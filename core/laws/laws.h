@@ -1,4 +1,4 @@
-// The laws, each of which lives in the file of its name.
+// The laws.
 #pragma once
 
 #include <memory>

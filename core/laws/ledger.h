@@ -62,7 +62,7 @@ struct LiveWorker {
   bool stopping = false;     // Its input was closed, or it was signalled.
   bool killed = false;
   bool abandoned = false;
-  bool backlogged = false;
+
   bool had_number_id = false;  // Of the client's calls.
   bool had_numeric_string_id = false;
   bool first = false;  // No worker had served when it started, and its start has no deadline.
@@ -90,6 +90,7 @@ struct Ledger {
   bool standing_in = false;
   bool rescued = false;  // The agent tools came on, for a server that was broken.
   bool client_blocked = false;
+  bool rolling_over = false;
   bool closing = false;
   bool client_left = false;  // Nobody is there to take answers.
   bool exited = false;

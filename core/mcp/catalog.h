@@ -51,6 +51,7 @@ class Catalog {
 
   // What a client would see as changed, whatever the order, paging or spacing.
   Difference Since(const Catalog& earlier) const;
+  bool operator==(const Catalog& other) const { return listed_ == other.listed_; }
 
  private:
   std::vector<Entry> entries_;

@@ -22,6 +22,7 @@ struct ListKind {
   std::string_view capability;
   std::string_view listen_flag;
   Method announcement;
+  bool operator==(const ListKind&) const = default;
 };
 inline constexpr ListKind kTools{"tools", "toolsListChanged", Method::kToolsChanged};
 inline constexpr ListKind kPrompts{"prompts", "promptsListChanged", Method::kPromptsChanged};
@@ -58,6 +59,7 @@ class Dialect {
       field("initialized", initialized);
       field("provisional", provisional);
     }
+    bool operator==(const Handshake&) const = default;
   };
   // Revision 2026-07-28.
   struct Modern {
@@ -69,12 +71,14 @@ class Dialect {
       field("meta", meta);
       field("version", version);
     }
+    bool operator==(const Modern&) const = default;
   };
   using Era = std::variant<Unknown, Bare, Handshake, Modern>;
 
   struct Request {
     Method method;
     std::string params;
+    bool operator==(const Request&) const = default;
   };
 
   // The era that a request other than initialize shows.
@@ -134,6 +138,7 @@ class Dialect {
     field("discovers", discovers_);
     field("typed_results", typed_results_);
   }
+  bool operator==(const Dialect&) const = default;
 
  private:
   Era era_;

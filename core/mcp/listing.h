@@ -91,6 +91,7 @@ class Listing {
     field("failure", failure_);
     field("observed", observed_);
   }
+  bool operator==(const Listing&) const = default;
 
  private:
   static constexpr int kMaxAllowance = 4;
@@ -104,6 +105,7 @@ class Listing {
     std::set<size_t> seen;                     // Hashes of its cursors and pages.
     bool refreshes = false;
     bool precedes_write = false;
+    bool operator==(const Fetch&) const = default;
   };
 
   JsonView EntriesOf(const Frame& response) const;

@@ -29,6 +29,7 @@ class Snapshot {
   SharedText Text() const;
 
   void Carry(auto& field) { field("answers", answers_); }
+  bool operator==(const Snapshot&) const = default;
 
  private:
   std::map<Method, Frame> answers_;

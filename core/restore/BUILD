@@ -15,10 +15,8 @@ unity_library(
     hdrs = [
         "checkpoints.h",
         "loss_guard.h",
-        "pinned_state.h",
         "restore_log.h",
         "setups.h",
-        "unjudged_calls.h",
     ],
     deps = [
         "//core/base",

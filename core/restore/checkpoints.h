@@ -24,6 +24,7 @@ class Checkpoints {
   // The same after a failure, for a rollover that waits for the outcome.
   void Retry();
   bool retrying() const { return retrying_; }
+  bool is_idle() const { return !wanted_ && !has_cancelled_; }
 
   // Returns true if `worker` must be asked now. Changes share a request until it is sent, at
   // `offset` in its input.
@@ -56,6 +57,7 @@ class Checkpoints {
     field("has_cancelled", has_cancelled_);
     field("taken_at", taken_at_);
   }
+  bool operator==(const Checkpoints&) const = default;
 
  private:
   struct Asked {
@@ -70,6 +72,7 @@ class Checkpoints {
       field("due", due);
       field("overtaken", overtaken);
     }
+    bool operator==(const Asked&) const = default;
   };
 
   std::optional<WorkerId> changed_in_;

@@ -34,6 +34,7 @@ class LossGuard {
     Gist gist;
     Arrival arrival;
     Instant arrived_at;
+    bool operator==(const Request&) const = default;
   };
   enum class Verdict { kRun, kRunForLackOfRetries, kRefuse };
 
@@ -55,6 +56,7 @@ class LossGuard {
       field("arrival", arrival);
       field("id", id);
     }
+    bool operator==(const Repeat&) const = default;
   };
   const std::optional<Repeat>& repeat() const { return repeat_; }
   void OnSucceeded(Arrival call);
@@ -79,6 +81,7 @@ class LossGuard {
     field("of_tools", of_tools_);
     field("of_the_host", of_the_host_);
   }
+  bool operator==(const LossGuard&) const = default;
 
  private:
   struct Loss {
@@ -91,6 +94,7 @@ class LossGuard {
       field("declared_state", declared_state);
       field("setups", setups);
     }
+    bool operator==(const Loss&) const = default;
   };
   class Refusals {
    public:
@@ -103,6 +107,7 @@ class LossGuard {
       field("calls", calls_);
       field("count", count_);
     }
+    bool operator==(const Refusals&) const = default;
 
    private:
     std::vector<std::pair<Gist, Instant>> calls_;

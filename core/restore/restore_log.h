@@ -34,6 +34,7 @@ class RestoreLog {
       field("stamp", stamp);
       field("request", request);
     }
+    bool operator==(const Entry&) const = default;
   };
 
   struct Usage {
@@ -44,6 +45,7 @@ class RestoreLog {
       field("entries", entries);
       field("bytes", bytes);
     }
+    bool operator==(const Usage&) const = default;
   };
 
   // Replaces the entry of that kind and key, and goes last. Returns false, having dropped the
@@ -83,6 +85,7 @@ class RestoreLog {
     field("latest", latest_);
     field("casualties", casualties_);
   }
+  bool operator==(const RestoreLog&) const = default;
 
  private:
   using Key = std::pair<Kind, std::string>;

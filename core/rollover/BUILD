@@ -7,17 +7,13 @@ package(default_visibility = ["//core:owner_users"])
 unity_library(
     name = "rollover",
     srcs = [
-        "build_watch.cc",
         "generations.cc",
         "loop_guard.cc",
-        "probation.cc",
         "rollover.cc",
     ],
     hdrs = [
-        "build_watch.h",
         "generations.h",
         "loop_guard.h",
-        "probation.h",
         "rollover.h",
         "upgrade.h",
     ],

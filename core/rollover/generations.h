@@ -1,5 +1,4 @@
-// The versions of the server's code that a session has met: which to start after a crash, which is
-// saved, and which have failed.
+// The versions of the server's code.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +7,12 @@
 #include <string>
 
 #include "core/base/release.h"
+#include "core/base/units.h"
 
 namespace understudy {
 
+// The versions of the server's code that a session has met: which to start after a crash, which is
+// saved, and which have failed.
 struct Generation {
   // Rises with each change. 0 is whatever lay on disk after a first build that failed or was
   // outdated.
@@ -29,6 +31,7 @@ struct Generation {
     field("number", number);
     field("release", release);
   }
+  bool operator==(const Generation&) const = default;
 };
 
 struct Rejection {
@@ -41,6 +44,7 @@ struct Rejection {
     field("reason", reason);
     field("output", output);
   }
+  bool operator==(const Rejection&) const = default;
 };
 
 class Generations {
@@ -90,6 +94,7 @@ class Generations {
     field("rejected", rejected_);
     field("last_rejection", last_rejection_);
   }
+  bool operator==(const Generations&) const = default;
 
  private:
   Generation::Number latest_{};
@@ -101,6 +106,62 @@ class Generations {
   std::string stuck_with_;
   std::deque<Rejection> rejected_;
   std::optional<Rejection> last_rejection_;
+};
+
+// Whether a newly taken release is to be given up, and for which.
+//
+// A release is on probation until five minutes after it first gave a tool's result, so one that an
+// idle session took last night still is this morning.
+class Probation {
+ public:
+  static constexpr size_t kLosses = 3;
+  static constexpr Duration kWindow = 5min;
+
+  // A worker of this generation serves from now on.
+  void OnServing(const Generation& generation, Instant now);
+  void OnToolResult(const Generation& generation, Instant now);
+  // A worker of this generation had a tool that is an undeclared write.
+  void OnHeldData(const Generation& generation);
+  bool HasHeldData(const Generation& generation) const;
+
+  // Returns the release before it, if that was one loss too many.
+  std::optional<Generation> OnLoss(const Generation& generation, Instant now);
+  // The session gives up its latest release.
+  void GoBack();
+  // Returns the release that was given up, if the one before it has proved unable to start. It is
+  // then the latest again.
+  std::optional<Generation> OnFailedToGoBack(const Generation& generation);
+
+  void Carry(auto& field) {
+    field("taken", taken_);
+    field("given_up", given_up_);
+    field("failed_starts", failed_starts_);
+  }
+  bool operator==(const Probation&) const = default;
+
+ private:
+  struct Taken {
+    Generation generation;
+    Deadline ends = {};
+    std::deque<Instant> losses = {};
+    bool failed = false;  // It was lost too often, and so is no way back.
+    bool held_data = false;
+
+    void Carry(auto& field) {
+      field("generation", generation);
+      field("ends", ends);
+      field("losses", losses);
+      field("failed", failed);
+      field("held_data", held_data);
+    }
+    bool operator==(const Taken&) const = default;
+  };
+
+  bool IsLatest(const Generation& generation) const;
+
+  std::deque<Taken> taken_;             // Oldest first. The one before may turn out to be bad too.
+  std::optional<Generation> given_up_;  // Until another release serves.
+  size_t failed_starts_ = 0;            // Since then.
 };
 
 }  // namespace understudy

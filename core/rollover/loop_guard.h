@@ -1,3 +1,16 @@
+// Changes that come too often.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/base/ids.h"
+#include "core/base/signal.h"
+#include "core/base/units.h"
+
+namespace understudy {
+
 // Tells a server or build that keeps changing its own watched files from a person who saves often.
 //
 // Counting changes cannot tell them apart, so the guard looks for cause. A reload's own write comes
@@ -6,17 +19,6 @@
 // changes anyway. A file that never rests for seconds on end is no person's either; it counts once,
 // when it stops. And whoever gets a tool's answer between two changes is at work, not in a loop.
 // Unless the changes come during those calls, and only then: that is a server keeping its data.
-#pragma once
-
-#include <map>
-#include <optional>
-#include <string>
-
-#include "core/base/ids.h"
-#include "core/base/units.h"
-
-namespace understudy {
-
 class LoopGuard {
  public:
   // The last three begin the ignoring of a file, and say why.
@@ -51,6 +53,7 @@ class LoopGuard {
     field("echo_until", echo_until_);
     field("pause", pause_);
   }
+  bool operator==(const LoopGuard&) const = default;
 
  private:
   struct Suspect {
@@ -73,6 +76,7 @@ class LoopGuard {
       field("calls", calls);
       field("last_call", last_call);
     }
+    bool operator==(const Suspect&) const = default;
   };
 
   Verdict Judge(Suspect& suspect, Instant now, std::optional<Arrival> call);
@@ -88,6 +92,33 @@ class LoopGuard {
   Instant reload_began_at_{};
   Instant echo_until_{};
   Duration pause_{};
+};
+
+// When to end a build that a later change has outdated.
+//
+// A build may outdate itself, by writing a watched file, and one that is ended may leave half its
+// output. So it first gets the time that a sound build needs, and each one that is ended doubles
+// that for the next.
+class BuildWatch {
+ public:
+  void OnStarted(Instant now);
+  void OnOutdated();
+  void EndNow(Instant now);
+  void OnFinished(Instant now);
+
+  std::optional<Signal> TakeDueSignal(Instant now);
+  Deadline deadline() const { return due_; }
+
+  void Carry(auto& field) { field("patience", patience_); }
+  bool operator==(const BuildWatch&) const = default;
+
+ private:
+  static constexpr Duration kLeastPatience = 5s;
+
+  Instant started_at_{};
+  Duration patience_ = kLeastPatience;
+  Deadline due_;
+  int signals_ = 0;
 };
 
 }  // namespace understudy

@@ -26,10 +26,12 @@ struct Debouncing {
 struct Building {
   static constexpr std::string_view kName = "Building";
   bool outdated = false;
+  bool operator==(const Building&) const = default;
 };
 struct ReadingChannel {
   static constexpr std::string_view kName = "ReadingChannel";
   bool outdated = false;
+  bool operator==(const ReadingChannel&) const = default;
 };
 // For a pin, the client's handshake, or another copy's start or end.
 struct Waiting {
@@ -41,17 +43,20 @@ struct Starting {
 struct AwaitingCatalogRefresh {
   static constexpr std::string_view kName = "AwaitingCatalogRefresh";
   Instant until;
+  bool operator==(const AwaitingCatalogRefresh&) const = default;
 };
 // New calls wait while the active worker drains.
 struct Holding {
   static constexpr std::string_view kName = "Holding";
   Deadline until;
   bool drained = false;
+  bool operator==(const Holding&) const = default;
 };
 // The hold ran out. Calls pass again until the work that came up to `boundary` has ended.
 struct Overdue {
   static constexpr std::string_view kName = "Overdue";
   Arrival boundary;
+  bool operator==(const Overdue&) const = default;
 };
 struct Switching {
   static constexpr std::string_view kName = "Switching";
@@ -194,10 +199,12 @@ class Rollover {
     field("has_had_a_passed_trial", has_had_a_passed_trial_);
     field("warned_of_no_trial", warned_of_no_trial_);
   }
+  bool operator==(const Rollover&) const = default;
 
  private:
   struct SaveHold {
     Deadline until;
+    bool operator==(const SaveHold&) const = default;
   };
 
   struct Attempt {
@@ -213,6 +220,7 @@ class Rollover {
     bool announced = false;
     std::vector<Ticket> tickets;
     std::string blocker;
+    bool operator==(const Attempt&) const = default;
   };
 
   // Requires that one is under way.

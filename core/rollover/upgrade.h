@@ -26,12 +26,14 @@ struct Holding {
   static constexpr std::string_view kName = "Holding";
   Instant until;
   bool has_rested = false;
+  bool operator==(const Holding&) const = default;
 };
 
 // The hold has run out. Calls pass until those up to `boundary` have ended.
 struct Overdue {
   static constexpr std::string_view kName = "Overdue";
   Arrival boundary;
+  bool operator==(const Overdue&) const = default;
 };
 
 inline constexpr std::array kMoves{
@@ -74,6 +76,7 @@ class Upgrade {
     return holding != nullptr ? holding->until : answer_by_;
   }
   uint64_t moves() const { return machine_.moves(); }
+  bool operator==(const Upgrade&) const = default;
 
  private:
   Machine<upgrade::kMoves, upgrade::None, upgrade::Waiting, upgrade::Holding, upgrade::Overdue>

@@ -28,6 +28,7 @@ class Batches {
     field("last", last_);
     field("bytes", bytes_);
   }
+  bool operator==(const Batches&) const = default;
 
  private:
   struct Pending {
@@ -38,6 +39,7 @@ class Batches {
       field("incomplete", incomplete);
       field("joined", joined);
     }
+    bool operator==(const Pending&) const = default;
   };
 
   std::map<BatchId, Pending> open_;

@@ -29,6 +29,7 @@ class Callbacks {
       field("client_id_text", client_id_text);
       field("progress_token", progress_token);
     }
+    bool operator==(const Callback&) const = default;
   };
 
   // Returns the id, as JSON, under which the client is to be asked.
@@ -47,6 +48,7 @@ class Callbacks {
     field("open", open_);
     field("last_id", last_id_);
   }
+  bool operator==(const Callbacks&) const = default;
 
  private:
   std::map<RequestId, Callback> open_;  // By the id that the client sees.

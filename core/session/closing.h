@@ -17,6 +17,7 @@ struct Open {
 struct Delivering {
   static constexpr std::string_view kName = "Delivering";
   Instant until;
+  bool operator==(const Delivering&) const = default;
 };
 struct StoppingWorkers {
   static constexpr std::string_view kName = "StoppingWorkers";
@@ -50,6 +51,7 @@ class Closing {
 
   Deadline deadline() const;
   uint64_t moves() const { return machine_.moves(); }
+  bool operator==(const Closing&) const = default;
 
  private:
   Machine<closing::kMoves, closing::Open, closing::Delivering, closing::StoppingWorkers,

@@ -48,6 +48,7 @@ class PendingNotices {
     field("tools_before", tools_before_);
     field("instructions", instructions_);
   }
+  bool operator==(const PendingNotices&) const = default;
 
  private:
   std::optional<std::string> restart_;

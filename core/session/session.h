@@ -15,6 +15,7 @@ class Session {
   struct Notification {
     Frame frame;
     Arrival arrival;
+    bool operator==(const Notification&) const = default;
   };
 
   struct Cold {
@@ -23,6 +24,7 @@ class Session {
   struct Initializing {
     // From a client that did not wait for the answer to its initialize.
     std::optional<Notification> early_initialized;
+    bool operator==(const Initializing&) const = default;
   };
   struct AwaitingInitialized {
     static constexpr std::string_view kName = "AwaitingInitialized";
@@ -93,6 +95,7 @@ class Session {
     field("pings_are_fatal", pings_are_fatal_);
     field("has_been_answered", has_been_answered_);
   }
+  bool operator==(const Session&) const = default;
 
  private:
   void OpenWithoutHandshake(const Frame& request);

@@ -133,6 +133,9 @@ class Frame {
     return (*this)->kind == FrameKind::kResult || (*this)->kind == FrameKind::kError;
   }
 
+  // Whether one is a copy of the other.
+  bool operator==(const Frame&) const = default;
+
  private:
   friend class Decoder;
 

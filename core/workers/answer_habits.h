@@ -32,6 +32,7 @@ class IdSpellings {
     field("numbers", numbers_);
     field("numeric_strings", numeric_strings_);
   }
+  bool operator==(const IdSpellings&) const = default;
 
  private:
   bool numbers_ = false;
@@ -50,6 +51,7 @@ class NamelessAnswers {
       field("requests", requests);
       field("what", what);
     }
+    bool operator==(const Verdict&) const = default;
   };
 
   // A server may ignore one of our requests for good, so ours keep no call under suspicion.
@@ -95,6 +97,7 @@ class NamelessAnswers {
     field("notifications", notifications_);
     field("answers_notifications", answers_notifications_);
   }
+  bool operator==(const NamelessAnswers&) const = default;
 
  private:
   struct Pool {
@@ -105,6 +108,7 @@ class NamelessAnswers {
       field("suspects", suspects);
       field("answers", answers);
     }
+    bool operator==(const Pool&) const = default;
   };
 
   std::array<Pool, 2> pools_;

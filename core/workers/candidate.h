@@ -23,6 +23,7 @@ struct Starting {
 struct Initializing {
   static constexpr std::string_view kName = "Initializing";
   Method asked;
+  bool operator==(const Initializing&) const = default;
 };
 struct Cataloguing {
   static constexpr std::string_view kName = "Cataloguing";
@@ -35,6 +36,7 @@ struct Restoring {
   RestoreLog::Stamp planned_up_to{};
   std::vector<RestoreLog::Entry> plan;  // The next entry is last.
   std::optional<RestoreLog::Entry> awaited;
+  bool operator==(const Restoring&) const = default;
 };
 
 inline constexpr std::array kMoves{
@@ -54,6 +56,7 @@ class RootsWait {
 
   void OnAnswered(Instant now) { ends_ = std::min<Instant>(ends_, now + 100ms); }
   Instant ends() const { return ends_; }
+  bool operator==(const RootsWait&) const = default;
 
  private:
   Instant ends_;
@@ -124,6 +127,7 @@ class Candidate {
 
   Deadline deadline() const;
   uint64_t moves() const { return machine_.moves() + (requisitioned_ ? 1 : 0); }
+  bool operator==(const Candidate&) const = default;
 
  private:
   stage::Restoring& restoring();

@@ -41,6 +41,7 @@ class Exposure {
     field("has_listed_write", has_listed_write_);
     field("only_opened", only_opened_);
   }
+  bool operator==(const Exposure&) const = default;
 
  private:
   Access known_ = Access::kRead;

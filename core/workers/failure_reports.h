@@ -15,6 +15,7 @@ struct FailureReport {
     field("what", what);
     field("output", output);
   }
+  bool operator==(const FailureReport&) const = default;
 };
 
 class FailureReports {
@@ -40,6 +41,7 @@ class FailureReports {
     field("failed_build", failed_build_);
     field("last_exit", last_exit_);
   }
+  bool operator==(const FailureReports&) const = default;
 
  private:
   std::optional<FailureReport> last_failure_;

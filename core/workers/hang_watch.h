@@ -1,8 +1,4 @@
-// Decides whether a worker whose calls were cancelled is hung.
-//
-// A conforming server never answers a cancelled call, and a single-threaded one answers nothing
-// while it is busy, so silence proves little. Hence: wait, probe, wait again, and only then
-// condemn.
+// Whether a worker is hung.
 #pragma once
 
 #include <algorithm>
@@ -17,6 +13,12 @@
 #include "core/wire/frame.h"
 
 namespace understudy {
+
+// Decides whether a worker whose calls were cancelled is hung.
+//
+// A conforming server never answers a cancelled call, and a single-threaded one answers nothing
+// while it is busy, so silence proves little. Hence: wait, probe, wait again, and only then
+// condemn.
 
 // A call that the client no longer wants, but that the worker may still be running.
 struct CancelledCall {
@@ -37,6 +39,7 @@ struct CancelledCall {
     field("regraced", regraced);
     field("first_at", first_at);
   }
+  bool operator==(const CancelledCall&) const = default;
 };
 
 class HangWatch {
@@ -47,12 +50,14 @@ class HangWatch {
   struct Stakes {
     bool holds_data;  // It may still be working, or hold what it has not saved.
     bool awaited;     // A call waits for it.
+    bool operator==(const Stakes&) const = default;
   };
 
   // The calls that the client still wants of it.
   struct Wanted {
     std::optional<Arrival> oldest;
     bool may_write = false;
+    bool operator==(const Wanted&) const = default;
   };
 
   void Add(CancelledCall call, const Settings& settings);
@@ -104,6 +109,7 @@ class HangWatch {
     field("asked_at", asked_at_);
     field("read_up_to", read_up_to_);
   }
+  bool operator==(const HangWatch&) const = default;
 
  private:
   std::optional<AttendedTime> GraceEnds(const Settings& settings) const;
@@ -116,6 +122,37 @@ class HangWatch {
   std::optional<AttendedTime> probed_at_;
   std::deque<AttendedTime> asked_at_;  // When each unanswered probe was sent.
   std::optional<AttendedTime> read_up_to_;
+};
+
+// How long a worker that has calls has printed nothing. It finds a hang that the client has not
+// noticed; HangWatch takes over once a call is cancelled.
+class SilenceWatch {
+ public:
+  void Restart(AttendedTime now) {
+    since_ = now;
+    probing_ = false;
+  }
+  void OnProbed(AttendedTime now) {
+    since_ = now;
+    probing_ = true;
+  }
+  bool probing() const { return probing_; }
+
+  // When to probe it, or when the probe has gone unanswered.
+  std::optional<AttendedTime> deadline(const Settings& settings) const {
+    if (!settings.cancel_grace) return std::nullopt;
+    return After(since_, probing_ ? settings.cancel_grace : settings.hang_timeout);
+  }
+
+  void Carry(auto& field) {
+    field("since", since_);
+    field("probing", probing_);
+  }
+  bool operator==(const SilenceWatch&) const = default;
+
+ private:
+  AttendedTime since_{};
+  bool probing_ = false;
 };
 
 }  // namespace understudy

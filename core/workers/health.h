@@ -52,6 +52,7 @@ class Health {
     field("test_again_at", test_again_at_);
     field("measure_at", measure_at_);
   }
+  bool operator==(const Health&) const = default;
 
  private:
   void Note(Symptom symptom, bool present);

@@ -16,6 +16,7 @@ class ListenEnds {
     RequestId listen;
     SharedText line;
     Instant due;  // No earlier than any before it.
+    bool operator==(const End&) const = default;
   };
 
   // Returns false if that listen has ended already.
@@ -35,6 +36,7 @@ class ListenEnds {
   }
 
   Deadline deadline() const { return ends_.empty() ? Deadline() : ends_.front().due; }
+  bool operator==(const ListenEnds&) const = default;
 
  private:
   std::deque<End> ends_;

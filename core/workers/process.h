@@ -1,16 +1,21 @@
-// A worker's process tree, from its start to its end: which step of stopping it comes next.
+// A worker's processes.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "core/action.h"
+#include "core/base/ids.h"
 #include "core/base/stop_plan.h"
+#include "core/base/units.h"
 #include "core/event.h"
 
 namespace understudy {
+
+// A worker's process tree, from its start to its end: which step of stopping it comes next.
 
 // Methods append what must be done to `actions`. Each is harmless in a phase that is past it.
 class Process {
@@ -67,14 +72,17 @@ class Process {
     field("last_write_at", last_write_at_);
     field("silent_until", silent_until_);
   }
+  bool operator==(const Process&) const = default;
 
  private:
   struct Running {};
   struct Doomed {
     Instant kill_at;
+    bool operator==(const Doomed&) const = default;
   };
   struct Killed {
     Instant abandon_at;
+    bool operator==(const Killed&) const = default;
   };
   struct Abandoned {};
 
@@ -92,6 +100,31 @@ class Process {
   bool was_stopped_in_order_ = false;
   std::string condemned_for_;
   std::string_view symptom_;  // What we saw first, if that was not its exit.
+};
+
+// The runs of --on-stop that are awaited, by the worker that has gone.
+class OnStopRuns {
+ public:
+  void Begin(WorkerId worker, Instant until) { running_.emplace(worker, until); }
+  // Returns whether it was awaited.
+  bool End(WorkerId worker) { return running_.erase(worker) > 0; }
+  std::optional<WorkerId> FindOverdue(Instant now) const {
+    for (const auto& [worker, until] : running_) {
+      if (until <= now) return worker;
+    }
+    return std::nullopt;
+  }
+
+  bool any() const { return !running_.empty(); }
+  Deadline deadline() const {
+    Deadline earliest;
+    for (const auto& [worker, until] : running_) KeepEarliest(earliest, Deadline(until));
+    return earliest;
+  }
+  bool operator==(const OnStopRuns&) const = default;
+
+ private:
+  std::map<WorkerId, Instant> running_;
 };
 
 }  // namespace understudy

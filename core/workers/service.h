@@ -28,6 +28,7 @@ struct Recovering {
 struct BackingOff {
   static constexpr std::string_view kName = "BackingOff";
   Instant until;
+  bool operator==(const BackingOff&) const = default;
 };
 // There is no worker until a call, a change or an operator asks for one.
 struct Stopped {
@@ -35,6 +36,7 @@ struct Stopped {
   bool gave_up;  // Otherwise it was idle, or the session is ending.
 
   void Carry(auto& field) { field("gave_up", gave_up); }
+  bool operator==(const Stopped&) const = default;
 };
 
 inline constexpr std::array kMoves{

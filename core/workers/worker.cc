@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/json/text.h"
-#include "core/workers/backoff.h"
+#include "core/workers/waits.h"
 
 namespace understudy {
 

@@ -17,9 +17,7 @@
 #include "core/workers/hang_watch.h"
 #include "core/workers/health.h"
 #include "core/workers/listen_ends.h"
-#include "core/workers/private_requests.h"
 #include "core/workers/process.h"
-#include "core/workers/silence_watch.h"
 #include "core/workers/worker_input.h"
 
 namespace understudy {
@@ -29,6 +27,7 @@ class Worker {
   // The session lives in it. It stays so, once lost or stopped, until its last answers are read.
   struct Active {
     bool forced_out = false;
+    bool operator==(const Active&) const = default;
   };
   // Replaced, but still finishing calls that only read.
   struct Retiring {};
@@ -155,6 +154,7 @@ class Worker {
     field("void_tokens", void_tokens_);
     field("cut_listens", cut_listens_);
   }
+  bool operator==(const Worker&) const = default;
 
  private:
   friend class WorkerPool;

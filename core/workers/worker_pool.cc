@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/workers/holdoff.h"
+#include "core/workers/waits.h"
 
 namespace understudy {
 
@@ -83,16 +83,6 @@ void WorkerPool::Stop(bool gave_up) {
   } else {
     service_.MoveTo(service::Stopped{gave_up});
   }
-}
-
-Worker* WorkerPool::active() { return const_cast<Worker*>(std::as_const(*this).active()); }
-
-const Worker* WorkerPool::active() const {
-  if (!in<service::Serving>()) return nullptr;
-  for (const auto& [id, worker] : workers_) {
-    if (worker.active()) return &worker;
-  }
-  return nullptr;
 }
 
 Worker* WorkerPool::Find(WorkerId id) {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/workers/backoff.h"
 #include "core/workers/service.h"
+#include "core/workers/waits.h"
 #include "core/workers/worker.h"
 
 namespace understudy {
@@ -41,8 +41,14 @@ class WorkerPool {
   void Stop(bool gave_up);
 
   // The worker that gets new calls, if there is one.
-  Worker* active();
-  const Worker* active() const;
+  Worker* active() { return const_cast<Worker*>(std::as_const(*this).active()); }
+  const Worker* active() const {
+    if (!in<service::Serving>()) return nullptr;
+    for (const auto& [id, worker] : workers_) {
+      if (worker.active()) return &worker;
+    }
+    return nullptr;
+  }
   // The candidate for a recovery or rollover, and the warm spare.
   Worker* successor() { return FindCandidate(/*spare=*/false); }
   Worker* spare() { return FindCandidate(/*spare=*/true); }
@@ -95,6 +101,7 @@ class WorkerPool {
     field("worker", workers_.try_emplace(id, id, generation, Worker::Active{}, started_at, times)
                         .first->second);
   }
+  bool operator==(const WorkerPool&) const = default;
 
  private:
   Worker& Add(Generation generation, Worker::Role role, Instant now, StopTimes times);

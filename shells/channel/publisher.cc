@@ -151,14 +151,6 @@ std::string FileNameFor(const std::string& program) {
              : name;
 }
 
-// Random rather than derived from the contents: publishing the same file again is how an operator
-// asks sessions to try it again, and each generation has its own predecessor.
-absl::StatusOr<std::string> NewGeneration() {
-  std::string bytes(kGenerationBytes, '\0');
-  if (getentropy(bytes.data(), bytes.size()) != 0) return FileError("draw", "a random name");
-  return absl::BytesToHexString(bytes);
-}
-
 // Returns the digest of the copy; the original may be changing.
 absl::StatusOr<std::string> CopyProgram(const std::string& from, const std::string& to) {
   const absl::StatusOr<OpenFile> original = OpenFile::Open(from, O_RDONLY);
@@ -237,10 +229,10 @@ absl::StatusOr<Release> PlanRelease(const PublishRequest& request, const std::st
                                     const std::optional<CurrentRelease>& current) {
   const absl::StatusOr<std::string> real_releases = ResolveLinks(releases);
   if (!real_releases.ok()) return real_releases.status();
-  const absl::StatusOr<std::string> generation = NewGeneration();
-  if (!generation.ok()) return generation.status();
   Release release;
-  release.generation = *generation;
+  // Random rather than derived from the contents: publishing the same file again is how an operator
+  // asks sessions to try it again, and each generation has its own predecessor.
+  release.generation = absl::BytesToHexString(RandomBytes(kGenerationBytes));
   release.server = request.name;
   if (release.server.empty()) {
     release.server = current
@@ -250,7 +242,7 @@ absl::StatusOr<Release> PlanRelease(const PublishRequest& request, const std::st
                                              : ResolveLinks(request.tree).value_or(request.tree));
   }
   release.executable =
-      JoinPath(JoinPath(*real_releases, *generation),
+      JoinPath(JoinPath(*real_releases, release.generation),
                request.tree.empty() ? FileNameFor(request.executable) : kLauncherName);
   release.label = request.label;
   release.arguments = request.arguments;

@@ -1,7 +1,6 @@
 #include "shells/platform/files.h"
 
 #include <fcntl.h>
-#include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
@@ -33,6 +32,25 @@ absl::Status ForEachChunk(const OpenFile& file,
     if (!consumed.ok()) return consumed;
   }
 }
+
+// OpenSSL's newer interface first loads all its algorithms, which takes longer than our whole
+// start.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+class Sha256Hasher {
+ public:
+  Sha256Hasher() { SHA256_Init(&context_); }
+  void Add(std::string_view bytes) { SHA256_Update(&context_, bytes.data(), bytes.size()); }
+  std::string Finish() {
+    std::string digest(SHA256_DIGEST_LENGTH, '\0');
+    SHA256_Final(reinterpret_cast<unsigned char*>(digest.data()), &context_);
+    return digest;
+  }
+
+ private:
+  SHA256_CTX context_{};
+};
+#pragma GCC diagnostic pop
 
 }  // namespace
 
@@ -76,18 +94,13 @@ absl::StatusOr<std::string> OpenFile::ReadAtMost(size_t limit) const {
 }
 
 absl::StatusOr<std::string> OpenFile::Sha256() const {
-  const absl::Status failed = absl::InternalError("OpenSSL cannot compute the SHA-256 of " + path_);
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
-                                                                   EVP_MD_CTX_free);
-  if (!context || EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) != 1) return failed;
+  Sha256Hasher hasher;
   absl::Status status = ForEachChunk(*this, [&](std::string_view chunk) {
-    return EVP_DigestUpdate(context.get(), chunk.data(), chunk.size()) == 1 ? absl::OkStatus()
-                                                                            : failed;
+    hasher.Add(chunk);
+    return absl::OkStatus();
   });
   if (!status.ok()) return status;
-  std::array<unsigned char, 32> digest = {};
-  if (EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1) return failed;
-  return absl::BytesToHexString(std::string(digest.begin(), digest.end()));
+  return absl::BytesToHexString(hasher.Finish());
 }
 
 absl::Status OpenFile::CopyTo(const OpenFile& destination) const {
@@ -191,10 +204,16 @@ absl::StatusOr<bool> HaveSameBytes(const std::string& one, const std::string& ot
 }
 
 std::string Sha256Of(std::string_view text) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return digest;
+  Sha256Hasher hasher;
+  hasher.Add(text);
+  return hasher.Finish();
+}
+
+std::string RandomBytes(size_t count) {
+  std::string bytes(count, '\0');
+  if (getentropy(bytes.data(), count) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot draw a random number");
+  return bytes;
 }
 
 }  // namespace understudy

@@ -63,6 +63,9 @@ absl::StatusOr<bool> HaveSameBytes(const std::string& one, const std::string& ot
 // The digest's 32 bytes.
 std::string Sha256Of(std::string_view text);
 
+// Up to 256, fit for a key. Throws if the kernel has none.
+std::string RandomBytes(size_t count);
+
 // Refuses a link, or a folder of another user's; closes one of our own to everyone else. A missing
 // one is made if `create`, and is otherwise kNotFound. `variable` is the one that would move it.
 absl::Status SecureFolder(const std::string& folder, bool create, const char* variable);

@@ -130,6 +130,12 @@ class Timer {
   // Fires once. Empty stops it.
   void Set(Deadline deadline);
 
+  // For a deadline that moves with every call: it may fire early, or for nothing, but is seldom
+  // set.
+  void SetNoLaterThan(Deadline deadline) {
+    if (deadline && !IsDue(deadline_, *deadline)) Set(deadline);
+  }
+
  private:
   void Arm();
 

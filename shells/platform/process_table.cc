@@ -62,6 +62,17 @@ void ForEachEntry(const std::string& folder, const Visit& visit) {
     visit(entry->path());
 }
 
+std::vector<ProcessInfo> InspectEach(bool (*is_wanted)(pid_t)) {
+  std::vector<ProcessInfo> processes;
+  ForEachEntry("/proc", [&](const std::filesystem::path& entry) {
+    const auto pid = static_cast<pid_t>(LeadingNumber(entry.filename().native()));
+    if (std::optional<ProcessInfo> process =
+            pid > 0 && is_wanted(pid) ? Inspect(pid) : std::nullopt)
+      processes.push_back(*std::move(process));
+  });
+  return processes;
+}
+
 }  // namespace
 
 bool HasProcessTable() {
@@ -103,13 +114,11 @@ std::optional<ProcessInfo> Inspect(pid_t pid) {
 }
 
 std::vector<ProcessInfo> AllProcesses() {
-  std::vector<ProcessInfo> processes;
-  ForEachEntry("/proc", [&](const std::filesystem::path& entry) {
-    const auto pid = static_cast<pid_t>(LeadingNumber(entry.filename().native()));
-    if (std::optional<ProcessInfo> process = pid > 0 ? Inspect(pid) : std::nullopt)
-      processes.push_back(*std::move(process));
-  });
-  return processes;
+  return InspectEach([](pid_t) { return true; });
+}
+
+std::vector<ProcessInfo> SessionLeaders() {
+  return InspectEach([](pid_t pid) { return getsid(pid) == pid; });
 }
 
 bool IsAlive(ProcessId process) {

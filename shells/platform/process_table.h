@@ -37,6 +37,7 @@ struct ProcessInfo {
 bool HasProcessTable();
 std::optional<ProcessInfo> Inspect(pid_t pid);
 std::vector<ProcessInfo> AllProcesses();
+std::vector<ProcessInfo> SessionLeaders();  // Much quicker.
 bool IsAlive(ProcessId process);
 bool IsExiting(pid_t pid);
 

@@ -164,8 +164,9 @@ Reaper::~Reaper() {
 std::vector<ProcessId> Reaper::FindBusyPeers() const {
   std::vector<ProcessId> peers;
   if (policy_.server.empty()) return peers;
-  for (const ProcessInfo& process : AllProcesses()) {
-    if (process.name == kReaperName && LabelOf(process.id.pid) == policy_.server)
+  for (const ProcessInfo& process : SessionLeaders()) {
+    if (process.id.pid != pid_ && process.name == kReaperName &&
+        LabelOf(process.id.pid) == policy_.server)
       peers.push_back(process.id);
   }
   return peers;

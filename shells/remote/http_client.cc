@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "core/base/check.h"
@@ -167,11 +168,15 @@ Transfer::Transfer(HttpClient& client, HttpRequest request)
   if (!request.url.is_secure && std::getenv("http_proxy") == nullptr)
     set(CURLOPT_PROXY, std::getenv("HTTP_PROXY"));
   const Trust& trust = client.trust_;
-  if (!trust.file.empty()) set(CURLOPT_CAINFO, trust.file.c_str());
-  if (!trust.folder.empty()) set(CURLOPT_CAPATH, trust.folder.c_str());
   curl_blob certificates{const_cast<char*>(trust.certificates.data()), trust.certificates.size(),
                          CURL_BLOB_NOCOPY};
-  if (certificates.len > 0) set(CURLOPT_CAINFO_BLOB, &certificates);
+  for (const auto& [file, folder, blob] :
+       {std::tuple(CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_CAINFO_BLOB),
+        std::tuple(CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH, CURLOPT_PROXY_CAINFO_BLOB)}) {
+    if (!trust.file.empty()) set(file, trust.file.c_str());
+    if (!trust.folder.empty()) set(folder, trust.folder.c_str());
+    if (certificates.len > 0) set(blob, &certificates);
+  }
   // Over HTTP/2 all requests would share one connection, and go on using it after it has silently
   // died. Nor does libcurl tell which of them a closing server has read.
   set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));

@@ -2,8 +2,6 @@
 
 #include <absl/strings/str_replace.h>
 #include <fcntl.h>
-#include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <unistd.h>
 
 #include <array>
@@ -78,11 +76,7 @@ absl::StatusOr<std::string> WriteDraft(const std::string& folder, std::string_vi
   return status;
 }
 
-std::string Digest(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return absl::BytesToHexString(std::string(digest.begin(), digest.end()));
-}
+std::string Digest(std::string_view bytes) { return absl::BytesToHexString(Sha256Of(bytes)); }
 
 std::string HeadingOf(std::string_view line) {
   return Cat("understudy snapshot 1 ", Digest(line), "\n");
@@ -152,11 +146,7 @@ absl::StatusOr<std::string> SnapshotFiles::PathOf(const std::string& key,
                                                   bool may_draw_salt) const {
   const std::string salt_file = folder_ + "-salt";
   if (may_draw_salt && access(salt_file.c_str(), F_OK) != 0) {
-    std::array<unsigned char, kSaltBytes> drawn{};
-    if (RAND_bytes(drawn.data(), drawn.size()) != 1)
-      return absl::InternalError("cannot draw a salt");
-    const absl::StatusOr<std::string> draft =
-        WriteDraft(folder_, std::string(drawn.begin(), drawn.end()));
+    const absl::StatusOr<std::string> draft = WriteDraft(folder_, RandomBytes(kSaltBytes));
     if (!draft.ok()) return draft.status();
     // If two sessions draw at once, one of them loses a snapshot.
     if (std::rename(draft->c_str(), salt_file.c_str()) != 0) return FileError("make", salt_file);

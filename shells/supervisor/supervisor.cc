@@ -147,7 +147,7 @@ void Supervisor::Flush() {
     // A trace stores what a link was told with the next step, so there must be one.
     std::exchange(has_ticked, true) ? ports_->upgrades->HandOver() : Post(event::Tick{});
   } while (stepped_);
-  timer_.Set(state_.deadline());
+  timer_.SetNoLaterThan(state_.deadline());
   if (exit_status_ && !ports_->client.has_output()) loop_.Stop();
 }
 

@@ -111,9 +111,24 @@ std::string DetailOf(const v1::TraceEvent& event) {
       return Count(event.snapshot_loaded().line().text().size(), "byte");
     case Recorded::kRolloverRequested:
       return event.rollover_requested().force() ? "forced" : "";
-    default:
-      return {};
+    case Recorded::kStarted:
+    case Recorded::kTick:
+    case Recorded::kClientLine:
+    case Recorded::kClientInputEnded:
+    case Recorded::kWorkerLine:
+    case Recorded::kWorkerInputBroken:
+    case Recorded::kWorkerOutputEnded:
+    case Recorded::kChannelChanged:
+    case Recorded::kParentEnded:
+    case Recorded::kSessionResumed:
+    case Recorded::kTurnGranted:
+    case Recorded::kRivalWrote:
+    case Recorded::kSignedIn:
+    case Recorded::kUpgradeRequested:
+    case Recorded::WHAT_NOT_SET:
+      break;
   }
+  return {};
 }
 
 template <typename Message>

@@ -16,10 +16,12 @@ namespace {
 
 constexpr std::string_view kUsage =
     R"(Usage: tools/bench [--peer NAME=COMMAND]... [--rounds N] [--chart FILE] [--compare | --soak]
+                   [--program FILE]
        tools/bench --http
 
 
   --peer NAME=COMMAND  Measure another supervisor too; the server's path follows COMMAND's words
+  --program FILE       Measure this understudy, such as a packaged one
   --rounds N           How many times to start every contender anew, and measure it (9)
   --chart FILE         Draw the comparison as SVG
   --compare            Only the comparison
@@ -31,6 +33,7 @@ struct Options {
   std::vector<Contender> peers;
   int rounds = 9;
   std::string chart;
+  std::string program;
   bool only_compare = false;
   bool soak = false;
 };
@@ -45,6 +48,8 @@ std::optional<Options> ParseOptions(const Words& words) {
       options.only_compare = true;
     } else if (*word == "--chart" && has_value) {
       options.chart = *++word;
+    } else if (*word == "--program" && has_value) {
+      options.program = *++word;
     } else if (*word == "--rounds" && has_value) {
       options.rounds = std::atoi((++word)->c_str());
     } else if (*word == "--peer" && has_value && word[1].find('=') != std::string::npos) {
@@ -62,8 +67,9 @@ std::optional<Options> ParseOptions(const Words& words) {
 }
 
 int Run(const Options& options, const std::filesystem::path& built, const std::string& scratch) {
-  const Programs programs{built / "../../understudy", built / "echo_server", built / "relay",
-                          scratch};
+  const Programs programs{options.program.empty() ? built / "../../understudy"
+                                                  : std::filesystem::absolute(options.program),
+                          built / "echo_server", built / "relay", scratch};
   std::filesystem::create_directory(scratch + "/watched");
   setenv("UNDERSTUDY_RUNTIME_DIR", (scratch + "/run").c_str(), 1);
   setenv("UNDERSTUDY_STATE_DIR", (scratch + "/state").c_str(), 1);

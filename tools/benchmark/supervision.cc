@@ -162,6 +162,29 @@ double TwoStartsAndAStop(const Programs& programs) {
   });
 }
 
+// The difference between two sessions, so that the start and the end cancel out.
+int64_t InstructionsOfACall(const Programs& programs) {
+  constexpr int kCalls = 2000;
+  const auto count = [&](int calls) {
+    const std::string stem = programs.scratch_folder + "/callgrind.";
+    pid_t pid = 0;
+    {
+      // The history is written by the clock, which would make the count vary.
+      Client client(
+          Words{"valgrind", "--tool=callgrind", Cat("--callgrind-out-file=", stem, "%p")} +
+          programs.Supervised({"--no-history"}));
+      client.RoundTripSeconds(calls);
+      pid = client.pid();
+    }
+    std::ifstream profile(Cat(stem, pid));
+    for (std::string word; profile >> word;) {
+      if (int64_t total = 0; word == "totals:" && profile >> total) return total;
+    }
+    throw std::runtime_error("callgrind has left no count");
+  };
+  return (count(2 * kCalls) - count(kCalls)) / kCalls;
+}
+
 }  // namespace
 
 double KillAndCall(Client& client) {
@@ -191,6 +214,7 @@ std::string MeasureSupervision(const Programs& programs, int rounds) {
   const auto add = [&](std::string_view measure, std::string_view value) {
     table += Cat("| ", measure, " | ", value, " |\n");
   };
+  add("Instructions of one call, by callgrind", Cat(InstructionsOfACall(programs)));
   add(Cat("Wake-ups in ", Spell(kIdleTime), " of idling, with `--watch` and admin on"),
       Cat(WakeUpsWhileIdle(programs)));
   add("With `--lazy`: start to the list of tools, and anonymous memory",

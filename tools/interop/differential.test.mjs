@@ -100,12 +100,17 @@ for (let seed = 1; seed <= SEEDS; seed++) {
 
   test(`seed ${seed}: ${habits.join(", ")}`, async () => {
     const server = node(inRepository("testdata/servers/sloppy.mjs"), ...habits);
-    const through = supervised(server, "--no-notices");
+    const through = supervised(server);
     const direct = await converse(server, rounds);
     const passed = await converse(through, rounds, async (pid) => {
       await promisify(execFile)(through.command, ["rollover", `${pid}`], { env: through.env });
       await until("the old workers' end", () => workersOf(pid).length === 1);
     });
+    // All that may differ is that one result tells of the rollover.
+    Object.values(passed)
+      .flat()
+      .find((result) => /^\[understudy\].* for a rollover/.test(result?.content?.at(-1)?.text))
+      ?.content.pop();
     for (const id of Object.keys(direct)) assert.deepEqual(passed[id], direct[id], `id ${id}`);
   });
 }

@@ -452,6 +452,12 @@ test("TLS is verified", async () => {
     mock.seen.every(({ headers }) => !headers[":method"]),
     "no request came over HTTP/2",
   );
+  const variables = {
+    SSL_CERT_FILE: cert,
+    http_proxy: new URL(mock.url.replace("http", "https")).origin,
+  };
+  const proxied = withVariables(understudy("check", "--url", "http://shop.invalid/mcp"), variables);
+  assert.equal((await run(proxied)).status, 0, "a proxy's certificate is judged alike");
 });
 
 test("a proxy is used, but never for loopback", async () => {

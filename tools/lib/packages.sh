@@ -41,8 +41,9 @@ install_packages() {
 debian_archives() {
   [[ -n $(apt-get indextargets) ]] || as_root apt-get update -qq >&2
   # shellcheck disable=SC2016  # apt expands these.
-  apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
-    'Component: main' 'Identifier: Packages' | grep -E " $(release_name)(-updates|-security)?$" | sort -u
+  apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Origin: Debian' 'Component: main' \
+    'Identifier: Packages' | sort -u | grep -E " $(release_name)(-updates|-security)?$" ||
+    { echo "apt has no archive of Debian $(release_name) among its sources; add one." >&2 && return 1; }
 }
 
 # private_apt FOLDER CPU ARGUMENT...: apt-get for any CPU, and for sources. It keeps its lists and
@@ -70,7 +71,8 @@ unpack_packages() (
   state=$(mktemp -d)
   trap 'rm -rf "$state"' EXIT
   private_apt "$state" "$cpu" install --download-only "$@"
-  mkdir -p "$root"
+  mkdir -p "$root"/usr/{bin,lib,lib64,sbin}
+  ln -sfn usr/{bin,lib,lib64,sbin} --target-directory="$root"
   for file in "$state"/archives/*.deb; do
     dpkg-deb --fsys-tarfile "$file" | tar --extract --keep-directory-symlink --directory "$root"
   done

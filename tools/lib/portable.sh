@@ -17,16 +17,11 @@ prepare_toolchain() {
 
   install_packages "Building for $cpu" "g++-${triplet//_/-}"
   sysroot=$cache/sysroot
-  # The generated code must match the headers, and this machine's protoc generates it.
-  local wanted
-  wanted=$(dpkg-query --show "${libraries[@]}" "${decoders[@]}")
-  [[ $(cat "$sysroot.versions" 2>/dev/null) != "$wanted" ]] || return 0
   rm -rf "$sysroot"
   unpack_packages "$sysroot" "$cpu" "${libraries[@]}" "${decoders[@]}"
   # Bazel finds all that it needs from a compiler, but takes no argument with it.
   printf '#!/bin/sh\nexec %s-gcc --sysroot=%q "$@"\n' "$triplet" "$sysroot" >"$cache/gcc"
   chmod +x "$cache/gcc"
-  echo "$wanted" >"$sysroot.versions"
 }
 
 build_libcurl() {
@@ -50,11 +45,11 @@ from_source() (
   mkdir -p "$sources" "$cache/archives"
   cd "$sources" || exit
   private_apt "$sources/apt" "$cpu" source --download-only "$name"
-  local description=("$name"_*.dsc)
-  ! cmp -s "${description[0]}" "$archive.dsc" || return 0
-  dpkg-source -q --no-check --extract "${description[0]}" "$name"
+  { cat "$name"_*.dsc && declare -f "build_lib$name"; } >recipe
+  ! cmp -s recipe "$archive.recipe" || return 0
+  dpkg-source -q --no-check --extract "$name"_*.dsc "$name"
   (cd "$name" && "build_lib$name" "$archive")
-  cp "${description[0]}" "$archive.dsc"
+  cp recipe "$archive.recipe"
 )
 
 # build_program [--static]: for $cpu, into $scratch/understudy.
@@ -68,18 +63,25 @@ build_program() {
     # Debian's own archive of libcurl needs thirty libraries, and Debian 12 has none of simdjson.
     from_source curl
     from_source simdjson
-    # Bazel does not look into the archives, so their digest tells it when to link again.
-    options+=(--config=static "--linkopt=-L$cache/archives"
-      "--linkopt=-DARCHIVES=$(cat "$cache"/archives/*.dsc | cksum | cut -d' ' -f1)")
+    options+=(--config=static "--linkopt=-L$cache/archives")
   fi
+  # Bazel does not look into the system's archives, so their digest tells it when to link again.
+  options+=("--linkopt=-DARCHIVES=$(find "$sysroot/usr/lib/$triplet" "$cache" -maxdepth 2 -name 'lib*.a' -type f -print0 |
+    sort -z | xargs -0 cat | cksum | cut -d' ' -f1)")
   bazel build "${options[@]}" --symlink_prefix=bazel-package- //:understudy
   "$triplet-strip" -o "$scratch/understudy" bazel-package-bin/understudy
 }
 
 # third_party_notices [--static]: the licences of all that is linked in, in full.
 third_party_notices() {
-  local linked=("${libraries[@]}" libc-ares-dev zlib1g-dev) package files=() licence
-  if [[ ${1:-} == --static ]]; then linked+=(libbrotli-dev libc6 libstdc++6); fi
+  local linked=("${libraries[@]}" libc-ares-dev libxxhash0 zlib1g-dev) package files=() licence
+  if [[ ${1:-} == --static ]]; then
+    linked+=(libbrotli-dev libc6 libstdc++6)
+    echo "This program holds the following libraries of Debian $(release_name), unchanged. \`apt-get source\`"
+    echo "fetches their sources. The GNU C Library is under the LGPL: to link the program with another"
+    echo "version of it, run tools/package in understudy's source on a system that has that version."
+    echo
+  fi
   for package in "${linked[@]}"; do
     files+=("/usr/share/doc/$package/copyright")
     printf '======== %s\n\n' "${package%-dev}"

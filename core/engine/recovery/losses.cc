@@ -4,15 +4,14 @@
 #include <memory>
 #include <set>
 
+#include "core/base/text.h"
 #include "core/engine/answers.h"
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
-#include "core/engine/memory.h"
-#include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
-#include "core/engine/recovery/doubts.h"
-#include "core/engine/recovery/on_stop.h"
-#include "core/engine/recovery/probation.h"
+#include "core/engine/session_state.h"
+#include "core/mcp/follow_ups.h"
+#include "core/wire/decoder.h"
 
 namespace understudy {
 namespace {
@@ -63,14 +62,14 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
   const Safety safety = engine.SafetyOf(call.request, worker);
   if (engine.closing.begun() && !IsInService(engine, worker))
     return failure(lost, ", and the session is ending");
-  if (safety.repeat() == Safety::Repeat::kNever || running.declared_unsafe) {
+  if (safety.repeat() == Safety::Repeat::kNever || running.sent.declared_unsafe) {
     return failure(lost, WillBeProbed(engine, worker, call)
                              ? ", and its successor could not say whether it ran"
                              : ", which is not declared safe to repeat");
   }
   if (engine.HasExpiredContract(running))
     return failure(lost, ", and the list that declared it safe to repeat had expired");
-  if (!safety.MayRepeat(call.overlapped)) {
+  if (!safety.MayRepeat(call.life.overlapped())) {
     return failure(lost, ", and repeating it could undo a write that ran beside it");
   }
   // A client that probes with server/discover falls back to a handshake if it gets an error.
@@ -80,9 +79,10 @@ std::optional<Failure> WhyNotReplayed(const Engine& engine, const Worker& worker
   if (engine.settings.max_replays == 0)
     return failure(lost, ", and replays are off (--max-replays)");
   // A failed opening costs the whole session, so it is tried for as long as workers are.
-  if (call.replays >= engine.settings.max_replays && call.request->method != Method::kInitialize) {
+  if (call.life.replays() >= engine.settings.max_replays &&
+      call.request->method != Method::kInitialize) {
     return failure(Reason::kReplayExhausted,
-                   Cat(", after ", Count(call.replays, "replay"), " (--max-replays)"));
+                   Cat(", after ", Count(call.life.replays(), "replay"), " (--max-replays)"));
   }
   return std::nullopt;
 }
@@ -106,16 +106,14 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
   std::vector<RunningCall> calls = engine.in_flight.TakeAll(worker.id);
   const uint64_t writes_begun = engine.in_flight.writes_sent() -
                                 std::ranges::count_if(calls, [&](const RunningCall& running) {
-                                  return running.may_write && running.offset >= read;
+                                  return running.sent.may_write && running.offset >= read;
                                 });
   ByteCount last_read;
   for (const RunningCall& running : calls) {
     if (running.offset < read) last_read = std::max(last_read, running.offset);
   }
   for (RunningCall& running : calls) {
-    if (running.offset < read) running.call.disproved = false;
-    running.call.overlapped |=
-        running.offset < read && (running.began_beside_write || writes_begun > running.writes_sent);
+    if (running.offset < read) running.call.life.OnCut(running.sent.Overlaps(writes_begun));
     if (running.offset >= read) {
       ++resolution.unread;
     } else if (IsPingForUs(engine, running.call)) {
@@ -137,11 +135,11 @@ Resolution ResolveCalls(StepContext& step, const Worker& worker, ByteCount read,
           Is<Contract::Checkpointed>(
               engine.SafetyOf(running.call.request, worker).contract().state) &&
           engine.checkpoints.MayInclude(running.offset);
-      running.call.doubt = std::make_shared<const Call::Doubt>(
-          Call::Doubt{engine.workers.last_started(), *failure, may_be_in_checkpoint});
+      running.call.life.Doubt({engine.workers.last_started(),
+                               std::make_shared<const Failure>(*failure), may_be_in_checkpoint});
     } else {
       ++resolution.replayed;
-      ++running.call.replays;
+      running.call.life.Replay();
     }
     Enqueue(step, std::move(running.call));
   }
@@ -271,14 +269,13 @@ void OnGone(StepContext& step, Worker& worker, std::optional<ByteCount> unread) 
 void ResolveCutCall(StepContext& step, const Worker& worker, RunningCall running,
                     const std::string& why, std::string output) {
   Call& call = running.call;
-  call.overlapped |=
-      running.began_beside_write || step.engine.in_flight.writes_sent() > running.writes_sent;
+  call.life.OnCut(running.sent.Overlaps(step.engine.in_flight.writes_sent()));
   if (auto failure = WhyNotReplayed(step.engine, worker, running, why)) {
     failure->output = std::move(output);
     RememberPossibleSetup(step, worker, call.request);
     return Fail(step, call, *failure);
   }
-  ++call.replays;
+  call.life.Replay();
   ++step.engine.counters.replayed;
   Enqueue(step, std::move(call));
 }
@@ -293,6 +290,134 @@ void LoseSession(StepContext& step, Worker& active, const std::string& why) {
   ReleaseState(step, active, why);
   engine.workers.Retire(active);
   ScheduleRestart(step, active.HasProvedHealthy(step.now));
+}
+
+namespace {
+
+bool IsStillAsked(const Engine& engine, const Inquiry::Question& question) {
+  const Call* call = engine.queue.Find(question.call);
+  return call != nullptr && call->arrival == question.arrival;
+}
+
+void FailInDoubt(StepContext& step, const Call& call) {
+  Fail(step, call, *call.life.doubt()->failure);
+}
+
+void LogVerdict(StepContext& step, const Worker& worker, const Call& call,
+                std::string_view verdict) {
+  step.Log(Occurrence::kCallsSettled, worker,
+           Cat("was asked about ", LabelOf(call.request), ": ", verdict));
+}
+
+void SendAgain(StepContext& step, Call call) {
+  if (!call.life.Disprove(step.settings.max_replays)) {
+    return Fail(step, call,
+                Failure::NotStarted(Failure::Reason::kUnavailable,
+                                    Cat("The server was lost before it ran this call, after ",
+                                        Count(call.life.replays(), "replay"), " (--max-replays)")));
+  }
+
+  ++step.engine.counters.replayed;
+  Enqueue(step, std::move(call));
+}
+
+}  // namespace
+
+bool Inquire(StepContext& step, Worker& worker) {
+  Engine& engine = step.engine;
+  if (engine.inquiry.out()) return true;
+  const Call& call = engine.queue.front();
+  const Safety safety = engine.SafetyOf(call.request, worker);
+  if (worker.id <= call.life.doubt()->last_started || !safety.can_be_probed()) {
+    FailInDoubt(step, engine.queue.TakeFront());
+    return false;
+  }
+  engine.inquiry.Begin(
+      {call.request->id, call.arrival, worker.id, worker.input.sent(), step.attended_now()});
+  // To say that it has not run, a server may have to write that it never will.
+  Expose(step, worker, call.request, safety);
+  step.Ask(worker, Purpose::kVerdict, Method::kCallProbe,
+           engine.session.dialect().ParamsWith(
+               JsonObject().Json("request", call.request.root().text())));
+  return true;
+}
+
+std::optional<CompletedCall> OnVerdict(StepContext& step, const Worker& worker,
+                                       const Frame& response) {
+  Engine& engine = step.engine;
+  const std::optional<Inquiry::Question> question = engine.inquiry.End(worker.id);
+  if (!question || !IsStillAsked(engine, *question)) return std::nullopt;
+  Call call = *engine.queue.Take(question->call);
+  const JsonView body = response->kind == FrameKind::kResult ? response->body : JsonView();
+  if (body["verdict"].Spells("not_run") && !call.life.doubt()->may_be_in_checkpoint) {
+    LogVerdict(step, worker, call, "it did not run");
+    SendAgain(step, std::move(call));
+    return std::nullopt;
+  }
+  if (body["verdict"].Spells("completed") && body["result"].is_object()) {
+    Frame answer = Reread(engine.session.dialect().StoredResult(call.request, body["result"]));
+    if (!LeavesWorkOpen(answer)) {
+      LogVerdict(step, worker, call, "it had completed");
+      return CompletedCall{std::move(call), std::move(answer)};
+    }
+  }
+  LogVerdict(step, worker, call, "it cannot say");
+  FailInDoubt(step, call);
+  return std::nullopt;
+}
+
+void OnAskedWorkerGone(StepContext& step, const Worker& worker, ByteCount read) {
+  const std::optional<Inquiry::Question> question = step.engine.inquiry.End(worker.id);
+  // The question may be what ended it. One that it never read goes to the next.
+  if (question && question->offset < read && IsStillAsked(step.engine, *question))
+    FailInDoubt(step, *step.engine.queue.Take(question->call));
+}
+
+void AdvanceInquiry(StepContext& step) {
+  Engine& engine = step.engine;
+  if (!engine.inquiry.out()) return;
+  const bool is_overdue =
+      !engine.attended.paused() && IsDue(engine.inquiry.deadline(), step.attended_now());
+  if (!is_overdue && IsStillAsked(engine, *engine.inquiry.out())) return;
+  Worker& worker = engine.workers.at(engine.inquiry.out()->worker);
+  engine.inquiry.End(worker.id);
+  worker.asked.Forget(Purpose::kVerdict);
+  if (!is_overdue) return;
+  step.Log(Occurrence::kWarning, worker,
+           Cat("did not answer understudy/probe within ", Spell(Inquiry::kPatience)));
+  // All of them, or each would keep the session waiting as long again.
+  for (const Call& call :
+       engine.queue.TakeIf([](const Call&each, Instant) { return each.life.doubt() != nullptr; }))
+    FailInDoubt(step, call);
+}
+
+namespace {
+
+void EndOnStop(StepContext& step, WorkerId worker, const std::optional<std::string>& failure) {
+  if (!step.engine.on_stop.End(worker)) return;
+  if (failure)
+    step.Log(Occurrence::kWarning, Cat("--on-stop for worker ", NumberOf(worker), " ", *failure));
+  if (step.engine.workers.active() == nullptr) step.engine.queue.RestartWaits(step.now);
+}
+
+}  // namespace
+
+void BeginOnStop(StepContext& step, WorkerId worker) {
+  if (!step.settings.runs_on_stop) return;
+  step.engine.on_stop.Begin(worker, step.now + step.settings.on_stop_timeout());
+  step.actions.emplace_back(action::RunOnStop{worker});
+}
+
+void FinishOnStop(StepContext& step, const event::OnStopFinished& finished) {
+  EndOnStop(step, finished.worker, finished.failure);
+}
+
+void ExpireOnStop(StepContext& step) {
+  while (const std::optional<WorkerId> worker = step.engine.on_stop.FindOverdue(step.now)) {
+    step.actions.emplace_back(action::KillOnStop{*worker});
+    EndOnStop(step, *worker,
+              Cat("was killed after ", Spell(step.settings.on_stop_timeout()), " (--stop-grace)"));
+  }
 }
 
 }  // namespace understudy

@@ -2,9 +2,8 @@
 
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
-#include "core/engine/memory.h"
 #include "core/engine/recovery/candidates.h"
-#include "core/engine/recovery/takeover.h"
+#include "core/engine/session_state.h"
 
 namespace understudy {
 namespace {

@@ -1,7 +1,7 @@
 // Keeps a worker in service: starts successors, keeps a spare, and stops a worker that is idle.
 #pragma once
 
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 
 namespace understudy {
 

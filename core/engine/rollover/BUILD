@@ -10,18 +10,12 @@ package(default_visibility = [
 unity_library(
     name = "rollover",
     srcs = [
-        "drain.cc",
-        "health.cc",
         "phases.cc",
-        "tasks.cc",
         "triggers.cc",
         "upgrades.cc",
     ],
     hdrs = [
-        "drain.h",
-        "health.h",
         "phases.h",
-        "tasks.h",
         "triggers.h",
         "upgrades.h",
     ],

@@ -1,15 +1,14 @@
 #include "core/engine/rollover/phases.h"
 
+#include <optional>
+#include <utility>
+
+#include "core/base/variants.h"
 #include "core/engine/answers.h"
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
-#include "core/engine/memory.h"
-#include "core/engine/outcomes.h"
 #include "core/engine/recovery/candidates.h"
-#include "core/engine/recovery/checkpoints.h"
-#include "core/engine/recovery/takeover.h"
-#include "core/engine/rollover/drain.h"
-#include "core/engine/rollover/tasks.h"
+#include "core/engine/session_state.h"
 
 namespace understudy {
 namespace {
@@ -200,6 +199,128 @@ void AdvanceRollover(StepContext& step) {
           Hold(step, rollover, *active);
       },
       [&](rollover::Switching) { Switch(step, rollover, *active, *candidate); });
+}
+
+Deadline RolloverDeadline(const Engine& engine) {
+  return Earliest(engine.rollover.deadline(engine.workers.active() != nullptr),
+                  Earliest(TaskDeadline(engine), PinDeadline(engine)));
+}
+
+namespace {
+
+// Tests of the three kinds of work, for one worker and boundary.
+class Unfinished {
+ public:
+  Unfinished(const Engine& engine, const Worker& worker, Arrival boundary, Reads reads)
+      : engine_(engine),
+        worker_(worker),
+        boundary_(boundary),
+        stops_first_(StopsFirst(engine, worker)),
+        reads_(reads) {}
+
+  bool operator()(const RunningCall& running) const {
+    const Frame& request = running.call.request;
+    return running.worker == worker_.id && !running.ignored &&
+           (running.call.arrival <= boundary_ || IsContinuation(request)) &&
+           ((stops_first_ && !WillBeRepeated(running)) || engine_.MayBeWriting(running) ||
+            !engine_.SafetyOf(request, worker_).can_finish_elsewhere());
+  }
+
+  bool operator()(const CancelledCall& cancelled) const {
+    // A cancelled listen or read leaves nothing behind, even when the next worker must be alone.
+    const Safety safety = engine_.SafetyOf(cancelled.request, worker_);
+    return (cancelled.may_write || !safety.contract().stateless()) &&
+           cancelled.arrival <= boundary_;
+  }
+
+  bool operator()(const OpenWork::Item& item) const {
+    // The next round of a read can go to any worker, or be begun again.
+    return item.owner == worker_.id && item.origin <= boundary_ &&
+           (item.kind != OpenWork::Kind::kRound || item.may_write);
+  }
+
+ private:
+  bool WillBeRepeated(const RunningCall& running) const {
+    return reads_ == Reads::kRepeated &&
+           running.call.life.replays() < engine_.settings.max_replays &&
+           engine_.IsFreelyRepeatable(running);
+  }
+
+  const Engine& engine_;
+  const Worker& worker_;
+  Arrival boundary_;
+  bool stops_first_;
+  Reads reads_;
+};
+
+}  // namespace
+
+bool StopsFirst(const Engine& engine, const Worker& active) {
+  if (!engine.settings.allows_copies() || engine.rollover.proved()) return true;
+  // No trial may start unconfined, beside a worker that is loading, or beside a write that force
+  // will not await.
+  return (engine.settings.needs_one_writer() && !active.loaded()) ||
+         (HoldsData(engine, active) &&
+          (!engine.settings.confines ||
+           (engine.rollover.forced() && IsAnyWriteRunning(engine, active))));
+}
+
+bool HasUnfinishedWork(const Engine& engine, const Worker& active, Arrival boundary, Reads reads) {
+  const Unfinished unfinished(engine, active, boundary, reads);
+  return engine.inquiry.IsWith(active.id) || engine.in_flight.Any(unfinished) ||
+         active.cancelled.FindIf(unfinished) != nullptr ||
+         engine.open_work.FindIf(unfinished) != nullptr;
+}
+
+std::optional<std::string> DescribeUnfinishedWork(const Engine& engine, const Worker& active,
+                                                  Reads reads) {
+  const Unfinished unfinished(engine, active, engine.queue.last_arrival(), reads);
+  for (const RunningCall* running : engine.in_flight.List()) {
+    if (unfinished(*running)) return Cat(LabelOf(running->call.request), " is still running");
+  }
+  if (engine.inquiry.IsWith(active.id)) return "a call is in doubt";
+  if (const CancelledCall* cancelled = active.cancelled.FindIf(unfinished)) {
+    return Cat(LabelOf(cancelled->request), " was cancelled, but may still be running");
+  }
+  if (const OpenWork::Item* item = engine.open_work.FindIf(unfinished)) {
+    if (item->kind == OpenWork::Kind::kSignIn) return "a sign-in in the browser is still open";
+    return item->kind == OpenWork::Kind::kTask ? "a task is still open"
+                                               : "a multi-round call awaits the client's input";
+  }
+  return std::nullopt;
+}
+
+namespace {
+
+bool IsDraining(const Engine& engine) {
+  return engine.workers.active() != nullptr &&
+         engine.rollover.in<rollover::Holding, rollover::Overdue>();
+}
+
+}  // namespace
+
+void FollowTasks(StepContext& step) {
+  if (!IsDraining(step.engine)) return;
+  Worker& active = *step.engine.workers.active();
+  const auto question = step.engine.open_work.TakeQuestion(
+      active.id, step.engine.in_flight.CountIn(active.id) > 0, step.now);
+  if (!question) return;
+  active.asked.Forget(Purpose::kTask);
+  step.Ask(
+      active, Purpose::kTask, question->method,
+      step.engine.session.dialect().ParamsWith(JsonObject().Json("taskId", question->task_id)));
+}
+
+void OnTaskQuestionAnswered(StepContext& step, const Frame& response) {
+  Engine& engine = step.engine;
+  const bool modern = Is<Dialect::Modern>(engine.session.dialect().era());
+  if (auto task = engine.open_work.OnQuestionAnswered(response, modern, step.now))
+    engine.finished_tasks.Keep(*std::move(task));
+}
+
+Deadline TaskDeadline(const Engine& engine) {
+  return IsDraining(engine) ? engine.open_work.QuestionDeadline(engine.workers.active()->id)
+                            : std::nullopt;
 }
 
 }  // namespace understudy

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/departures.h"
-#include "core/engine/memory.h"
+#include "core/engine/session_state.h"
 
 namespace understudy {
 namespace {
@@ -26,7 +26,7 @@ std::optional<std::string> WhatIsChanging(const Engine& engine) {
       engine.snapshots.loading())
     return "a worker is starting or stopping";
   if (engine.inquiry.out() || std::ranges::any_of(engine.queue.List(), [](const Call* call) {
-        return call->doubt != nullptr;
+        return call->life.doubt() != nullptr;
       }))
     return "a call is in doubt";
   if (engine.attended.paused()) return "the client is not reading";

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 
 namespace understudy {
 

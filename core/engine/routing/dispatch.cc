@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/text.h"
 #include "core/engine/answers.h"
 #include "core/engine/catalogs.h"
 #include "core/engine/copies.h"
 #include "core/engine/departures.h"
-#include "core/engine/memory.h"
-#include "core/engine/recovery/doubts.h"
 #include "core/engine/recovery/hangs.h"
-#include "core/engine/recovery/silence.h"
-#include "core/engine/routing/guard.h"
-#include "core/engine/turns.h"
+#include "core/engine/recovery/losses.h"
+#include "core/engine/session_state.h"
 #include "core/wire/compose.h"
 
 namespace understudy {
@@ -25,7 +23,7 @@ using Reason = Failure::Reason;
 constexpr Duration kLongestWaitForDiscovery = 5s;
 
 Instant DefinitionDeadline(const Call& call) {
-  return call.first_failed_at.value_or(call.arrived_at) + kLongestWaitForDiscovery;
+  return (call.setbacks ? call.setbacks->since : call.arrived_at) + kLongestWaitForDiscovery;
 }
 
 bool AwaitsDiscovery(const Engine& engine, const Call& call) {
@@ -60,7 +58,8 @@ bool IsUrgent(const Frame& message) {
 }
 
 bool MayPassQueue(const Engine& engine, const Call& call) {
-  const bool may_write_past_a_doubt = IsContinuation(call.request) && engine.queue.front().doubt;
+  const bool may_write_past_a_doubt =
+      IsContinuation(call.request) && engine.queue.front().life.doubt();
   return IsUrgent(call.request) && engine.session.live() && !may_write_past_a_doubt;
 }
 
@@ -101,7 +100,7 @@ Worker* Destination(Engine& engine, const Call& call) {
 }
 
 bool AwaitsTurn(const Engine& engine, const Call& call, const Worker& worker) {
-  return call.is_request() && !call.doubt && MustWaitForTurn(engine, call.request, worker) &&
+  return call.is_request() && !call.life.doubt() && MustWaitForTurn(engine, call.request, worker) &&
          !IsUrgent(call.request);
 }
 
@@ -118,7 +117,7 @@ bool HasRoomFor(const Engine& engine, const Frame& message) {
 
 std::optional<Failure> WhyNotSendable(const Engine& engine, const Call& call, const Worker& worker,
                                       const Safety& safety) {
-  if (call.may_have_run() && !safety.MayRepeat(call.overlapped)) {
+  if (call.life.may_have_run() && !safety.MayRepeat(call.life.overlapped())) {
     return Failure::Unknown(Reason::kWorkerLost,
                             "The server was lost during this call, and its successor does not "
                             "declare the call safe to repeat");
@@ -190,17 +189,16 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
       .worker = worker.id,
       .offset = worker.input.sent(),
       .epoch = (message->method == Method::kPromptsList ? worker.prompts : worker.tools).epoch(),
-      .declared_unsafe = safety.listed() && safety.repeat() == Safety::Repeat::kNever,
-      .may_write = safety.may_write(),
-      .began_beside_write = IsAnyWriteRunning(engine, worker),
-
+      .sent = {.declared_unsafe = safety.listed() && safety.repeat() == Safety::Repeat::kNever,
+               .may_write = safety.may_write(),
+               .beside_write = IsAnyWriteRunning(engine, worker)},
       .patience = step.settings.request_timeout,
       .times_out = After(step.attended_now(), step.settings.request_timeout),
   });
   // Only now is its id safe from being taken for our listing, which goes first.
   if (const std::optional<Instant> expired = RefreshIfExpired(step, worker, safety)) {
     RunningCall& running = *engine.in_flight.Find(message->id);
-    running.outlived_listing = expired;
+    running.sent.outlived_listing = expired;
     running.offset = worker.input.sent();
   }
   step.SendToWorker(worker, message.text());
@@ -258,7 +256,7 @@ void PumpQueue(StepContext& step) {
     Worker* worker = Destination(step.engine, queue.front());
     if (worker == nullptr) return;
     if (AwaitsTurn(step.engine, queue.front(), *worker)) return AskForTurn(step);
-    if (!queue.front().doubt) {
+    if (!queue.front().life.doubt()) {
       Send(step, queue.TakeFront(), *worker);
     } else if (Inquire(step, *worker)) {
       return;
@@ -287,6 +285,109 @@ Deadline QueueDeadline(const Engine& engine) {
       active != nullptr && AwaitsDefinition(engine, engine.queue.front(), *active))
     KeepEarliest(deadline, Deadline(DefinitionDeadline(engine.queue.front())));
   return deadline;
+}
+
+namespace {
+
+using GuardedKind = LossGuard::Request::Kind;
+
+std::optional<GuardedKind> KindOf(const Frame& request, const Safety& safety) {
+  if (request->method == Method::kToolsCall)
+    return safety.may_write() ? GuardedKind::kToolWrite : GuardedKind::kToolRead;
+  if (request->method == Method::kResourcesRead || safety.access() == Access::kUndeclaredWrite)
+    return GuardedKind::kOfTheHost;
+  return std::nullopt;
+}
+
+std::string WhatWasRestored(const RestoreLog& restore_log) {
+  const bool journal = restore_log.usage(RestoreLog::Kind::kJournal).entries > 0;
+  const bool checkpoint = restore_log.usage(RestoreLog::Kind::kCheckpoint).entries > 0;
+  if (!journal && !checkpoint) return {};
+  return Cat(", except what its ", journal ? "journaled " : "", journal && checkpoint ? "and " : "",
+             checkpoint ? "checkpointed " : "", "tools had set up");
+}
+
+}  // namespace
+
+bool AwaitsRepeatedSetup(const Engine& engine, const Call& call, const Worker& active) {
+  const std::optional<LossGuard::Repeat>& repeat = engine.guard.repeat();
+  const RunningCall* running = repeat ? engine.in_flight.Find(repeat->id) : nullptr;
+  if (running == nullptr || running->call.arrival != repeat->arrival || !call.is_request())
+    return false;
+  const std::optional<GuardedKind> kind =
+      KindOf(call.request, engine.SafetyOf(call.request, active));
+  return kind && (kind != GuardedKind::kToolRead || engine.guard.bars_reads());
+}
+
+std::optional<Failure> ApplyGuard(StepContext& step, const Call& call, const Safety& safety) {
+  Engine& engine = step.engine;
+  if (!engine.guard.Concerns(call.arrival)) return std::nullopt;
+  const std::optional<GuardedKind> kind = KindOf(call.request, safety);
+  if (!kind) return std::nullopt;
+  switch (engine.guard.Judge({*kind, Gist::Of(call.request), call.arrival, call.arrived_at},
+                             call.request->id, step.now)) {
+    case LossGuard::Verdict::kRunForLackOfRetries:
+      step.Log(Occurrence::kWarning,
+               "letting calls through, though the client has retried none that was refused for "
+               "lost state; add --stateless if the server keeps nothing in memory that matters");
+      return std::nullopt;
+    case LossGuard::Verdict::kRun:
+      // From here on the calls behind it wait for it.
+      if (engine.guard.repeat() && engine.guard.repeat()->arrival == call.arrival)
+        engine.queue.RestartWaits(step.now);
+      return std::nullopt;
+    case LossGuard::Verdict::kRefuse:
+      break;
+  }
+  if (kind != GuardedKind::kOfTheHost) engine.notices.TakeRestart();
+  return Failure::NotStarted(Failure::Reason::kStateLost,
+                             DescribeRestart(engine, engine.guard.restart(), /*with_loss=*/true));
+}
+
+std::string DescribeRestart(const Engine& engine, const std::string& how, bool with_loss) {
+  // A worker that clients share has had the calls of others.
+  return Cat(DescribeRestart(how), WhatWasRestored(engine.restore_log),
+             with_loss ? engine.guard.DescribeLoss(!engine.settings.private_output) : "");
+}
+
+namespace {
+
+std::optional<SharedText> HeldAnswer(const Engine& engine, const Frame& request) {
+  const Dialect& dialect = engine.session.dialect();
+  const bool modern = Is<Dialect::Modern>(dialect.era());
+
+  if (modern && !request->version.Spells(dialect.version())) return std::nullopt;
+  if (request->method == Method::kDiscover && modern && engine.published.discovery()) {
+    const Frame& held = *engine.published.discovery();
+    Splice answer = PromiseAnnouncements(held);
+    return answer.Replace(held->id_text, request->id_text.text()).Apply();
+  }
+  if (request->method != Method::kToolsList || request->body["cursor"] ||
+      !engine.published.tools()) {
+    return std::nullopt;
+  }
+  return ComposeList(engine, request, JsonArray(engine.published.tools()->Definitions()));
+}
+
+std::optional<SharedText> OwnAnswer(const Engine& engine, const Frame& request) {
+  if (const Frame* kept = engine.finished_tasks.AnswerTo(request);
+      kept && !engine.open_work.OwnerOf(request))
+    return WithId(*kept, request->id_text.text());
+  const auto* stopped = std::get_if<service::Stopped>(&engine.workers.service());
+  if (stopped == nullptr) return std::nullopt;
+  if (request->method == Method::kPing) return engine.session.dialect().Result(request, {});
+  if (stopped->gave_up || !engine.settings.idle_stop || engine.rollover.under_way() ||
+      engine.stand_in.active())
+    return std::nullopt;
+  return HeldAnswer(engine, request);
+}
+
+}  // namespace
+
+bool AnswerWithoutWorker(StepContext& step, const Call& call) {
+  std::optional<SharedText> answer = OwnAnswer(step.engine, call.request);
+  if (answer) Answer(step, call, std::move(*answer));
+  return answer.has_value();
 }
 
 }  // namespace understudy

@@ -2,10 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/engine/answers.h"
-#include "core/engine/memory.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/recovery/losses.h"
 #include "core/engine/routing/responses.h"
+#include "core/engine/session_state.h"
 #include "core/engine/stand_in.h"
 
 namespace understudy {
@@ -37,10 +37,10 @@ Duration LongestThrottle(const Settings& settings) {
 // Why a call that did not start is to wait no longer, if it is not.
 std::optional<Failure> WhyGiveUp(const StepContext& step, const Call& call,
                                  const event::RequestFailed& failed) {
-  const Duration waited = step.now - call.first_failed_at.value_or(step.now);
-  if (failed.fate == Fate::kRefused || (failed.fate == Fate::kStaleHeaders && call.first_failed_at))
+  const Duration waited = call.setbacks ? step.now - call.setbacks->since : 0s;
+  if (failed.fate == Fate::kRefused || (failed.fate == Fate::kStaleHeaders && call.setbacks))
     return NotTaken(Failure::Reason::kUnavailable, failed);
-  if (failed.fate == Fate::kSessionUnknown && call.was_forgotten)
+  if (failed.fate == Fate::kSessionUnknown && call.setbacks && call.setbacks->was_forgotten)
     return NotTaken(Failure::Reason::kUnavailable, failed,
                     ", or says so, and said the same of a new one");
   if (failed.fate == Fate::kThrottled) {
@@ -60,8 +60,8 @@ void OnCallFailed(StepContext& step, Worker& worker, const RequestId& id,
   RunningCall running = TakeInFlight(step, id);
   Call& call = running.call;
   const std::optional<Failure> failure = WhyGiveUp(step, call, failed);
-  KeepEarliest(call.first_failed_at, Deadline(step.now));
-  call.was_forgotten |= failed.fate == Fate::kSessionUnknown;
+  if (!call.setbacks) call.setbacks = {step.now};
+  call.setbacks->was_forgotten |= failed.fate == Fate::kSessionUnknown;
   if (failed.fate == Fate::kCut) {
     step.Log(Occurrence::kCallsSettled, worker,
              Cat(failed.why, ", during ", LabelOf(call.request)));

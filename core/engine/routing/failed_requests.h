@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 #include "core/event.h"
 
 namespace understudy {

@@ -65,6 +65,7 @@ cc_library(
         "//core/laws",
         "//core/link",
         "//core/wire",
+        "//shells/testing/kinds",
         "//shells/testing/sim",
     ],
 )

@@ -10,7 +10,7 @@ def fuzz_target(name, deps):
       deps: The code under test.
     """
     srcs = [name + ".cc"]
-    deps = deps + [":target", "//core/base"]
+    deps = deps + [":target", "//core/base", "//shells/testing/kinds"]
     cc_test(name = name + "_test", srcs = srcs, deps = deps + [":seeded_driver"])
     cc_binary(
         name = name + "_fuzzer",

@@ -7,6 +7,7 @@
 #include "core/base/variants.h"
 #include "core/laws/messages.h"
 #include "core/wire/skimmer.h"
+#include "shells/testing/kinds/kinds.h"
 #include "shells/testing/sim/shrink.h"
 #include "shells/testing/sim/transcript.h"
 
@@ -24,6 +25,7 @@ void PretendShell::Emit(Event::What what) {
   const Event& event = events_.emplace_back(Event{now_, std::move(what)});
   std::vector<Action> actions;
   try {
+    kinds::Note(event);
     Transition transition = CheckedStep(std::move(state_), event);
     state_ = std::move(transition.state);
     actions = std::move(transition.actions);

@@ -4,6 +4,7 @@
 // shell's contract in core/event.h binds them.
 #include <iterator>
 #include <random>
+#include <stdexcept>
 #include <utility>
 
 #include "core/base/text.h"
@@ -11,6 +12,7 @@
 #include "shells/testing/fuzz/messages.h"
 #include "shells/testing/fuzz/pretend_shell.h"
 #include "shells/testing/fuzz/target.h"
+#include "shells/testing/kinds/kinds.h"
 
 namespace understudy::fuzz {
 namespace {
@@ -317,7 +319,10 @@ std::vector<std::string> Seeds() {
   std::vector<std::string> seeds(200, std::string(400, '\0'));
   for (std::string& seed : seeds) {
     for (char& byte : seed) byte = static_cast<char>(engine());
+    Exercise(seed);
   }
+  if (const std::string missing = kinds::NeverSeen(); !missing.empty())
+    throw std::logic_error("no seed of this fuzzer causes: " + missing);
   return seeds;
 }
 

@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/step.h"
 #include "shells/testing/fuzz/target.h"
+#include "shells/testing/kinds/kinds.h"
 #include "shells/trace/reader.h"
 #include "shells/trace/record.h"
 #include "shells/trace/writer.h"
@@ -53,31 +54,25 @@ Reading Read(const std::string& file) {
 std::vector<Event> EventOfEachKind() {
   constexpr WorkerId kWorker{1};
   Decoder decoder(Decoder::Source::kClient);
-  const Release release{"g", "s", "/x", "d", {"-v"}, Epochs{{1}, 1}, "p"};
-  return {
+  std::vector<Event> events{
       {Instant(0s), event::Started{}},
       {Instant(0s), event::WorkerSpawned{kWorker, 100}},
       {Instant(1s), event::ClientLine{decoder.Decode(R"({"jsonrpc":"2.0","id":1,"method":"m"})")}},
       {Instant(1s),
        event::WorkerLine{kWorker, decoder.Decode(R"({"jsonrpc":"2.0","id":1,"result":{}})")}},
-      {Instant(1s), event::WorkerStderr{kWorker, SharedText("log\n")}},
-      {Instant(1s), event::WorkerBacklog{kWorker, {5}}},
-      {Instant(1s), event::ClientBackpressure{true}},
-      {Instant(2s), event::FileChanged{"a", true}},
-      {Instant(2s), event::BuildFinished{"exit status 1", "output"}},
-      {Instant(2s), event::ChannelChanged{}},
-      {Instant(2s), event::SnapshotLoaded{decoder.Decode("[]"), 1s}},
-      {Instant(2s), event::ChannelRead{release}},
-      {Instant(2s), event::RolloverRequested{Ticket{1}, true}},
-      {Instant(2s), event::SpawnFailed{WorkerId{2}, "no such file"}},
-      {Instant(3s), event::WorkerInputBroken{kWorker}},
-      {Instant(3s), event::WorkerOutputEnded{kWorker}},
-      {Instant(3s), event::WorkerExited{kWorker, 0, 9}},
-      {Instant(3s), event::WorkerGone{kWorker, ByteCount{3}}},
-      {Instant(4s), event::Tick{}},
-      {Instant(4s), event::ClientInputEnded{}},
-      {Instant(4s), event::ShutdownRequested{"SIGTERM"}},
+      {Instant(2s), event::ChannelRead{Release{"g", "s", "/x", "d", {"-v"}, Epochs{{1}, 1}, "p"}}},
   };
+  for (Event::What& what : kinds::OneOfEach()) {
+    const v1::TraceStep step = StepEncoder().Encode({Instant(3s), what}, {});
+    UNDERSTUDY_CHECK(EventDecoder().Decode(step).value().what.index() == what.index());
+    std::visit(
+        []([[maybe_unused]] auto& kind) {
+          if constexpr (requires { kind.worker; }) kind.worker = WorkerId{1};
+        },
+        what);
+    events.push_back({Instant(3s), what});
+  }
+  return events;
 }
 
 }  // namespace

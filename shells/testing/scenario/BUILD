@@ -28,6 +28,7 @@ unity_library(
         "standard_server.h",
         "words.h",
     ],
+    visibility = ["//shells/testing:__subpackages__"],
     deps = [
         "//core",
         "//core:vocabulary",
@@ -38,6 +39,7 @@ unity_library(
         "//core/wire",
         "//proto:config",
         "//shells/config",
+        "//shells/testing/kinds",
         "@abseil//:status",
     ],
 )
@@ -49,6 +51,7 @@ unity_test(
     deps = [
         ":stage",
         "//core/base",
+        "//shells/testing/kinds",
         "@googletest//:gtest",
     ],
 )

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "shells/testing/kinds/kinds.h"
 #include "shells/testing/scenario/script.h"
 
 namespace understudy::scenario {
@@ -67,6 +68,15 @@ TEST_P(Scenarios, ShowWhatTheCoreDoes) {
                   << "  bazel run //shells/testing/scenario:scenario_test -- --rewrite\n"
                   << FirstDifference(script.str(), performance.text);
   }
+}
+
+TEST(AllScenarios, HaveEveryKindOfEvent) {
+  for (const std::string& file : Files()) {
+    std::stringstream script;
+    script << std::ifstream(Folder() / file).rdbuf();
+    Perform(script.str());
+  }
+  EXPECT_EQ(kinds::NeverSeen(), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Core, Scenarios, testing::ValuesIn(Files()), TestName);

@@ -9,6 +9,7 @@
 #include "core/base/variants.h"
 #include "core/wire/decoder.h"
 #include "core/wire/line_splitter.h"
+#include "shells/testing/kinds/kinds.h"
 #include "shells/testing/scenario/action_printer.h"
 #include "shells/testing/scenario/shorthand.h"
 #include "shells/testing/scenario/standard_server.h"
@@ -63,6 +64,7 @@ void Stage::PlayPending() {
     if (const auto* exit = std::get_if<event::WorkerExited>(&event.what)) {
       worker(exit->worker).exited = true;
     }
+    kinds::Note(event);
     Transition next = CheckedStep(std::move(state_), event);
     state_ = std::move(next.state);
     for (laws::Violation& violation : laws_.Check(event, next.actions, state_.deadline())) {

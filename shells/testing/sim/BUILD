@@ -68,6 +68,9 @@ unity_library(
         "//core:settings",
         "//core:vocabulary",
         "//core/base",
+        "//shells/testing/kinds",
+        "//shells/testing/scenario:stage",
+        "//shells/trace",
         "//shells/trace:format",
     ],
 )

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/step.h"
+#include "shells/testing/kinds/kinds.h"
 #include "shells/testing/sim/verdicts.h"
 #include "shells/testing/sim/world/archive.h"
 #include "shells/testing/sim/world/client.h"
@@ -138,6 +139,7 @@ class Simulation {
 
   void Feed(const Event& event) {
     run_.events.push_back(event);
+    kinds::Note(event);
     if (const auto* output = std::get_if<event::WorkerLine>(&event.what)) {
       witness_.OnWorkerLine(output->worker, output->line);
     }

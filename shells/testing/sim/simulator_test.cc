@@ -7,6 +7,7 @@
 
 #include "core/base/variants.h"
 #include "core/step.h"
+#include "shells/testing/kinds/kinds.h"
 #include "shells/testing/sim/shrink.h"
 #include "shells/testing/sim/transcript.h"
 #include "shells/testing/sim/world/random.h"
@@ -21,13 +22,15 @@ constexpr uint64_t kSessions = 500;
 constexpr uint64_t kSessions = 20'000;
 #endif
 
-TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryOutcome) {
+TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryEventAndOutcome) {
   Tally tally;
   for (uint64_t seed = 1; seed <= kSessions; ++seed) {
     const sim::Run run = Simulate(seed);
     ASSERT_FALSE(run.violation) << DescribeFailure(seed, run);
     for (const auto& [name, times] : run.tally) tally[name] += times;
   }
+  if (kSessions < 1000) return;  // Too few to reach the rare ones.
+  EXPECT_EQ(kinds::NeverSeen(), "");
   for (const char* outcome : {"replay",
                               "unread resend",
                               "not_started: overloaded",

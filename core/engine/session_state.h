@@ -1,11 +1,13 @@
-// Keeps track of the state that answered calls leave in a worker, and of its loss.
+// The state that a session has in its worker.
 #pragma once
 
 #include <string>
 
-#include "core/engine/step_context.h"
+#include "core/engine/engine.h"
 
 namespace understudy {
+
+// Keeps track of the state that answered calls leave in a worker, and of its loss.
 
 // `worker` has answered `request` with `response`.
 void RememberEffects(StepContext& step, const Worker& worker, const Frame& request,
@@ -35,5 +37,16 @@ void ReleaseState(StepContext& step, const Worker& worker, std::string_view exit
 
 bool HasSubscriptions(const RestoreLog& restore_log);
 bool HasResourceSubscriptions(const RestoreLog& restore_log);
+
+// Takes checkpoints from the active worker, and pins the session while that fails.
+
+// Asks for one, if that is due.
+void AdvanceCheckpoints(StepContext& step);
+void OnCheckpointAnswered(StepContext& step, const Worker& worker, const Frame& response);
+void ExpireCheckpoint(StepContext& step);
+Deadline CheckpointDeadline(const Engine& engine);
+
+// Whether the session has state that lives on only through a checkpoint.
+bool HasCheckpointedState(const Engine& engine);
 
 }  // namespace understudy

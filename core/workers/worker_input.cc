@@ -1,4 +1,4 @@
-#include "core/workers/private_requests.h"
+#include "core/workers/worker_input.h"
 
 #include <algorithm>
 

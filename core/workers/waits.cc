@@ -1,4 +1,4 @@
-#include "core/workers/backoff.h"
+#include "core/workers/waits.h"
 
 #include <algorithm>
 #include <utility>

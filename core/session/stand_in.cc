@@ -1,4 +1,4 @@
-#include "core/session/snapshots.h"
+#include "core/session/stand_in.h"
 
 namespace understudy {
 

@@ -1,4 +1,4 @@
-#include "core/session/cursors.h"
+#include "core/session/published_catalogs.h"
 
 #include <algorithm>
 
