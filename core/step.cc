@@ -109,7 +109,7 @@ class Router {
 
 }  // namespace
 
-Transition Step(State state, const Event& event) {
+Transition Step(State state, const Event& event, std::vector<Action> room) {
   // A replay or a simulation then knows no more than the program that took over.
   if (Is<event::HandedOver>(event.what) && state.can_be_handed_over())
     state = std::get<State>(TakeOver(state.engine().settings, HandOver(state)));
@@ -117,6 +117,8 @@ Transition Step(State state, const Event& event) {
   if (engine.closing.exited()) return {std::move(state), {}};
   engine.AdvanceTo(event.at);
   StepContext step(engine);
+  step.actions = std::move(room);
+  step.actions.clear();
   std::visit(Router(step), event.what);
   if (!Is<event::ClientLine, event::WorkerLine>(event.what) || !IsSteady(engine))
     RunToFixpoint(step);

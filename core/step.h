@@ -51,7 +51,8 @@ struct Transition {
   std::vector<Action> actions;
 };
 
-[[nodiscard]] Transition Step(State state, const Event& event);
+// `room` is only memory for the actions, such as the last step's.
+[[nodiscard]] Transition Step(State state, const Event& event, std::vector<Action> room = {});
 
 // The same, and then checks the state's invariants and that the step has left nothing undone.
 // Throws std::logic_error if not. It takes time in proportion to the state, so it is for tests.

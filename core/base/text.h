@@ -30,6 +30,12 @@ constexpr bool IsSpace(char byte) {
 
 constexpr bool IsDigit(char byte) { return byte >= '0' && byte <= '9'; }
 
+// As ==, for the path of every call: a constant `word` is compared in place, with no call of
+// memcmp.
+[[gnu::always_inline]] inline bool IsWord(std::string_view text, std::string_view word) {
+  return text.size() == word.size() && __builtin_memcmp(text.data(), word.data(), word.size()) == 0;
+}
+
 constexpr std::string_view TrimEnd(std::string_view text) {
   while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
   return text;

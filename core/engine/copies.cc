@@ -89,8 +89,8 @@ bool IsRunning(const Engine& engine, const RequestId& write) {
 bool MustWaitForTurn(const Engine& engine, const Frame& request, const Worker& worker) {
   return engine.settings.takes_turns() && request->method == Method::kToolsCall &&
          !engine.turns.open() &&
-         (engine.settings.share || engine.turns.IsNeededFor(request->tool)) &&
-         engine.SafetyOf(request, worker).access() == Access::kUndeclaredWrite;
+         engine.SafetyOf(request, worker).access() == Access::kUndeclaredWrite &&
+         (engine.settings.share || engine.turns.IsNeededFor(request->tool));
 }
 
 // A session's own writes may overlap, as they would without us. Those to a shared worker may be

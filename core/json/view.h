@@ -32,16 +32,16 @@ class JsonView {
   bool is_array() const { return text_.starts_with('['); }
   bool is_string() const { return text_.starts_with('"'); }
   bool is_number() const { return text_.starts_with('-') || (*this && IsDigit(text_.front())); }
-  bool is_true() const { return text_ == "true"; }
+  bool is_true() const { return IsWord(text_, "true"); }
   bool is_false() const { return text_ == "false"; }
   bool is_null() const { return text_ == "null"; }
 
   // Whether this is a string that spells `expected`, however it is escaped.
-  bool Spells(std::string_view expected) const {
+  [[gnu::always_inline]] bool Spells(std::string_view expected) const {
     if (text_.size() < expected.size() + 2 || !is_string()) return false;
     // An escape is longer than what it stands for.
     if (text_.size() > expected.size() + 2) return SpellsWithEscapes(expected);
-    return std::string_view(text_.data() + 1, expected.size()) == expected &&
+    return IsWord({text_.data() + 1, expected.size()}, expected) &&
            (expected.find('\\') == std::string_view::npos || SpellsWithEscapes(expected));
   }
 

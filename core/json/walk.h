@@ -73,7 +73,7 @@ class JsonWalk {
       size_t end = 1;
       while (rest[end] != '"' && rest[end] != '\\') ++end;  // simdjson has seen the string end.
       const JsonView walked =
-          rest[end] == '"' ? take_member(rest.substr(1, end - 1), field.value())
+          rest[end] == '"' ? take_member(std::string_view(rest.data() + 1, end - 1), field.value())
                            : take_member(JsonView(rest.substr(0, StringTokenLength(rest))).String(),
                                          field.value());
       if (!walked) return false;

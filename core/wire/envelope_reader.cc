@@ -49,9 +49,9 @@ struct Message {
 JsonView TakeMeta(JsonWalk& walk, Value& object, Meta& meta) {
   if (meta.whole) meta = {};  // Of a member that comes twice the last counts, as for JavaScript.
   return meta.whole = walk.Take(object, [&](std::string_view name, Value& value) {
-    if (name == "progressToken") return meta.progress_token = walk.Take(value);
-    if (name == kVersionKey) return meta.version = walk.Take(value);
-    if (name == kSubscriptionKey) return meta.subscription = walk.Take(value);
+    if (IsWord(name, "progressToken")) return meta.progress_token = walk.Take(value);
+    if (IsWord(name, kVersionKey)) return meta.version = walk.Take(value);
+    if (IsWord(name, kSubscriptionKey)) return meta.subscription = walk.Take(value);
     return walk.Take(value);
   });
 }
@@ -59,25 +59,25 @@ JsonView TakeMeta(JsonWalk& walk, Value& object, Meta& meta) {
 JsonView TakeBody(JsonWalk& walk, Value& object, Body& body) {
   if (body.whole) body = {};
   return body.whole = walk.Take(object, [&](std::string_view name, Value& value) {
-    if (name == "name") return body.name = walk.Take(value);
-    if (name == "_meta") return TakeMeta(walk, value, body.meta);
-    if (name == "task") return body.task = walk.Take(value);
-    if (name == "isError") return body.is_error = walk.Take(value);
-    if (name == "resultType") return body.result_type = walk.Take(value);
-    if (name == "requestState") return body.request_state = walk.Take(value);
-    if (name == "inputResponses") return body.input_responses = walk.Take(value);
+    if (IsWord(name, "name")) return body.name = walk.Take(value);
+    if (IsWord(name, "_meta")) return TakeMeta(walk, value, body.meta);
+    if (IsWord(name, "task")) return body.task = walk.Take(value);
+    if (IsWord(name, "isError")) return body.is_error = walk.Take(value);
+    if (IsWord(name, "resultType")) return body.result_type = walk.Take(value);
+    if (IsWord(name, "requestState")) return body.request_state = walk.Take(value);
+    if (IsWord(name, "inputResponses")) return body.input_responses = walk.Take(value);
     return walk.Take(value);
   });
 }
 
 bool TakeMessage(JsonWalk& walk, Message& message) {
   return walk.RootObject([&](std::string_view name, Value& value) {
-    if (name == "id") return message.id = walk.Take(value);
-    if (name == "jsonrpc") return message.jsonrpc = walk.Take(value);
-    if (name == "method") return message.method = walk.Take(value);
-    if (name == "params") return TakeBody(walk, value, message.params);
-    if (name == "result") return TakeBody(walk, value, message.result);
-    if (name == "error") return message.error = walk.Take(value);
+    if (IsWord(name, "id")) return message.id = walk.Take(value);
+    if (IsWord(name, "jsonrpc")) return message.jsonrpc = walk.Take(value);
+    if (IsWord(name, "method")) return message.method = walk.Take(value);
+    if (IsWord(name, "params")) return TakeBody(walk, value, message.params);
+    if (IsWord(name, "result")) return TakeBody(walk, value, message.result);
+    if (IsWord(name, "error")) return message.error = walk.Take(value);
     return walk.Take(value);
   });
 }

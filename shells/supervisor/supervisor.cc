@@ -72,14 +72,16 @@ void Supervisor::Receive(Event&& event) {
 }
 
 void Supervisor::Apply(const Event& event) {
-  const std::vector<Action> actions = TakeStep(event);
+  std::vector<Action> actions = TakeStep(event);
   for (Observer* observer : observers_) observer->OnStep(event, actions);
   for (const Action& action : actions) Perform(action);
+  actions.clear();
+  room_for_actions_ = std::move(actions);
 }
 
 std::vector<Action> Supervisor::TakeStep(const Event& event) {
   try {
-    Transition transition = Step(std::move(state_), event);
+    Transition transition = Step(std::move(state_), event, std::move(room_for_actions_));
     state_ = std::move(transition.state);
     return std::move(transition.actions);
   } catch (const std::logic_error& bug) {

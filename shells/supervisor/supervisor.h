@@ -76,6 +76,7 @@ class Supervisor {
   std::vector<Observer*> observers_;
 
   std::deque<Event> waiting_;
+  std::vector<Action> room_for_actions_;
   Instant latest_{};
   bool is_resumed_ = false;
   bool stepping_ = false;

@@ -207,6 +207,7 @@ Frame Respelled(Engine& engine, const Worker& worker, const Frame& response) {
 }  // namespace
 
 void OnWorkerResponse(StepContext& step, Worker& worker, const Frame& response) {
+  if (!worker.spellings.CannotBeMeant(response->id)) return Route(step, worker, response, response);
   const Frame respelled = Respelled(step.engine, worker, response);
   Route(step, worker, respelled, respelled);
 }
