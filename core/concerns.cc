@@ -127,10 +127,8 @@ constexpr auto kConcerns = std::to_array<Concern>({
      .quiet = [](const Engine& engine, const Worker&) { return !engine.turns.deadline(); },
      .outlasts_service = true},
     {.advance = AdvanceDepartures,
-     .quiet =
-         [](const Engine&, const Worker& active) {
-           return !active.observed() && !active.cancelled.probing();
-         },
+     .quiet = [](const Engine&,
+                 const Worker& active) { return !active.observed() && !active.cancelled.pinged(); },
      .outlasts_service = true},
     {.advance = AnswerAgentCalls,
      .deadline =

@@ -41,7 +41,7 @@ constexpr std::optional<int> kLastOf<Symptom> = 2;
 static_assert(kLastOf<Access> == static_cast<int>(Access::kUndeclaredWrite) &&
               kLastOf<Failure::Reason> == static_cast<int>(Failure::Reason::kMalformedAnswer) &&
               kLastOf<OpenWork::Kind> == static_cast<int>(OpenWork::Kind::kSignIn) &&
-              kLastOf<Purpose> == static_cast<int>(Purpose::kProbe) &&
+              kLastOf<Purpose> == static_cast<int>(Purpose::kLiveness) &&
               kLastOf<RestoreLog::Kind> == static_cast<int>(RestoreLog::Kind::kJournal) &&
               kLastOf<Setup::Sign> == static_cast<int>(Setup::Sign::kNamed) &&
               kLastOf<Symptom> == static_cast<int>(Symptom::kOutgrown));

@@ -216,6 +216,10 @@ v1::Status StatusOf(const State& state, Instant now) {
   }
   if (const Rejection* rejection = engine.generations.rejection_of_offered())
     status.set_rejected_release(rejection->generation);
+  const Worker* active = engine.workers.active();
+  status.set_has_rejected_save(active != nullptr && active->predates_save() &&
+                               engine.generations.IsStale(active->generation) &&
+                               !engine.rollover.under_way() && status.has_last_rejection());
   status.set_failing_release(engine.generations.stuck_with());
   status.set_has_rival_writer(engine.turns.warned() && !engine.settings.share);
   DescribeCounters(engine.counters, *status.mutable_counters());

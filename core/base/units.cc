@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 
 namespace understudy {
 namespace {
@@ -15,18 +16,27 @@ struct Unit {
   uint64_t factor;
 };
 
-// Largest first, so that spelling finds the shortest form.
-constexpr std::array<Unit, 5> kTimeUnits{
-    {{"h", 3'600'000'000}, {"m", 60'000'000}, {"s", 1'000'000}, {"ms", 1'000}, {"us", 1}}};
-constexpr std::array<Unit, 9> kSizeUnits{{{"GiB", 1U << 30U},
-                                          {"MiB", 1U << 20U},
-                                          {"KiB", 1U << 10U},
-                                          {"B", 1},
-                                          {"", 1},
-                                          {"GB", 1'000'000'000},
-                                          {"MB", 1'000'000},
-                                          {"kB", 1'000},
-                                          {"KB", 1'000}}};
+// Spelling takes the first that fits, so those after the unit 1 are only read.
+constexpr auto kTimeUnits = std::to_array<Unit>({{"h", 3'600'000'000},
+                                                 {"m", 60'000'000},
+                                                 {"s", 1'000'000},
+                                                 {"ms", 1'000},
+                                                 {"us", 1},
+                                                 {"d", 86'400'000'000}});
+constexpr auto kSizeUnits = std::to_array<Unit>({{"GiB", 1U << 30U},
+                                                 {"MiB", 1U << 20U},
+                                                 {"KiB", 1U << 10U},
+                                                 {"B", 1},
+                                                 {"", 1},
+                                                 {"GB", 1'000'000'000},
+                                                 {"MB", 1'000'000},
+                                                 {"KB", 1'000},
+                                                 {"G", 1U << 30U},
+                                                 {"M", 1U << 20U},
+                                                 {"K", 1U << 10U},
+                                                 {"Gi", 1U << 30U},
+                                                 {"Mi", 1U << 20U},
+                                                 {"Ki", 1U << 10U}});
 
 std::optional<uint64_t> ParseQuantity(std::string_view text, std::span<const Unit> units,
                                       double most) {
@@ -39,7 +49,7 @@ std::optional<uint64_t> ParseQuantity(std::string_view text, std::span<const Uni
   if (amount == 0 && suffix.empty()) return 0;
   for (const Unit& unit : units) {
     const double total = amount * static_cast<double>(unit.factor);
-    if (suffix == unit.suffix && total <= most) return std::llround(total);
+    if (Lower(suffix) == Lower(unit.suffix) && total <= most) return std::llround(total);
   }
   return std::nullopt;
 }

@@ -60,10 +60,11 @@ struct ByteCount {
 constexpr ByteCount Kibibytes(uint64_t count) { return {count << 10U}; }
 constexpr ByteCount Mebibytes(uint64_t count) { return {count << 20U}; }
 
-// Reads "500ms", "1.5s", "5m", "2h" or "0". Empty for anything else, or for more than a year.
+// Reads "500ms", "1.5s", "5m", "2h", "1d" or "0". Empty for anything else, or for more than a year.
 std::optional<Duration> ParseDuration(std::string_view text);
 
-// Reads "64MiB", "10kB" or a bare number of bytes. Empty for anything else, or for over 1 TiB.
+// Reads "64MiB", "64M" (the same), "10kB" or a bare number of bytes. Empty for anything else, or
+// for over 1 TiB.
 std::optional<ByteCount> ParseSize(std::string_view text);
 
 // The shortest exact spelling that the parsers above read back.

@@ -9,6 +9,7 @@ TEST(Units, ReadsDurationsAsPeopleWriteThem) {
   EXPECT_EQ(ParseDuration("500ms"), 500ms);
   EXPECT_EQ(ParseDuration(" 1.5 s"), 1500ms);
   EXPECT_EQ(ParseDuration("5m"), 5min);
+  EXPECT_EQ(ParseDuration("1d"), 24h);
   EXPECT_EQ(ParseDuration("0"), 0s);
 }
 
@@ -22,6 +23,7 @@ TEST(Units, RefusesWhatIsNoDuration) {
 TEST(Units, ReadsSizes) {
   EXPECT_EQ(ParseSize("64MiB"), Mebibytes(64));
   EXPECT_EQ(ParseSize("10kB"), ByteCount{10'000});
+  EXPECT_EQ(ParseSize("1G"), Mebibytes(1024));
   EXPECT_EQ(ParseSize("4096"), Kibibytes(4));
   EXPECT_EQ(ParseSize("lots"), std::nullopt);
 }

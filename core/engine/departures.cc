@@ -31,7 +31,8 @@ void Proceed(StepContext& step, Worker& worker) {
 }
 
 void AskForASignOfLife(StepContext& step, Worker& worker) {
-  step.Ask(worker, Purpose::kProbe, worker.probe(), step.engine.session.dialect().Params());
+  step.Ask(worker, Purpose::kLiveness, worker.ping_method(),
+           step.engine.session.dialect().Params());
 }
 
 // A server that is ended while it loads may leave its store half rewritten. Returns how long to
@@ -215,7 +216,7 @@ void EndRollover(StepContext& step, Verdict verdict, const std::string& detail) 
   DismissRolloverCandidate(step);
   AnswerTickets(step, verdict, detail);
   engine.rollover.End();
-  engine.loop_guard.OnReloadEnded(step.now);
+  engine.loop_guard.OnRolloverEnded(step.now);
 }
 
 Backoff::Patience PatienceNow(const Engine& engine) {
@@ -272,7 +273,7 @@ void DeferRollover(StepContext& step, const std::string& blocker) {
              Cat("deferred ", rollover.wanted().label(), ": ", blocker));
   }
   AnswerTickets(step, Verdict::kDeferred, blocker);
-  step.engine.loop_guard.OnReloadEnded(step.now);
+  step.engine.loop_guard.OnRolloverEnded(step.now);
 }
 
 void WarnOfNoTrial(StepContext& step, std::string_view why) {

@@ -85,7 +85,7 @@ void TakeOverCalls(StepContext& step, Worker& worker) {
       step.NotifyWorker(worker,
                         ComposeCancellation(request->id_text.text(), "It will be opened again"));
     } else {
-      worker.asked.Remember(request->id, Purpose::kProbe);
+      worker.asked.Remember(request->id, Purpose::kLiveness);
     }
   }
   candidate.OpenUnder(engine.session.terms());

@@ -7,7 +7,7 @@ package(default_visibility = ["//visibility:public"])
 unity_library(
     name = "hub",
     srcs = [
-        "client_memory.cc",
+        "client_setups.cc",
         "group.cc",
         "handshake_session.cc",
         "hub.cc",
@@ -20,7 +20,7 @@ unity_library(
         "turn_queue.cc",
     ],
     hdrs = [
-        "client_memory.h",
+        "client_setups.h",
         "group.h",
         "handshake_session.h",
         "hub.h",

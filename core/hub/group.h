@@ -62,7 +62,7 @@ class Group {
  private:
   struct Call {
     Member* member;
-    ClientMemory::Call call;
+    ClientSetups::Call call;
     bool is_running = false;  // A worker has been sent it.
   };
 

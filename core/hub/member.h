@@ -12,7 +12,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/hub/client_memory.h"
+#include "core/hub/client_setups.h"
 #include "core/hub/outbox.h"
 
 namespace understudy::hub {
@@ -75,7 +75,7 @@ class Member {
   std::set<std::string> subscriptions;
   std::vector<Frame> listens;  // Those that we serve in the server's place.
   std::deque<std::string> tasks;
-  ClientMemory memory;
+  ClientSetups memory;
 
  private:
   struct OpenBatch {

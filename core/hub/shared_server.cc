@@ -166,7 +166,7 @@ void SharedServer::OnHandshakeAnswered(const Frame& response) {
   link_->Close(out_, "the server has refused a handshake");
 }
 
-// Also after each reload.
+// Also after each rollover.
 void SharedServer::OnTools(const SharedCatalog& tools) {
   tools_ = tools;
   if (link_->closing() || (phase_ != Phase::kListing && phase_ != Phase::kServing)) return;
@@ -229,7 +229,7 @@ void SharedServer::StopSharing(std::string obstacle) {
   obstacle_ = std::move(obstacle);
 }
 
-ClientMemory& SharedServer::MemoryOf(size_t client) {
+ClientSetups& SharedServer::MemoryOf(size_t client) {
   if (clients_.size() == kMostClients && !clients_.contains(client))
     clients_.erase(std::ranges::min_element(
         clients_, {}, [](const auto& entry) { return entry.second.seen_at; }));

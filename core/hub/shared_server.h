@@ -10,7 +10,7 @@
 
 #include "core/http/headers.h"
 #include "core/http/switchboard.h"
-#include "core/hub/client_memory.h"
+#include "core/hub/client_setups.h"
 #include "core/hub/plan.h"
 #include "core/hub/session_link.h"
 
@@ -60,12 +60,12 @@ class SharedServer {
   enum class Handshake { kUnasked, kToBeTried, kRefused };
 
   struct Caller {
-    ClientMemory::Call call;
+    ClientSetups::Call call;
     size_t client;
     bool streams = false;
   };
   struct Client {
-    ClientMemory memory;
+    ClientSetups memory;
     Instant seen_at;
   };
 
@@ -73,7 +73,7 @@ class SharedServer {
   void OnHandshakeAnswered(const Frame& response);
   void TurnAway(Denial denial);
   void StopSharing(std::string obstacle);
-  ClientMemory& MemoryOf(size_t client);
+  ClientSetups& MemoryOf(size_t client);
 
   const Plan& plan_;
   Outbox& out_;

@@ -37,14 +37,14 @@ LoopGuard::Verdict LoopGuard::OnChange(const std::string& path, Instant now,
     // It inherits its folder's record, so that all of its events get one verdict.
     Suspect& folder = suspects_[path.substr(0, path.rfind('/') + 1)];
     const Verdict verdict = Judge(folder, now, call);
-    if (verdict != Verdict::kReload) {
+    if (verdict != Verdict::kRollOver) {
       file = folder;
       return verdict;
     }
   }
   const Verdict verdict = Judge(file, now, call);
   const bool is_restless = now - file.busy_since >= kRestlessAfter || restless_.contains(path);
-  if (verdict != Verdict::kReload || !is_restless) return verdict;
+  if (verdict != Verdict::kRollOver || !is_restless) return verdict;
   const bool newly_restless = restless_.insert_or_assign(path, now + kRest).second;
   return newly_restless ? Verdict::kRestless : Verdict::kIgnore;
 }
@@ -53,51 +53,51 @@ LoopGuard::Verdict LoopGuard::Judge(Suspect& suspect, Instant now, std::optional
   const Verdict by_calls = JudgeByCalls(suspect, now, call);
   suspect.changed_at = now;
   const bool was_used = std::exchange(suspect.answers, answers_) != answers_;
-  if (by_calls != Verdict::kReload) return by_calls;
+  if (by_calls != Verdict::kRollOver) return by_calls;
   if (was_used && suspect.echoes < kEchoesToConvict) suspect.echoes = 0;
   if (now < echo_until_) return OnEcho(suspect, now);
   suspect.echoes = 0;
   pause_ = {};
-  return Verdict::kReload;
+  return Verdict::kRollOver;
 }
 
 LoopGuard::Verdict LoopGuard::JudgeByCalls(Suspect& suspect, Instant now,
                                            std::optional<Arrival> call) const {
-  // A server that keeps a file may also write it in a reload, as it starts and stops.
+  // A server that keeps a file may also write it in a rollover, as it starts and stops.
   if (!call && now >= echo_until_) suspect.calls = 0;
   if (suspect.calls == kCallsToConvict) return Verdict::kIgnore;
-  if (!call) return Verdict::kReload;
+  if (!call) return Verdict::kRollOver;
   if (answers_ > suspect.answers + 1) suspect.calls = 0;
   if (std::exchange(suspect.last_call, *call) != *call) ++suspect.calls;
-  return suspect.calls == kCallsToConvict ? Verdict::kFollowsCalls : Verdict::kReload;
+  return suspect.calls == kCallsToConvict ? Verdict::kFollowsCalls : Verdict::kRollOver;
 }
 
 LoopGuard::Verdict LoopGuard::OnEcho(Suspect& suspect, Instant now) {
   const bool was_convicted = suspect.echoes == kEchoesToConvict;
-  if (suspect.last_echo != reloads_) {
-    const Duration offset = now - reload_began_at_;
-    const bool goes_on = suspect.last_echo + 1 == reloads_ &&
+  if (suspect.last_echo != rollovers_) {
+    const Duration offset = now - rollover_began_at_;
+    const bool goes_on = suspect.last_echo + 1 == rollovers_ &&
                          (was_convicted || AreAlike(offset, suspect.echo_offset));
     suspect.echoes = goes_on ? std::min(suspect.echoes + 1, kEchoesToConvict) : 1;
-    suspect.last_echo = reloads_;
+    suspect.last_echo = rollovers_;
     suspect.echo_offset = offset;
   }
   if (suspect.echoes == kEchoesToConvict)
-    return was_convicted ? Verdict::kIgnore : Verdict::kEchoesReloads;
+    return was_convicted ? Verdict::kIgnore : Verdict::kEchoesRollovers;
   if (suspect.echoes >= kEchoesToSuspect) {
     pause_ = std::max(pause_, kFirstPause * (1 << (suspect.echoes - kEchoesToSuspect)));
   }
-  return Verdict::kReload;
+  return Verdict::kRollOver;
 }
 
-void LoopGuard::OnReloadBegan(Instant now) {
-  ++reloads_;
-  reload_began_at_ = now;
+void LoopGuard::OnRolloverBegan(Instant now) {
+  ++rollovers_;
+  rollover_began_at_ = now;
   echo_until_ = Instant::max();
   pause_ = {};
 }
 
-void LoopGuard::OnReloadEnded(Instant now) { echo_until_ = std::min(echo_until_, now + kEcho); }
+void LoopGuard::OnRolloverEnded(Instant now) { echo_until_ = std::min(echo_until_, now + kEcho); }
 
 std::optional<std::string> LoopGuard::TakeRested(Instant now) {
   for (const auto& [path, rested_at] : restless_) {

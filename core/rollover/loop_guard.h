@@ -13,27 +13,28 @@ namespace understudy {
 
 // Tells a server or build that keeps changing its own watched files from a person who saves often.
 //
-// Counting changes cannot tell them apart, so the guard looks for cause. A reload's own write comes
-// with every reload, at about the same point in it, and never between reloads. So when a file has
-// echoed a few reloads like that, the next are put off for longer and longer, to see whether it
-// changes anyway. A file that never rests for seconds on end is no person's either; it counts once,
-// when it stops. And whoever gets a tool's answer between two changes is at work, not in a loop.
-// Unless the changes come during those calls, and only then: that is a server keeping its data.
+// Counting changes cannot tell them apart, so the guard looks for cause. A rollover's own write
+// comes with every rollover, at about the same point in it, and never between rollovers. So when a
+// file has echoed a few rollovers like that, the next are put off for longer and longer, to see
+// whether it changes anyway. A file that never rests for seconds on end is no person's either; it
+// counts once, when it stops. And whoever gets a tool's answer between two changes is at work, not
+// in a loop. Unless the changes come during those calls, and only then: that is a server keeping
+// its data.
 class LoopGuard {
  public:
   // The last three begin the ignoring of a file, and say why.
-  enum class Verdict { kReload, kIgnore, kEchoesReloads, kFollowsCalls, kRestless };
+  enum class Verdict { kRollOver, kIgnore, kEchoesRollovers, kFollowsCalls, kRestless };
 
   // `call` is the latest tool call that is running.
   Verdict OnChange(const std::string& path, Instant now, std::optional<Arrival> call = {});
 
-  // A reload runs from the end of its debounce, and its echo lasts a moment past its own end.
-  void OnReloadBegan(Instant now);
-  void OnReloadEnded(Instant now);
+  // A rollover runs from the end of its debounce, and its echo lasts a moment past its own end.
+  void OnRolloverBegan(Instant now);
+  void OnRolloverEnded(Instant now);
 
   void OnToolAnswered() { ++answers_; }
 
-  // How much longer than usual the next reload should be put off.
+  // How much longer than usual the next rollover should be put off.
   Duration pause() const { return pause_; }
 
   // A file that was ignored for never resting, and now has.
@@ -47,9 +48,9 @@ class LoopGuard {
   void Carry(auto& field) {
     field("suspects", suspects_);
     field("restless", restless_);
-    field("reloads", reloads_);
+    field("rollovers", rollovers_);
     field("answers", answers_);
-    field("reload_began_at", reload_began_at_);
+    field("rollover_began_at", rollover_began_at_);
     field("echo_until", echo_until_);
     field("pause", pause_);
   }
@@ -57,9 +58,9 @@ class LoopGuard {
 
  private:
   struct Suspect {
-    int echoes = 0;          // Reloads in a row during which it changed.
-    uint64_t last_echo = 0;  // The last such reload.
-    Duration echo_offset{};  // How far into that reload.
+    int echoes = 0;          // Rollovers in a row during which it changed.
+    uint64_t last_echo = 0;  // The last such rollover.
+    Duration echo_offset{};  // How far into that rollover.
     Instant busy_since{};
     Instant changed_at{};
     uint64_t answers = 0;  // At its last change.
@@ -87,9 +88,9 @@ class LoopGuard {
   // a build that makes up a new name each time.
   std::map<std::string, Suspect> suspects_;
   std::map<std::string, Instant> restless_;  // With when each will count as rested.
-  uint64_t reloads_ = 0;
+  uint64_t rollovers_ = 0;
   uint64_t answers_ = 0;
-  Instant reload_began_at_{};
+  Instant rollover_began_at_{};
   Instant echo_until_{};
   Duration pause_{};
 };

@@ -96,7 +96,7 @@ using Phases = Machine<kMoves, None, Debouncing, Building, ReadingChannel, Waiti
 class Rollover {
  public:
   // Starts an attempt, or takes the one under way back to its start. Returns true if this is a new
-  // reload, rather than one more change for one that has yet to begin.
+  // rollover, rather than one more change for one that has yet to begin.
   bool Restart(Instant now);
   // Starts an attempt that only replaces an unhealthy worker, and so has nothing to prepare. Any
   // other reason for a rollover takes it over.

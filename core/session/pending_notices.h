@@ -16,7 +16,7 @@ class PendingNotices {
   void OnReplacement(std::string how) {
     if (!restart_) restart_ = std::move(how);
   }
-  // A sentence about a file whose changes no longer cause a reload.
+  // A sentence about a file whose changes no longer cause a rollover.
   void OnFileIgnored(std::string news) { ignored_ = std::move(news); }
 
   // A sentence about a release that was given up.

@@ -15,8 +15,8 @@ void HangWatch::Add(CancelledCall call, const Settings& settings) {
   Free(id);
   // This call excused the silence until now, so the silence counts afresh.
   const auto is_earlier = [&](const CancelledCall& other) { return other.arrival < call.arrival; };
-  if (probed_at_ && (call.may_write || FindIf(is_earlier) == nullptr))
-    probed_at_ = call.at + *settings.cancel_grace;
+  if (pinged_at_ && (call.may_write || FindIf(is_earlier) == nullptr))
+    pinged_at_ = call.at + *settings.cancel_grace;
   writers_ += call.may_write ? 1 : 0;
   bytes_ += call.request.size();
   by_age_.emplace(std::pair(call.at, call.arrival), id);
@@ -30,11 +30,11 @@ std::optional<CancelledCall> HangWatch::Free(const RequestId& id) {
   by_age_.erase({call.at, call.arrival});
   writers_ -= call.may_write ? 1 : 0;
   bytes_ -= call.request.size();
-  if (calls_.empty()) probed_at_.reset();
+  if (calls_.empty()) pinged_at_.reset();
   return std::move(call);
 }
 
-void HangWatch::OnProbeAnswered() {
+void HangWatch::OnPingAnswered() {
   if (asked_at_.empty()) return;
   read_up_to_ = asked_at_.front();
   asked_at_.pop_front();
@@ -54,7 +54,7 @@ void HangWatch::OnAnswered(Arrival later, const Settings& settings) {
 }
 
 void HangWatch::FreeOverdue(AttendedTime now, const Settings& settings) {
-  probed_at_.reset();
+  pinged_at_.reset();
   while (IsDue(GraceEnds(settings), now)) {
     CancelledCall call = *Free(RequestId(by_age_.begin()->second));
     if (!call.may_write || call.first_at < read_up_to_ || std::exchange(call.regraced, true))
@@ -69,19 +69,19 @@ HangWatch::Verdict HangWatch::Check(AttendedTime now, Wanted wanted, const Setti
   const auto precedes_wanted = [&](const CancelledCall& call) {
     return !wanted.oldest || call.arrival < *wanted.oldest;
   };
-  if (probed_at_ && !wanted.may_write && FindIf(precedes_wanted) != nullptr)
+  if (pinged_at_ && !wanted.may_write && FindIf(precedes_wanted) != nullptr)
     return Verdict::kCondemn;
-  if (std::exchange(probed_at_, now)) return Verdict::kWait;
+  if (std::exchange(pinged_at_, now)) return Verdict::kWait;
   if (asked_at_.size() == kMostProbesAwaited) asked_at_.pop_front();
   asked_at_.push_back(now);
-  return Verdict::kProbe;
+  return Verdict::kPing;
 }
 
 std::optional<AttendedTime> HangWatch::deadline(Stakes stakes, const Settings& settings) const {
-  if (!probed_at_) return GraceEnds(settings);
+  if (!pinged_at_) return GraceEnds(settings);
   // A process may hold more than we know of. Of a remote server, only the session is replaced.
   if (!stakes.awaited && !settings.remote) return std::nullopt;
-  return After(*probed_at_,
+  return After(*pinged_at_,
                stakes.holds_data || writers_ > 0 ? settings.hang_timeout : settings.cancel_grace);
 }
 

@@ -17,7 +17,7 @@ namespace understudy {
 // Decides whether a worker whose calls were cancelled is hung.
 //
 // A conforming server never answers a cancelled call, and a single-threaded one answers nothing
-// while it is busy, so silence proves little. Hence: wait, probe, wait again, and only then
+// while it is busy, so silence proves little. Hence: wait, ping, wait again, and only then
 // condemn.
 
 // A call that the client no longer wants, but that the worker may still be running.
@@ -44,7 +44,7 @@ struct CancelledCall {
 
 class HangWatch {
  public:
-  enum class Verdict { kWait, kProbe, kCondemn };
+  enum class Verdict { kWait, kPing, kCondemn };
 
   // What else is true of the worker.
   struct Stakes {
@@ -65,23 +65,23 @@ class HangWatch {
   // The worker has said that the call has ended.
   std::optional<CancelledCall> Free(const RequestId& id);
 
-  // Output after a probe shows life, and frees the calls whose grace is over. A worker that was
-  // stuck may only now come to a write, so that gets one more grace unless the probe is answered.
+  // Output after a ping shows life, and frees the calls whose grace is over. A worker that was
+  // stuck may only now come to a write, so that gets one more grace unless the ping is answered.
   void OnOutput(AttendedTime now, const Settings& settings) {
-    if (probed_at_) FreeOverdue(now, settings);
+    if (pinged_at_) FreeOverdue(now, settings);
   }
 
-  void OnProbeAnswered();
+  void OnPingAnswered();
   // An answer to a later call shows that the worker is not stuck on a cancelled read before it.
   void OnAnswered(Arrival later, const Settings& settings);
 
   // A worker that writes files is at work, so its silence counts afresh.
   void OnWroteFile(AttendedTime now) {
-    if (probed_at_) probed_at_ = std::max(*probed_at_, now);
+    if (pinged_at_) pinged_at_ = std::max(*pinged_at_, now);
   }
   // Call at the deadline.
   Verdict Check(AttendedTime now, Wanted wanted, const Settings& settings);
-  bool probing() const { return probed_at_.has_value(); }
+  bool pinged() const { return pinged_at_.has_value(); }
   bool may_be_writing() const { return writers_ > 0; }
 
   std::optional<AttendedTime> deadline(Stakes stakes, const Settings& settings) const;
@@ -105,7 +105,7 @@ class HangWatch {
     field("by_age", by_age_);
     field("writers", writers_);
     field("bytes", bytes_);
-    field("probed_at", probed_at_);
+    field("pinged_at", pinged_at_);
     field("asked_at", asked_at_);
     field("read_up_to", read_up_to_);
   }
@@ -119,8 +119,8 @@ class HangWatch {
   std::map<std::pair<AttendedTime, Arrival>, RequestId> by_age_;
   size_t writers_ = 0;
   ByteCount bytes_;
-  std::optional<AttendedTime> probed_at_;
-  std::deque<AttendedTime> asked_at_;  // When each unanswered probe was sent.
+  std::optional<AttendedTime> pinged_at_;
+  std::deque<AttendedTime> asked_at_;  // When each unanswered ping was sent.
   std::optional<AttendedTime> read_up_to_;
 };
 
@@ -130,29 +130,29 @@ class SilenceWatch {
  public:
   void Restart(AttendedTime now) {
     since_ = now;
-    probing_ = false;
+    pinged_ = false;
   }
-  void OnProbed(AttendedTime now) {
+  void OnPinged(AttendedTime now) {
     since_ = now;
-    probing_ = true;
+    pinged_ = true;
   }
-  bool probing() const { return probing_; }
+  bool pinged() const { return pinged_; }
 
-  // When to probe it, or when the probe has gone unanswered.
+  // When to ping it, or when the ping has gone unanswered.
   std::optional<AttendedTime> deadline(const Settings& settings) const {
     if (!settings.cancel_grace) return std::nullopt;
-    return After(since_, probing_ ? settings.cancel_grace : settings.hang_timeout);
+    return After(since_, pinged_ ? settings.cancel_grace : settings.hang_timeout);
   }
 
   void Carry(auto& field) {
     field("since", since_);
-    field("probing", probing_);
+    field("pinged", pinged_);
   }
   bool operator==(const SilenceWatch&) const = default;
 
  private:
   AttendedTime since_{};
-  bool probing_ = false;
+  bool pinged_ = false;
 };
 
 }  // namespace understudy

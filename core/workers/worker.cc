@@ -20,7 +20,7 @@ bool Worker::HasProvedHealthy(Instant now) const {
 }
 
 void Worker::OnAbleToAnswer(Method method) {
-  if (probe_ != Method::kDiscover) probe_ = method;
+  if (ping_method_ != Method::kDiscover) ping_method_ = method;
 }
 
 void Worker::OnCallbackAnswered(const Frame& answer) {

@@ -79,7 +79,7 @@ class Worker {
   bool observed() const { return observed_; }
 
   // The cheapest request that it is known to answer.
-  Method probe() const { return probe_; }
+  Method ping_method() const { return ping_method_; }
   void OnAbleToAnswer(Method method);
 
   // Returns true only the first time.
@@ -146,7 +146,7 @@ class Worker {
     field("answered_a_call", answered_a_call_);
     field("observed", observed_);
     field("missed_news", missed_news_);
-    field("probe", probe_);
+    field("ping_method", ping_method_);
     field("asked_to_discover", asked_to_discover_);
     field("discovery", discovery_);
     field("greeting", greeting_);
@@ -169,7 +169,7 @@ class Worker {
   bool paused_ = false;
   bool observed_ = false;
   bool missed_news_ = false;
-  Method probe_ = Method::kPing;
+  Method ping_method_ = Method::kPing;
   bool asked_to_discover_ = false;
   std::optional<Frame> discovery_;
   std::optional<Frame> greeting_;

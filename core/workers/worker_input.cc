@@ -12,7 +12,7 @@ constexpr size_t kMaxPending = 32;
 
 void PrivateRequests::Remember(RequestId id, Purpose purpose) {
   const auto oldest_probe = std::find_if(pending_.begin(), pending_.end(), [](const Pending& each) {
-    return each.purpose == Purpose::kProbe;
+    return each.purpose == Purpose::kLiveness;
   });
   if (pending_.size() >= kMaxPending && oldest_probe != pending_.end())
     pending_.erase(oldest_probe);
@@ -37,7 +37,7 @@ std::optional<Purpose> PrivateRequests::PurposeOf(const RequestId& id) const {
 std::vector<RequestId> PrivateRequests::Awaited() const {
   std::vector<RequestId> awaited;
   for (const Pending& each : pending_) {
-    if (each.purpose != Purpose::kProbe && !each.doubted) awaited.push_back(each.id);
+    if (each.purpose != Purpose::kLiveness && !each.doubted) awaited.push_back(each.id);
   }
   return awaited;
 }

@@ -58,7 +58,7 @@ enum class Purpose {
   kHealth,
   kVerdict,
   kCheckpoint,
-  kProbe
+  kLiveness
 };
 
 class PrivateRequests {
@@ -82,7 +82,7 @@ class PrivateRequests {
   std::optional<Purpose> PurposeOf(const RequestId& id) const;
   bool Has(const RequestId& id) const { return PurposeOf(id).has_value(); }
 
-  // But for probes.
+  // But for pings.
   std::vector<RequestId> Awaited() const;
 
   // Its answer may have come behind other text. If no proper one has by `due`, `stand_in` counts.

@@ -154,8 +154,10 @@ absl::StatusOr<v1::InstanceList> FindSockets(std::string_view suffix) {
 std::string Enumerate(const std::vector<Instance>& instances) {
   std::string names;
   for (const Instance& each : instances) {
-    names += Cat(names.empty() ? "" : ", ", each.name().empty() ? "?" : each.name(), " (pid ",
-                 each.pid(), ")");
+    names += Cat(
+        names.empty() ? "" : ", ", each.name().empty() ? "?" : each.name(), " (pid ", each.pid(),
+        each.status().client().empty() ? "" : " of " + each.status().client(),
+        each.status().working_folder().empty() ? "" : " in " + each.status().working_folder(), ")");
   }
   return names;
 }
@@ -238,19 +240,25 @@ absl::StatusOr<v1::InstanceList> ListInstances(Patience patience) {
 
 absl::StatusOr<v1::InstanceList> ListWindows() { return List(kWindowSuffix, Patience::kFull); }
 
+void KeepMatches(v1::InstanceList& list, const std::string& target) {
+  auto& all = *list.mutable_instances();
+  const auto differs = [&](const Instance& each) {
+    return !target.empty() && each.name() != target && Cat(each.pid()) != target;
+  };
+  all.erase(std::remove_if(all.begin(), all.end(), differs), all.end());
+}
+
 absl::StatusOr<Instance> FindInstance(const std::string& target) {
   std::error_code ignored;
   if (std::filesystem::is_socket(target, ignored)) return AtSocket(target);
   const std::string by_pid = Cat(RuntimeFolder(), "/", target, kSocketSuffix);
   if (ConnectTo(by_pid).ok()) return AtSocket(by_pid);  // There is no need to wake the others.
 
-  const absl::StatusOr<v1::InstanceList> list = ListInstances();
+  absl::StatusOr<v1::InstanceList> list = ListInstances();
   if (!list.ok()) return list.status();
   const std::vector<Instance> all(list->instances().begin(), list->instances().end());
-  std::vector<Instance> matches;
-  std::copy_if(all.begin(), all.end(), std::back_inserter(matches), [&](const Instance& each) {
-    return target.empty() || each.name() == target || std::to_string(each.pid()) == target;
-  });
+  KeepMatches(*list, target);
+  const std::vector<Instance> matches(list->instances().begin(), list->instances().end());
   if (matches.size() == 1) return Answering(matches[0]);
   if (!matches.empty()) {
     return absl::FailedPreconditionError(

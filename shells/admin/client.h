@@ -23,6 +23,9 @@ absl::StatusOr<v1::InstanceList> ListInstances(Patience patience = Patience::kFu
 // The same for the windows of every hub. The worker of each is its hub.
 absl::StatusOr<v1::InstanceList> ListWindows();
 
+// Drops those whose name or pid is not `target`, unless that is empty.
+void KeepMatches(v1::InstanceList& list, const std::string& target);
+
 // `target` is a name, a pid or a socket's path; it may be empty if one instance runs. The instance
 // that is returned has a status.
 absl::StatusOr<Instance> FindInstance(const std::string& target);

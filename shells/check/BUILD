@@ -8,7 +8,7 @@ unity_library(
     name = "check",
     srcs = [
         "checkup.cc",
-        "probe.cc",
+        "interview.cc",
         "process_conversation.cc",
         "remote_conversation.cc",
         "survey.cc",
@@ -16,7 +16,7 @@ unity_library(
     hdrs = [
         "checkup.h",
         "conversation.h",
-        "probe.h",
+        "interview.h",
         "process_conversation.h",
         "remote_conversation.h",
         "survey.h",

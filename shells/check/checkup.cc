@@ -190,7 +190,7 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
            "it cannot start without writing, so new code cannot be tried beside the old",
            "add --exclusive, to spare each rollover that failed start; --build can check the "
            "code"});
-  } else if (const Probe second(program, ChildRole::kTrial, settings, reaper);
+  } else if (const Interview second(program, ChildRole::kTrial, settings, reaper);
              second.findings().failure) {
     checkup.problems.push_back(
         {"second_copy",
@@ -205,7 +205,7 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
 
 Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings,
                           const Reaper& reaper) {
-  Checkup checkup{Probe({}, ChildRole::kWorker, settings, reaper, &endpoint).findings(), {}};
+  Checkup checkup{Interview({}, ChildRole::kWorker, settings, reaper, &endpoint).findings(), {}};
   Diagnose({}, checkup.findings, checkup.problems);
   checkup.login = LookAtLogin(endpoint, checkup.findings);
   if (checkup.findings.needs_sign_in) checkup.problems.front().kind = "login";

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "shells/check/probe.h"
+#include "shells/check/interview.h"
 
 namespace understudy {
 

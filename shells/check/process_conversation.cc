@@ -17,6 +17,7 @@ namespace {
 
 constexpr int kLookIntervalMs = 10;  // For the exit, which has no descriptor to wait on.
 constexpr size_t kMostNoise = 3;
+constexpr size_t kMostNotable = 5;
 
 }  // namespace
 
@@ -57,6 +58,16 @@ std::optional<std::string> ProcessConversation::ExitReason() const {
                            : Cat("exited with status ", exit->code);
 }
 
+// A cause is often followed by a long trace, or by the usage.
+std::string ProcessConversation::errors() const {
+  const std::string tail = errors_.Text();
+  std::string earlier;
+  for (const std::string& line : notable_) {
+    if (tail.find(line) == std::string::npos) earlier += line + "\n";
+  }
+  return earlier.empty() ? tail : Cat(earlier, "...\n", tail);
+}
+
 std::optional<Frame> ProcessConversation::TakeResponse() {
   while (std::optional<RawLine> raw = reader_.Next()) Sort(reader_.Decode(*std::move(raw)));
   while (!frames_.empty()) {
@@ -93,6 +104,14 @@ void ProcessConversation::Exchange() {
   const std::string lines = secrets_.Mask(error_reader_.Take(/*all=*/over_));
   errors_.Append(lines);
   last_words_.Read(lines);
+  for (const std::string_view line : Lines(lines)) {
+    if (Trim(line).empty() || (!notable_.empty() && ComplaintIn(line) == Complaint::kNone))
+      continue;
+    if (notable_.size() == kMostNotable) notable_.erase(notable_.begin() + 2);
+    OutputTail plain;
+    plain.Append(line.substr(0, 300));
+    notable_.push_back(plain.Text());
+  }
 }
 
 }  // namespace understudy

@@ -32,7 +32,7 @@ class ProcessConversation final : public Conversation {
     return exit && exit->code == 0 && exit->signal == 0;
   }
 
-  std::string errors() const override { return errors_.Text(); }
+  std::string errors() const override;
   std::vector<std::string> noise() const override { return noise_; }
   LastWords last_words() const override { return last_words_; }
 
@@ -50,6 +50,7 @@ class ProcessConversation final : public Conversation {
   LineReader reader_;
   TextReader error_reader_;
   OutputTail errors_;
+  std::vector<std::string> notable_;  // The first line of those, and the last few complaints.
   LastWords last_words_;
   std::vector<std::string> noise_;
   bool output_ended_ = false;

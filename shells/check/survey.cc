@@ -93,7 +93,7 @@ Survey SurveyServer(const Program& program, const Settings& settings, const Reap
       settings.needs_one_writer() ? FindRunningCopy(aliases) : std::nullopt;
   Survey survey{Survey::Copy::kConfined, {}};
   if (settings.confines && !settings.container) {
-    survey.confined = std::make_unique<Probe>(program, ChildRole::kTrial, settings, reaper);
+    survey.confined = std::make_unique<Interview>(program, ChildRole::kTrial, settings, reaper);
     survey.findings = survey.confined->findings();
     const LastWords& words = survey.findings.last_words;
     const bool is_unproved =
@@ -102,7 +102,8 @@ Survey SurveyServer(const Program& program, const Settings& settings, const Reap
     survey.confined.reset();
   }
   if (!running)
-    return {Survey::Copy::kFree, Probe(program, ChildRole::kWorker, settings, reaper).findings()};
+    return {Survey::Copy::kFree,
+            Interview(program, ChildRole::kWorker, settings, reaper).findings()};
   survey.copy = Survey::Copy::kNone;
   survey.findings.failure =
       Cat("the server is in use (pid ", *running, "), and a second copy could harm its data");

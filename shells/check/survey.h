@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "shells/check/probe.h"
+#include "shells/check/interview.h"
 
 namespace understudy {
 
@@ -18,7 +18,7 @@ struct Survey {
 
   Copy copy;
   Findings findings;
-  std::unique_ptr<Probe> confined = {};  // It still runs.
+  std::unique_ptr<Interview> confined = {};  // It still runs.
 };
 
 // `aliases` are other commands that run the same server, such as its earlier releases.

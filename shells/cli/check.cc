@@ -16,6 +16,7 @@
 #include "shells/cli/surroundings.h"
 #include "shells/cli/table.h"
 #include "shells/clients/launch.h"
+#include "shells/clients/locations.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
@@ -92,7 +93,7 @@ EntryReport CheckEntry(const Configuration& configuration, const Entry& entry,
   if (!entry.remote.url && (!entry.obstacle.empty() || entry.Words().empty()))
     return {entry.obstacle.empty() ? std::string(kNoCommand) : entry.obstacle};
   if (!WhyNotRunHere(entry).empty()) return {std::string(WhyNotRunHere(entry))};
-  if (entry.disabled && given.operands.size() == 1) return {"it is disabled"};
+  if (entry.disabled && given.operands.size() <= 1) return {"it is disabled"};
   const absl::StatusOr<ServerLaunch> launch = LaunchOf(configuration, entry, OwnVariables());
   if (absl::IsUnavailable(launch.status())) return {std::string(launch.status().message())};
   if (!launch.ok())
@@ -132,31 +133,20 @@ std::vector<Table::Cell> SummaryOf(const Entry& entry, const EntryReport& report
               checkup.problems.empty() ? "" : ", " + Count(checkup.problems.size(), "problem"))};
 }
 
-int CheckFile(const Arguments& arguments) {
-  Arguments with_a_server = arguments;
-  with_a_server.rest = {"server"};
-  if (const absl::Status options = ReadServerSetup(with_a_server).status(); !options.ok())
-    return Complain(kExitUsage, options);
-  const std::vector<std::string> names(arguments.operands.begin() + 1, arguments.operands.end());
-  const absl::StatusOr<Configuration> configuration = ReadConfiguration(arguments.operands[0]);
-  if (const absl::Status status =
-          configuration.ok() ? CheckNames(*configuration, names) : configuration.status();
-      !status.ok())
-    return Complain(kExitFailed, Cat(std::string(status.message()),
-                                     absl::IsNotFound(configuration.status())
-                                         ? "; to check a command, put -- before it"
-                                         : ""));
-
+struct Verdict {
   bool all_usable = true;
   bool has_checked_any = false;
+};
+
+void CheckConfiguration(const Configuration& configuration, const std::vector<std::string>& names,
+                        const Arguments& arguments, Verdict& verdict) {
   std::vector<std::string> servers;
   Table summary;
-  for (const Entry& entry : configuration->entries) {
+  for (const Entry& entry : configuration.entries) {
     if (!names.empty() && !IsAmong(entry.name, names)) continue;
-    const EntryReport report = CheckEntry(*configuration, entry, arguments);
-    all_usable =
-        all_usable && (report.checkup.usable() || report.checkup.in_use || report.is_locked);
-    has_checked_any = has_checked_any || (report.skipped.empty() && !report.checkup.in_use);
+    const EntryReport report = CheckEntry(configuration, entry, arguments);
+    verdict.all_usable &= (report.checkup.usable() || report.checkup.in_use || report.is_locked);
+    verdict.has_checked_any |= (report.skipped.empty() && !report.checkup.in_use);
     summary.Add(SummaryOf(entry, report));
     JsonObject server = report.is_locked ? JsonObject().Text("skipped", "it needs a sign-in")
                         : report.skipped.empty() ? CheckupAsJson(report.checkup, report.settings)
@@ -168,31 +158,80 @@ int CheckFile(const Arguments& arguments) {
                                     : ProblemsAsText(report.checkup);
     if (!details.empty()) Print(Cat(Paint(entry.Label(), Tone::kHeading), "\n", details));
   }
-  Print(arguments.Has("json") ? JsonObject().Json("servers", JsonArray(servers)).Build() + "\n"
+  JsonObject file;
+  if (arguments.Has("all")) file.Text("file", configuration.path);
+  Print(arguments.Has("json") ? file.Json("servers", JsonArray(servers)).Build() + "\n"
                               : summary.Render());
-  if (!has_checked_any) return Complain(kExitFailed, "no server was checked: each was skipped");
-  return all_usable ? kExitDone : kExitFailed;
+}
+
+// A project's file may come from anybody, so its commands run only if it is named.
+void CheckUsersFiles(const Arguments& arguments, Verdict& verdict) {
+  for (const ClientFile& file : FindClientFiles()) {
+    if (!file.is_users) continue;
+    const absl::StatusOr<Configuration> configuration = ReadConfiguration(file.path);
+    if (!configuration.ok()) {
+      verdict.all_usable = false;
+      Complain(kExitFailed, configuration.status());
+    } else if (!configuration->entries.empty()) {
+      if (!arguments.Has("json")) Print(Cat("\n", Paint(file.path, Tone::kHeading), "\n"));
+      CheckConfiguration(*configuration, {}, arguments, verdict);
+    }
+  }
+}
+
+int CheckFiles(const Arguments& arguments) {
+  Arguments with_a_server = arguments;
+  with_a_server.rest = {"server"};
+  if (const absl::Status options = ReadServerSetup(with_a_server).status(); !options.ok())
+    return Complain(kExitUsage, options);
+  Verdict verdict;
+  if (arguments.Has("all")) {
+    CheckUsersFiles(arguments, verdict);
+  } else {
+    const std::vector<std::string> names(arguments.operands.begin() + 1, arguments.operands.end());
+    const absl::StatusOr<Configuration> configuration = ReadConfiguration(arguments.operands[0]);
+    if (const absl::Status status =
+            configuration.ok() ? CheckNames(*configuration, names) : configuration.status();
+        !status.ok())
+      return Complain(kExitFailed, Cat(std::string(status.message()),
+                                       absl::IsNotFound(configuration.status())
+                                           ? "; to check a command, put -- before it"
+                                           : ""));
+    CheckConfiguration(*configuration, names, arguments, verdict);
+  }
+  if (!verdict.has_checked_any)
+    return Complain(kExitFailed, "no server was checked: each was skipped, or there is none");
+  return verdict.all_usable ? kExitDone : kExitFailed;
 }
 
 int RunCheck(const Arguments& arguments) {
-  if (arguments.operands.empty()) return CheckOneCommand(arguments);
-  return arguments.has_dashes
-             ? Complain(kExitUsage, Cat("unexpected '", arguments.operands[0],
-                                        "'; give a FILE or a command after --, not both"))
-             : CheckFile(arguments);
+  if (arguments.words.empty())
+    return ListConfigurations(
+        "To check one: understudy check FILE [SERVER...]\n"
+        "To check all but the project's: understudy check --all\n");
+  const size_t subjects = (arguments.Has("all") ? 1 : 0) + (arguments.operands.empty() ? 0 : 1) +
+                          (arguments.has_dashes || arguments.Has("url") ? 1 : 0);
+  if (subjects > 1)
+    return Complain(kExitUsage, "give only one of a FILE, --all, --url and a command after --");
+  return arguments.Has("all") || !arguments.operands.empty() ? CheckFiles(arguments)
+                                                             : CheckOneCommand(arguments);
 }
 
 }  // namespace
 
 Command CheckCommand() {
   std::vector<Option> options = ServerOptions();
-  options.insert(options.begin(), kJsonOption);
+  options.insert(
+      options.begin(),
+      {{"all", "", "The servers of every user-level configuration; no project's"}, kJsonOption});
   return {.name = "check",
-          .usage = "[--json] [OPTIONS] (FILE [SERVER...] | -- COMMAND [ARG...] | --url URL)",
+          .usage = "[OPTIONS] [FILE [SERVER...] | --all | --url URL | -- COMMAND [ARG...]]",
           .summary = "Start a server, or a client's servers, and report; calls no tool",
           .options = std::move(options),
           .most_operands = Command::kAnyNumber,
           .takes_rest = true,
+          .featured = {"all", "json", "build", "exclusive", "startup-timeout", "url", "header",
+                       "channel"},
           .run = RunCheck};
 }
 

@@ -1,5 +1,6 @@
 #include "shells/cli/command.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -8,6 +9,45 @@
 #include "core/base/text.h"
 
 namespace understudy {
+namespace {
+
+// The letters that must be added, dropped, changed or swapped to make one of the other.
+size_t EditDistance(std::string_view from, std::string_view to) {
+  std::vector table(from.size() + 1, std::vector<size_t>(to.size() + 1));
+  for (size_t i = 0; i <= from.size(); ++i) {
+    for (size_t j = 0; j <= to.size(); ++j) {
+      size_t& edits = table[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      edits = std::min({table[i - 1][j] + 1, table[i][j - 1] + 1,
+                        table[i - 1][j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+        edits = std::min(edits, table[i - 2][j - 2] + 1);
+    }
+  }
+  return table.back().back();
+}
+
+}  // namespace
+
+std::string Suggest(std::string_view word, const std::vector<std::string>& known) {
+  constexpr size_t kLongestWord = 40;
+  word = word.substr(0, kLongestWord);
+  std::string suggestion;
+  size_t fewest = word.size() < 6 ? 2 : 3;
+  for (const std::string& each : known) {
+    const size_t edits = word.size() > 3 && each.starts_with(word) ? 1 : EditDistance(word, each);
+    if (edits >= fewest) continue;
+    fewest = edits;
+    suggestion = Cat("; did you mean '", each, "'?");
+  }
+  return suggestion;
+}
+
+std::string Spell(const Option& option) {
+  const std::string short_form =
+      option.letter != 0 ? std::string{'-', option.letter, ',', ' '} : "";
+  return Cat(short_form, "--", option.name, option.value.empty() ? "" : " ", option.value);
+}
 
 std::string Arguments::Value(std::string_view option) const {
   const auto values = options.find(option);

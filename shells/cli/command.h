@@ -21,9 +21,12 @@ struct Option {
   std::string_view name;   // Without its dashes.
   std::string_view value;  // Such as "FILE", or "a|b" for a choice. Empty for a flag.
   std::string_view help;
-  // Its heading in --help. Those of kRare are only in the manual.
-  std::string_view group = "Options";
+  std::string_view group = "Options";  // Its heading in the help.
+  char letter = 0;                     // Of its short form.
 };
+
+// Such as "-n, --tail N".
+std::string Spell(const Option& option);
 
 inline constexpr std::string_view kRare = "Rarely needed";
 
@@ -54,8 +57,13 @@ struct Command {
   size_t least_operands = 0;
   size_t most_operands = 0;
   bool takes_rest = false;
+  // The options that its help shows, if not all.
+  std::vector<std::string_view> featured = {};
   int (*run)(const Arguments&);
 };
+
+// Such as "; did you mean 'status'?", if one of `known` is close to `word`. Else empty.
+std::string Suggest(std::string_view word, const std::vector<std::string>& known);
 
 // Print one line to stderr, with control characters escaped, and return the exit status.
 int Complain(int exit_status, std::string_view message);

@@ -30,6 +30,10 @@ Command TraceRedactCommand();
 Command CompletionsCommand();
 Command ManualCommand();
 Command VersionCommand();
+Command HelpCommand();
+
+// What `wrap` and `check` print alone: the clients' files, and then `advice`.
+int ListConfigurations(std::string_view advice);
 
 // Supervising comes first.
 std::vector<Command> AllCommands();

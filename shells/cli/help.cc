@@ -1,6 +1,7 @@
 #include "shells/cli/help.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -9,11 +10,52 @@
 namespace understudy {
 namespace {
 
-constexpr size_t kHelpColumn = 32;
+constexpr size_t kHelpColumn = 28;
 
-std::string Row(std::string left, std::string_view right) {
+constexpr std::string_view kCommandsInBrief = R"(Commands:
+  check, wrap, unwrap         Try a server; supervise a client's servers, or stop doing so
+  ps, status, logs, events    See what instances are doing, or did
+  rollover, upgrade           Move an instance to the server's new code; to a new understudy
+  login, logout               Sign in to a remote server
+  serve, metrics              Offer a server over HTTP; print counters for Prometheus
+  publish, rollback, releases Ship a server through a release channel
+  trace show|replay|redact    Work with a recorded session
+  help, manual, completions, version
+)";
+
+std::string Row(const Option& option) {
+  std::string left = Spell(option);
   left.resize(std::max(left.size() + 1, kHelpColumn), ' ');
-  return Cat("  ", left, right, "\n");
+  return Cat("  ", left, option.help, "\n");
+}
+
+std::string AllOptions() {
+  const std::vector<Option> options = SuperviseCommand().options;
+  std::string text;
+  std::string_view group;
+  for (const Option& option : options) {
+    if (std::exchange(group, option.group) != option.group) text += Cat("\n", group, ":\n");
+    text += Row(option);
+  }
+  return text.substr(1) +
+         "\nDurations are written 500ms, 10s, 5m or 1d, and 0 turns a timeout off. Sizes are "
+         "written 64M or 1G.\n";
+}
+
+int RunHelp(const Arguments& arguments) {
+  std::string topic;
+  for (const std::string& word : arguments.operands) topic += Cat(topic.empty() ? "" : " ", word);
+  std::string text = topic == "options" ? AllOptions() : "";
+  std::vector<std::string> topics{"options"};
+  for (const Command& command : AllCommands()) {
+    if (command.name == topic || command.name.starts_with(topic + " "))
+      text += Cat(text.empty() ? "" : "\n", Help(command));
+    topics.emplace_back(command.name);
+  }
+  if (text.empty())
+    return Complain(kExitUsage, Cat("no help for '", topic, "'", Suggest(topic, topics)));
+  Print(text);
+  return kExitDone;
 }
 
 }  // namespace
@@ -28,32 +70,24 @@ std::string Help(const Command& command) {
   std::string help = Cat(command.summary, ".\n\n");
   if (is_main) help += Cat("Examples:\n", kExamples, "\n");
   help += Cat("Usage:\n  ", Synopsis(command), "\n");
-  if (is_main) {
-    help += "  understudy [OPTIONS] --channel FILE [-- EXTRA_ARG...]\n\nCommands:\n";
-    for (const Command& other : AllCommands()) {
-      if (!other.name.empty()) help += Row(std::string(other.name), other.summary);
-    }
-  }
-  std::vector<std::string_view> groups{Option().group};
+  if (is_main) help += Cat("\n", kCommandsInBrief);
+  if (!command.options.empty()) help += "\nOptions:\n";
   for (const Option& option : command.options) {
-    if (!IsAmong(option.group, groups)) groups.push_back(option.group);
+    if (command.featured.empty() || IsAmong(option.name, command.featured)) help += Row(option);
   }
-  for (const std::string_view group : groups) {
-    if (group == kRare) continue;
-    help += Cat("\n", group, ":\n");
-    for (const Option& option : command.options) {
-      if (option.group == group)
-        help += Row(Cat("--", option.name, " ", option.value), option.help);
-    }
-    if (group == groups.front()) help += Row("-h, --help", "Show this");
-  }
-  if (IsAmong(kRare, groups))
-    help +=
-        "\nTimeouts, limits and other rare options are in the manual: understudy manual | man -l "
-        "-\n";
-  if (is_main)
-    help += "Durations are written 500ms, 10s or 5m, and 0 turns a timeout off; sizes 64MiB.\n";
+  if (command.usage.find("TARGET") != std::string_view::npos)
+    help += "\nA TARGET is an instance's name or pid, as `understudy ps` shows them.\n";
+  if (!command.featured.empty()) help += "\n`understudy help options` lists the other options.\n";
+  if (is_main) help += "`understudy help COMMAND` explains a command.\n";
   return help;
+}
+
+Command HelpCommand() {
+  return {.name = "help",
+          .usage = "[COMMAND | options]",
+          .summary = "Explain a command, or list every option",
+          .most_operands = 2,
+          .run = RunHelp};
 }
 
 }  // namespace understudy

@@ -11,6 +11,7 @@
 #include "shells/platform/init.h"
 #include "shells/platform/linux.h"
 #include "shells/platform/standard_stream.h"
+#include "shells/process/program.h"
 
 namespace understudy {
 
@@ -21,7 +22,7 @@ std::vector<Command> AllCommands() {
       StatusCommand(),      EventsCommand(),      LogsCommand(),      RolloverCommand(),
       UpgradeCommand(),     MetricsCommand(),     PublishCommand(),   RollbackCommand(),
       ReleasesCommand(),    TraceReplayCommand(), TraceShowCommand(), TraceRedactCommand(),
-      CompletionsCommand(), ManualCommand(),      VersionCommand(),
+      CompletionsCommand(), ManualCommand(),      VersionCommand(),   HelpCommand(),
   };
 }
 
@@ -50,23 +51,32 @@ int Dispatch(const std::vector<std::string>& words) {
     return Run(VersionCommand(), {words[1]});
   if (words.empty() || words[0].starts_with('-')) return Run(SuperviseCommand(), words);
   const std::string two_words = Cat(words[0], " ", words.size() > 1 ? words[1] : "");
-  std::string family;
+  std::vector<std::string> names;
+  bool is_family = false;
   for (const Command& command : AllCommands()) {
     if (command.name == words[0]) return Run(command, {words.begin() + 1, words.end()});
     if (command.name == two_words) return Run(command, {words.begin() + 2, words.end()});
-    if (command.name.starts_with(words[0] + " "))
-      family += Cat(family.empty() ? "" : " | ", Synopsis(command));
+    is_family |= command.name.starts_with(words[0] + " ");
+    names.emplace_back(command.name);
   }
-  if (family.empty()) {
+  if (is_family && (two_words.ends_with(" --help") || two_words.ends_with(" -h")))
+    return Run(HelpCommand(), {words[0]});
+  if (is_family) {
+    const std::string suggestion = Suggest(two_words, names);
     return Complain(kExitUsage,
-                    Cat("unknown command '", words[0], "'; to supervise it, write: understudy ",
-                        words[0].starts_with("http") ? "--url " : "-- ", words[0], " ..."));
+                    Cat("unknown command '", Trim(two_words), "'",
+                        suggestion.empty() ? "; see understudy help " + words[0] : suggestion));
   }
-  if (two_words.ends_with(" --help") || two_words.ends_with(" -h")) {
-    Print(family + "\n");
-    return kExitDone;
-  }
-  return Complain(kExitUsage, Cat("unknown command '", Trim(two_words), "'; usage: ", family));
+  names.insert(names.end(), {"trace"});
+  // A program, such as sh or tsx, may well be a letter away from a command of ours.
+  const std::string suggestion =
+      CanBeFound({words, ChildEnvironment({})}) ? "" : Suggest(words[0], names);
+  return Complain(kExitUsage,
+                  Cat("unknown command '", words[0], "'",
+                      !suggestion.empty() ? suggestion
+                                          : Cat("; to supervise it, write: understudy ",
+                                                words[0].starts_with("http") ? "--url " : "-- ",
+                                                words[0], " ...")));
 }
 
 }  // namespace

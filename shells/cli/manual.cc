@@ -59,8 +59,7 @@ std::string OptionList(const std::vector<Option>& options,
     const auto is_same = [&](const Option& other) { return other.help == option.help; };
     if (std::any_of(told_already.begin(), told_already.end(), is_same)) continue;
     if (std::exchange(group, option.group) != option.group) list += Cat(".SS ", Roff(group));
-    list +=
-        Cat(".TP\n.B ", Roff(Trim(Cat("--", option.name, " ", option.value))), Roff(option.help));
+    list += Cat(".TP\n.B ", Roff(Spell(option)), Roff(option.help));
   }
   return list;
 }

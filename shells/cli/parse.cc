@@ -28,13 +28,22 @@ absl::Status CheckShape(const Command& command, const Arguments& arguments) {
                                    std::min(command.most_operands, arguments.operands.size()) + 1);
   for (const std::string& operand : std::span(arguments.operands).first(examined)) {
     if (operand.size() > 1 && operand[0] == '-') {
-      return absl::InvalidArgumentError(Cat("unknown option '", operand, "'; see understudy ",
-                                            command.name, command.name.empty() ? "" : " ",
-                                            "--help"));
+      std::vector<std::string> names{"--help"};
+      for (const Option& option : command.options) names.push_back(Cat("--", option.name));
+      const std::string typed = operand.substr(0, operand.find('='));
+      const std::string suggestion = Suggest(typed, names);
+      return absl::InvalidArgumentError(Cat(
+          "unknown option '", typed, "'",
+          !suggestion.empty()
+              ? suggestion
+              : Cat("; see understudy help ", command.name.empty() ? "options" : command.name)));
     }
   }
   if (arguments.operands.size() > command.most_operands) {
-    return wrong(Cat("unexpected '", arguments.operands[command.most_operands], "'"));
+    const std::string& first = arguments.operands[command.most_operands];
+    if (!command.takes_rest || arguments.has_dashes) return wrong(Cat("unexpected '", first, "'"));
+    return absl::InvalidArgumentError(Cat(
+        "unexpected '", first, "'; put -- before the server's command, as in: -- ", first, " ..."));
   }
   if (!command.takes_rest && !arguments.rest.empty()) return wrong("unexpected '--'");
   if (arguments.operands.size() < command.least_operands) return wrong("too few arguments");
@@ -55,7 +64,8 @@ absl::StatusOr<Arguments> Parse(const Command& command, const std::vector<std::s
     parser.allow_extras();
     std::vector<CLI::Option*> parsed;
     for (const Option& option : command.options) {
-      const std::string name = Cat("--", option.name);
+      const std::string name =
+          Cat(option.letter != 0 ? std::string{'-', option.letter, ','} : "", "--", option.name);
       parsed.push_back(
           option.value.empty()
               ? parser.add_flag(name)

@@ -15,6 +15,8 @@ Table::Cell NotesOn(const Instance& instance) {
   if (const std::string& failing = instance.status().failing_release(); !failing.empty())
     notes += Cat(notes.empty() ? "" : ", ", ShortGeneration(failing),
                  " keeps failing (`rollback` may misread its data)");
+  if (instance.status().has_rejected_save())
+    notes += Cat(notes.empty() ? "" : ", ", "the last save was rejected");
   const Tone tone = notes.empty() ? Tone::kBusy : Tone::kBad;
   if (instance.status().has_rival_writer())
     notes += Cat(notes.empty() ? "" : ", ", "another session writes too (see --share)");
@@ -59,6 +61,7 @@ int RunPs(const Arguments& arguments) {
       *list->add_instances() = std::move(ended.instance);
     }
   }
+  KeepMatches(*list, arguments.FirstOperand());
   std::vector<std::string> headings{"NAME", "PID",     "STATE",  "GENERATION", "UP",    "CALLS",
                                     "OPEN", "CRASHES", "MEMORY", "CLIENT",     "FOLDER"};
   if (with_ended) headings.emplace_back("ENDED");
@@ -72,11 +75,15 @@ int RunPs(const Arguments& arguments) {
 }  // namespace
 
 Command PsCommand() {
-  return {.name = "ps",
-          .usage = "[--all] [--since TIME] [--json]",
-          .summary = "List the running instances",
-          .options = {{"all", "", "Also those that have ended"}, kSinceOption, kJsonOption},
-          .run = RunPs};
+  return {
+      .name = "ps",
+      .usage = "[NAME] [--all] [--since TIME] [--json]",
+      .summary = "List the running instances",
+      .options = {{.name = "all", .value = "", .help = "Also those that have ended", .letter = 'a'},
+                  kSinceOption,
+                  kJsonOption},
+      .most_operands = 1,
+      .run = RunPs};
 }
 
 }  // namespace understudy

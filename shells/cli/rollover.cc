@@ -53,16 +53,10 @@ Response::Outcome RollOver(const Instance& instance, const Arguments& arguments)
 int RollOverAll(const Arguments& arguments) {
   absl::StatusOr<v1::InstanceList> list = ListInstances();
   if (!list.ok()) return Complain(kExitFailed, list.status());
-  if (!arguments.operands.empty()) {
-    auto& all = *list->mutable_instances();
-    all.erase(
-        std::remove_if(all.begin(), all.end(),
-                       [&](const Instance& each) { return each.name() != arguments.operands[0]; }),
-        all.end());
-    if (all.empty())
-      return Complain(kExitFailed, Cat("no running instance is named '", arguments.operands[0],
-                                       "'; see `understudy ps`"));
-  }
+  KeepMatches(*list, arguments.FirstOperand());
+  if (list->instances().empty() && !arguments.operands.empty())
+    return Complain(kExitFailed, Cat("no running instance is named '", arguments.operands[0],
+                                     "'; see `understudy ps`"));
   int activated = 0;
   int untried = list->instances_size();
   for (const Instance& instance : list->instances()) {

@@ -203,12 +203,15 @@ Command ServeCommand() {
     return option.name == "url" || option.name.starts_with("header");
   });
   options.insert(options.begin(), kServeOptions.begin(), kServeOptions.end());
-  return {.name = "serve",
-          .usage = "[--listen HOST:PORT] [OPTIONS] -- COMMAND [ARG...]",
-          .summary = "Offer a supervised server over HTTP",
-          .options = std::move(options),
-          .takes_rest = true,
-          .run = RunServe};
+  return {
+      .name = "serve",
+      .usage = "[--listen HOST:PORT] [OPTIONS] -- COMMAND [ARG...]",
+      .summary = "Offer a supervised server over HTTP",
+      .options = std::move(options),
+      .takes_rest = true,
+      .featured = {"listen", "token-file", "no-auth", "allow-host", "allow-origin", "max-sessions",
+                   "session-timeout", "session-key-file", "share", "stateless", "channel"},
+      .run = RunServe};
 }
 
 }  // namespace understudy

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "shells/config/command_line.h"
 #include "shells/config/fields.h"
 #include "shells/config/profile.h"
@@ -37,7 +38,7 @@ absl::Status ReadConfig(const Arguments& arguments, std::optional<std::string>& 
   }
   absl::Status status = text ? Within(path, ReadConfigText(*text, config)) : absl::OkStatus();
   for (const auto& [name, values] : arguments.options) {
-    if (name != "config" && name != "json" && name != "wrapped-from")
+    if (!IsAmong(name, {"config", "json", "all", "wrapped-from"}))
       status.Update(Within(Cat("--", name), SetField(config, name, values)));
   }
   if (!arguments.rest.empty())
@@ -76,28 +77,26 @@ std::vector<Option> ServerOptions() {
   return {
       {"name", "NAME", "Shown in logs and ps (default: from the command)"},
       {"config", "FILE", "The same settings as JSON; options win"},
-      {"watch", "PATH", "Reload when this file or folder changes; repeatable", kDeveloping},
-      {"ignore", "GLOB", "Do not reload for these files; repeatable", kDeveloping},
-      {"build", "CMD", "Run this before the first start and each reload", kDeveloping},
-      {"agent-tools", "", "Let the model reload and inspect its own server", kDeveloping},
+      {"watch", "PATH", "Roll over to new code when this changes; repeatable", kDeveloping},
+      {"ignore", "GLOB", "Do not watch these files; repeatable", kDeveloping},
+      {"build", "CMD", "Run this before the first start and each rollover", kDeveloping},
+      {"agent-tools", "", "Let the model rebuild and inspect its own server", kDeveloping},
       {"replay", "TOOL", "Declare tools safe to repeat; a glob; repeatable", kDescribing},
       {"no-replay", "TOOL", "Never repeat these tools; a glob; repeatable", kDescribing},
       {"journal", "TOOL[=POINTER]", "Repeat this tool's last call in each new worker", kDescribing},
       {"pin", "TOOL", "This tool leaves state that cannot move to a new worker", kDescribing},
       {"no-setup", "TOOL", "These tools set nothing up for later calls; a glob; repeatable",
        kDescribing},
-      {"stateless", "", "The server keeps nothing in memory that matters: copies may overlap",
-       kDescribing},
+      {"stateless", "", "The server keeps nothing that a restart would lose", kDescribing},
       {"exclusive", "", "Never run two copies: for a server that holds a port or lock",
        kDescribing},
-      {"share", "", "One worker for all sessions: for a server that caches a file, or is large",
-       kRunning},
-      {"lazy", "", "Open the session from memory, and start the server at its first call",
-       kRunning},
+      {"share", "", "Run one copy of the server for all its clients", kRunning},
+      {"lazy", "", "Start the server only at its first call", kRunning},
       {"idle-stop", "DURATION", "Stop a worker that has had no call for so long (off)", kRunning},
-      {"restart-on", "REGEX", "Replace a worker when an error or its stderr matches; repeatable",
+      {"restart-on", "REGEX", "Restart the server when an error or its stderr matches; repeatable",
        kRunning},
-      {"max-memory", "SIZE", "Replace a worker whose processes outgrow this (no limit)", kRunning},
+      {"max-memory", "SIZE", "Restart the server when its processes outgrow this (no limit)",
+       kRunning},
       {"kill-tree", "", "End even the daemons and background jobs that a worker leaves", kRunning},
       {"on-stop", "CMD", "Run this after each worker has gone", kRunning},
       {"startup-timeout", "DURATION", "For a new worker, and a call that waits for one (30s)",
@@ -108,14 +107,17 @@ std::vector<Option> ServerOptions() {
       {"channel", "FILE", "Run the release that this channel names, and follow it", kOperating},
       {"standby", "", "Keep a warm spare, for recovery without a start", kOperating},
       {"record", "FILE", "Record the session as a trace; %p stands for the pid", kOperating},
-      {"debounce", "DURATION", "Quiet time before a reload (50ms)", kRare},
+      {"debounce", "DURATION", "Quiet time before a rollover (50ms)", kRare},
       {"poll", "DURATION", "Look for changes this often, on mounts that give no events", kRare},
       {"max-replays", "N", "How often a safe call is repeated after crashes (1)", kRare},
       {"no-notices", "", "Do not tell the model of restarts and stale code", kRare},
-      {"request-timeout", "DURATION", "Silence allowed to a call (0: no limit)", kRare},
-      {"cancel-grace", "DURATION", "Silence after a cancellation before a probe (10s)", kRare},
-      {"hang-timeout", "DURATION", "Silence after that probe, if the call may write (2m)", kRare},
-      {"write-timeout", "DURATION", "How long a worker may take no input (0: no limit)", kRare},
+      {"request-timeout", "DURATION", "Fail a call that shows no progress for so long (off)",
+       kRare},
+      {"cancel-grace", "DURATION", "Time to end a cancelled call, or to answer a ping (10s)",
+       kRare},
+      {"hang-timeout", "DURATION", "Silence after which a worker may be taken for hung (2m)",
+       kRare},
+      {"write-timeout", "DURATION", "Restart a server that reads nothing for so long (off)", kRare},
       {"drain-timeout", "DURATION", "Longest hold of calls for a rollover's drain (5s)", kRare},
       {"stop-grace", "DURATION", "Time that a worker has to save and exit (10s)", kRare},
       {"max-in-flight", "N", "Calls in flight before more fail as overloaded (1024)", kRare},
@@ -128,7 +130,8 @@ std::vector<Option> ServerOptions() {
       {"no-history", "", "Keep no events or log in the state folder", kRare},
       {"record-limit", "SIZE", "Stop recording at this size (1GiB)", kRare},
       {"wrapped-from", "KEY", "What unwrap puts back for --url; it has no other effect", kRare},
-      {"profile", "napseer", "A set of defaults", kRare},
+      {"profile", "napseer", "Defaults for a server that was written for Napseer's supervisor",
+       kRare},
   };
 }
 
@@ -156,6 +159,9 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments,
   absl::StatusOr<std::optional<Endpoint>> endpoint = ReadEndpoint(config);
   if (!endpoint.ok()) return endpoint.status();
   if (*endpoint && config.name().empty()) config.set_name((*endpoint)->url.host);
+  if (const std::string name = InstanceName(config, KeepWorkingFolder());
+      name != InstanceName(config))
+    config.set_name(name);
   if (config.command().empty() && !settings->follows_channel && !settings->remote) {
     return absl::InvalidArgumentError(
         "no server to run: put its command after --, or give --url or --channel; see understudy "

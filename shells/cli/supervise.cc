@@ -85,6 +85,7 @@ Command SuperviseCommand() {
       .summary = "Keep an MCP session alive while its stdio server crashes, hangs or is upgraded",
       .options = std::move(options),
       .takes_rest = true,
+      .featured = {"name", "watch", "build", "stateless", "share", "lazy", "url", "channel"},
       .run = Supervise};
 }
 

@@ -55,6 +55,25 @@ absl::StatusOr<Target> FindTarget(const std::string& target) {
   return Target{last.instance, *std::move(history)};
 }
 
+absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target) {
+  const absl::StatusOr<Target> one = FindTarget(target);
+  if (one.ok()) return std::vector{*one};
+  v1::InstanceList list = absl::IsFailedPrecondition(one.status())
+                              ? ListInstances().value_or(v1::InstanceList())
+                              : v1::InstanceList();
+  KeepMatches(list, target);
+  std::vector<Target> targets;
+  for (const Instance& instance : list.instances()) {
+    if (instance.has_status()) {
+      targets.push_back({instance, std::nullopt});
+    } else {
+      Complain(kExitDone, Cat("pid ", instance.pid(), " is left out: ", instance.problem()));
+    }
+  }
+  if (targets.empty()) return one.status();
+  return targets;
+}
+
 absl::StatusOr<Since> Since::From(const Arguments& arguments) {
   if (!arguments.Has("since")) return Since(0);
   if (const std::optional<absl::Time> time = ParseMoment(arguments.Value("since")))

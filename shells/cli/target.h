@@ -19,6 +19,9 @@ struct Target {
 // One that runs comes first. Of several that have ended it is the last, and stderr says so.
 absl::StatusOr<Target> FindTarget(const std::string& target);
 
+// The same, but several that run are no error. Those of them that do not answer are reported.
+absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target);
+
 inline constexpr Option kSinceOption{
     "since", "TIME", "Only from this time on, such as 2h, 3d or '2026-01-31 14:00'"};
 

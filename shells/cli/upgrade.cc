@@ -71,15 +71,13 @@ int RunUpgrade(const Arguments& arguments) {
     *chosen->add_instances() = *instance;
   }
   const std::string name = arguments.Has("all") ? arguments.FirstOperand() : "";
-  std::vector<Instance> instances(chosen->instances().begin(), chosen->instances().end());
-  std::erase_if(instances,
-                [&](const Instance& each) { return !name.empty() && each.name() != name; });
-  if (instances.empty())
+  KeepMatches(*chosen, name);
+  if (chosen->instances().empty())
     return name.empty() ? Complain(kExitDone, "no instance is running")
                         : Complain(kExitFailed, Cat("no instance is called '", name, "'"));
   const v1::InstanceList windows = ListWindows().value_or(v1::InstanceList());
   bool all_are = true;
-  for (const Instance& instance : instances)
+  for (const Instance& instance : chosen->instances())
     all_are &= UpgradeWithWindows(instance, windows, arguments);
   return all_are ? kExitDone : kExitFailed;
 }

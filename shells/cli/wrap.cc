@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/oauth/web.h"
-#include "shells/check/probe.h"
+#include "shells/check/interview.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
@@ -41,28 +41,6 @@ std::string NamesOf(const std::vector<Entry>& entries,
     if (chosen(entry)) names += Cat(names.empty() ? "" : ", ", entry.name);
   }
   return names;
-}
-
-int ListConfigurations() {
-  const std::vector<ClientFile> files = FindClientFiles();
-  Table table({"FILE", "CLIENT", "WRAPPED", "NOT WRAPPED"});
-  for (const ClientFile& file : files) {
-    const absl::StatusOr<Configuration> read = ReadConfiguration(file.path);
-    const auto names = [&](bool wrapped) {
-      return NamesOf(read->entries, [&](const Entry& entry) {
-        return entry.obstacle.empty() && IsWrapped(entry, OwnPath()) == wrapped;
-      });
-    };
-    table.Add({file.path, std::string(file.client), read.ok() ? names(true) : "",
-               read.ok() ? Table::Cell(names(false))
-                         : Table::Cell(std::string(read.status().message()), Tone::kBad)});
-  }
-  Print(files.empty()
-            ? "Found no client's configuration, here or in your home folder.\n"
-            : table.Render() +
-                  "\nTo change one: understudy wrap FILE [SERVER...], or understudy unwrap FILE\n"
-                  "To change all but the project's: understudy wrap --all\n");
-  return kExitDone;
 }
 
 // Returns whether the file was changed.
@@ -99,7 +77,10 @@ int EditFiles(const Arguments& arguments, std::string_view done, std::string_vie
   const bool all = arguments.Has("all");
   if (all && !arguments.operands.empty())
     return Complain(kExitUsage, "give a FILE or --all, not both");
-  if (!all && arguments.operands.empty()) return ListConfigurations();
+  if (!all && arguments.operands.empty())
+    return ListConfigurations(
+        "To change one: understudy wrap FILE [SERVER...], or understudy unwrap FILE\n"
+        "To change all but the project's: understudy wrap --all\n");
   std::vector<std::string> paths;
   std::vector<std::string> names;
   if (all) {
@@ -182,7 +163,8 @@ std::string WhyServerRefuses(ServerSetup& setup, bool is_named) {
   if (!reaper.ok()) return std::string(reaper.status().message());
   setup.settings.startup_timeout = 10s;
   const Findings findings =
-      Probe({}, ChildRole::kWorker, setup.settings, *reaper, &setup.endpoint.value()).findings();
+      Interview({}, ChildRole::kWorker, setup.settings, *reaper, &setup.endpoint.value())
+          .findings();
   if (findings.needs_sign_in) return findings.remedy + ", and wrap it again";
   return !findings.failure || is_named ? "" : *findings.failure + "; name it to wrap it anyway";
 }
@@ -241,13 +223,17 @@ int RunWrap(const Arguments& arguments) {
     std::fputs(YamlToPaste(wrapper).c_str(), stderr);
     return kExitFailed;
   }
-  return EditFiles(arguments, "wrapped",
-                   "A managed allowlist matches the exact command, so it must allow the new one.\n",
-                   [&](const Configuration& configuration, const Entry& entry) {
-                     wrapper.why_unusable = std::bind_front(WhyUrlCannotReach, std::cref(arguments),
-                                                            std::cref(configuration));
-                     return Wrap(configuration.text, entry, wrapper);
-                   });
+  return EditFiles(
+      arguments, "wrapped",
+      Cat("A managed allowlist matches the exact command, so it must allow the new one.\n",
+          IsAmong("--lazy", arguments.rest) ? ""
+                                            : "To save memory, wrap again with `-- --lazy`: each "
+                                              "server then starts at its first call.\n"),
+      [&](const Configuration& configuration, const Entry& entry) {
+        wrapper.why_unusable =
+            std::bind_front(WhyUrlCannotReach, std::cref(arguments), std::cref(configuration));
+        return Wrap(configuration.text, entry, wrapper);
+      });
 }
 
 int RunUnwrap(const Arguments& arguments) {
@@ -258,6 +244,25 @@ int RunUnwrap(const Arguments& arguments) {
 }
 
 }  // namespace
+
+int ListConfigurations(std::string_view advice) {
+  const std::vector<ClientFile> files = FindClientFiles();
+  Table table({"FILE", "CLIENT", "WRAPPED", "NOT WRAPPED"});
+  for (const ClientFile& file : files) {
+    const absl::StatusOr<Configuration> read = ReadConfiguration(file.path);
+    const auto names = [&](bool wrapped) {
+      return NamesOf(read->entries, [&](const Entry& entry) {
+        return entry.obstacle.empty() && IsWrapped(entry, OwnPath()) == wrapped;
+      });
+    };
+    table.Add({file.path, std::string(file.client), read.ok() ? names(true) : "",
+               read.ok() ? Table::Cell(names(false))
+                         : Table::Cell(std::string(read.status().message()), Tone::kBad)});
+  }
+  Print(files.empty() ? "Found no client's configuration, here or in your home folder.\n"
+                      : Cat(table.Render(), "\n", advice));
+  return kExitDone;
+}
 
 Command WrapCommand() {
   return {.name = "wrap",

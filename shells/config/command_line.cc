@@ -44,7 +44,7 @@ bool IsContainerEngine(std::string_view word) {
 // Words that say how a server is run, rather than which server it is.
 bool IsLauncher(std::string_view word) {
   return IsAmong(ProgramName(word), kInterpreters) || IsAmong(ProgramName(word), kShells) ||
-         IsContainerEngine(word) || IsAmong(word, {"run", "exec", "dlx"});
+         IsContainerEngine(word) || IsAmong(word, {"run", "exec", "dlx", "start"});
 }
 
 // Options of launchers after which the server's name may come.
@@ -65,7 +65,7 @@ std::string_view TellingPart(std::string_view path) {
 
 }  // namespace
 
-std::string InstanceName(const v1::Config& config) {
+std::string InstanceName(const v1::Config& config, std::string_view folder) {
   if (!config.name().empty()) return config.name();
   if (!config.channel().empty()) return std::string(Stem(BaseName(config.channel())));
   if (config.command().empty()) return "server";
@@ -73,13 +73,18 @@ std::string InstanceName(const v1::Config& config) {
   // These two run the project in the working folder, and hand it the words that follow.
   const bool names_no_code = IsAmong(program, {"cargo", "dotnet"}) && config.command_size() > 1 &&
                              config.command(1) == "run";
+  // Where the command says no more than "the project here".
+  const std::string project(IsAmong(ProgramName(program), kInterpreters) &&
+                                    !TellingPart(folder).empty()
+                                ? TellingPart(folder)
+                                : program);
+  if (names_no_code) return project;
   bool after_option = false;
   bool may_be_past_server = false;
   for (const std::string& word : config.command()) {
     // An option or an assignment may hold a secret, and a name is shown everywhere.
-    if (names_no_code || word.find_first_of("= :") != std::string::npos || word == "-e" ||
-        word == "-c")
-      break;
+    if (word.find_first_of("= :") != std::string::npos || word == "-e" || word == "-c")
+      return std::string(program);
     const bool may_be_a_value = std::exchange(after_option, word.starts_with('-') && !IsFlag(word));
     if (word.starts_with('-') || IsLauncher(word)) continue;
     // What follows an option that we do not know may be its value, or the server itself. From
@@ -88,10 +93,11 @@ std::string InstanceName(const v1::Config& config) {
     if (may_be_past_server && !IsScript(word)) continue;
     // This is the server itself, so all that follows is its arguments.
     const std::string_view name = TellingPart(&word == &config.command(0) ? program : word);
-    if (name.empty() || !FindSecrets(word).empty()) break;
+    if (!FindSecrets(word).empty()) return std::string(program);
+    if (name.empty()) return word.starts_with('/') ? std::string(program) : project;
     return std::string(name);
   }
-  return std::string(program);
+  return may_be_past_server ? std::string(program) : project;
 }
 
 std::optional<std::vector<std::string>> ContainerRun(const std::vector<std::string>& command) {

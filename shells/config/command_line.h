@@ -11,7 +11,7 @@ namespace understudy {
 
 // Its --name, or else one from its channel, program or script; never from the server's arguments,
 // which may be secrets.
-std::string InstanceName(const v1::Config& config);
+std::string InstanceName(const v1::Config& config, std::string_view folder = {});
 
 // The words from `run` on, if the command is a `docker run` or `podman run`, even inside `sh -c`.
 std::optional<std::vector<std::string>> ContainerRun(const std::vector<std::string>& command);

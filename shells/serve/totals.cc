@@ -33,6 +33,7 @@ constexpr int kMostToolsCounted = 257;
 void AddCounts(const v1::Status& session, v1::Status& totals) {
   AddNumbers(session.counters(), *totals.mutable_counters());
   if (session.has_rival_writer()) totals.set_has_rival_writer(true);
+  if (session.has_rejected_save()) totals.set_has_rejected_save(true);
   for (const v1::Counters::Failures& failures : session.counters().failures()) {
     v1::Counters::Failures& sum = EntryFor(*totals.mutable_counters()->mutable_failures(), failures,
                                            &v1::Counters::Failures::reason);

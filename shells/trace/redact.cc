@@ -191,7 +191,7 @@ std::string RedactBuildFailure(std::string_view failure, const StandIns& stand_i
   return Cat(failure.substr(0, colon), ": ", stand_ins.For(failure.substr(colon)));
 }
 
-// Paths keep their folders apart, since the guard against reload loops counts by folder too.
+// Paths keep their folders apart, since the guard against rollover loops counts by folder too.
 std::string RedactPath(std::string_view path, const StandIns& stand_ins) {
   const size_t name = path.rfind('/') + 1;
   return Cat(stand_ins.For(path.substr(0, name)), name > 0 ? "/" : "",

@@ -208,7 +208,7 @@ void IgnoreRules::AddGitignoreOf(const std::string& folder) {
 }
 
 void IgnoreRules::AddPatternsIn(const std::string& file) {
-  // An unreadable file excludes nothing: a needless reload is better than a missed one.
+  // An unreadable file excludes nothing: a needless rollover is better than a missed one.
   const absl::StatusOr<std::string> text = ReadSmallFile(file, kMaxGitignoreBytes);
   if (text.ok()) gitignores_.push_back({std::make_shared<const Gitignore>(*text), ""});
 }

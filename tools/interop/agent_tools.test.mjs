@@ -9,7 +9,7 @@ const report = async (session, tool) => JSON.parse((await session.call(tool))[0]
 
 for (const { name, testOptions, newServer, newSession, call } of eras) {
   sessionTest(
-    `${name}: the model reloads, calls its new tool, and reads why a reload failed`,
+    `${name}: the model reloads, calls its new tool, and reads why a rollover failed`,
     async (open) => {
       const server = newServer();
       const session = await open(await newSession(supervised(node(server.path), "--agent-tools")));

@@ -131,12 +131,13 @@ void CheckForHang(StepContext& step, Worker& worker) {
   switch (worker.cancelled.Check(step.attended_now(), WantedOf(engine, worker), step.settings)) {
     case HangWatch::Verdict::kWait:
       break;
-    case HangWatch::Verdict::kProbe:
+    case HangWatch::Verdict::kPing:
       // Even a ping would fix a server's era before the client has chosen it.
       if (Is<Dialect::Unknown>(engine.session.dialect().era())) {
         worker.cancelled.OnOutput(step.attended_now(), step.settings);
       } else {
-        step.Ask(worker, Purpose::kProbe, worker.probe(), engine.session.dialect().Params());
+        step.Ask(worker, Purpose::kLiveness, worker.ping_method(),
+                 engine.session.dialect().Params());
       }
       break;
     case HangWatch::Verdict::kCondemn:
@@ -146,7 +147,7 @@ void CheckForHang(StepContext& step, Worker& worker) {
 }
 
 std::optional<AttendedTime> HangDeadline(const Engine& engine, const Worker& worker) {
-  const bool awaited = worker.cancelled.probing() && IsAwaitedByACall(engine, worker);
+  const bool awaited = worker.cancelled.pinged() && IsAwaitedByACall(engine, worker);
   return worker.cancelled.deadline({HasRunUndeclaredWrite(engine, worker), awaited},
                                    engine.settings);
 }
@@ -162,8 +163,8 @@ void ObserveWorkers(StepContext& step) {
     if (!worker.process.running() && !worker.process.stopping())
       continue;  // Its end ends the looks.
     const bool observed = worker.process.stopping() ||
-                          (worker.cancelled.probing() && (MayHaveUnsavedData(step.engine, worker) ||
-                                                          step.engine.in_flight.writes() > 0));
+                          (worker.cancelled.pinged() && (MayHaveUnsavedData(step.engine, worker) ||
+                                                         step.engine.in_flight.writes() > 0));
     if (!worker.SetObserved(observed)) continue;
     worker.input.OnUnread({});
     step.actions.emplace_back(action::ObserveWorker{id, observed});
@@ -205,13 +206,14 @@ void CheckSilence(StepContext& step, Worker& worker) {
   if (!IsDue(SilenceDeadline(step.engine, worker), step.attended_now())) return;
   if (!MayBeCutShort(step.engine, worker)) {
     worker.silence.Restart(step.attended_now());
-  } else if (worker.silence.probing()) {
+  } else if (worker.silence.pinged()) {
     Condemn(
         step, worker,
-        Cat("as hung (silent for ", Spell(*step.settings.hang_timeout), ", and then to a probe)"));
+        Cat("as hung (silent for ", Spell(*step.settings.hang_timeout), ", and then to a ping)"));
   } else {
-    worker.silence.OnProbed(step.attended_now());
-    step.Ask(worker, Purpose::kProbe, worker.probe(), step.engine.session.dialect().Params());
+    worker.silence.OnPinged(step.attended_now());
+    step.Ask(worker, Purpose::kLiveness, worker.ping_method(),
+             step.engine.session.dialect().Params());
   }
 }
 
@@ -221,7 +223,7 @@ std::optional<AttendedTime> SilenceDeadline(const Engine& engine, const Worker& 
 }
 
 bool IsUnderSuspicion(const Engine& engine, const Worker& worker) {
-  return worker.silence.probing() && engine.in_flight.CountIn(worker.id) > 0;
+  return worker.silence.pinged() && engine.in_flight.CountIn(worker.id) > 0;
 }
 
 }  // namespace understudy

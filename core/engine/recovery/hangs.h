@@ -23,12 +23,12 @@ void ApplyBackpressure(StepContext& step);
 void ExpireTimeouts(StepContext& step);
 Deadline TimeoutDeadline(const Engine& engine);
 
-// Probes a worker whose calls were cancelled, and replaces it if it is hung.
+// Pings a worker whose calls were cancelled, and replaces it if it is hung.
 
 void CheckForHang(StepContext& step, Worker& worker);
 std::optional<AttendedTime> HangDeadline(const Engine& engine, const Worker& worker);
 
-// Whether a probed worker's silence has a limit, once a call waits for it.
+// Whether a pinged worker's silence has a limit, once a call waits for it.
 bool CanBeFoundHung(const Engine& engine, const Worker& worker);
 
 // Has the shell look at the workers that are stopping, or that were sent a write and are silent.
@@ -41,7 +41,7 @@ void OnObserved(StepContext& step, Worker& worker, const event::WorkerObserved& 
 void CheckSilence(StepContext& step, Worker& worker);
 std::optional<AttendedTime> SilenceDeadline(const Engine& engine, const Worker& worker);
 
-// Whether `worker` is about to be replaced, unless it answers our probe.
+// Whether `worker` is about to be replaced, unless it answers our ping.
 bool IsUnderSuspicion(const Engine& engine, const Worker& worker);
 
 }  // namespace understudy

@@ -17,7 +17,8 @@ namespace {
 
 constexpr int kFailed = 1;
 
-// Returns true if this is a new reload, rather than one more change for one that has yet to begin.
+// Returns true if this is a new rollover, rather than one more change for one that has yet to
+// begin.
 bool Restart(StepContext& step, bool saved) {
   Engine& engine = step.engine;
   DismissRolloverCandidate(step);
@@ -45,21 +46,21 @@ std::optional<Arrival> LatestToolCall(const InFlight& in_flight) {
 void IgnoreFromNowOn(StepContext& step, const std::string& path, std::string_view when,
                      std::string_view writer) {
   step.Log(Occurrence::kWarning,
-           Cat("broke a reload loop: ", writer, " seems to write ", path,
+           Cat("broke a rollover loop: ", writer, " seems to write ", path,
                " itself, so those writes are ignored; exclude it with --ignore"));
   step.engine.notices.OnFileIgnored(Cat("Changes of ", path, " during ", when,
                                         " are now ignored, because ", writer,
                                         " seems to write it."));
 }
 
-void Reload(StepContext& step, const event::FileChanged& change) {
+void RollOver(StepContext& step, const event::FileChanged& change) {
   Engine& engine = step.engine;
   for (auto& [id, worker] : engine.workers) worker.OnSave();
   if (Restart(step, /*saved=*/true)) {
-    step.Log(Occurrence::kRolloverStarted, Cat("reloading, because ", change.path, " changed"));
+    step.Log(Occurrence::kRolloverStarted, Cat("rolling over, because ", change.path, " changed"));
     engine.rollover.HoldForSave(After(step.now, step.settings.startup_timeout));
   }
-  if (engine.rollover.in<rollover::Debouncing>()) engine.loop_guard.OnReloadEnded(step.now);
+  if (engine.rollover.in<rollover::Debouncing>()) engine.loop_guard.OnRolloverEnded(step.now);
   engine.rollover.OnFileChanged(change.path, change.still_open,
                                 step.now + engine.loop_guard.pause(), step.settings.debounce);
 }
@@ -133,10 +134,10 @@ void OnFileChanged(StepContext& step, const event::FileChanged& change) {
   if (step.engine.closing.begun()) return;
   switch (step.engine.loop_guard.OnChange(change.path, step.now,
                                           LatestToolCall(step.engine.in_flight))) {
-    case LoopGuard::Verdict::kReload:
-      return Reload(step, change);
-    case LoopGuard::Verdict::kEchoesReloads:
-      IgnoreFromNowOn(step, change.path, "a reload", "the server or its build");
+    case LoopGuard::Verdict::kRollOver:
+      return RollOver(step, change);
+    case LoopGuard::Verdict::kEchoesRollovers:
+      IgnoreFromNowOn(step, change.path, "a rollover", "the server or its build");
       break;
     case LoopGuard::Verdict::kFollowsCalls:
       IgnoreFromNowOn(step, change.path, "a call", "the server");
@@ -181,7 +182,7 @@ void OnBuildFinished(StepContext& step, const event::BuildFinished& build) {
   engine.build_watch.OnFinished(step.now);
   if (building->outdated) {
     engine.rollover.DebounceAgain(step.now + engine.loop_guard.pause());
-    engine.loop_guard.OnReloadEnded(step.now);
+    engine.loop_guard.OnRolloverEnded(step.now);
     // The client's handshake need not wait for a build that keeps outdating itself.
     if (engine.workers.in<service::Unstarted>() && !build.failure &&
         !step.settings.follows_channel && !engine.stand_in.active()) {
@@ -197,7 +198,7 @@ void OnBuildFinished(StepContext& step, const event::BuildFinished& build) {
   RejectRollover(step, reason, step.settings.forward_stderr ? build.output : "");
   engine.failures.OnBuilt(engine.failures.last_failure());
   if (!engine.workers.in<service::Unstarted>()) return;
-  // A save or a reload may mend it, and until then the notice says what is running.
+  // A save or a rollover may mend it, and until then the notice says what is running.
   if (!(step.settings.watches || step.settings.agent_tools) || step.settings.follows_channel)
     return Abort(step, kFailed, reason);
   StartFirstWorker(step, Generation{});
@@ -215,7 +216,7 @@ void OnChannelRead(StepContext& step, const event::ChannelRead& read) {
 void AdvancePreparation(StepContext& step) {
   Engine& engine = step.engine;
   while (const std::optional<std::string> path = engine.loop_guard.TakeRested(step.now)) {
-    if (!engine.closing.begun()) Reload(step, {*path});
+    if (!engine.closing.begun()) RollOver(step, {*path});
   }
   // A queue that notifications have filled would refuse every call.
   const bool is_needed =
@@ -229,7 +230,7 @@ void AdvancePreparation(StepContext& step) {
     }
   }
   if (!engine.rollover.EndDebounce(step.now)) return;
-  engine.loop_guard.OnReloadBegan(step.now);
+  engine.loop_guard.OnRolloverBegan(step.now);
   if (!step.settings.builds) return OnBuilt(step);
   engine.rollover.Build();
   engine.build_watch.OnStarted(step.now);

@@ -121,7 +121,7 @@ std::optional<Call> InterceptAgentTool(StepContext& step, Call call) {
   if (engine.agent_calls.full()) {
     Fail(step, call,
          Failure::NotStarted(Failure::Reason::kOverloaded,
-                             "Too many calls are waiting for a reload"));
+                             "Too many calls are waiting for a rollover"));
   } else if (tool == kStatusTool) {
     engine.agent_calls.Add({std::move(call), std::nullopt});
   } else {

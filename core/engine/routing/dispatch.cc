@@ -64,10 +64,9 @@ bool MayPassQueue(const Engine& engine, const Call& call) {
 }
 
 // In a worker that turns out to be hung, a call would be one more whose outcome is unknown.
-bool IsHeldForProbe(const Engine& engine, const Worker& active) {
-  return !engine.closing.begun() &&
-         (IsUnderSuspicion(engine, active) ||
-          (active.cancelled.probing() && CanBeFoundHung(engine, active)));
+bool IsHeldForPing(const Engine& engine, const Worker& active) {
+  return !engine.closing.begun() && (IsUnderSuspicion(engine, active) ||
+                                     (active.cancelled.pinged() && CanBeFoundHung(engine, active)));
 }
 
 bool IsHeldForCopies(const Engine& engine, const Call& call, const Worker& active) {
@@ -95,7 +94,7 @@ Worker* Destination(Engine& engine, const Call& call) {
     return nullptr;
   const bool held = IsHeldForRollover(engine.rollover, engine.session, call.request) ||
                     (engine.upgrade.in<upgrade::Holding>() && !engine.session.initializing()) ||
-                    IsHeldForProbe(engine, *worker);
+                    IsHeldForPing(engine, *worker);
   return held && !IsUrgent(call.request) ? nullptr : worker;
 }
 

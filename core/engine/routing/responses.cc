@@ -126,8 +126,8 @@ void OnPrivateAnswer(StepContext& step, Worker& worker, Purpose purpose, const F
       return;
     case Purpose::kCheckpoint:
       return OnCheckpointAnswered(step, worker, response);
-    case Purpose::kProbe:
-      return worker.cancelled.OnProbeAnswered();
+    case Purpose::kLiveness:
+      return worker.cancelled.OnPingAnswered();
   }
 }
 
@@ -253,7 +253,7 @@ std::string WhyStale(const Engine& engine, const Worker& worker) {
   }
   if (engine.rollover.in<rollover::Building>()) return "The build is still running.";
   const std::optional<Rejection>& rejection = engine.generations.last_rejection();
-  if (engine.rollover.under_way() || !rejection) return "A reload is under way.";
+  if (engine.rollover.under_way() || !rejection) return "A rollover is under way.";
   return Cat(worker.predates_save() ? "The saved code was rejected: "
                                     : "The server was started from what was on disk after ",
              rejection->reason, ".", rejection->output.empty() ? "" : "\nLast output:\n",

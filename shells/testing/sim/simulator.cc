@@ -24,7 +24,7 @@ namespace {
 constexpr size_t kMaxSteps = 100'000;
 
 // The first may be the one that is told of lost state, or the one that wakes a stopped service.
-constexpr int kMaxProbes = 3;
+constexpr int kMostLastCalls = 3;
 
 // The shell of a simulated session.
 class Simulation {
@@ -35,7 +35,7 @@ class Simulation {
     Begin();
     RunToRest();
     Note(checker_.CheckAtRest());
-    ProbeService();
+    TryService();
     client_.EndInput();
     RunToRest();
     Note(checker_.CheckAtRest());
@@ -81,12 +81,13 @@ class Simulation {
     });
   }
 
-  void ProbeService() {
-    for (int count = 0; count < kMaxProbes && !over() && !client_.probe_succeeded(); ++count) {
-      client_.Probe();
+  void TryService() {
+    for (int count = 0; count < kMostLastCalls && !over() && !client_.last_call_succeeded();
+         ++count) {
+      client_.MakeLastCall();
       RunToRest();
     }
-    if (over() || client_.probe_succeeded()) return;
+    if (over() || client_.last_call_succeeded()) return;
     Note({{LawName::kProgress, "calls still fail after the faults have stopped"}});
   }
 

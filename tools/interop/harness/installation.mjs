@@ -10,6 +10,7 @@ export class Installation {
   #installed = 0;
   path = join(this.#folder, "understudy");
   env = understudy().env;
+  folder = process.cwd(); // Where `run` runs.
 
   constructor() {
     for (const build of this.#builds) copyFileSync(understudy().command, build);
@@ -47,7 +48,7 @@ export class Installation {
       execFile(
         this.#builds[0],
         args,
-        { env: { ...process.env, ...this.env } },
+        { cwd: this.folder, env: { PATH: process.env.PATH, ...this.env } },
         (error, output, errors) => resolve({ status: error?.code ?? 0, text: output + errors }),
       ),
     );

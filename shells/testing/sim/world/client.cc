@@ -223,7 +223,7 @@ std::string Client::Compose(const Request& request, const std::string& id, bool 
   if (request.method == "tools/call" && world_.random().Percent(30)) {
     meta += Cat(meta.empty() ? "" : ",", Member("progressToken", Cat(serial)));
   }
-  if (!probing_ && world_.random().Percent(5)) {
+  if (!pinged_ && world_.random().Percent(5)) {
     world_.After(world_.Latency(), [this, key] {
       if (shook_hands_ || world_.scenario().modern()) Cancel(key);
     });
@@ -249,8 +249,8 @@ void Client::Write(std::string_view line) {
   if (!input_ended_) world_.Emit(event::ClientLine{world_.Receive(Decoder::Source::kClient, line)});
 }
 
-void Client::Probe() {
-  probing_ = true;
+void Client::MakeLastCall() {
+  pinged_ = true;
   // No client can retry in the very instant of a refusal.
   world_.After(1ms, [this] { Call({"tools/call", R"("name":"put")"}); });
 }
@@ -291,7 +291,7 @@ void Client::OnResponse(const Frame& response) {
     return world_.After(world_.Latency(), [this] { OpenOnce(); });
   }
   if (response->kind == FrameKind::kError || FailureIn(response)) return;
-  probe_succeeded_ |= probing_;
+  last_call_succeeded_ |= pinged_;
   knows_agent_tools_ |=
       response->body["tools"].text().find("understudy_call") != std::string_view::npos;
   if (on_served_ && witness_.has_server() && request.method != "ping" &&

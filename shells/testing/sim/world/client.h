@@ -27,9 +27,9 @@ class Client {
 
   void Receive(const SharedText& line);
 
-  // Makes a plain call, whose success sets probe_succeeded().
-  void Probe();
-  bool probe_succeeded() const { return probe_succeeded_; }
+  // Makes a plain call, whose success sets last_call_succeeded().
+  void MakeLastCall();
+  bool last_call_succeeded() const { return last_call_succeeded_; }
 
   void EndInput();
   bool input_ended() const { return input_ended_; }
@@ -82,8 +82,8 @@ class Client {
   bool refreshing_ = false;
   bool blocked_ = false;
   bool input_ended_ = false;
-  bool probing_ = false;
-  bool probe_succeeded_ = false;
+  bool pinged_ = false;
+  bool last_call_succeeded_ = false;
 };
 
 }  // namespace understudy::sim

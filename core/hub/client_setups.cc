@@ -1,4 +1,4 @@
-#include "core/hub/client_memory.h"
+#include "core/hub/client_setups.h"
 
 #include "core/base/text.h"
 #include "core/mcp/notice_member.h"
@@ -14,7 +14,7 @@ Contract ContractOf(const Frame& call, const Catalog& tools, const Settings& set
 
 }  // namespace
 
-std::optional<Failure> ClientMemory::Admit(const Call& call, const Catalog& tools,
+std::optional<Failure> ClientSetups::Admit(const Call& call, const Catalog& tools,
                                            const Settings& settings, Instant now) {
   using Kind = LossGuard::Request::Kind;
   const Frame& request = call.request;
@@ -35,7 +35,7 @@ std::optional<Failure> ClientMemory::Admit(const Call& call, const Catalog& tool
       DescribeRestart("was restarted") + guard_.DescribeLoss(/*with_arguments=*/false));
 }
 
-SharedText ClientMemory::OnAnswered(const Call& call, const Frame& response, const Catalog& tools,
+SharedText ClientSetups::OnAnswered(const Call& call, const Frame& response, const Catalog& tools,
                                     const Settings& settings, Instant now) {
   const Frame& request = call.request;
   if (IsFailureFor(response, Failure::Reason::kStateLost)) {
@@ -63,7 +63,7 @@ SharedText ClientMemory::OnAnswered(const Call& call, const Frame& response, con
                         ". This call ran afterwards."));
 }
 
-void ClientMemory::OnNews(News news, const Settings& settings) {
+void ClientSetups::OnNews(News news, const Settings& settings) {
   if (news.state_lost && has_called_)
     guard_.OnStateLost("it could not be restored in a new worker");
   if (!news.restarted) return;
@@ -73,7 +73,7 @@ void ClientMemory::OnNews(News news, const Settings& settings) {
   if (lost.any()) guard_.OnSetupsLost(std::move(lost));
 }
 
-void ClientMemory::OnResumed(const Catalog& tools, const Settings& settings) {
+void ClientSetups::OnResumed(const Catalog& tools, const Settings& settings) {
   has_called_ = owes_notice_ = true;
   if (!CanBeShared(tools, settings)) guard_.OnSetupsLost({.incomplete = true, .exact = false});
 }

@@ -1,4 +1,4 @@
-#include "shells/check/probe.h"
+#include "shells/check/interview.h"
 
 #include "core/base/variants.h"
 #include "core/mcp/checkpoint.h"
@@ -25,8 +25,8 @@ std::string NameIn(JsonView info) {
 
 }  // namespace
 
-Probe::Probe(const Program& program, ChildRole role, const Settings& settings, const Reaper& reaper,
-             const Endpoint* endpoint)
+Interview::Interview(const Program& program, ChildRole role, const Settings& settings,
+                     const Reaper& reaper, const Endpoint* endpoint)
     : program_(program),
       role_(role),
       settings_(settings),
@@ -51,7 +51,7 @@ Probe::Probe(const Program& program, ChildRole role, const Settings& settings, c
   findings_.died_of_discovery = findings_.died_of_discovery && !findings_.failure;
 }
 
-void Probe::Start() {
+void Interview::Start() {
   conversation_.reset();
   started_at_ = Clock::now();
   deadline_ = After(started_at_, settings_.startup_timeout).value_or(Clock::time_point::max());
@@ -70,7 +70,7 @@ void Probe::Start() {
   }
 }
 
-bool Probe::Discover() {
+bool Interview::Discover() {
   dialect_.set_era(Dialect::Modern{JsonObject()
                                        .Text(kVersionKey, kModernRevision)
                                        .Json("io.modelcontextprotocol/clientCapabilities", "{}")
@@ -84,7 +84,7 @@ bool Probe::Discover() {
   return answer && Accept(*answer);
 }
 
-bool Probe::Accept(const Frame& discovery) {
+bool Interview::Accept(const Frame& discovery) {
   if (dialect_.WhyUnfit(Method::kDiscover, discovery)) return false;
   dialect_.LearnCapabilities(Method::kDiscover, discovery);
   findings_.revision = kModernRevision;
@@ -92,7 +92,7 @@ bool Probe::Accept(const Frame& discovery) {
   return true;
 }
 
-bool Probe::Initialize() {
+bool Interview::Initialize() {
   const std::string params = JsonObject()
                                  .Text("protocolVersion", kHandshakeRevision)
                                  .Json("capabilities", "{}")
@@ -132,7 +132,7 @@ bool Probe::Initialize() {
   return !findings_.failure;
 }
 
-void Probe::ListTools() {
+void Interview::ListTools() {
   Listing listing(Method::kToolsList);
   while (const std::optional<std::string> cursor = listing.TakeNextPage()) {
     const std::optional<Frame> page = Ask(Method::kToolsList, dialect_.Params(*cursor), deadline_);
@@ -147,7 +147,7 @@ void Probe::ListTools() {
 }
 
 // It gets back its own checkpoint, and a call that has no arguments is nobody's: nothing changes.
-void Probe::TryMethods() {
+void Interview::TryMethods() {
   for (const Catalog::Entry& tool : findings_.tools->entries()) {
     if (Is<Contract::Probed>(tool.contract.recovery) &&
         !findings_.methods.contains(Method::kCallProbe)) {
@@ -166,7 +166,7 @@ void Probe::TryMethods() {
   }
 }
 
-std::optional<Frame> Probe::TryMethod(Method method, const JsonObject& params) {
+std::optional<Frame> Interview::TryMethod(Method method, const JsonObject& params) {
   std::optional<Frame> answer =
       Ask(method, dialect_.ParamsWith(params), Clock::now() + kPatienceForOurMethods);
   // It may refuse our params. That differs from its answer to a method that it lacks, which is not
@@ -181,8 +181,8 @@ std::optional<Frame> Probe::TryMethod(Method method, const JsonObject& params) {
   return answer;
 }
 
-std::optional<Frame> Probe::Ask(std::string_view method, std::string_view params,
-                                Clock::time_point deadline) {
+std::optional<Frame> Interview::Ask(std::string_view method, std::string_view params,
+                                    Clock::time_point deadline) {
   const std::string id = std::to_string(++last_id_);
   conversation_->Send(SharedText(JsonObject()
                                      .Text("jsonrpc", "2.0")
@@ -200,7 +200,7 @@ std::optional<Frame> Probe::Ask(std::string_view method, std::string_view params
   return std::nullopt;
 }
 
-void Probe::FailForSilence(Method asked) {
+void Interview::FailForSilence(Method asked) {
   const std::optional<std::string> fate = conversation_->ExitReason();
   findings_.failure =
       fate ? Cat("the server ", *fate,

@@ -32,7 +32,7 @@ class NewsWatch {
   News next_;
 };
 
-class ClientMemory {
+class ClientSetups {
  public:
   struct Call {
     Frame request;

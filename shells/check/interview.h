@@ -42,12 +42,12 @@ struct Findings {
 };
 
 // The server runs for as long as the probe lives.
-class Probe {
+class Interview {
  public:
   // Blocks for up to the startup timeout. As a trial it is confined, and else free to write. An
   // `endpoint` takes the program's place.
-  Probe(const Program& program, ChildRole role, const Settings& settings, const Reaper& reaper,
-        const Endpoint* endpoint = nullptr);
+  Interview(const Program& program, ChildRole role, const Settings& settings, const Reaper& reaper,
+            const Endpoint* endpoint = nullptr);
 
   const Findings& findings() const { return findings_; }
 
