@@ -36,7 +36,7 @@ struct Concern {
   // Whether a frame has left `advance` nothing to do, given that one worker serves and the rows
   // above are quiet. Without it, that is always so. CheckedStep finds out if it is not.
   bool (*quiet)(const Engine&, const Worker& active) = nullptr;
-  // The others end once the workers are being stopped for good.
+  // The others neither advance nor set a deadline once the workers are being stopped for good.
   bool outlasts_service = false;
 };
 

@@ -39,7 +39,7 @@ constexpr auto kSizeUnits = std::to_array<Unit>({{"GiB", 1U << 30U},
                                                  {"Ki", 1U << 10U}});
 
 std::optional<uint64_t> ParseQuantity(std::string_view text, std::span<const Unit> units,
-                                      double most) {
+                                      double most, bool any_case) {
   text = Trim(text);
   double amount = 0;
   const char* const end = text.data() + text.size();
@@ -49,7 +49,8 @@ std::optional<uint64_t> ParseQuantity(std::string_view text, std::span<const Uni
   if (amount == 0 && suffix.empty()) return 0;
   for (const Unit& unit : units) {
     const double total = amount * static_cast<double>(unit.factor);
-    if (Lower(suffix) == Lower(unit.suffix) && total <= most) return std::llround(total);
+    const bool matches = any_case ? Lower(suffix) == Lower(unit.suffix) : suffix == unit.suffix;
+    if (matches && total <= most) return std::llround(total);
   }
   return std::nullopt;
 }
@@ -64,13 +65,15 @@ std::string SpellQuantity(uint64_t amount, std::span<const Unit> units) {
 }  // namespace
 
 std::optional<Duration> ParseDuration(std::string_view text) {
-  const auto micros = ParseQuantity(text, kTimeUnits, Duration(366 * 24h).count());
+  // 1M could as well be a month.
+  const auto micros =
+      ParseQuantity(text, kTimeUnits, Duration(366 * 24h).count(), /*any_case=*/false);
   if (!micros) return std::nullopt;
   return Duration(*micros);
 }
 
 std::optional<ByteCount> ParseSize(std::string_view text) {
-  const auto bytes = ParseQuantity(text, kSizeUnits, Mebibytes(1U << 20U).value);
+  const auto bytes = ParseQuantity(text, kSizeUnits, Mebibytes(1U << 20U).value, /*any_case=*/true);
   if (!bytes) return std::nullopt;
   return ByteCount{*bytes};
 }

@@ -10,6 +10,7 @@ TEST(Units, ReadsDurationsAsPeopleWriteThem) {
   EXPECT_EQ(ParseDuration(" 1.5 s"), 1500ms);
   EXPECT_EQ(ParseDuration("5m"), 5min);
   EXPECT_EQ(ParseDuration("1d"), 24h);
+  EXPECT_EQ(ParseDuration("1M"), std::nullopt);
   EXPECT_EQ(ParseDuration("0"), 0s);
 }
 

@@ -16,8 +16,9 @@ namespace understudy {
 // What is known of whether a call has run. The promise of no unsafe repeat rests on it.
 namespace life {
 
-struct Unread {
-  static constexpr std::string_view kName = "Unread";
+// No worker that is lost had read it.
+struct Fresh {
+  static constexpr std::string_view kName = "Fresh";
 };
 
 // A worker that is lost had read it, and it is being sent again.
@@ -40,7 +41,7 @@ struct Disproved {
 };
 
 inline constexpr std::array kMoves{
-    kMove<Unread, Replayed>,   kMove<Unread, InDoubt>,     kMove<Replayed, InDoubt>,
+    kMove<Fresh, Replayed>,    kMove<Fresh, InDoubt>,      kMove<Replayed, InDoubt>,
     kMove<InDoubt, Disproved>, kMove<Disproved, Replayed>, kMove<Disproved, InDoubt>,
 };
 
@@ -78,7 +79,7 @@ class Life {
   bool operator==(const Life&) const = default;
 
  private:
-  Machine<life::kMoves, life::Unread, life::Replayed, life::InDoubt, life::Disproved> machine_;
+  Machine<life::kMoves, life::Fresh, life::Replayed, life::InDoubt, life::Disproved> machine_;
   int replays_ = 0;
   bool overlapped_ = false;
 };

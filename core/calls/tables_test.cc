@@ -15,20 +15,13 @@ Frame CallWithId(int id) {
 }
 
 RunningCall Running(int id, WorkerId worker, bool may_write) {
-  RunningCall running{{CallWithId(id), static_cast<Arrival>(id), Instant()},
-                      worker,
-                      {},
-                      {},
-                      false,
-                      may_write,
-                      false,
-                      0,
-                      {},
-                      false,
-                      {},
-                      {},
-                      {}};
-  return running;
+  return {.call = {CallWithId(id), static_cast<Arrival>(id), Instant()},
+          .worker = worker,
+          .offset = {},
+          .epoch = {},
+          .sent = {.declared_unsafe = false, .may_write = may_write, .beside_write = false},
+          .patience = {},
+          .times_out = {}};
 }
 
 TEST(CallQueueTest, ACallThatComesBackTakesItsOldPlace) {

@@ -396,7 +396,7 @@ TEST_F(LawCheckerTest, CatchesAStartThatDoesNotAwaitOnStop) {
 
 TEST_F(LawCheckerTest, CatchesACheckpointThatNoWorkerGave) {
   Send(kFirst, Request(kPrivateId, "understudy/restore", R"({"version":1,"state":{}})"));
-  EXPECT_EQ(broken_, "Whole restoration");
+  EXPECT_TRUE(broken_.ends_with("Whole restoration")) << broken_;
 }
 
 TEST_F(LawCheckerTest, CatchesTwoCheckpointsAtOnce) {

@@ -41,7 +41,7 @@ struct Findings {
   LastWords last_words;
 };
 
-// The server runs for as long as the probe lives.
+// The server runs for as long as the interview lives.
 class Interview {
  public:
   // Blocks for up to the startup timeout. As a trial it is confined, and else free to write. An

@@ -193,10 +193,9 @@ int CheckFiles(const Arguments& arguments) {
     if (const absl::Status status =
             configuration.ok() ? CheckNames(*configuration, names) : configuration.status();
         !status.ok())
-      return Complain(kExitFailed, Cat(std::string(status.message()),
-                                       absl::IsNotFound(configuration.status())
-                                           ? "; to check a command, put -- before it"
-                                           : ""));
+      return Complain(kExitFailed,
+                      Cat(std::string(status.message()),
+                          !configuration.ok() ? "; to check a command, put -- before it" : ""));
     CheckConfiguration(*configuration, names, arguments, verdict);
   }
   if (!verdict.has_checked_any)

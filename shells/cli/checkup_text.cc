@@ -36,7 +36,7 @@ std::string DescribeContext(const Checkup& checkup, const Settings& settings) {
   if (!named.empty())
     text += Printable(Cat("These tools seem to set the session up: ", named, ".")) + "\n";
   if (!unexcused.empty())
-    text += Printable(Cat("These may, for all that understudy knows: ", unexcused, ".")) + "\n";
+    text += Printable(Cat("These might set the session up: ", unexcused, ".")) + "\n";
   if (text.empty()) return {};
   return text +
          "If a worker that ran one is lost, writes are refused until the model has been told.\n"

@@ -71,12 +71,13 @@ int Dispatch(const std::vector<std::string>& words) {
   // A program, such as sh or tsx, may well be a letter away from a command of ours.
   const std::string suggestion =
       CanBeFound({words, ChildEnvironment({})}) ? "" : Suggest(words[0], names);
-  return Complain(kExitUsage,
-                  Cat("unknown command '", words[0], "'",
-                      !suggestion.empty() ? suggestion
-                                          : Cat("; to supervise it, write: understudy ",
-                                                words[0].starts_with("http") ? "--url " : "-- ",
-                                                words[0], " ...")));
+  return Complain(
+      kExitUsage,
+      Cat("unknown command '", words[0], "'",
+          !suggestion.empty() ? suggestion
+                              : Cat("; to supervise it, write: understudy ",
+                                    words[0].starts_with("http") ? "--url " : "-- ", words[0],
+                                    " ...; `understudy help` lists the commands")));
 }
 
 }  // namespace

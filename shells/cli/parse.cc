@@ -31,12 +31,11 @@ absl::Status CheckShape(const Command& command, const Arguments& arguments) {
       std::vector<std::string> names{"--help"};
       for (const Option& option : command.options) names.push_back(Cat("--", option.name));
       const std::string typed = operand.substr(0, operand.find('='));
-      const std::string suggestion = Suggest(typed, names);
-      return absl::InvalidArgumentError(Cat(
-          "unknown option '", typed, "'",
-          !suggestion.empty()
-              ? suggestion
-              : Cat("; see understudy help ", command.name.empty() ? "options" : command.name)));
+      std::string hint = Suggest(typed, names);
+      if (hint.empty())
+        hint = command.name.empty() ? "; see understudy help options"
+                                    : Cat("; usage: understudy ", command.name, " ", command.usage);
+      return absl::InvalidArgumentError(Cat("unknown option '", typed, "'", hint));
     }
   }
   if (arguments.operands.size() > command.most_operands) {

@@ -159,6 +159,7 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments,
   absl::StatusOr<std::optional<Endpoint>> endpoint = ReadEndpoint(config);
   if (!endpoint.ok()) return endpoint.status();
   if (*endpoint && config.name().empty()) config.set_name((*endpoint)->url.host);
+  // Those who read the configuration later do not know the folder.
   if (const std::string name = InstanceName(config, KeepWorkingFolder());
       name != InstanceName(config))
     config.set_name(name);

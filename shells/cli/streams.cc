@@ -90,10 +90,10 @@ absl::Status ShowMerged(const Stream<Item>& stream, const std::vector<Target>& t
   };
   absl::Status status;
   std::vector<std::pair<Item, size_t>> past;
-  std::vector<int64_t> latest(targets.size());
+  std::vector<uint64_t> passed(targets.size());  // Items of each, whether kept or not.
   for (size_t at = 0; at < targets.size(); ++at) {
     status.Update(stream.Read(targets[at], /*follow=*/false, [&](const Item& item) {
-      latest[at] = time_of(item);
+      passed[at] += item.lost() + 1;
       if (since.Admits(item.time())) past.emplace_back(item, at);
     }));
   }
@@ -105,9 +105,11 @@ absl::Status ShowMerged(const Stream<Item>& stream, const std::vector<Target>& t
   std::vector<std::future<absl::Status>> followers;
   for (size_t at = 0; follow && at < targets.size(); ++at) {
     followers.push_back(std::async(std::launch::async, [&, at] {
+      uint64_t position = 0;  // It begins with the past again.
       return stream.Read(targets[at], /*follow=*/true, [&](const Item& item) {
         const std::lock_guard lock(printing);
-        if (time_of(item) > latest[at] && since.Admits(item.time())) print(item, at);
+        position += item.lost() + 1;
+        if (position > passed[at] && since.Admits(item.time())) print(item, at);
       });
     }));
   }
@@ -123,7 +125,8 @@ int RunStream(const Arguments& arguments, const Stream<Item>& stream) {
   if (arguments.Has("tail") && !absl::SimpleAtoi(arguments.Value("tail"), &tail))
     return Complain(kExitUsage, Cat("--tail: expected a number, but got '",
                                     Abridge(arguments.Value("tail"), 60), "'"));
-  const absl::StatusOr<std::vector<Target>> targets = FindTargets(arguments.FirstOperand());
+  const absl::StatusOr<std::vector<Target>> targets =
+      FindTargets(arguments.FirstOperand(), arguments.Has("since") ? &*since : nullptr);
   if (!targets.ok()) return Complain(kExitFailed, targets.status());
   if (targets->size() > 1 || arguments.Has("tail"))
     return Conclude(ShowMerged(stream, *targets, *since, tail, arguments.Has("follow")));

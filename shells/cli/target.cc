@@ -13,6 +13,7 @@ namespace understudy {
 namespace {
 
 std::optional<absl::Time> ParseMoment(const std::string& text) {
+  // As hours, since a duration ends at a year.
   constexpr int kHoursPerDay = 24;
   const bool in_days = text.ends_with('d');
   if (const auto ago = ParseDuration(in_days ? text.substr(0, text.size() - 1) + "h" : text))
@@ -27,6 +28,23 @@ std::optional<absl::Time> ParseMoment(const std::string& text) {
   return std::nullopt;
 }
 
+bool IsMeant(const Ended& ended, const std::string& target) {
+  return ended.instance.has_status() &&
+         (ended.instance.name() == target || Cat(ended.instance.pid()) == target);
+}
+
+void AddEachThatAnswers(const std::string& target, std::vector<Target>& targets) {
+  v1::InstanceList list = ListInstances().value_or(v1::InstanceList());
+  KeepMatches(list, target);
+  for (const Instance& instance : list.instances()) {
+    if (instance.has_status()) {
+      targets.push_back({instance, std::nullopt});
+    } else {
+      Complain(kExitDone, Cat("pid ", instance.pid(), " is left out: ", instance.problem()));
+    }
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Target> FindTarget(const std::string& target) {
@@ -36,10 +54,7 @@ absl::StatusOr<Target> FindTarget(const std::string& target) {
 
   std::vector<Ended> ended = ListEnded();
   const bool any_has_ended = !ended.empty();
-  std::erase_if(ended, [&](const Ended& each) {
-    return !each.instance.has_status() ||
-           (each.instance.name() != target && Cat(each.instance.pid()) != target);
-  });
+  std::erase_if(ended, [&](const Ended& each) { return !IsMeant(each, target); });
   if (ended.empty()) {
     return absl::NotFoundError(
         Cat(std::string(running.status().message()),
@@ -55,23 +70,27 @@ absl::StatusOr<Target> FindTarget(const std::string& target) {
   return Target{last.instance, *std::move(history)};
 }
 
-absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target) {
-  const absl::StatusOr<Target> one = FindTarget(target);
-  if (one.ok()) return std::vector{*one};
-  v1::InstanceList list = absl::IsFailedPrecondition(one.status())
-                              ? ListInstances().value_or(v1::InstanceList())
-                              : v1::InstanceList();
-  KeepMatches(list, target);
+absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target,
+                                                const Since* ended_since) {
   std::vector<Target> targets;
-  for (const Instance& instance : list.instances()) {
-    if (instance.has_status()) {
-      targets.push_back({instance, std::nullopt});
+  for (const Ended& ended : ended_since != nullptr ? ListEnded() : std::vector<Ended>()) {
+    if (!(target.empty() || IsMeant(ended, target)) ||
+        !ended_since->Admits(ended.instance.status().ending().time()))
+      continue;
+    absl::StatusOr<v1::HistoryRecord> history = ReadHistory(ended.path);
+    if (history.ok()) {
+      targets.push_back({ended.instance, *std::move(history)});
     } else {
-      Complain(kExitDone, Cat("pid ", instance.pid(), " is left out: ", instance.problem()));
+      Complain(kExitDone, history.status());
     }
   }
-  if (targets.empty()) return one.status();
-  return targets;
+  const absl::StatusOr<Instance> running = FindInstance(target);
+  if (running.ok()) targets.push_back({*running, std::nullopt});
+  if (absl::IsFailedPrecondition(running.status())) AddEachThatAnswers(target, targets);
+  if (!targets.empty()) return targets;
+  absl::StatusOr<Target> last = FindTarget(target);
+  if (!last.ok()) return last.status();
+  return std::vector{*std::move(last)};
 }
 
 absl::StatusOr<Since> Since::From(const Arguments& arguments) {

@@ -19,9 +19,6 @@ struct Target {
 // One that runs comes first. Of several that have ended it is the last, and stderr says so.
 absl::StatusOr<Target> FindTarget(const std::string& target);
 
-// The same, but several that run are no error. Those of them that do not answer are reported.
-absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target);
-
 inline constexpr Option kSinceOption{
     "since", "TIME", "Only from this time on, such as 2h, 3d or '2026-01-31 14:00'"};
 
@@ -35,5 +32,10 @@ class Since {
   explicit Since(int64_t microseconds) : microseconds_(microseconds) {}
   int64_t microseconds_;
 };
+
+// As FindTarget, but several are no error, and those of them that do not answer are reported. With
+// `ended_since`, they include all that have ended since then.
+absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target,
+                                                const Since* ended_since);
 
 }  // namespace understudy

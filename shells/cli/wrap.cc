@@ -225,7 +225,7 @@ int RunWrap(const Arguments& arguments) {
   }
   return EditFiles(
       arguments, "wrapped",
-      Cat("A managed allowlist matches the exact command, so it must allow the new one.\n",
+      Cat("If your organisation allows only listed commands, it must list the new one.\n",
           IsAmong("--lazy", arguments.rest) ? ""
                                             : "To save memory, wrap again with `-- --lazy`: each "
                                               "server then starts at its first call.\n"),

@@ -78,8 +78,8 @@ absl::StatusOr<Configuration> ReadConfiguration(const std::string& path) {
       IsNamedToml(path) || IsNamedToml(*real_path) ? Syntax::kToml : Syntax::kJson;
   absl::StatusOr<std::vector<Entry>> entries = FindEntries(*text, syntax);
   if (!entries.ok())
-    return absl::InvalidArgumentError(
-        Cat(path, " is left alone: ", std::string(entries.status().message())));
+    return absl::InvalidArgumentError(Cat(path, " cannot be read as a client's configuration: ",
+                                          std::string(entries.status().message())));
   if (HasGeminisSandbox(std::filesystem::absolute(path).lexically_normal())) {
     for (Entry& entry : *entries) entry.elsewhere = kInGeminisSandbox;
   }

@@ -44,7 +44,7 @@ bool IsContainerEngine(std::string_view word) {
 // Words that say how a server is run, rather than which server it is.
 bool IsLauncher(std::string_view word) {
   return IsAmong(ProgramName(word), kInterpreters) || IsAmong(ProgramName(word), kShells) ||
-         IsContainerEngine(word) || IsAmong(word, {"run", "exec", "dlx", "start"});
+         IsContainerEngine(word) || IsAmong(word, {"run", "exec", "dlx"});
 }
 
 // Options of launchers after which the server's name may come.
@@ -53,9 +53,10 @@ bool IsFlag(std::string_view option) {
 }
 
 // The last part of the path that says more than where code lies; empty if none does.
-std::string_view TellingPart(std::string_view path) {
+std::string_view TellingPart(std::string_view path,
+                             std::string_view (*shorten)(std::string_view) = Stem) {
   for (; !path.empty(); path.remove_suffix(std::min(BaseName(path).size() + 1, path.size()))) {
-    const std::string_view stem = Stem(BaseName(path));
+    const std::string_view stem = shorten(BaseName(path));
     if (!IsAmong(stem, {"", ".", "..", "index", "main", "__main__", "dist", "build", "src", "bin",
                         "lib"}))
       return stem;
@@ -74,10 +75,9 @@ std::string InstanceName(const v1::Config& config, std::string_view folder) {
   const bool names_no_code = IsAmong(program, {"cargo", "dotnet"}) && config.command_size() > 1 &&
                              config.command(1) == "run";
   // Where the command says no more than "the project here".
-  const std::string project(IsAmong(ProgramName(program), kInterpreters) &&
-                                    !TellingPart(folder).empty()
-                                ? TellingPart(folder)
-                                : program);
+  const std::string_view here = TellingPart(folder, BaseName);
+  const std::string project(
+      IsAmong(ProgramName(program), kInterpreters) && !here.empty() ? here : program);
   if (names_no_code) return project;
   bool after_option = false;
   bool may_be_past_server = false;
@@ -87,6 +87,7 @@ std::string InstanceName(const v1::Config& config, std::string_view folder) {
       return std::string(program);
     const bool may_be_a_value = std::exchange(after_option, word.starts_with('-') && !IsFlag(word));
     if (word.starts_with('-') || IsLauncher(word)) continue;
+    if (word == "start" && !may_be_a_value && !may_be_past_server) return project;
     // What follows an option that we do not know may be its value, or the server itself. From
     // there on, only a script can be told from the server's arguments.
     may_be_past_server = may_be_past_server || may_be_a_value;
@@ -94,7 +95,8 @@ std::string InstanceName(const v1::Config& config, std::string_view folder) {
     // This is the server itself, so all that follows is its arguments.
     const std::string_view name = TellingPart(&word == &config.command(0) ? program : word);
     if (!FindSecrets(word).empty()) return std::string(program);
-    if (name.empty()) return word.starts_with('/') ? std::string(program) : project;
+    if (name.empty())
+      return word.starts_with('/') || word.starts_with("..") ? std::string(program) : project;
     return std::string(name);
   }
   return may_be_past_server ? std::string(program) : project;

@@ -10,7 +10,7 @@
 namespace understudy {
 
 // Its --name, or else one from its channel, program or script; never from the server's arguments,
-// which may be secrets.
+// which may be secrets. A command that says no more than "the project here" takes that of `folder`.
 std::string InstanceName(const v1::Config& config, std::string_view folder = {});
 
 // The words from `run` on, if the command is a `docker run` or `podman run`, even inside `sh -c`.

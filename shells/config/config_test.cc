@@ -20,10 +20,10 @@ std::string ErrorOf(std::string_view text) {
   return std::string(status.message());
 }
 
-std::string NameFor(const std::vector<std::string>& command) {
+std::string NameFor(const std::vector<std::string>& command, std::string_view folder = {}) {
   v1::Config config;
   config.mutable_command()->Add(command.begin(), command.end());
-  return InstanceName(config);
+  return InstanceName(config, folder);
 }
 
 TEST(Config, ReadsAFileAsPeopleSaveIt) {
@@ -56,7 +56,14 @@ TEST(Config, NamesAnInstanceAfterItsServer) {
   EXPECT_EQ(NameFor({"env", "TOKEN=secret", "server"}), "env");
 }
 
+TEST(Config, NamesTheProjectHereAfterItsFolder) {
+  EXPECT_EQ(NameFor({"node", "dist/index.js"}, "/srv/mcp.slack"), "mcp.slack");
+  EXPECT_EQ(NameFor({"npm", "run", "start"}, "/srv/notes/build"), "notes");
+  EXPECT_EQ(NameFor({"node", "../index.js"}, "/srv/notes/docs"), "node");
+}
+
 TEST(Config, AServersArgumentsNeverNameIt) {
+  EXPECT_EQ(NameFor({"npm", "start", "--", "hunter2"}, "/srv/notes"), "notes");
   EXPECT_EQ(NameFor({"python3", "main.py", "hunter2"}), "python3");
   EXPECT_EQ(NameFor({"./main.py", "hunter2"}), "main.py");
   EXPECT_EQ(NameFor({"node", "--inspect", "dist/index.js", "hunter2"}), "node");

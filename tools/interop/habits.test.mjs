@@ -47,6 +47,7 @@ test("a slip is pointed out", async () => {
     ["sh server.sh", /understudy -- sh/],
     ["--watch src node a.js --port 1", /put -- before the server's command.*-- node/],
     ["serve node a.js", /put -- before/],
+    ["wrap mcp.json --share", /usage: understudy wrap .*-- OPTIONS/],
     ["logs -n many", /expected a number/],
   ]) {
     const { status, text } = await understudy.run(...words.split(" "));
@@ -73,9 +74,10 @@ sessionTest("instances of one name are told apart, and their logs merged", async
       ),
     );
   const [first, second, other] = [await start("shop"), await start("shop"), await start("other")];
+  const pids = [first.pid, second.pid, other.pid];
   const pidsIn = async (...words) => {
     const { text } = await understudy.run(...words);
-    return [first, second, other].map(({ pid }) => new RegExp(`[ []${pid}\\b`).test(text));
+    return pids.map((pid) => new RegExp(`[ []${pid}\\b`).test(text));
   };
   assert.deepEqual(await pidsIn("ps", "-a", "shop"), [true, true, false]);
   assert.deepEqual(await pidsIn("logs", "shop"), [true, true, false]);
@@ -97,6 +99,11 @@ sessionTest("instances of one name are told apart, and their logs merged", async
   await until("the crash", () => followed.includes("SIGKILL"));
   follower.kill();
   assert.doesNotMatch(followed, /will serve/);
+
+  await first.close();
+  await until("its end", async () => !(await pidsIn("ps"))[0]);
+  assert.deepEqual(await pidsIn("events"), [false, true, true]);
+  assert.deepEqual(await pidsIn("events", "--since", "1h", "shop"), [true, true, false]);
 });
 
 sessionTest("a project is named after its folder", async (open) => {

@@ -56,7 +56,7 @@ sessionTest(
     server.tokens.clear();
     assert.equal((await session.call("write")).at(0), "done");
     assert.deepEqual([server.signIns, server.renewals], [2, 1]);
-    assert.match((await run("login")).text, /signed in.* read offline_access write/);
+    assert.match((await run("login")).text, /signed in.* read write$/m);
 
     assert.equal((await run("logout", url)).text, `Signed out of ${url}\n`);
     assert.ok((await session.call("write"))[0].includes(told));

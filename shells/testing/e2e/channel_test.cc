@@ -85,7 +85,7 @@ TEST_F(ChannelTest, AnInterpreterWithAScriptIsRefused) {
   const Outcome outcome =
       RunToEnd(Understudy({"publish", "--channel", "stable.json", "--", "/bin/sh", "server.sh"}));
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.errors, HasSubstr("a script with a #! line"));
+  EXPECT_THAT(outcome.errors, HasSubstr("--tree DIR"));
 }
 
 TEST_F(ChannelTest, TheActiveWorkerServesWhileACandidateStarts) {

@@ -50,8 +50,7 @@ TEST_F(ReferenceTest, TheVersionIsOneLine) {
 TEST_F(ReferenceTest, HelpOpensWithExamples) {
   const std::string help = Printed({"--help"});
   EXPECT_LT(help.find("Examples:"), help.find("Usage:"));
-  EXPECT_THAT(
-      help, AllOf(HasSubstr("Developing a server:\n  --watch"), Not(HasSubstr("--max-retained"))));
+  EXPECT_THAT(help, AllOf(HasSubstr("--watch PATH"), Not(HasSubstr("--max-retained"))));
   EXPECT_THAT(Printed({"wrap", "--help"}), HasSubstr("--dry-run"));
 }
 
