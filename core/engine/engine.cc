@@ -30,7 +30,7 @@ bool Engine::IsFreelyRepeatable(const RunningCall& running) const {
 
 uint64_t Engine::moves() const {
   return turns.moves() + workers.moves() + rollover.moves() + upgrade.moves() + closing.moves() +
-         queue.moves();
+         queue.moves() + batches.moves();
 }
 
 void Engine::CheckInvariants() const {

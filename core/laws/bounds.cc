@@ -76,7 +76,11 @@ class BoundsLaw : public Law {
     if (active == nullptr) return !settings().startup_timeout;
     // Our clocks for a worker's silence stand still while we do not read it.
     if (ledger().client_blocked) return true;
-    return ledger().rolling_over && (!settings().startup_timeout || !settings().drain_timeout);
+    if (ledger().rolling_over && !settings().drain_timeout) return true;
+    // That limit is also the one for a write behind another copy's start, or a repeated setup.
+    const auto is_running = [](const auto& call) { return call.second.delivery.has_value(); };
+    return !settings().startup_timeout && (ledger().rolling_over || ledger().workers.size() > 1 ||
+                                           std::ranges::any_of(ledger().calls, is_running));
   }
 
   bool acted_ = false;  // In this step.

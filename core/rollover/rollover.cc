@@ -44,7 +44,10 @@ void Rollover::OnRequested(Ticket ticket, bool force) {
 
 bool Rollover::takes_requests() const { return attempt_.tickets.size() < kMaxTickets; }
 
-std::vector<Ticket> Rollover::TakeTickets() { return std::exchange(attempt_.tickets, {}); }
+std::vector<Ticket> Rollover::TakeTickets() {
+  releases_ += attempt_.tickets.size();
+  return std::exchange(attempt_.tickets, {});
+}
 
 void Rollover::OnFileChanged(const std::string& path, bool still_open, Instant from,
                              Duration debounce) {

@@ -228,7 +228,7 @@ class Rollover {
 
   rollover::Phases machine_;
   Attempt attempt_;
-  uint64_t releases_ = 0;  // Of the hold for a save.
+  uint64_t releases_ = 0;  // Of the hold for a save, and of those who await the outcome.
   bool has_had_a_passed_trial_ = false;
   bool warned_of_no_trial_ = false;
 };

@@ -8,6 +8,7 @@ BatchId Batches::Open(size_t members) {
 }
 
 std::optional<SharedText> Batches::CompleteMember(BatchId batch, std::string_view response) {
+  ++moves_;
   Pending& pending = open_.at(batch);
   if (!response.empty()) {
     pending.joined.append(pending.joined.empty() ? "[" : ",").append(response);

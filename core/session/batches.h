@@ -22,6 +22,8 @@ class Batches {
 
   // Of the responses that wait for the rest of their batch.
   ByteCount bytes() const { return bytes_; }
+  // A member may be completed with no action to show for it.
+  uint64_t moves() const { return moves_; }
 
   void Carry(auto& field) {
     field("open", open_);
@@ -44,6 +46,7 @@ class Batches {
 
   std::map<BatchId, Pending> open_;
   BatchId last_{};
+  uint64_t moves_ = 0;
   ByteCount bytes_;
 };
 

@@ -186,6 +186,7 @@ void Route(StepContext& step, Worker& worker, const Frame& response, const Frame
     OnRestoreAnswered(step, worker, response);
   } else if (!OnListenEnded(step, worker, id, response)) {
     ++engine.counters.dropped_frames;
+    if (engine.queue.requests() + engine.in_flight.size() == 0) engine.stand_in.OnSignOfLife();
     // The client no longer wants it, but the server did the work.
     if (const auto late = worker.cancelled.Free(id)) {
       if (late->may_write) worker.process.OnWrite(step.now);

@@ -116,10 +116,11 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
   history.confirmed = NumberIn(ran["serial"]) == serial || response->kind == FrameKind::kError;
   if (NumberIn(ran["serial"]) != serial || response->is_error.is_true()) return;
   const auto worker = static_cast<WorkerId>(NumberIn(ran["worker"]).value_or(0));
-  if (history.pins) pinned_to_ = worker;
-  if (history.counts) counted_.push_back({worker, serial});
   if (history.sets_context) context_in_ = worker;
   if (history.assumes_role) role_in_ = worker;
+  if (serving_ && *serving_ != worker && !AreContractsKnown()) return;
+  if (history.pins) pinned_to_ = worker;
+  if (history.counts) counted_.push_back({worker, serial});
   if (history.journal_key && *history.journal_key != kUncheckedKey) {
     journal_.insert_or_assign(*history.journal_key, Confirmed{worker, serial});
   }
@@ -144,6 +145,13 @@ void Witness::OnSentToClient(const Line& line) {
   }
 }
 
+// Nothing can be owed under contracts that no worker in service has ever shown.
+bool Witness::AreContractsKnown() const {
+  return std::ranges::any_of(memories_, [](const auto& entry) {
+    return entry.second.activated && entry.second.listed_tools;
+  });
+}
+
 void Witness::OnLog(const action::Log& log) {
   closing_ |= log.occurrence == Occurrence::kClosing || log.occurrence == Occurrence::kFatal;
   if (log.occurrence == Occurrence::kWorkerActivated) serving_ = log.worker;
@@ -159,11 +167,7 @@ void Witness::OnLog(const action::Log& log) {
   if (log.occurrence == Occurrence::kWorkerRetiring && log.worker == serving_) serving_.reset();
   if (log.occurrence == Occurrence::kWorkerActivated) {
     memories_[*log.worker].activated = true;
-    // Nothing can be owed under contracts that no worker in service has ever shown.
-    const auto showed_contracts = [](const auto& entry) {
-      return entry.second.activated && entry.second.listed_tools;
-    };
-    if (std::ranges::any_of(memories_, showed_contracts)) return;
+    if (AreContractsKnown()) return;
   } else if (log.occurrence != Occurrence::kStateLost) {
     return;
   }

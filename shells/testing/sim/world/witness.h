@@ -85,6 +85,7 @@ class Witness {
 
   // Empty for a private request, even one that repeats a frame of the client's.
   History* HistoryOf(WorkerId worker, const Frame& frame);
+  bool AreContractsKnown() const;
   void CheckRepeat(const History& history, const Frame& frame);
   void CheckState(WorkerId worker, const Frame& call);
   void CheckProgress(const Frame& progress);
