@@ -48,8 +48,11 @@ int ListLogins(bool as_json) {
   std::vector<oauth::Login> logins;
   for (const LoginFile& file : LoginFile::All()) {
     absl::StatusOr<oauth::Login> login = file.Read();
-    if (login.ok()) logins.push_back(*std::move(login));
-    if (!login.ok()) exit_status = Complain(kExitFailed, login.status());
+    if (login.ok()) {
+      logins.push_back(*std::move(login));
+    } else {
+      exit_status = Complain(kExitFailed, login.status());
+    }
   }
   std::ranges::sort(logins, {}, &oauth::Login::url);
   Table table({"URL", "STATE", "ISSUER", "SCOPES"});

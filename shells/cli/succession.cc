@@ -77,7 +77,7 @@ std::string Become(const v1::HandOver& hand_over, const Descriptor& file) {
   for (char** each = environ; *each != nullptr; ++each) variables.push_back(*each);
   variables.push_back(nullptr);
   execve(path.c_str(), pointers.data(), variables.data());
-  const std::string failure = Cat("cannot run ", path, ": ", ErrorText());
+  std::string failure = Cat("cannot run ", path, ": ", ErrorText());
   set_flags(FD_CLOEXEC);
   return failure;
 }

@@ -76,8 +76,8 @@ std::string InstanceName(const v1::Config& config, std::string_view folder) {
                              config.command(1) == "run";
   // Where the command says no more than "the project here".
   const std::string_view here = TellingPart(folder, BaseName);
-  const std::string project(
-      IsAmong(ProgramName(program), kInterpreters) && !here.empty() ? here : program);
+  std::string project(IsAmong(ProgramName(program), kInterpreters) && !here.empty() ? here
+                                                                                    : program);
   if (names_no_code) return project;
   bool after_option = false;
   bool may_be_past_server = false;

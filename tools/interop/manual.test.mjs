@@ -98,7 +98,7 @@ class Reader {
 
   /** The guide's next command that contains these words. */
   find(words) {
-    const line = [...this.#untried].find((line) => line.includes(words));
+    const line = [...this.#untried].find((each) => each.includes(words));
     assert.ok(line, `the guide has no ${words}`);
     this.#untried.delete(line);
     return line;

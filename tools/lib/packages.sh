@@ -66,17 +66,17 @@ private_apt() {
 
 # unpack_packages FOLDER CPU PACKAGE...: with all that they depend on. No script of theirs runs.
 unpack_packages() (
-  local root=$1 cpu=$2 state file
+  local folder=$1 architecture=$2 state file
   shift 2
   state=$(mktemp -d)
   trap 'rm -rf "$state"' EXIT
-  private_apt "$state" "$cpu" install --download-only "$@"
-  mkdir -p "$root"/usr/{bin,lib,lib64,sbin}
-  ln -sfn usr/{bin,lib,lib64,sbin} --target-directory="$root"
+  private_apt "$state" "$architecture" install --download-only "$@"
+  mkdir -p "$folder"/usr/{bin,lib,lib64,sbin}
+  ln -sfn usr/{bin,lib,lib64,sbin} --target-directory="$folder"
   for file in "$state"/archives/*.deb; do
-    dpkg-deb --fsys-tarfile "$file" | tar --extract --keep-directory-symlink --directory "$root"
+    dpkg-deb --fsys-tarfile "$file" | tar --extract --keep-directory-symlink --directory "$folder"
   done
-  find "$root" -lname '/*' | while read -r file; do
-    ln --symbolic --force --relative --no-target-directory "$root$(readlink "$file")" "$file"
+  find "$folder" -lname '/*' | while read -r file; do
+    ln --symbolic --force --relative --no-target-directory "$folder$(readlink "$file")" "$file"
   done
 )

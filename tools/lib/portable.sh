@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Builds the program for a package: fully static, or for another CPU, or both. Run from the
 # checkout's root, after packages.sh. What it fetches and compiles stays in .cache/packaging.
+# shellcheck disable=SC2154  # tools/package sets cpu and scratch, and packages.sh libraries.
 
 # The decoders of libcurl, beside zstd.
 decoders=(libbrotli-dev zlib1g-dev)
