@@ -355,6 +355,11 @@ sessionTest("the next hub has the options of a file that has gone", async (open)
   rmSync(config);
   assert.match(await installed.upgrade(), /hub.*its server starts anew/);
   assert.equal((await window.call("who"))[0], "interop");
+  await window.close();
+  await until("the history of both hubs", async () => {
+    const { text } = await installed.run("ps", "-a");
+    return text.match(/^kept +\d+ +ended/gm)?.length === 2;
+  });
 });
 
 test("serve says how it is upgraded", async () => {

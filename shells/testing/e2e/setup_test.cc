@@ -170,7 +170,7 @@ TEST_F(WrapTest, AllTakesEveryFileOfTheUsersAndNoProjects) {
   const Outcome outcome = Run({"wrap", "--all"}, variables);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.errors, HasSubstr(".cursor/mcp.json cannot be read"));
-  EXPECT_THAT(outcome.output, HasSubstr("allowlist"));
+  EXPECT_THAT(outcome.output, HasSubstr("only listed commands"));
   for (const std::string& file : users)
     EXPECT_THAT(folder().Read(file), HasSubstr("understudy")) << file;
   for (const std::string& file : others) EXPECT_EQ(folder().Read(file), kConfiguration) << file;
