@@ -107,7 +107,9 @@ sessionTest("a read-only call is replayed, and its progress only rises", async (
   assert.match(answer, /operation completed/);
   assert.match(notice, /restart/i);
   await until("the last step", () => progress.includes(10));
-  assert.deepEqual(progress, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+  // On a slow machine understudy adds a fraction, to keep the client waiting.
+  assert.deepEqual(progress.filter(Number.isInteger), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+  assert.ok(progress.slice(1).every((value, before) => value > progress[before]));
 });
 
 for (const [callback, name, args, expected] of [
