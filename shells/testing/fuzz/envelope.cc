@@ -212,7 +212,8 @@ void Exercise(std::string_view input) {
   for (const Decoder::Source source : {Decoder::Source::kClient, Decoder::Source::kWorker}) {
     Decoder decoder(source);
     const Line line = decoder.Decode(input);
-    if (Is<Oversize>(line.content)) {
+    // Of a line that is too deep only the outline is kept, and that may be a torn one.
+    if (Is<Oversize>(line.content) || (Is<Fragment>(line.content) && line.text.view() != text)) {
       const size_t openers = std::ranges::count(text, '[') + std::ranges::count(text, '{');
       UNDERSTUDY_CHECK(openers > kMaxDepth);
       continue;
