@@ -1,7 +1,7 @@
-
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -12,6 +12,16 @@
 namespace understudy::laws {
 namespace {
 
+// The worker, if the event is a line of its that may be an answer which cannot be read. That ends
+// its request unseen.
+std::optional<WorkerId> GarblerOf(const Event& event) {
+  const auto* output = std::get_if<event::WorkerLine>(&event.what);
+  if (output == nullptr) return std::nullopt;
+  const auto* frame = std::get_if<Frame>(&output->line.content);
+  if (frame == nullptr || (frame->is_response() && !(*frame)->id.valid())) return output->worker;
+  return std::nullopt;
+}
+
 // Follows the state that the protocol itself shows: handshake, log level, subscriptions and
 // listens. Whether the journal took effect is known only inside a worker, so the simulator checks
 // it.
@@ -19,12 +29,7 @@ class WholeRestorationLaw : public Law {
  public:
   using Law::Law;
 
-  void OnEvent(const Event& event) override {
-    const auto* output = std::get_if<event::WorkerLine>(&event.what);
-    if (output == nullptr) return;
-    const auto* frame = std::get_if<Frame>(&output->line.content);
-    saw_garbled_ |= frame == nullptr || (frame->is_response() && !(*frame)->id.valid());
-  }
+  void OnEvent(const Event& event) override { saw_garbled_ |= GarblerOf(event).has_value(); }
 
   void OnCallArrived(const OpenCall& call) override { NoteUnsubscription(call); }
   void OnAnswerOversize(const OpenCall& call) override { NoteUnsubscription(call); }
@@ -177,12 +182,7 @@ class CheckpointingLaw : public Law {
   using Law::Law;
 
   void OnEvent(const Event& event) override {
-    // An answer that cannot be read ends its request unseen.
-    const auto* output = std::get_if<event::WorkerLine>(&event.what);
-    if (output == nullptr) return;
-    const auto* frame = std::get_if<Frame>(&output->line.content);
-    if (frame == nullptr || (frame->is_response() && !(*frame)->id.valid()))
-      garbled_.insert(output->worker);
+    if (const std::optional<WorkerId> worker = GarblerOf(event)) garbled_.insert(*worker);
   }
 
   void OnPrivateAnswer(const LiveWorker& worker, Method method, const Frame& answer) override {
