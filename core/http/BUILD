@@ -10,9 +10,6 @@ unity_library(
         "admission.cc",
         "body_reader.cc",
         "headers.cc",
-        "messages.cc",
-        "streams.cc",
-        "switchboard.cc",
     ],
     hdrs = [
         "admission.h",
@@ -20,8 +17,6 @@ unity_library(
         "exchange_id.h",
         "headers.h",
         "messages.h",
-        "streams.h",
-        "switchboard.h",
     ],
     deps = [
         "//core:vocabulary",
@@ -35,10 +30,7 @@ unity_library(
 
 unity_test(
     name = "http_test",
-    srcs = [
-        "http_test.cc",
-        "serving_test.cc",
-    ],
+    srcs = ["http_test.cc"],
     deps = [
         ":http",
         "//core/base",

@@ -1,5 +1,7 @@
 #include "core/http/admission.h"
 
+#include <utility>
+
 #include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/base/words.h"
@@ -29,6 +31,45 @@ bool Agrees(const std::string& header, const std::string& value) {
 }
 
 }  // namespace
+
+Accepts AcceptsOf(const HeaderMap& headers) {
+  const auto header = headers.find("accept");
+  if (header == headers.end() || header->second.empty()) return {};
+  Accepts accepts{.json = false, .events = false};
+  for (const std::string_view range : Split(header->second, ',')) {
+    const std::string type = Lower(Trim(range.substr(0, range.find(';'))));
+    const size_t weight = range.find("q=");
+    if (weight != std::string_view::npos && JsonView(Trim(range.substr(weight + 2))).Number() == 0)
+      continue;
+    accepts.json |= IsAmong(type, {"application/json", "application/*", "*/*"});
+    accepts.events |= IsAmong(type, {"text/event-stream", "text/*", "*/*"});
+  }
+  return accepts;
+}
+
+HttpResponse Denied(const Denial& denial, std::string_view id) {
+  return {denial.status,
+          ComposeError(id, denial.code, "[understudy] " + denial.message, denial.data),
+          denial.headers};
+}
+
+std::optional<Denial> FaultOfHead(const ServedRequest& head) {
+  const bool has_session = head.headers.contains(Lower(kSessionHeader));
+  if (head.method != "POST" && !(has_session && (head.method == "GET" || head.method == "DELETE")))
+    return Denial{405,
+                  kBadTransport,
+                  "The method must be POST, or in a session GET or DELETE",
+                  {},
+                  {{"Allow", has_session ? "GET, POST, DELETE" : "POST"}}};
+  if (head.method == "POST" &&
+      !Lower(head.HeaderValue("content-type")).starts_with("application/json"))
+    return Denial{415, kBadTransport, "The Content-Type must be application/json"};
+  const Accepts accepts = AcceptsOf(head.headers);
+  if (head.method == "GET" && !accepts.events) return NeedsEventStream();
+  if (head.method == "POST" && !accepts.json && !accepts.events)
+    return Denial{406, kBadTransport, "Accept must name application/json or text/event-stream"};
+  return std::nullopt;
+}
 
 std::optional<Denial> FaultOfBody(const Line& line) {
   if (Is<Frame>(line.content)) return std::nullopt;
@@ -83,6 +124,17 @@ int StatusOfModern(const Frame& response) {
   return code == kMissingCapability || code == kUnsupportedRevision || code == kHeaderMismatch
              ? 400
              : 200;
+}
+
+std::optional<std::string> Refusals::Add(int status, std::string_view why, Instant now) {
+  constexpr Duration kQuiet = 10s;
+  Tally& tally = by_status_[status];
+  ++tally.count;
+  if (now < tally.quiet_until) return std::nullopt;
+  tally.quiet_until = now + kQuiet;
+  const uint64_t unlogged = tally.count - 1 - std::exchange(tally.logged, tally.count);
+  return Cat("refused a request with ", status, ": ", why,
+             unlogged == 0 ? "" : Cat(" (and ", unlogged, " more since the last such line)"));
 }
 
 }  // namespace understudy

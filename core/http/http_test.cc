@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/base/text.h"
+#include "core/http/admission.h"
 #include "core/http/body_reader.h"
 #include "core/http/headers.h"
 #include "core/wire/decoder.h"
@@ -76,6 +77,22 @@ TEST(Headers, ArgumentsAreMirroredAndToolsWithInvalidWishesNamed) {
           R"("method":"tools/call","params":{"name":"good","arguments":{"a":{"n":42.0},"b":null}})")),
       ElementsAre(Header{"Mcp-Method", "tools/call"}, Header{"Mcp-Name", "good"},
                   Header{"Mcp-Param-N", "42"}));
+}
+
+TEST(Admission, AModernRequestsHeadersMustAgreeWithItsBody) {
+  const Frame call = FrameOf(
+      R"("method":"tools/call","params":{"name":"é","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}})");
+  const HeaderMap right{{"mcp-protocol-version", "2026-07-28"},
+                        {"mcp-method", "tools/call"},
+                        {"mcp-name", "=?base64?w6k=?="}};
+  EXPECT_FALSE(CheckModernRequest(call, right, {}));
+  for (const auto& [name, value] : right) {
+    HeaderMap wrong = right;
+    wrong[name] = "other";
+    EXPECT_EQ(CheckModernRequest(call, wrong, {}).value().code, kHeaderMismatch) << name;
+    wrong.erase(name);
+    EXPECT_EQ(CheckModernRequest(call, wrong, {}).value().code, kHeaderMismatch) << name;
+  }
 }
 
 }  // namespace

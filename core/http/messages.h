@@ -37,32 +37,4 @@ struct HttpResponse {
   std::string_view type = "application/json";
 };
 
-struct Accepts {
-  bool json = true;
-  bool events = true;
-};
-
-// With no such header, a client takes anything.
-Accepts AcceptsOf(const HeaderMap& headers);
-
-inline constexpr int kBadTransport = -32000;
-
-struct Denial {
-  int status;
-  int code;
-  std::string message;
-  std::string data = {};
-  std::vector<Header> headers = {};
-};
-
-inline Denial NeedsEventStream() {
-  return {406, kBadTransport, "Accept must name text/event-stream"};
-}
-
-// A JSON-RPC error under an HTTP status. `id` is JSON, or empty.
-HttpResponse Denied(const Denial& denial, std::string_view id = {});
-
-// For a call that may have run, and whose answer we no longer have.
-SharedText ComposeLostAnswer(std::string_view id, int code);
-
 }  // namespace understudy

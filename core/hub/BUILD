@@ -1,6 +1,6 @@
 # Many clients in front of many sessions. It is as pure as the step of one.
 
-load("//tools/bazel:unity.bzl", "unity_library")
+load("//tools/bazel:unity.bzl", "unity_library", "unity_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -16,6 +16,8 @@ unity_library(
         "outbox.cc",
         "shared_server.cc",
         "sharing.cc",
+        "streams.cc",
+        "switchboard.cc",
         "translation.cc",
         "turn_queue.cc",
     ],
@@ -26,13 +28,13 @@ unity_library(
         "hub.h",
         "joint_rollovers.h",
         "member.h",
-        "offered_releases.h",
         "outbox.h",
         "plan.h",
-        "refusals.h",
         "session_link.h",
         "shared_server.h",
         "sharing.h",
+        "streams.h",
+        "switchboard.h",
         "translation.h",
         "turn_queue.h",
     ],
@@ -47,5 +49,17 @@ unity_library(
         "//core/mcp",
         "//core/restore",
         "//core/wire",
+        "@abseil//:strings",
+    ],
+)
+
+unity_test(
+    name = "hub_test",
+    srcs = ["delivery_test.cc"],
+    deps = [
+        ":hub",
+        "//core/base",
+        "//core/wire",
+        "@googletest//:gtest_main",
     ],
 )

@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/calls/failure.h"
-#include "core/http/messages.h"
 #include "core/hub/translation.h"
 #include "core/json/splice.h"
 #include "core/json/text.h"
@@ -60,7 +59,7 @@ Group::Group(const Plan& plan, Outbox& out, SessionNumber number, const Member& 
              bool is_trial)
     : plan_(plan),
       out_(out),
-      link_(out, number, /*shared=*/true, is_trial),
+      link_(out, {number, /*shared=*/true, is_trial}),
       is_trial_(is_trial),
       opening_(founder.opening) {
   if (opening_) Send(WithId(*opening_, kGroupsOpening));
@@ -79,7 +78,7 @@ void Group::Join(Member& member) {
 void Group::Leave(Member& member) {
   std::erase(members_, &member);
   member.group = nullptr;
-  link_.OnUsed(out_.now());
+  link_.OnUsed();
   for (const std::string& id : member.TakeServersQuestions())
     Send(ComposeError(id, kInternalError, "[understudy] The client has gone"));
   Subscribe(Method::kUnsubscribe, UrisOf(member));
@@ -172,12 +171,11 @@ void Group::OnStep(const std::vector<understudy::Action>& actions) {
   for (const understudy::Action& action : actions) {
     if (const auto* send = std::get_if<action::SendToClient>(&action)) OnLine(send->line);
     const auto* send = std::get_if<action::SendToWorker>(&action);
-    const std::optional<ExchangeId> id =
-        send != nullptr ? Switchboard::CallerOf(JsonView(send->line.view())["id"]) : std::nullopt;
-    if (const auto call = id ? calls_.find(*id) : calls_.end(); call != calls_.end()) {
-      const Method method = call->second.call.request->method;
-      call->second.is_running = !IsListing(method) && method != Method::kListen;
-    }
+    if (send == nullptr) continue;
+    const auto call = calls_.find(Switchboard::CallerOf(JsonView(send->line.view())["id"]));
+    if (call == calls_.end()) continue;
+    const Method method = call->second.call.request->method;
+    call->second.is_running = !IsListing(method) && method != Method::kListen;
   }
 }
 
@@ -385,7 +383,7 @@ void Group::FollowLogLevels() {
 
 void Group::OnProgressOfTask(const Frame& progress) {
   const JsonView token = progress->body["progressToken"];
-  const auto task = task_tokens_.find(Switchboard::CallerOf(token).value_or(ExchangeId{}));
+  const auto task = task_tokens_.find(Switchboard::CallerOf(token));
   if (task == task_tokens_.end()) return;
   const auto member = std::ranges::find(members_, task->second.first, &Member::number);
   if (member != members_.end())

@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "core/http/switchboard.h"
 #include "core/hub/member.h"
 #include "core/hub/plan.h"
 #include "core/hub/session_link.h"
+#include "core/hub/switchboard.h"
 
 namespace understudy::hub {
 
@@ -30,7 +30,7 @@ class Group {
 
   // These require that it is ready.
   void OnRequest(Member& member, const Frame& request);
-  void Send(const SharedText& line) { out_.Submit(link_.number(), line); }
+  void Send(const SharedText& line) { link_.Send(line); }
   void OnCancelled(Member& member, const RequestId& id);
 
   void OnStep(const std::vector<understudy::Action>& actions);
@@ -46,10 +46,9 @@ class Group {
   bool HasCallOf(const Member& member) const;
 
   SessionLink& link() { return link_; }
-  const SessionLink& link() const { return link_; }
   bool is_trial() const { return is_trial_; }
   const std::vector<Member*>& members() const { return members_; }
-  bool has_calls() const { return switchboard_.calls() > 0; }
+  bool has_calls() const { return switchboard_.has_calls(); }
   // Its initialize, and the answer.
   const std::optional<Frame>& opening() const { return opening_; }
   const std::optional<Frame>& opened() const { return opened_; }

@@ -18,20 +18,20 @@ HandshakeSession::HandshakeSession(const Plan& plan, Outbox& out, SessionNumber 
                                    std::string id, std::string incarnation)
     : plan_(plan),
       out_(out),
-      link_(out, number, /*shared=*/false),
+      link_(out, {number}),
       id_(std::move(id)),
-      streams_(std::move(incarnation), plan.settings.failures.unknown_code) {}
+      streams_(out, std::move(incarnation), plan.settings.failures.unknown_code) {}
 
 void HandshakeSession::Open(ExchangeId exchange, Line initialize, bool can_be_taken_up) {
   opener_ = exchange;
   may_have_moved_on_ = can_be_taken_up;
-  out_.Submit(link_.number(), std::move(initialize));
+  link_.Send(std::move(initialize));
 }
 
 void HandshakeSession::TakeUp(const std::string& opening) {
   phase_ = Phase::kReopening;
   was_taken_up_ = true;
-  out_.Submit(link_.number(), ComposeRequest(Quote("understudy"), Method::kInitialize, opening));
+  link_.Send(ComposeRequest(Quote("understudy"), Method::kInitialize, opening));
 }
 
 void HandshakeSession::OnFoundNew() {
@@ -49,40 +49,30 @@ void HandshakeSession::OnPost(ExchangeId exchange, Line line) {
   has_been_asked_ |= !requests.empty();
   if (requests.empty()) {
     out_.Respond(exchange, {202});
-  } else if (!streams_.OnRequests(exchange, requests, out_.Find(exchange)->accepts.events)) {
+  } else if (!streams_.OnRequests(exchange, requests)) {
     return out_.Respond(
         exchange, Denied({400, kInvalidRequest, "A request with this id is already in flight"}));
   }
   for (const Frame& frame : frames) {
-    if (frame->method == Method::kCancelled)
-      streams_.OnCancelled(RequestId(frame->body["requestId"]));
     if (const auto answer = frame.is_response() ? streams_.ForSession(frame) : std::nullopt) {
       questions_.erase(Reread(*answer)->id);
-      out_.Submit(link_.number(), *answer);
+      link_.Send(*answer);
     }
   }
   // In a batch, the answers that keep their ids are strays to the session.
   const bool is_dealt_with =
       single != nullptr &&
       (single->is_response() || (was_taken_up_ && (*single)->method == Method::kInitialized));
-  if (!is_dealt_with) out_.Submit(link_.number(), std::move(line));
-  Deliver();
-}
-
-void HandshakeSession::OnGet(ExchangeId exchange, const std::string& last_event_id) {
-  streams_.OnGet(exchange, last_event_id);
-  Deliver();
-}
-
-void HandshakeSession::OnSlow(ExchangeId exchange) {
-  streams_.OnSlow(exchange);
-  Deliver();
+  if (!is_dealt_with) link_.Send(std::move(line));
+  for (const Frame& frame : frames) {
+    if (frame->method == Method::kCancelled)
+      streams_.OnCancelled(RequestId(frame->body["requestId"]));
+  }
 }
 
 void HandshakeSession::OnHangUp(ExchangeId exchange) {
-  if (opener_ == exchange) return link_.Close(out_, "its client left before it had learnt its id");
+  if (opener_ == exchange) return link_.Close("its client left before it had learnt its id");
   streams_.OnHangUp(exchange);
-  Deliver();
 }
 
 void HandshakeSession::OnLine(const SharedText& line) {
@@ -94,7 +84,6 @@ void HandshakeSession::OnLine(const SharedText& line) {
   if (frame != nullptr && (*frame)->method == Method::kCancelled)
     questions_.erase(RequestId((*frame)->body["requestId"]));
   streams_.OnLine(decoded);
-  Deliver();
 }
 
 void HandshakeSession::OnOpened(const Frame& response) {
@@ -107,9 +96,9 @@ void HandshakeSession::OnOpened(const Frame& response) {
   if (!has_opened) return Refuse({503, kBadTransport, "The server could not open the session"});
   if (response->body["protocolVersion"].String() >= kFirstRevisionWithEmptyEvents)
     streams_.AllowEmptyEvents();
-  if (was_taken_up_) out_.Submit(link_.number(), ComposeNotification(Method::kInitialized, {}));
+  if (was_taken_up_) link_.Send(ComposeNotification(Method::kInitialized, {}));
   phase_ = was_taken_up_ && !is_new_ ? Phase::kListing : Phase::kLive;
-  link_.OnUsed(out_.now());
+  link_.OnUsed();
 }
 
 void HandshakeSession::OnTools(const SharedCatalog& tools) {
@@ -125,15 +114,14 @@ void HandshakeSession::OnEnded() {
   link_.OnClosing();
   if (!live()) Refuse(ServerHasEnded());
   streams_.EndAll();
-  Deliver();
 }
 
 void HandshakeSession::OnTick() {
   if (!IsDue(deadline(), out_.now())) return;
   if (!live()) return Refuse(ServerIsLate());
-  link_.Close(out_, may_have_moved_on_ ? "its client has gone on to another replica"
-                                       : Cat("it was unused for ", Spell(*plan_.session_timeout),
-                                             " (--session-timeout)"));
+  link_.Close(may_have_moved_on_ ? "its client has gone on to another replica"
+                                 : Cat("it was unused for ", Spell(*plan_.session_timeout),
+                                       " (--session-timeout)"));
 }
 
 Deadline HandshakeSession::deadline() const {
@@ -148,27 +136,8 @@ Deadline HandshakeSession::deadline() const {
 void HandshakeSession::Refuse(Denial denial) {
   if (refusal_) return;
   if (opener_) out_.Respond(*opener_, Denied(denial));
-  link_.Close(out_, denial.message);
+  link_.Close(denial.message);
   refusal_ = std::move(denial);
-}
-
-void HandshakeSession::Deliver() {
-  for (Delivery& delivery : streams_.TakeDeliveries()) {
-    switch (delivery.kind) {
-      case Delivery::Kind::kJson:
-        out_.Respond(delivery.to, {200, std::move(delivery.line)});
-        break;
-      case Delivery::Kind::kEvent:
-        out_.SendEvent(delivery.to, std::move(delivery.event_id), std::move(delivery.line));
-        break;
-      case Delivery::Kind::kEnd:
-        out_.EndStream(delivery.to);
-        break;
-      case Delivery::Kind::kNothingMore:
-        out_.Respond(delivery.to, {204});
-        break;
-    }
-  }
 }
 
 }  // namespace understudy::hub

@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "core/http/streams.h"
 #include "core/hub/plan.h"
 #include "core/hub/session_link.h"
+#include "core/hub/streams.h"
 #include "core/mcp/catalog.h"
 
 namespace understudy::hub {
@@ -24,10 +24,8 @@ class HandshakeSession {
   // Its client has only just opened it, at another replica, so there is nothing to have lost.
   void OnFoundNew();
 
-  // These two require that it is live. `line` is a frame or a batch of them.
+  // Requires that it is live. `line` is a frame or a batch of them.
   void OnPost(ExchangeId exchange, Line line);
-  void OnGet(ExchangeId exchange, const std::string& last_event_id);
-  void OnSlow(ExchangeId exchange);
   void OnHangUp(ExchangeId exchange);
 
   void OnLine(const SharedText& line);
@@ -57,7 +55,6 @@ class HandshakeSession {
 
   void OnOpened(const Frame& response);
   void Refuse(Denial denial);
-  void Deliver();
 
   const Plan& plan_;
   Outbox& out_;

@@ -10,7 +10,6 @@
 namespace understudy::hub {
 namespace {
 
-constexpr SessionNumber kNobody{};
 constexpr size_t kMostRevoked = 65'536;
 constexpr Duration kTimeOutOfRotation = 10s;
 // For a connection that has ended to show it, and for a new session to send its first request.
@@ -19,14 +18,14 @@ constexpr Duration kLongestWaitForRoom = 1s;
 Denial NoSuchSession() { return {404, -32001, "Session not found; open a new one"}; }
 
 // A worker needs one line. A tab is spacing too, and is as wrong inside a string.
-Line DecodeBody(Decoder& decoder, ByteBuffer body) {
+ByteBuffer OnOneLine(ByteBuffer body) {
   if (body.view().find('\n') == std::string_view::npos &&
       body.view().find('\r') == std::string_view::npos)
-    return decoder.Decode(RawLine{std::move(body)});
+    return body;
   std::string line(body.view());
   std::ranges::replace_if(
       line, [](char byte) { return byte == '\n' || byte == '\r'; }, '\t');
-  return decoder.Decode(line);
+  return ByteBuffer(line);
 }
 
 const Frame* OnlyFrameOf(const std::optional<Line>& body) {
@@ -35,29 +34,11 @@ const Frame* OnlyFrameOf(const std::optional<Line>& body) {
 
 }  // namespace
 
-std::optional<Denial> Hub::Screen(const ServedRequest& head) {
-  const bool has_session = head.headers.contains(Lower(kSessionHeader));
-  if (head.method != "POST" && !(has_session && (head.method == "GET" || head.method == "DELETE")))
-    return Denial{405,
-                  kBadTransport,
-                  "The method must be POST, or in a session GET or DELETE",
-                  {},
-                  {{"Allow", has_session ? "GET, POST, DELETE" : "POST"}}};
-  if (head.method == "POST" &&
-      !Lower(head.HeaderValue("content-type")).starts_with("application/json"))
-    return Denial{415, kBadTransport, "The Content-Type must be application/json"};
-  const Accepts accepts = AcceptsOf(head.headers);
-  if (head.method == "GET" && !accepts.events) return NeedsEventStream();
-  if (head.method == "POST" && !accepts.json && !accepts.events)
-    return Denial{406, kBadTransport, "Accept must name application/json or text/event-stream"};
-  return std::nullopt;
-}
-
 Actions Hub::OnRequest(Instant now, ExchangeId exchange, ServedRequest request) {
   out_.AdvanceTo(now);
   out_.Open(exchange, AcceptsOf(request.headers));
   std::optional<Line> body;
-  if (request.method == "POST") body = DecodeBody(from_client_, std::exchange(request.body, {}));
+  if (request.method == "POST") body = out_.DecodeInput(OnOneLine(std::move(request.body)));
   const Frame* frame = OnlyFrameOf(body);
   const bool ends_handshake = frame != nullptr && (*frame)->method == Method::kInitialized;
   Dispatch(exchange, {std::move(request), std::move(body), out_.now()});
@@ -67,17 +48,15 @@ Actions Hub::OnRequest(Instant now, ExchangeId exchange, ServedRequest request) 
 
 Actions Hub::OnSlow(Instant now, ExchangeId exchange, bool again) {
   out_.AdvanceTo(now);
-  const Outbox::Exchange* open = out_.Find(exchange);
-  const SessionNumber owner = open != nullptr ? open->owner : kNobody;
+  const SessionNumber owner = out_.OwnerOf(exchange);
   if (IsShared(owner)) shared_.OnSlow(exchange, again);
-  if (HandshakeSession* session = FindSession(owner)) session->OnSlow(exchange);
+  if (HandshakeSession* session = FindSession(owner)) session->streams().OnSlow(exchange);
   return EndTurn();
 }
 
 Actions Hub::OnHangUp(Instant now, ExchangeId exchange) {
   out_.AdvanceTo(now);
-  const Outbox::Exchange* open = out_.Find(exchange);
-  const SessionNumber owner = open != nullptr ? open->owner : kNobody;
+  const SessionNumber owner = out_.OwnerOf(exchange);
   out_.Forget(exchange);
   waiting_.erase(exchange);
   if (IsShared(owner)) shared_.OnHangUp(exchange);
@@ -140,7 +119,7 @@ Actions Hub::OnSessionBroken(Instant now, SessionNumber session) {
   for (const Ticket ticket : rollovers_.Awaiting(session))
     OnOutcome(session,
               {ticket, action::RolloverOutcome::Verdict::kRejected, {}, "the session is ending"});
-  Settle(session, /*was_used=*/false);
+  Settle(session);
   DispatchWaiting();
   return EndTurn();
 }
@@ -213,7 +192,7 @@ Actions Hub::OnTick(Instant now) {
   while (!deadlines_.empty() && deadlines_.begin()->first <= out_.now()) {
     const SessionNumber number = deadlines_.begin()->second;
     FindSession(number)->OnTick();
-    Settle(number, /*was_used=*/false);
+    Settle(number);
   }
   DispatchWaiting();
   return EndTurn();
@@ -290,8 +269,8 @@ Hub::Routed Hub::OnDelete(ExchangeId exchange, const std::string& id) {
   if (!is_here && !OpeningIn(id)) return NoSuchSession();
   Revoke(id);
   if (is_here) {
-    session->link().Close(out_, "its client has ended it");
-    Settle(session->link().number(), /*was_used=*/false);
+    session->link().Close("its client has ended it");
+    Settle(session->link().number());
   }
   out_.Respond(exchange, {200});
   return Taken{};
@@ -301,7 +280,7 @@ Hub::Routed Hub::OnInitialize(ExchangeId exchange, Incoming& incoming) {
   Line& initialize = incoming.body.value();
   if (std::optional<Routed> lack = MakeRoom(incoming.arrived_at)) return *std::move(lack);
   HandshakeSession& session = AddSession(ids_.Issue(std::get<Frame>(initialize.content)->body));
-  out_.Find(exchange)->owner = session.link().number();
+  out_.Assign(exchange, session.link().number());
   session.Open(exchange, std::move(initialize), OpeningIn(session.id()).has_value());
   return Taken{};
 }
@@ -325,8 +304,8 @@ Hub::Routed Hub::OnModern(ExchangeId exchange, const Frame& message, const Incom
     shared_.Start(Increment(last_session_));
   }
   if (!shared_.serving()) return Waits{};
-  out_.Find(exchange)->owner = shared_.link()->number();
-  shared_.link()->OnUsed(out_.now());
+  out_.Assign(exchange, shared_.link()->number());
+  shared_.link()->OnUsed();
   shared_.OnPost(exchange, message, incoming.request.headers, incoming.arrived_at);
   return Taken{};
 }
@@ -347,8 +326,8 @@ Hub::Routed Hub::OnRequestInSession(ExchangeId exchange, Incoming& incoming) {
   // What its worker has loaded may be older than what another replica's has saved.
   if (session != nullptr && session->live() && session->streams().LearnIncarnation(given_id) &&
       OpeningIn(id)) {
-    session->link().Close(out_, "its client has been at another replica meanwhile");
-    Settle(session->link().number(), /*was_used=*/false);
+    session->link().Close("its client has been at another replica meanwhile");
+    Settle(session->link().number());
   }
   if (session == nullptr || session->link().closing()) {
     const std::optional<std::string> opening = OpeningIn(id);
@@ -363,12 +342,12 @@ Hub::Routed Hub::OnRequestInSession(ExchangeId exchange, Incoming& incoming) {
   const SessionNumber number = session->link().number();
   if (is_new) session->OnFoundNew();
   if (!session->live()) {
-    Settle(number, /*was_used=*/false);
+    Settle(number);
     return Waits{};
   }
-  out_.Find(exchange)->owner = number;
+  out_.Assign(exchange, number);
   incoming.body ? session->OnPost(exchange, *std::move(incoming.body))
-                : session->OnGet(exchange, last_event_id);
+                : session->streams().OnGet(exchange, last_event_id);
   Settle(number, /*was_used=*/true);
   return Taken{};
 }
@@ -402,9 +381,8 @@ std::optional<Hub::Routed> Hub::MakeRoom(Instant arrived_at) {
                   {},
                   {{"Retry-After", "1"}}};
   if (leaving <= wanting_room_++ && idlest != nullptr) {
-    idlest->Close(out_,
-                  "it had lain unused the longest, and its place was needed (--max-sessions)");
-    Settle(idlest->number(), /*was_used=*/false);
+    idlest->Close("it had lain unused the longest, and its place was needed (--max-sessions)");
+    Settle(idlest->number());
   }
   return Waits{};
 }
@@ -475,7 +453,7 @@ void Hub::OnStep(SessionNumber session, const std::vector<understudy::Action>& a
 void Hub::OnTools(SessionNumber session, const SharedCatalog& tools) {
   if (IsShared(session)) shared_.OnTools(tools);
   if (HandshakeSession* own = FindSession(session)) own->OnTools(tools);
-  Settle(session, /*was_used=*/false);
+  Settle(session);
   DispatchWaiting();
 }
 
@@ -492,7 +470,7 @@ void Hub::OnLog(SessionNumber session, const action::Log& log) {
   if (log.occurrence != Occurrence::kClosing && log.occurrence != Occurrence::kFatal) return;
   if (HandshakeSession* own = FindSession(session)) {
     own->link().OnClosing();
-    Settle(session, /*was_used=*/false);
+    Settle(session);
   }
 }
 
@@ -513,7 +491,7 @@ void Hub::OnExit(SessionNumber session) {
     own.OnEnded();
     if (own.refusal()) DispatchWaiting();
     if (own.refusal() && own.refusal()->status == 404) Revoke(own.id());
-    Settle(session, /*was_used=*/false);
+    Settle(session);
     retained_ -= sessions_.at(session).bytes;
     by_id_.erase(own.id());
     sessions_.erase(session);
@@ -527,12 +505,11 @@ void Hub::Refuse(int status, std::string_view why) {
 }
 
 void Hub::Settle(SessionNumber number, bool was_used) {
-  if (was_used && IsShared(number)) shared_.link()->OnUsed(out_.now());
+  if (was_used && IsShared(number)) shared_.link()->OnUsed();
   const auto found = sessions_.find(number);
   if (found == sessions_.end()) return;
   Entry& entry = found->second;
-
-  if (was_used && entry.session.live()) entry.session.link().OnUsed(out_.now());
+  if (was_used && entry.session.live()) entry.session.link().OnUsed();
   if (const Deadline deadline = entry.session.deadline(); deadline != entry.deadline) {
     if (entry.deadline) deadlines_.erase({*entry.deadline, number});
     if (deadline) deadlines_.emplace(*deadline, number);
@@ -584,8 +561,8 @@ void Hub::AdvanceDrain() {
     phase_ends_.reset();
     sharing_.Drain();
     for (SessionLink* link : Links()) {
-      link->Close(out_, "understudy is shutting down");
-      Settle(link->number(), /*was_used=*/false);
+      link->Close("understudy is shutting down");
+      Settle(link->number());
     }
   }
   if (phase_ == Phase::kClosingSessions && sessions() == 0 && sharing_.empty()) {

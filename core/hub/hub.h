@@ -13,11 +13,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/http/admission.h"
 #include "core/hub/handshake_session.h"
 #include "core/hub/joint_rollovers.h"
 #include "core/hub/outbox.h"
 #include "core/hub/plan.h"
-#include "core/hub/refusals.h"
 #include "core/hub/shared_server.h"
 #include "core/hub/sharing.h"
 #include "core/hub/turn_queue.h"
@@ -31,9 +31,6 @@ class Hub {
   // `ids` must outlive it.
   Hub(Plan plan, IdSource& ids) : plan_(std::move(plan)), ids_(ids) {}
   Hub(const Hub&) = delete;
-
-  // For a request to the endpoint, before its body is read.
-  static std::optional<Denial> Screen(const ServedRequest& head);
 
   Actions OnRequest(Instant now, ExchangeId exchange, ServedRequest request);
   // Its response has not begun within a quarter of a second; and then `again` at each keep-alive.
@@ -123,7 +120,7 @@ class Hub {
   void OnExit(SessionNumber session);
   void Refuse(int status, std::string_view why);
   // After anything that may have changed the session's deadline, or what it holds.
-  void Settle(SessionNumber number, bool was_used);
+  void Settle(SessionNumber number, bool was_used = false);
   void TrimKeptEvents();
   void AdvanceDrain();
   Actions EndTurn();
@@ -131,7 +128,6 @@ class Hub {
   const Plan plan_;
   IdSource& ids_;
   Outbox out_;
-  Decoder from_client_{Decoder::Source::kClient};
 
   std::map<SessionNumber, Entry> sessions_;
   std::unordered_map<std::string, SessionNumber> by_id_;

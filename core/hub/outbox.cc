@@ -1,10 +1,21 @@
 #include "core/hub/outbox.h"
 
+#include "core/json/text.h"
+#include "core/wire/compose.h"
+
 namespace understudy::hub {
 
-Outbox::Exchange* Outbox::Find(ExchangeId exchange) {
+SharedText ComposeLostAnswer(std::string_view id, int code) {
+  return ComposeError(
+      id, code,
+      "[understudy] The answer to this call was lost. The call may or may not have run: check its "
+      "effects before you retry it.",
+      JsonObject().Text("outcome", "unknown").Text("reason", "worker_lost").Build());
+}
+
+SessionNumber Outbox::OwnerOf(ExchangeId exchange) const {
   const auto found = open_.find(exchange);
-  return found == open_.end() ? nullptr : &found->second;
+  return found == open_.end() ? kNobody : found->second.owner;
 }
 
 void Outbox::Respond(ExchangeId exchange, HttpResponse response) {
@@ -22,14 +33,6 @@ void Outbox::SendEvent(ExchangeId exchange, std::string id, SharedText line) {
 
 void Outbox::EndStream(ExchangeId exchange) {
   if (open_.erase(exchange) > 0) Add(hub::EndStream{exchange});
-}
-
-void Outbox::Submit(SessionNumber session, Line line) {
-  Add(Post{session, event::ClientLine{std::move(line)}});
-}
-
-void Outbox::Submit(SessionNumber session, const SharedText& line) {
-  Submit(session, from_client_.Decode(line.view()));
 }
 
 }  // namespace understudy::hub

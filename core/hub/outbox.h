@@ -20,6 +20,7 @@ namespace understudy::hub {
 
 // One State with its workers. Numbered from 1, and never reused.
 enum class SessionNumber : uint64_t {};
+inline constexpr SessionNumber kNobody{};
 
 struct Respond {
   ExchangeId to;
@@ -78,29 +79,30 @@ using Action =
     std::variant<Respond, SendEvent, EndStream, SendToWindow, CloseWindow, StartSession, Post,
                  Build, VerifyRelease, action::RolloverOutcome, Log, StopListening, Finish>;
 
+// For a call that may have run, and whose answer we no longer have.
+SharedText ComposeLostAnswer(std::string_view id, int code);
+
 // The actions of one turn, and the HTTP requests that still await the end of their responses.
 class Outbox {
  public:
-  struct Exchange {
-    Accepts accepts;
-    SessionNumber owner = {};  // Zero while it waits for one.
-  };
-
   void Open(ExchangeId exchange, Accepts accepts) { open_.emplace(exchange, Exchange{accepts}); }
-  // Null once it is over.
-  Exchange* Find(ExchangeId exchange);
+  // These two require that it is open.
+  void Assign(ExchangeId exchange, SessionNumber owner) { open_.at(exchange).owner = owner; }
+  bool TakesEvents(ExchangeId exchange) const { return open_.at(exchange).accepts.events; }
+  // Nobody while it waits for a session, and once it is over.
+  SessionNumber OwnerOf(ExchangeId exchange) const;
   void Forget(ExchangeId exchange) { open_.erase(exchange); }
 
   // A message goes as an event to a client that takes nothing else.
   void Respond(ExchangeId exchange, HttpResponse response);
-  void SendEvent(ExchangeId exchange, std::string id, SharedText line);
+  // With no line, it only opens the stream, and may give the client an id to resume from.
+  void SendEvent(ExchangeId exchange, std::string id = {}, SharedText line = {});
   void EndStream(ExchangeId exchange);
 
-  void Submit(SessionNumber session, Line line);
-  void Submit(SessionNumber session, const SharedText& line);
   void Add(Action action) { actions_.push_back(std::move(action)); }
   std::vector<Action> Take() { return std::exchange(actions_, {}); }
 
+  Line DecodeInput(ByteBuffer line) { return from_client_.Decode(RawLine{std::move(line)}); }
   Line DecodeOutput(const SharedText& line) { return to_client_.Decode(line.view()); }
   size_t open_exchanges() const { return open_.size(); }
 
@@ -109,6 +111,11 @@ class Outbox {
   void AdvanceTo(Instant time) { now_ = std::max(now_, time); }
 
  private:
+  struct Exchange {
+    Accepts accepts;
+    SessionNumber owner = kNobody;
+  };
+
   std::map<ExchangeId, Exchange> open_;
   std::vector<Action> actions_;
   Decoder from_client_{Decoder::Source::kClient};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "core/hub/outbox.h"
 
@@ -9,25 +10,30 @@ namespace understudy::hub {
 
 class SessionLink {
  public:
-  SessionLink(Outbox& out, SessionNumber number, bool shared, bool confined = false)
-      : number_(number), used_at_(out.now()) {
-    out.Add(StartSession{number, shared, confined});
+  // Starts it. `out` must outlive it.
+  SessionLink(Outbox& out, StartSession start)
+      : out_(out), number_(start.session), used_at_(out.now()) {
+    out.Add(start);
   }
 
+  // As its client.
+  void Send(Line line) { out_.Add(Post{number_, event::ClientLine{std::move(line)}}); }
+  void Send(const SharedText& line) { Send(out_.DecodeInput(ByteBuffer(line.view()))); }
   // As at the end of a client's input. `cause` is for the log.
-  void Close(Outbox& out, std::string cause) {
+  void Close(std::string cause) {
     if (!std::exchange(closing_, true))
-      out.Add(Post{number_, event::ShutdownRequested{std::move(cause)}});
+      out_.Add(Post{number_, event::ShutdownRequested{std::move(cause)}});
   }
   // It is ending of its own accord.
   void OnClosing() { closing_ = true; }
-  void OnUsed(Instant now) { used_at_ = now; }
+  void OnUsed() { used_at_ = out_.now(); }
 
   SessionNumber number() const { return number_; }
   bool closing() const { return closing_; }
   Instant used_at() const { return used_at_; }
 
  private:
+  Outbox& out_;
   SessionNumber number_;
   Instant used_at_;
   bool closing_ = false;

@@ -37,23 +37,23 @@ Denial NeedsHandshake(std::string_view obstacle) {
 }  // namespace
 
 void SharedServer::Start(SessionNumber number) {
-  link_.emplace(out_, number, /*shared=*/true);
+  link_.emplace(out_, StartSession{number, /*shared=*/true});
   tools_ = nullptr;
   news_ = {};
   OnNews({.restarted = true});
   if (handshake_ == Handshake::kToBeTried) {
     phase_ = Phase::kTryingHandshake;
-    return out_.Submit(number, ComposeRequest(kOurOpening, Method::kInitialize,
-                                              JsonObject()
-                                                  .Text("protocolVersion", "2025-11-25")
-                                                  .Json("capabilities", "{}")
-                                                  .Json("clientInfo", OwnInfo())
-                                                  .Build()));
+    return link_->Send(ComposeRequest(kOurOpening, Method::kInitialize,
+                                      JsonObject()
+                                          .Text("protocolVersion", "2025-11-25")
+                                          .Json("capabilities", "{}")
+                                          .Json("clientInfo", OwnInfo())
+                                          .Build()));
   }
   phase_ = Phase::kDiscovering;
-  out_.Submit(number, ComposeRequest(kOurOpening, Method::kDiscover, OwnParams()));
+  link_->Send(ComposeRequest(kOurOpening, Method::kDiscover, OwnParams()));
   // An older server may ignore the first, but shows its age in its answer to this.
-  out_.Submit(number, ComposeRequest(kOurListing, Method::kToolsList, OwnParams()));
+  link_->Send(ComposeRequest(kOurListing, Method::kToolsList, OwnParams()));
 }
 
 void SharedServer::OnPost(ExchangeId exchange, const Frame& request, const HeaderMap& headers,
@@ -66,7 +66,7 @@ void SharedServer::OnPost(ExchangeId exchange, const Frame& request, const Heade
                   .Json("supported", JsonArray({Quote(kModernRevision)}))
                   .Json("requested", request->version.text())
                   .Build()};
-  if (!denial && request->method == Method::kListen && !out_.Find(exchange)->accepts.events)
+  if (!denial && request->method == Method::kListen && !out_.TakesEvents(exchange))
     denial = NeedsEventStream();
   if (denial) return out_.Respond(exchange, Denied(*denial, request->id_text.text()));
 
@@ -77,21 +77,21 @@ void SharedServer::OnPost(ExchangeId exchange, const Frame& request, const Heade
     return out_.Respond(exchange,
                         {200, ComposeFailure(request, *refusal, {}, plan_.settings.failures)});
   callers_.emplace(exchange, caller);
-  out_.Submit(link_->number(), switchboard_.Connect(exchange, request));
+  link_->Send(switchboard_.Connect(exchange, request));
 }
 
 // Not at once, since the status of a response depends on its answer.
 void SharedServer::OnSlow(ExchangeId exchange, bool again) {
   const auto caller = callers_.find(exchange);
-  if (again && caller != callers_.end() && out_.Find(exchange)->accepts.events &&
+  if (again && caller != callers_.end() && out_.TakesEvents(exchange) &&
       !std::exchange(caller->second.streams, true))
-    out_.SendEvent(exchange, {}, {});
+    out_.SendEvent(exchange);
 }
 
 void SharedServer::OnHangUp(ExchangeId exchange) {
   callers_.erase(exchange);
   if (const std::optional<SharedText> cancellation = switchboard_.HangUp(exchange))
-    out_.Submit(link_->number(), *cancellation);
+    link_->Send(*cancellation);
 }
 
 void SharedServer::OnStep(const std::vector<understudy::Action>& actions) {
@@ -108,10 +108,8 @@ void SharedServer::OnLine(const SharedText& line) {
   if (frame == nullptr) return;
   const std::string_view id = (*frame)->id_text.text();
   if ((*frame)->kind == FrameKind::kRequest)
-    return out_.Submit(
-        link_->number(),
-        ComposeError(id, kMethodNotFound,
-                     "[understudy] Revision 2026-07-28 has no requests to the client"));
+    return link_->Send(ComposeError(
+        id, kMethodNotFound, "[understudy] Revision 2026-07-28 has no requests to the client"));
   if (id == kOurOpening || id == kOurListing) return OnOwnAnswer(*frame);
 
   std::optional<Switchboard::Routed> routed = switchboard_.Route(*frame);
@@ -128,7 +126,7 @@ void SharedServer::OnLine(const SharedText& line) {
   }
   if (frame->is_response() && !caller.streams) {
     out_.Respond(exchange, {StatusOfModern(*frame), std::move(routed->line)});
-  } else if (out_.Find(exchange)->accepts.events) {
+  } else if (out_.TakesEvents(exchange)) {
     out_.SendEvent(exchange, {}, std::move(routed->line));
     caller.streams = true;
   }
@@ -163,7 +161,7 @@ void SharedServer::OnHandshakeAnswered(const Frame& response) {
   out_.Add(
       Log{"the server refuses initialize, so its clients share one worker, and may see each "
           "other's state"});
-  link_->Close(out_, "the server has refused a handshake");
+  link_->Close("the server has refused a handshake");
 }
 
 // Also after each rollover.
@@ -173,10 +171,10 @@ void SharedServer::OnTools(const SharedCatalog& tools) {
   if (!plan_.settings.share && handshake_ != Handshake::kRefused &&
       !CanBeShared(*tools, plan_.settings)) {
     handshake_ = Handshake::kToBeTried;
-    return link_->Close(out_, "its tools may keep state for one session");
+    return link_->Close("its tools may keep state for one session");
   }
   phase_ = Phase::kServing;
-  link_->OnUsed(out_.now());
+  link_->OnUsed();
   tool_headers_ = {};
   tool_headers_.Learn(JsonView(JsonArray(tools->Definitions())));
 }
@@ -204,8 +202,7 @@ void SharedServer::OnNewCode() {
 void SharedServer::OnTick() {
   if (!IsDue(deadline(), out_.now())) return;
   if (!serving()) return TurnAway(ServerIsLate());
-  link_->Close(out_,
-               Cat("it was unused for ", Spell(*plan_.session_timeout), " (--session-timeout)"));
+  link_->Close(Cat("it was unused for ", Spell(*plan_.session_timeout), " (--session-timeout)"));
 }
 
 Deadline SharedServer::deadline() const {
@@ -220,12 +217,12 @@ std::optional<Denial> SharedServer::denial() const {
 }
 
 void SharedServer::TurnAway(Denial denial) {
-  link_->Close(out_, denial.message);
+  link_->Close(denial.message);
   passing_denial_ = std::move(denial);
 }
 
 void SharedServer::StopSharing(std::string obstacle) {
-  link_->Close(out_, Cat("the server ", obstacle, ", so each client gets a worker of its own"));
+  link_->Close(Cat("the server ", obstacle, ", so each client gets a worker of its own"));
   obstacle_ = std::move(obstacle);
 }
 

@@ -9,10 +9,10 @@
 #include <string>
 
 #include "core/http/headers.h"
-#include "core/http/switchboard.h"
 #include "core/hub/client_setups.h"
 #include "core/hub/plan.h"
 #include "core/hub/session_link.h"
+#include "core/hub/switchboard.h"
 
 namespace understudy::hub {
 
@@ -48,7 +48,7 @@ class SharedServer {
   const SessionLink* link() const { return link_ ? &*link_ : nullptr; }
   bool serving() const { return link_ && !link_->closing() && phase_ == Phase::kServing; }
   bool in_use() const { return !serving() || !callers_.empty(); }
-  bool has_calls() const { return switchboard_.calls() > 0; }
+  bool has_calls() const { return switchboard_.has_calls(); }
   // What a request gets in place of service, if anything. One that is only for those that have
   // waited ends with ForgetPassingDenial().
   std::optional<Denial> denial() const;

@@ -179,7 +179,7 @@ void Sharing::OnEnded(SessionNumber number) {
   Group& group = groups_.at(number);
   const bool was_refused = group.opened() && !group.ready();
   if (group.is_trial()) EndTrial(group);
-  if (was_refused) group.link().Close(out_, "the server has not opened the session");
+  if (was_refused) group.link().Close("the server has not opened the session");
   group.OnEnded();
   while (!group.members().empty()) {
     Member& member = *group.members().back();
@@ -232,7 +232,7 @@ void Sharing::Advance() {
     if (group.link().closing() || !group.members().empty()) continue;
     const Timeout unused = group.is_trial() ? kDefaultStartupTimeout : plan_.session_timeout;
     if (draining_ || await(After(group.link().used_at(), unused)))
-      group.link().Close(out_, "it has no client left");
+      group.link().Close("it has no client left");
   }
 }
 
@@ -338,14 +338,14 @@ Sharing::Fit Sharing::FitOf(const Group& group, const Member& member) {
 }
 
 void Sharing::Disband(Group& group, std::string cause) {
-  group.link().Close(out_, std::move(cause));
+  group.link().Close(std::move(cause));
   while (!group.members().empty()) group.Leave(*group.members().back());
 }
 
 // One that has listed nothing cannot start beside the first, which is a reason to share.
 void Sharing::EndTrial(Group& trial) {
   if (trial.link().closing()) return;
-  trial.link().Close(out_, "its trial is over");
+  trial.link().Close("its trial is over");
   for (auto& [capabilities, finding] : findings_) {
     if (finding.trial != trial.link().number()) continue;
     finding.tools = trial.tools();

@@ -9,6 +9,7 @@
 #include "core/wire/decoder.h"
 
 namespace understudy::hub {
+
 SharedText AnswerDiscovery(const Frame& discover, const Frame& opened) {
   const JsonView able = discover->meta[kCapabilitiesKey];
   if (able["elicitation"] || able["sampling"] || able["roots"])

@@ -3,14 +3,11 @@
 #include <absl/strings/escaping.h>
 #include <arpa/inet.h>
 #include <openssl/crypto.h>
-#include <openssl/rand.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "core/base/text.h"
 #include "core/base/words.h"
-#include "core/wire/compose.h"
 #include "shells/platform/files.h"
 #include "shells/store/state_folder.h"
 
@@ -130,12 +127,7 @@ absl::StatusOr<std::string> KeepOwnToken() {
   return path;
 }
 
-std::string RandomText(size_t bytes) {
-  std::string random(bytes, '\0');
-  if (RAND_bytes(reinterpret_cast<unsigned char*>(random.data()), static_cast<int>(bytes)) != 1)
-    throw std::runtime_error("cannot draw random bytes");
-  return absl::WebSafeBase64Escape(random);
-}
+std::string RandomText(size_t bytes) { return absl::WebSafeBase64Escape(RandomBytes(bytes)); }
 
 bool AreEqualSecrets(std::string_view one, std::string_view other) {
   return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;

@@ -9,9 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "shells/serve/http_server.h"
+#include "core/http/admission.h"
 
 namespace understudy {
+
+bool IsPreflight(const ServedRequest& head);
 
 struct Gate {
   // A browser's preflight needs no token.
@@ -20,8 +22,8 @@ struct Gate {
   std::vector<Header> CorsHeaders(const ServedRequest& head) const;
 
   std::optional<std::string> token;  // Empty under --no-auth.
-  std::vector<std::string>
-      hosts;  // Besides localhost and addresses, which DNS cannot be made to mean another.
+  // Besides localhost and addresses, which DNS cannot be made to mean another.
+  std::vector<std::string> hosts;
   std::vector<std::string> origins;  // Besides those on loopback.
 };
 
@@ -34,7 +36,5 @@ absl::StatusOr<std::string> KeepOwnToken();
 std::string RandomText(size_t bytes);
 // Its time says nothing of where they differ.
 bool AreEqualSecrets(std::string_view one, std::string_view other);
-
-bool IsPreflight(const ServedRequest& head);
 
 }  // namespace understudy

@@ -11,10 +11,8 @@
 namespace understudy {
 namespace {
 
+using hub::kNobody;
 using hub::SessionNumber;
-
-// Sessions are numbered from 1.
-constexpr uint64_t kNobody = 0;
 
 HttpResponse Text(int status, std::string text) {
   return {status, SharedText(std::move(text)), {}, "text/plain; charset=utf-8"};
@@ -39,7 +37,8 @@ Settings SettingsFor(hub::StartSession start, Settings settings, bool has_strang
 
 }  // namespace
 
-Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server server, ServePlan plan)
+Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Commons::Server server,
+                 ServePlan plan)
     : loop_(loop),
       log_(log),
       session_log_(session_log),
@@ -47,14 +46,13 @@ Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server serve
       settings_(server.settings),
       ids_(plan_.session_key),
       hub_({settings_, plan_.max_sessions, plan_.session_timeout, plan_.windows.has_value()}, ids_),
-
       code_(loop, server.reaper, server.secrets, plan_.build,
             {.tell_all =
                  [this](const NewCode::What& what) { Perform(hub_.OnNewCode(loop_.Now(), what)); },
              .tell =
-                 [this](uint64_t number, const NewCode::What& what) {
+                 [this](SessionNumber number, const NewCode::What& what) {
                    number == kNobody ? Perform(hub_.OnCodePrepared(loop_.Now(), what))
-                                     : Post(SessionNumber{number}, what);
+                                     : Post(number, what);
                  },
              .relay =
                  [&log, &session_log](std::string_view unmasked, std::string_view masked) {
@@ -64,18 +62,10 @@ Gateway::Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server serve
       commons_{
           loop,
           log,
-          server.reaper,
-          server.program,
-          server.secrets,
-          server.snapshots,
           session_log,
+          server,
+          code_,
           plan_.make_recorder,
-          [this] { code_.files().DropStaleBytecode(); },
-          [this](SessionNumber number) { code_.RunBuild(NumberOf(number)); },
-          [this](Signal signal) { code_.SignalBuild(signal); },
-          [this](SessionNumber number, bool is_new) {
-            code_.ReadChannel(NumberOf(number), is_new);
-          },
           std::bind_front(&Gateway::OnStep, this),
           [this](SessionNumber number, const SharedCatalog& tools) {
             Perform(hub_.OnSessionTools(loop_.Now(), number, tools));
@@ -126,7 +116,7 @@ Gateway::Admission Gateway::Admit(const ServedRequest& head, bool is_crowded) {
   } else if (!denial && head.path == "/metrics") {
     admission.answer = {
         200, SharedText(std::string(Trim(plan_.metrics()))), {}, "text/plain; version=0.0.4"};
-  } else if (denial || (denial = hub::Hub::Screen(head))) {
+  } else if (denial || (denial = FaultOfHead(head))) {
     OnRefused(denial->status, denial->message);
     admission.answer = Denied(*denial);
   }
@@ -218,10 +208,8 @@ void Gateway::Perform(hub::Actions actions) {
 }
 
 void Gateway::Perform(hub::Action& action) {
-  if (auto* post = std::get_if<hub::Post>(&action))
-    return Post(post->session, std::move(post->what));
   Match(
-      action, [](const hub::Post&) {},
+      action, [&](hub::Post& post) { Post(post.session, std::move(post.what)); },
       [&](const hub::Respond& respond) { http_.value().Respond(respond.to, respond.response); },
       [&](const hub::SendEvent& send) {
         http_.value().SendEvent(send.to, send.id, send.line, send.headers);
@@ -280,7 +268,7 @@ void Gateway::Flush() {
     is_busy = http_ ? http_->Flush() : windows_->Flush();
     is_busy = loop_.FlushParts() || is_busy;
     for (const SessionNumber number : std::exchange(ended_, {})) {
-      code_.Forget(NumberOf(number));
+      code_.Forget(number);
       AddCounts(sessions_.at(number)->supervisor().Status(), counts_of_ended_);
       sessions_.erase(number);
     }

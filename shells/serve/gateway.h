@@ -35,15 +35,8 @@ struct ServePlan {
 class Gateway final : private HttpServer::Handler {
  public:
   // What it is given by reference must outlive it.
-  struct Server {
-    const Settings& settings;
-    const Program& program;
-    const Secrets& secrets;
-    const SnapshotFiles& snapshots;
-    const Reaper& reaper;
-  };
-
-  Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Server server, ServePlan plan);
+  Gateway(Loop& loop, LogSink& log, SessionLog& session_log, Commons::Server server,
+          ServePlan plan);
 
   NewCode& code() { return code_; }
   // It sees the steps of every session, and one RolloverOutcome for all.

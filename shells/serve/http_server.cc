@@ -1,5 +1,6 @@
 #include "shells/serve/http_server.h"
 
+#include <absl/strings/str_cat.h>
 #include <llhttp.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -16,6 +17,7 @@
 #include "core/base/words.h"
 #include "shells/platform/line_writer.h"
 #include "shells/platform/linux.h"
+#include "shells/serve/request_parser.h"
 
 namespace understudy {
 namespace {
@@ -32,12 +34,6 @@ constexpr Duration kKeepAlive = 15s;
 // Closing at once would reset the connection, and the peer might never see why.
 constexpr Duration kTimeToHangUp = 2s;
 constexpr ByteCount kRoomBehindALine = Mebibytes(4);
-
-std::string Hexadecimal(size_t number) {
-  std::array<char, 16> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr};
-}
-
 constexpr std::string_view kVersion = "HTTP/1.1 ";
 
 }  // namespace
@@ -97,7 +93,6 @@ class HttpServer::Connection {
                }),
         next_look_(server.loop_, [this] { Stir(); }) {
     Allow(kTimeForHead);
-    is_ready_ = true;
     Stir();
   }
 
@@ -324,8 +319,9 @@ class HttpServer::Connection {
       std::ranges::replace(plain, '\r', ' ');
       line = SharedText(std::move(plain));
     }
-    writer_.AddText(
-        Cat(is_chunked_ ? Hexadecimal(start.size() + line.size() + 2) + "\r\n" : "", start));
+    if (is_chunked_)
+      writer_.AddText(absl::StrCat(absl::Hex(start.size() + line.size() + 2), "\r\n"));
+    writer_.AddText(start);
     writer_.AddLine(line);
     writer_.AddText(is_chunked_ ? "\n\r\n" : "\n");
   }
@@ -361,7 +357,7 @@ class HttpServer::Connection {
   bool keeps_alive_ = false;
   bool is_chunked_ = false;
   bool is_head_request_ = false;
-  bool is_ready_ = false;
+  bool is_ready_ = true;
   bool is_due_ = false;
   bool is_blocked_ = false;
   bool is_dropped_ = false;

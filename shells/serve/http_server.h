@@ -6,16 +6,17 @@
 #include <absl/status/statusor.h>
 
 #include <deque>
-#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "core/http/exchange_id.h"
+#include "core/http/messages.h"
 #include "shells/platform/descriptor.h"
 #include "shells/platform/loop.h"
-#include "shells/serve/request_parser.h"
 
 namespace understudy {
 

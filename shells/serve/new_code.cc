@@ -1,5 +1,7 @@
 #include "shells/serve/new_code.h"
 
+#include <utility>
+
 namespace understudy {
 
 NewCode::NewCode(Loop& loop, const Reaper& reaper, const Secrets& secrets, std::string build,
@@ -18,17 +20,20 @@ void NewCode::OnEvent(const What& what) {
     return builds_.OnFinished(*build, build->failure.has_value());
   if (const auto* read = std::get_if<event::ChannelRead>(&what)) {
     const auto* release = std::get_if<Release>(&read->release);
-    if (release != nullptr) releases_.OnOffered(*release);
+    if (release != nullptr && (!offered_ || offered_->generation != release->generation)) {
+      if (!std::exchange(is_rejected_, false)) fallback_ = offered_;
+      offered_ = *release;
+    }
     return readings_.OnFinished(*read, release == nullptr);
   }
   OnChanged();
   audience_.tell_all(what);
 }
 
-void NewCode::ReadChannel(uint64_t session, bool is_new) {
-  if (const std::optional<Release> substitute = releases_.Substitute();
-      substitute && is_new && readings_.is_current())
-    return audience_.tell(session, event::ChannelRead{*substitute});
+void NewCode::ReadChannel(hub::SessionNumber session, bool is_new) {
+  if (is_new && is_rejected_ && readings_.is_current() && fallback_ &&
+      !WhyCannotFollow(offered_.value(), *fallback_))
+    return audience_.tell(session, event::ChannelRead{*fallback_});
   readings_.Ask(session);
 }
 

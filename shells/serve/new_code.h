@@ -3,8 +3,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <string>
 
-#include "core/hub/offered_releases.h"
+#include "core/base/release.h"
+#include "core/hub/outbox.h"
 #include "shells/channel/follower.h"
 #include "shells/process/fleet.h"
 #include "shells/serve/shared_job.h"
@@ -17,7 +20,7 @@ class NewCode {
   using What = Event::What;
   struct Audience {
     std::function<void(const What&)> tell_all;
-    std::function<void(uint64_t session, const What&)> tell;
+    std::function<void(hub::SessionNumber session, const What&)> tell;
     ShellCommand::Relay relay;
   };
 
@@ -36,16 +39,18 @@ class NewCode {
     builds_.OnChanged();
     readings_.OnChanged();
   }
-  void RunBuild(uint64_t session) { builds_.Ask(session); }
+  void RunBuild(hub::SessionNumber session) { builds_.Ask(session); }
   // Other sessions may still want a build that is not outdated.
   void SignalBuild(Signal signal) {
     if (builds_.is_outdated()) builder_.SignalBuild(signal);
   }
   // A session that `is_new` has nothing to fall back on, so it is spared a release that another has
   // rejected.
-  void ReadChannel(uint64_t session, bool is_new);
-  void OnRejected(const std::string& generation) { releases_.OnRejected(generation); }
-  void Forget(uint64_t session) {
+  void ReadChannel(hub::SessionNumber session, bool is_new);
+  void OnRejected(const std::string& generation) {
+    is_rejected_ |= offered_ && offered_->generation == generation;
+  }
+  void Forget(hub::SessionNumber session) {
     builds_.Forget(session);
     readings_.Forget(session);
   }
@@ -62,9 +67,11 @@ class NewCode {
   SavedFiles files_;
   ChannelFollower channel_;
   Fleet builder_;
-  SharedJob<event::BuildFinished> builds_;
-  SharedJob<event::ChannelRead> readings_;
-  hub::OfferedReleases releases_;
+  SharedJob<hub::SessionNumber, event::BuildFinished> builds_;
+  SharedJob<hub::SessionNumber, event::ChannelRead> readings_;
+  std::optional<Release> offered_;  // By the channel.
+  bool is_rejected_ = false;
+  std::optional<Release> fallback_;  // The last before it that nobody rejected.
 };
 
 }  // namespace understudy

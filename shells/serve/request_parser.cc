@@ -1,7 +1,5 @@
 #include "shells/serve/request_parser.h"
 
-#include <llhttp.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -43,96 +41,80 @@ void TakeAuthority(ServedRequest& request) {
   request.path.erase(0, path);
 }
 
+RequestParser& ParserOf(llhttp_t* state) { return *static_cast<RequestParser*>(state->data); }
+
 }  // namespace
 
-struct RequestParser::Library {
-  static RequestParser& Of(llhttp_t* parser) { return *static_cast<RequestParser*>(parser->data); }
-
-  explicit Library(RequestParser& owner) {
-    llhttp_settings_init(&settings);
-    settings.on_url = [](llhttp_t* parser, const char* at, size_t size) {
-      Of(parser).request_.path.append(at, size);
-      return 0;
-    };
-    settings.on_header_field = [](llhttp_t* parser, const char* at, size_t size) {
-      Of(parser).name_.append(at, size);
-      return 0;
-    };
-    settings.on_header_value = [](llhttp_t* parser, const char* at, size_t size) {
-      Of(parser).value_.append(at, size);
-      return 0;
-    };
-    settings.on_header_value_complete = [](llhttp_t* parser) { return OnHeader(Of(parser)); };
-    settings.on_headers_complete = [](llhttp_t* parser) { return OnHead(Of(parser), *parser); };
-    settings.on_body = [](llhttp_t* parser, const char* at, size_t size) {
-      return OnBody(Of(parser), {at, size});
-    };
-    settings.on_message_complete = [](llhttp_t* parser) -> int {
-      Of(parser).stage_ = Stage::kWhole;
-      return HPE_PAUSED;
-    };
-    Reset(owner);
-  }
-
-  void Reset(RequestParser& owner) {
-    llhttp_init(&state, HTTP_REQUEST, &settings);
-    state.data = &owner;
-  }
-
-  static int OnHeader(RequestParser& self) {
-    const std::string name = Lower(std::exchange(self.name_, {}));
-    const std::string value = std::exchange(self.value_, {});
-    // A trailer comes after the request was let in, so there may be none.
-    if (self.stage_ != Stage::kHead || !IsHeaderName(name)) return -1;
-    const auto [header, is_new] = self.request_.headers.try_emplace(name);
-    header->second += Cat(is_new ? "" : ", ", Trim(value));
-    return is_new || name != "host" ? 0 : -1;
-  }
-
-  static int OnHead(RequestParser& self, llhttp_t& state) {
-    ServedRequest& request = self.request_;
-    request.method = llhttp_method_name(static_cast<llhttp_method_t>(state.method));
-    if (const size_t mark = request.path.find('?'); mark != std::string::npos) {
-      request.query = request.path.substr(mark + 1);
-      request.path.resize(mark);
-    }
-    TakeAuthority(request);
-    request.is_chunkable = state.http_minor == 1;
-    // Nothing is upgraded, so a request that asks for that is an ordinary one.
-    state.upgrade = 0;
-    request.keeps_alive = request.is_chunkable && llhttp_should_keep_alive(&state) != 0;
-    const auto coding = request.headers.find("transfer-encoding");
-    if (state.http_major != 1 || (request.is_chunkable && !request.headers.contains("host")))
-      return -1;
-    if (coding != request.headers.end() &&
-        (Lower(coding->second) != "chunked" || !request.is_chunkable))
-      return -1;
-    if (state.content_length > self.max_body_.value) {
-      self.failure_status_ = 413;
-      return -1;
-    }
-    self.stage_ = Stage::kBody;
+RequestParser::RequestParser(ByteCount max_body) : max_body_(max_body) {
+  llhttp_settings_init(&settings_);
+  settings_.on_url = [](llhttp_t* state, const char* at, size_t size) {
+    ParserOf(state).request_.path.append(at, size);
     return 0;
-  }
-
-  static int OnBody(RequestParser& self, std::string_view piece) {
-    ByteBuffer& body = self.request_.body;
-    if (body.size() + piece.size() > self.max_body_.value) {
-      self.failure_status_ = 413;
-      return -1;
-    }
-    body.Resize(body.size() + piece.copy(body.Space(piece.size()).data(), piece.size()));
+  };
+  settings_.on_header_field = [](llhttp_t* state, const char* at, size_t size) {
+    ParserOf(state).name_.append(at, size);
     return 0;
+  };
+  settings_.on_header_value = [](llhttp_t* state, const char* at, size_t size) {
+    ParserOf(state).value_.append(at, size);
+    return 0;
+  };
+  settings_.on_header_value_complete = [](llhttp_t* state) { return ParserOf(state).OnHeader(); };
+  settings_.on_headers_complete = [](llhttp_t* state) { return ParserOf(state).OnHead(); };
+  settings_.on_body = [](llhttp_t* state, const char* at, size_t size) {
+    return ParserOf(state).OnBody({at, size});
+  };
+  settings_.on_message_complete = [](llhttp_t* state) -> int {
+    ParserOf(state).stage_ = Stage::kWhole;
+    return HPE_PAUSED;
+  };
+  Take();  // It leaves llhttp ready for a request.
+}
+
+int RequestParser::OnHeader() {
+  const std::string name = Lower(std::exchange(name_, {}));
+  const std::string value = std::exchange(value_, {});
+  // A trailer comes after the request was let in, so there may be none.
+  if (stage_ != Stage::kHead || !IsHeaderName(name)) return -1;
+  const auto [header, is_new] = request_.headers.try_emplace(name);
+  header->second += Cat(is_new ? "" : ", ", Trim(value));
+  return is_new || name != "host" ? 0 : -1;
+}
+
+int RequestParser::OnHead() {
+  request_.method = llhttp_method_name(static_cast<llhttp_method_t>(state_.method));
+  if (const size_t mark = request_.path.find('?'); mark != std::string::npos) {
+    request_.query = request_.path.substr(mark + 1);
+    request_.path.resize(mark);
   }
+  TakeAuthority(request_);
+  request_.is_chunkable = state_.http_minor == 1;
+  // Nothing is upgraded, so a request that asks for that is an ordinary one.
+  state_.upgrade = 0;
+  request_.keeps_alive = request_.is_chunkable && llhttp_should_keep_alive(&state_) != 0;
+  const auto coding = request_.headers.find("transfer-encoding");
+  if (state_.http_major != 1 || (request_.is_chunkable && !request_.headers.contains("host")))
+    return -1;
+  if (coding != request_.headers.end() &&
+      (Lower(coding->second) != "chunked" || !request_.is_chunkable))
+    return -1;
+  if (state_.content_length > max_body_.value) {
+    failure_status_ = 413;
+    return -1;
+  }
+  stage_ = Stage::kBody;
+  return 0;
+}
 
-  llhttp_settings_t settings{};
-  llhttp_t state{};
-};
-
-RequestParser::RequestParser(ByteCount max_body)
-    : max_body_(max_body), library_(std::make_unique<Library>(*this)) {}
-
-RequestParser::~RequestParser() = default;
+int RequestParser::OnBody(std::string_view piece) {
+  ByteBuffer& body = request_.body;
+  if (body.size() + piece.size() > max_body_.value) {
+    failure_status_ = 413;
+    return -1;
+  }
+  body.Resize(body.size() + piece.copy(body.Space(piece.size()).data(), piece.size()));
+  return 0;
+}
 
 RequestParser::Stage RequestParser::Feed(std::string& input) {
   if (stage_ == Stage::kHead) return FeedHead(input);
@@ -161,10 +143,9 @@ RequestParser::Stage RequestParser::FeedHead(std::string& input) {
 }
 
 RequestParser::Stage RequestParser::Execute(std::string& input, size_t count) {
-  const llhttp_errno_t result = llhttp_execute(&library_->state, input.data(), count);
+  const llhttp_errno_t result = llhttp_execute(&state_, input.data(), count);
   if (result != HPE_OK && result != HPE_PAUSED) return stage_ = Stage::kFailed;
-  input.erase(0,
-              result == HPE_PAUSED ? llhttp_get_error_pos(&library_->state) - input.data() : count);
+  input.erase(0, result == HPE_PAUSED ? llhttp_get_error_pos(&state_) - input.data() : count);
   return stage_;
 }
 
@@ -174,7 +155,8 @@ RequestParser::Stage RequestParser::Fail(int status) {
 }
 
 ServedRequest RequestParser::Take() {
-  library_->Reset(*this);
+  llhttp_init(&state_, HTTP_REQUEST, &settings_);
+  state_.data = this;
   stage_ = Stage::kHead;
   searched_ = bytes_after_head_ = 0;
   return std::exchange(request_, {});

@@ -3,15 +3,13 @@
 
 #pragma once
 
-#include <memory>
-#include <optional>
+#include <llhttp.h>
+
 #include <string>
 #include <string_view>
 
 #include "core/base/units.h"
-#include "core/http/admission.h"
 #include "core/http/messages.h"
-#include "core/json/bytes.h"
 
 namespace understudy {
 
@@ -28,7 +26,7 @@ class RequestParser {
   };
 
   explicit RequestParser(ByteCount max_body);
-  ~RequestParser();
+  RequestParser(const RequestParser&) = delete;
 
   // Takes from `input` as far as the next stage. After kHeadRead, call it again to go on.
   Stage Feed(std::string& input);
@@ -39,14 +37,18 @@ class RequestParser {
   int failure_status() const { return failure_status_; }
 
  private:
-  struct Library;
+  // For llhttp, which fails the request unless they return zero.
+  int OnHeader();
+  int OnHead();
+  int OnBody(std::string_view piece);
 
   Stage FeedHead(std::string& input);
   Stage Execute(std::string& input, size_t count);
   Stage Fail(int status);
 
   const ByteCount max_body_;
-  std::unique_ptr<Library> library_;
+  llhttp_settings_t settings_{};
+  llhttp_t state_{};
   ServedRequest request_;
   std::string name_;
   std::string value_;

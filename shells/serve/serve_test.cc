@@ -115,7 +115,7 @@ class SharedJobTest : public ::testing::Test {
  protected:
   int starts_ = 0;
   std::vector<std::pair<uint64_t, std::string>> told_;
-  SharedJob<std::string> job_{
+  SharedJob<uint64_t, std::string> job_{
       [this] { ++starts_; },
       [this](uint64_t asker, const std::string& outcome) { told_.emplace_back(asker, outcome); }};
 };

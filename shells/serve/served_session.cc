@@ -12,12 +12,13 @@ ServedSession::ServedSession(const Commons& commons, const Settings& settings,
       session_log_(commons.session_log.Branch(Cat("session ", NumberOf(number), ": "))),
       recorder_(commons.make_recorder ? commons.make_recorder(settings) : nullptr),
       supervisor_(part_, commons.log, settings, Cat("session ", NumberOf(number), ": ")),
-      fleet_(part_, commons.reaper, commons.program, commons.secrets, settings.max_frame,
-             supervisor_.sink(),
-             {.before_start = commons.before_start,
+      fleet_(part_, commons.server.reaper, commons.server.program, commons.server.secrets,
+             settings.max_frame, supervisor_.sink(),
+             {.before_start = [this] { commons_.code.files().DropStaleBytecode(); },
               .before_output = [] {},
               .relay = std::bind_front(&Supervisor::RelayCommandOutput, &supervisor_)}),
-      snapshots_(part_, commons.snapshots, commons.secrets, commons.log, supervisor_.sink()) {
+      snapshots_(part_, commons.server.snapshots, commons.server.secrets, commons.log,
+                 supervisor_.sink()) {
   if (recorder_) supervisor_.AddObserver(*recorder_);
   supervisor_.AddObserver(session_log_);
   supervisor_.AddObserver(*this);
@@ -26,8 +27,9 @@ ServedSession::ServedSession(const Commons& commons, const Settings& settings,
 void ServedSession::Start(bool confined) {
   if (confined) fleet_.ConfineAll();
   supervisor_.Start(
-      {*this, fleet_, snapshots_, [this] { commons_.run_build(number_); }, commons_.signal_build,
-       [this] { commons_.read_channel(number_, !std::exchange(has_read_channel_, true)); },
+      {*this, fleet_, snapshots_, [this] { commons_.code.RunBuild(number_); },
+       [this](Signal signal) { commons_.code.SignalBuild(signal); },
+       [this] { commons_.code.ReadChannel(number_, !std::exchange(has_read_channel_, true)); },
        /*want_turn=*/{}, [this] { OnBroken(); }});
 }
 

@@ -7,6 +7,7 @@
 #include "core/hub/outbox.h"
 #include "shells/history/session_log.h"
 #include "shells/process/fleet.h"
+#include "shells/serve/new_code.h"
 #include "shells/store/snapshot_keeper.h"
 #include "shells/supervisor/supervisor.h"
 
@@ -14,21 +15,23 @@ namespace understudy {
 
 class ServedSession;
 
-// What all sessions share.
+// What all sessions share. All that it refers to must outlive them.
 struct Commons {
+  struct Server {
+    const Settings& settings;
+    const Program& program;
+    const Secrets& secrets;
+    const SnapshotFiles& snapshots;
+    const Reaper& reaper;
+  };
+
   Loop& loop;
   LogSink& log;
-  const Reaper& reaper;
-  const Program& program;
-  const Secrets& secrets;
-  const SnapshotFiles& snapshots;
   SessionLog& session_log;
+  Server server;
+  NewCode& code;
   // Empty unless sessions are recorded.
   std::function<std::unique_ptr<Observer>(const Settings&)> make_recorder;
-  std::function<void()> before_start;
-  std::function<void(hub::SessionNumber)> run_build;
-  std::function<void(Signal)> signal_build;
-  std::function<void(hub::SessionNumber, bool is_new)> read_channel;
   std::function<void(const ServedSession&, const Event&, const std::vector<Action>&)> on_step;
   std::function<void(hub::SessionNumber, const SharedCatalog&)> on_tools;
   std::function<void(hub::SessionNumber)> on_broken;

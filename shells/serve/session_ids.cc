@@ -48,7 +48,6 @@ std::optional<std::string> SessionIds::OpeningIn(const std::string& id, Time now
     return std::nullopt;
   std::string opening;
   if (JsonView(parts[2]).Number() < static_cast<double>(SecondsOf(now)) ||
-
       !absl::WebSafeBase64Unescape({parts[3].data(), parts[3].size()}, &opening))
     return std::nullopt;
   return opening;

@@ -11,11 +11,9 @@
 
 namespace understudy {
 
-template <typename Outcome>
+template <typename Asker, typename Outcome>
 class SharedJob {
  public:
-  using Asker = uint64_t;
-
   SharedJob(std::function<void()> start, std::function<void(Asker, const Outcome&)> deliver)
       : start_(std::move(start)), deliver_(std::move(deliver)) {}
 

@@ -2,9 +2,10 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "core/hub/plan.h"
 #include "shells/platform/linux.h"
-#include "shells/share/hub_place.h"
 
 namespace understudy {
 

@@ -33,7 +33,6 @@ class TurnFile {
   };
 
   void Open();
-
   void Poll();
   bool Claim(uint64_t seen);
 

@@ -6,6 +6,7 @@
 #include "core/base/check.h"
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/http/admission.h"
 #include "core/json/text.h"
 #include "core/status.h"
 #include "core/wire/compose.h"
@@ -51,7 +52,7 @@ Rig::Rig(Plan plan, Habits habits, bool signs_ids)
 ExchangeId Rig::Request(ServedRequest request) {
   const ExchangeId exchange{replies_.size() + 1};
   Reply& reply = replies_[exchange];
-  if (const std::optional<Denial> denial = Hub::Screen(request)) {
+  if (const std::optional<Denial> denial = FaultOfHead(request)) {
     reply.status = denial->status;
     reply.is_over = true;
   } else {

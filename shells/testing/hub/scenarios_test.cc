@@ -1,4 +1,4 @@
-// What the hub does, case by case. Which stream carries a message is in core/http/serving_test.cc.
+// What the hub does, case by case. Which stream carries a message is in core/hub/delivery_test.cc.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -4,12 +4,12 @@
 
 #include "core/base/ids.h"
 #include "core/base/text.h"
-#include "core/http/admission.h"
-#include "core/http/streams.h"
-#include "core/http/switchboard.h"
+#include "core/base/variants.h"
+#include "core/hub/streams.h"
+#include "core/hub/switchboard.h"
 #include "core/wire/decoder.h"
 
-namespace understudy {
+namespace understudy::hub {
 namespace {
 
 using testing::ElementsAre;
@@ -22,9 +22,9 @@ Frame MessageWith(std::string_view members) { return std::get<Frame>(LineWith(me
 
 // Clients that choose the same few ids and tokens, before a server that says things of every
 // request that it has ever seen. Each message bears the mark of the request that it is about.
-class SharedServer {
+class SameIds {
  public:
-  explicit SharedServer(uint32_t seed) : random_(seed) {}
+  explicit SameIds(uint32_t seed) : random_(seed) {}
 
   void Act() {
     const size_t choice = random_() % 8;
@@ -108,7 +108,7 @@ TEST(Switchboard, EachCallerGetsAllThatItAskedForAndNothingElse) {
   size_t delivered = 0;
   for (uint32_t seed = 0; seed < 500 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    SharedServer server(seed);
+    SameIds server(seed);
     for (int turn = 0; turn < 100; ++turn) server.Act();
     delivered += server.delivered();
   }
@@ -125,12 +125,16 @@ TEST(Switchboard, ARepeatedMemberDoesNotCarryAnotherCallersName) {
 class StreamsTest : public testing::Test {
  protected:
   bool Call(uint64_t exchange, int id) {
+    out_.Open(ExchangeId{exchange}, {});
     return streams_.OnRequests(
         ExchangeId{exchange},
         {MessageWith(Cat(R"("id":)", id,
                          R"(,"method":"tools/call","params":{"_meta":{"progressToken":)", id,
-                         "}}"))},
-        /*may_stream=*/true);
+                         "}}"))});
+  }
+  void Get(uint64_t exchange, std::string_view last_event_id) {
+    out_.Open(ExchangeId{exchange}, {});
+    streams_.OnGet(ExchangeId{exchange}, last_event_id);
   }
   void Answer(int id) { streams_.OnLine(LineWith(Cat(R"("id":)", id, R"(,"result":{})"))); }
   void Progress(int token) {
@@ -142,20 +146,30 @@ class StreamsTest : public testing::Test {
   // Such as "1 event progress".
   std::vector<std::string> Delivered() {
     std::vector<std::string> described;
-    for (const Delivery& delivery : streams_.TakeDeliveries()) {
-      if (!delivery.event_id.empty()) last_event_id_ = delivery.event_id;
-      last_line_ = delivery.line;
-      std::string text =
-          Cat(NumberOf(delivery.to), std::array{" json", " event", " end", " nothing more"}.at(
-                                         static_cast<size_t>(delivery.kind)));
-      if (delivery.line.size() > 0)
-        text += Reread(delivery.line).is_response() ? " answer" : " message";
-      described.push_back(text);
+    const auto describe = [&](ExchangeId to, std::string_view kind, const SharedText& line) {
+      last_line_ = line;
+      described.push_back(Cat(NumberOf(to), " ", kind));
+      if (line.size() > 0) described.back() += Reread(line).is_response() ? " answer" : " message";
+    };
+    for (const Action& action : out_.Take()) {
+      Match(
+          action,
+          [&](const Respond& respond) {
+            describe(respond.to, respond.response.status == 204 ? "nothing more" : "json",
+                     respond.response.body);
+          },
+          [&](const SendEvent& event) {
+            if (!event.id.empty()) last_event_id_ = event.id;
+            describe(event.to, "event", event.line);
+          },
+          [&](EndStream end) { describe(end.to, "end", {}); },
+          [&](const auto&) { described.emplace_back("something else"); });
     }
     return described;
   }
 
-  Streams streams_{"here", -1};
+  Outbox out_;
+  Streams streams_{out_, "here", -1};
   std::string last_event_id_;
   SharedText last_line_;
 };
@@ -183,7 +197,7 @@ TEST_F(StreamsTest, AResumedStreamGetsWhatItMissedAndNothingOfAnother) {
   Progress(8);
   Answer(7);
   EXPECT_THAT(Delivered(), ElementsAre("2 event message"));
-  streams_.OnGet(ExchangeId{3}, resume_from);
+  Get(3, resume_from);
   EXPECT_THAT(Delivered(), ElementsAre("3 event message", "3 event answer", "3 end"));
 }
 
@@ -192,16 +206,18 @@ TEST_F(StreamsTest, AnAnswerThatHasLeftTheBufferOrWasAnotherReplicasIsLost) {
   Call(1, 7);
   streams_.OnSlow(ExchangeId{1});
   EXPECT_THAT(Delivered(), ElementsAre("1 event"));
-  Streams there("there", -1);
+  Outbox elsewhere;
+  elsewhere.Open(ExchangeId{1}, {});
+  Streams there(elsewhere, "there", -1);
   there.OnGet(ExchangeId{1}, last_event_id_);
-  EXPECT_THAT(std::string(there.TakeDeliveries().at(0).line.view()),
+  EXPECT_THAT(std::string(std::get<SendEvent>(elsewhere.Take().at(0)).line.view()),
               testing::HasSubstr("was lost"));
   streams_.OnHangUp(ExchangeId{1});
   Answer(7);
   for (size_t count = 0; count < Streams::kMostEventsKept; ++count) Progress(9);
-  streams_.OnGet(ExchangeId{2}, last_event_id_);
+  Get(2, last_event_id_);
   EXPECT_THAT(Delivered(), ElementsAre("2 event answer", "2 end"));
-  streams_.OnGet(ExchangeId{3}, last_event_id_);
+  Get(3, last_event_id_);
   EXPECT_THAT(Delivered(), ElementsAre("3 nothing more"));
 }
 
@@ -212,7 +228,7 @@ TEST_F(StreamsTest, ACancelledCallsStreamEndsAndItsAnswerIsNotLost) {
   streams_.OnCancelled(RequestId(JsonView("7")));
   Answer(7);
   EXPECT_THAT(Delivered(), ElementsAre("1 event", "1 end"));
-  streams_.OnGet(ExchangeId{2}, last_event_id_);
+  Get(2, last_event_id_);
   EXPECT_THAT(Delivered(), ElementsAre("2 nothing more"));
 }
 
@@ -224,43 +240,27 @@ TEST_F(StreamsTest, AnOlderClientGetsNoEventWithoutAMessage) {
 }
 
 TEST_F(StreamsTest, SeveralMayListenAndEachMessageGoesOnOne) {
-  streams_.OnGet(ExchangeId{1}, "");
+  Get(1, "");
   Progress(9);
   EXPECT_THAT(Delivered(), ElementsAre("1 event", "1 event message"));
   const std::string of_the_first = last_event_id_;
-  streams_.OnGet(ExchangeId{2}, "");
+  Get(2, "");
   Progress(9);
   EXPECT_THAT(Delivered(), ElementsAre("2 event", "2 event message"));
   streams_.OnHangUp(ExchangeId{1});
-  streams_.OnGet(ExchangeId{3}, of_the_first);
+  Get(3, of_the_first);
   EXPECT_THAT(Delivered(), ElementsAre("3 event"));
 }
 
 TEST_F(StreamsTest, OnlyTheReplicaThatAskedTakesTheAnswer) {
   streams_.OnLine(LineWith(R"("id":4,"method":"roots/list")"));
-  streams_.OnGet(ExchangeId{1}, "");
+  Get(1, "");
   EXPECT_THAT(Delivered(), ElementsAre("1 event", "1 event message"));
   const Frame answer =
       MessageWith(Cat(R"("id":)", Reread(last_line_)->id_text.text(), R"(,"result":{})"));
   EXPECT_EQ(Reread(streams_.ForSession(answer).value())->id_text.text(), "4");
-  EXPECT_FALSE(Streams("there", -1).ForSession(answer));
-}
-
-TEST(Admission, AModernRequestsHeadersMustAgreeWithItsBody) {
-  const Frame call = MessageWith(
-      R"("id":1,"method":"tools/call","params":{"name":"é","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}})");
-  const HeaderMap right{{"mcp-protocol-version", "2026-07-28"},
-                        {"mcp-method", "tools/call"},
-                        {"mcp-name", "=?base64?w6k=?="}};
-  EXPECT_FALSE(CheckModernRequest(call, right, {}));
-  for (const auto& [name, value] : right) {
-    HeaderMap wrong = right;
-    wrong[name] = "other";
-    EXPECT_EQ(CheckModernRequest(call, wrong, {}).value().code, kHeaderMismatch) << name;
-    wrong.erase(name);
-    EXPECT_EQ(CheckModernRequest(call, wrong, {}).value().code, kHeaderMismatch) << name;
-  }
+  EXPECT_FALSE(Streams(out_, "there", -1).ForSession(answer));
 }
 
 }  // namespace
-}  // namespace understudy
+}  // namespace understudy::hub

@@ -1,4 +1,4 @@
-#include "core/http/streams.h"
+#include "core/hub/streams.h"
 
 #include <absl/strings/escaping.h>
 
@@ -6,19 +6,20 @@
 #include <charconv>
 
 #include "core/base/text.h"
-#include "core/http/messages.h"
 #include "core/json/scalars.h"
 #include "core/json/splice.h"
 #include "core/json/text.h"
 #include "core/wire/compose.h"
 
-namespace understudy {
+namespace understudy::hub {
 namespace {
 
 constexpr size_t kLongestIdInEvents = 128;
 // Neither is what an id encodes to.
 constexpr std::string_view kListening = "-";
 constexpr std::string_view kOver = "";
+// The stream that the client would resume is over, and it must not try again.
+constexpr int kNothingMore = 204;
 
 uint64_t NumberIn(std::string_view text) {
   uint64_t number = 0;
@@ -35,8 +36,8 @@ std::optional<std::string> DecodeRequestId(std::string_view encoded) {
 
 }  // namespace
 
-bool Streams::OnRequests(ExchangeId exchange, const std::vector<Frame>& requests, bool may_stream) {
-  Stream stream{.may_stream = may_stream};
+bool Streams::OnRequests(ExchangeId exchange, const std::vector<Frame>& requests) {
+  Stream stream{.may_stream = out_.TakesEvents(exchange)};
   for (const Frame& request : requests) {
     if (by_request_.contains(request->id) || !stream.awaited.insert(request->id).second)
       return false;
@@ -64,8 +65,8 @@ void Streams::OnCancelled(const RequestId& id) {
   stream.awaited.erase(id);
   if (!stream.awaited.empty()) return;
   if (stream.exchange)
-    deliveries_.push_back({*stream.exchange, stream.may_stream ? Delivery::Kind::kEnd
-                                                               : Delivery::Kind::kNothingMore});
+    stream.may_stream ? out_.EndStream(*stream.exchange)
+                      : out_.Respond(*stream.exchange, {kNothingMore});
   if (cancelled_.size() == kMostEventsKept) cancelled_.pop_front();
   cancelled_.push_back(request.mapped());
   Close(request.mapped());
@@ -76,9 +77,8 @@ void Streams::OnSlow(ExchangeId exchange) {
   if (attached == attached_.end()) return;
   Stream& stream = streams_.at(attached->second);
   if (stream.may_stream && !std::exchange(stream.is_sse, true))
-    deliveries_.push_back(
-        {exchange, Delivery::Kind::kEvent,
-         takes_empty_events_ ? EventId(attached->second, last_event_, stream.mark) : ""});
+    out_.SendEvent(exchange,
+                   takes_empty_events_ ? EventId(attached->second, last_event_, stream.mark) : "");
 }
 
 void Streams::OnGet(ExchangeId exchange, std::string_view last_event_id) {
@@ -93,7 +93,7 @@ void Streams::OnGet(ExchangeId exchange, std::string_view last_event_id) {
     return Listen(exchange, is_ours ? stream : ++last_stream_, after);
 
   if (open != streams_.end()) {
-    deliveries_.push_back({exchange, Delivery::Kind::kEvent});
+    out_.SendEvent(exchange);
     Replay(exchange, stream, after, open->second.mark);
     open->second.is_sse = open->second.may_stream = true;
     return Attach(stream, exchange);
@@ -106,12 +106,12 @@ void Streams::OnGet(ExchangeId exchange, std::string_view last_event_id) {
   const std::optional<std::string> lost =
       is_accounted_for ? std::nullopt : DecodeRequestId(parts[3]);
   if (lost) {
-    deliveries_.push_back({exchange, Delivery::Kind::kEvent, EventId(stream, after, kOver),
-                           ComposeLostAnswer(*lost, code_of_lost_answers_)});
+    out_.SendEvent(exchange, EventId(stream, after, kOver),
+                   ComposeLostAnswer(*lost, code_of_lost_answers_));
   } else if (!is_ours || !Replay(exchange, stream, after, parts[3])) {
-    return deliveries_.push_back({exchange, Delivery::Kind::kNothingMore});
+    return out_.Respond(exchange, {kNothingMore});
   }
-  deliveries_.push_back({exchange, Delivery::Kind::kEnd});
+  out_.EndStream(exchange);
 }
 
 void Streams::Listen(ExchangeId exchange, uint64_t stream, uint64_t after) {
@@ -119,12 +119,12 @@ void Streams::Listen(ExchangeId exchange, uint64_t stream, uint64_t after) {
   if (!streams_.contains(stream) &&
       std::cmp_equal(std::ranges::count_if(streams_, listens), kMostListening)) {
     const auto oldest = std::ranges::find_if(streams_, listens);
-    deliveries_.push_back({oldest->second.exchange.value(), Delivery::Kind::kEnd});
+    out_.EndStream(oldest->second.exchange.value());
     Close(oldest->first);
   }
   streams_.try_emplace(stream, Stream{.mark = std::string(kListening), .is_sse = true});
   Attach(stream, exchange);
-  deliveries_.push_back({exchange, Delivery::Kind::kEvent});
+  out_.SendEvent(exchange);
   Replay(exchange, stream, after, kListening);
   // What has waited is numbered afresh, so that the numbers of a stream always rise.
   std::vector<SharedText> waiting;
@@ -137,14 +137,14 @@ void Streams::Listen(ExchangeId exchange, uint64_t stream, uint64_t after) {
 
 // Returns whether there was anything.
 bool Streams::Replay(ExchangeId exchange, uint64_t stream, uint64_t after, std::string_view mark) {
-  const size_t before = deliveries_.size();
+  bool any = false;
   for (const Kept& event : kept_) {
-    if (event.stream == stream && event.number > after)
-      deliveries_.push_back({exchange, Delivery::Kind::kEvent,
-                             EventId(stream, event.number, event.is_last ? kOver : mark),
-                             event.line});
+    if (event.stream != stream || event.number <= after) continue;
+    any = true;
+    out_.SendEvent(exchange, EventId(stream, event.number, event.is_last ? kOver : mark),
+                   event.line);
   }
-  return deliveries_.size() > before;
+  return any;
 }
 
 void Streams::OnHangUp(ExchangeId exchange) {
@@ -190,7 +190,7 @@ void Streams::EndAll() {
            /*is_last=*/true);
       continue;
     }
-    deliveries_.push_back({stream.exchange.value(), Delivery::Kind::kEnd});
+    out_.EndStream(stream.exchange.value());
     Close(number);
   }
 }
@@ -244,7 +244,7 @@ void Streams::Send(uint64_t stream, SharedText line, bool is_last) {
   Stream& state = streams_.at(stream);
   const std::optional<ExchangeId> exchange = state.exchange;
   if (is_last && !state.is_sse) {
-    if (exchange) deliveries_.push_back({*exchange, Delivery::Kind::kJson, {}, std::move(line)});
+    if (exchange) out_.Respond(*exchange, {200, std::move(line)});
     return Close(stream);
   }
   state.is_sse = true;
@@ -252,10 +252,9 @@ void Streams::Send(uint64_t stream, SharedText line, bool is_last) {
   // The last event names no request, so that a client which resumes from it is not told that one
   // was lost.
   if (exchange)
-    deliveries_.push_back({*exchange, Delivery::Kind::kEvent,
-                           EventId(stream, last_event_, is_last ? kOver : state.mark),
-                           std::move(line)});
-  if (exchange && is_last) deliveries_.push_back({*exchange, Delivery::Kind::kEnd});
+    out_.SendEvent(*exchange, EventId(stream, last_event_, is_last ? kOver : state.mark),
+                   std::move(line));
+  if (exchange && is_last) out_.EndStream(*exchange);
   if (is_last) Close(stream);
 }
 
@@ -270,7 +269,7 @@ void Streams::Attach(uint64_t stream, ExchangeId exchange) {
   Stream& state = streams_.at(stream);
   if (const std::optional<ExchangeId> earlier = std::exchange(state.exchange, exchange)) {
     attached_.erase(*earlier);
-    deliveries_.push_back({*earlier, Delivery::Kind::kEnd});
+    out_.EndStream(*earlier);
   } else {
     detached_bytes_ -= state.size;
   }
@@ -292,4 +291,4 @@ void Streams::Close(uint64_t stream) {
   }
 }
 
-}  // namespace understudy
+}  // namespace understudy::hub

@@ -13,7 +13,7 @@
 #include "core/http/exchange_id.h"
 #include "core/wire/frame.h"
 
-namespace understudy {
+namespace understudy::hub {
 
 class Switchboard {
  public:
@@ -28,12 +28,12 @@ class Switchboard {
     bool is_last;
   };
   std::optional<Routed> Route(const Frame& frame);
-  // Of an id that Connect has given, whether or not its request is still open.
-  static std::optional<ExchangeId> CallerOf(JsonView id);
+  // Of an id that Connect has given, whether or not its request is still open. Of any other it is
+  // zero, which no caller is.
+  static ExchangeId CallerOf(JsonView id);
 
-  size_t size() const { return open_.size(); }
   // Requests that will end by themselves, which listens do not.
-  size_t calls() const { return open_.size() - listens_; }
+  bool has_calls() const;
 
  private:
   struct Open {
@@ -42,11 +42,7 @@ class Switchboard {
     bool listens;
   };
 
-  std::map<ExchangeId, Open>::iterator Find(JsonView id);
-  void Close(std::map<ExchangeId, Open>::iterator open);
-
   std::map<ExchangeId, Open> open_;
-  size_t listens_ = 0;
 };
 
-}  // namespace understudy
+}  // namespace understudy::hub

@@ -13,24 +13,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/http/exchange_id.h"
+#include "core/hub/outbox.h"
 #include "core/wire/line.h"
 
-namespace understudy {
-
-struct Delivery {
-  enum class Kind {
-    kJson,
-    kEvent,  // With no line, it only opens the stream, and may give the client an id to resume
-             // from.
-    kEnd,
-    kNothingMore,  // The stream that the client would resume is over, and it must not try again.
-  };
-  ExchangeId to;
-  Kind kind;
-  std::string event_id = {};
-  SharedText line = {};
-};
+namespace understudy::hub {
 
 class Streams {
  public:
@@ -38,9 +24,11 @@ class Streams {
   static constexpr ByteCount kMostBytesKept = Mebibytes(4);
   static constexpr size_t kMostListening = 16;
 
-  // `incarnation` is unique to this process's copy of the session, and has no dot.
-  Streams(std::string incarnation, int code_of_lost_answers)
-      : incarnation_(std::move(incarnation)),
+  // `incarnation` is unique to this process's copy of the session, and has no dot. `out` must
+  // outlive it.
+  Streams(Outbox& out, std::string incarnation, int code_of_lost_answers)
+      : out_(out),
+        incarnation_(std::move(incarnation)),
         latest_incarnation_(incarnation_),
         code_of_lost_answers_(code_of_lost_answers) {}
 
@@ -48,7 +36,7 @@ class Streams {
   void AllowEmptyEvents() { takes_empty_events_ = true; }
 
   // Returns false, and does nothing, if one of the ids is in flight.
-  bool OnRequests(ExchangeId exchange, const std::vector<Frame>& requests, bool may_stream);
+  bool OnRequests(ExchangeId exchange, const std::vector<Frame>& requests);
   void OnCancelled(const RequestId& id);
   // No answer has come yet, so the client is to get a way to resume.
   void OnSlow(ExchangeId exchange);
@@ -70,7 +58,6 @@ class Streams {
   // that was known. Since clocks differ, that may also be one that ended before ours began.
   bool LearnIncarnation(std::string_view id);
 
-  std::vector<Delivery> TakeDeliveries() { return std::exchange(deliveries_, {}); }
   bool has_connections() const { return !attached_.empty(); }
   bool has_calls() const { return !by_request_.empty(); }
   // Of the events that are kept, and of the calls whose connections have ended.
@@ -108,6 +95,7 @@ class Streams {
   void Attach(uint64_t stream, ExchangeId exchange);
   void Close(uint64_t stream);
 
+  Outbox& out_;
   std::string incarnation_;
   std::string latest_incarnation_;
   int code_of_lost_answers_;
@@ -122,7 +110,6 @@ class Streams {
   ByteCount detached_bytes_;
   uint64_t last_stream_ = 0;
   uint64_t last_event_ = 0;
-  std::vector<Delivery> deliveries_;
 };
 
-}  // namespace understudy
+}  // namespace understudy::hub

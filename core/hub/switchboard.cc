@@ -1,15 +1,15 @@
-#include "core/http/switchboard.h"
+#include "core/hub/switchboard.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/base/check.h"
 #include "core/base/ids.h"
 #include "core/base/text.h"
 #include "core/json/splice.h"
-#include "core/json/text.h"
 #include "core/wire/compose.h"
 
-namespace understudy {
+namespace understudy::hub {
 namespace {
 
 // A string, so that it never meets the numbers that the session gives its own requests.
@@ -26,12 +26,9 @@ void ReplaceEvery(JsonView object, std::string_view name, std::string_view json,
 }  // namespace
 
 SharedText Switchboard::Connect(ExchangeId caller, const Frame& request) {
-  const bool listens = request->method == Method::kListen;
-  UNDERSTUDY_CHECK(open_
-                       .emplace(caller, Open{std::string(request->id_text.text()),
-                                             std::string(request->progress_token.text()), listens})
-                       .second);
-  listens_ += listens ? 1 : 0;
+  const Open open{std::string(request->id_text.text()), std::string(request->progress_token.text()),
+                  request->method == Method::kListen};
+  UNDERSTUDY_CHECK(open_.emplace(caller, open).second);
   Splice splice(request.text());
   ReplaceEvery(request.root(), "id", NameOfCaller(caller), splice);
   ReplaceEvery(request->meta, "progressToken", NameOfCaller(caller), splice);
@@ -39,9 +36,7 @@ SharedText Switchboard::Connect(ExchangeId caller, const Frame& request) {
 }
 
 std::optional<SharedText> Switchboard::HangUp(ExchangeId caller) {
-  const auto open = open_.find(caller);
-  if (open == open_.end()) return std::nullopt;
-  Close(open);
+  if (open_.erase(caller) == 0) return std::nullopt;
   return ComposeCancellation(NameOfCaller(caller), "The client has hung up");
 }
 
@@ -52,7 +47,7 @@ std::optional<Switchboard::Routed> Switchboard::Route(const Frame& frame) {
   JsonView name = frame.is_response() ? frame->id_text : frame->subscription;
   if (is_progress || is_cancellation)
     name = frame->body[is_progress ? "progressToken" : "requestId"];
-  const auto open = Find(name);
+  const auto open = open_.find(CallerOf(name));
   if (open == open_.end()) return std::nullopt;
   const Open& request = open->second;
   if (is_progress ? request.token.empty() : !frame.is_response() && !request.listens)
@@ -64,25 +59,19 @@ std::optional<Switchboard::Routed> Switchboard::Route(const Frame& frame) {
       request.listens)
     splice.Replace(frame->subscription, request.id);
   Routed routed{open->first, splice.Apply(), frame.is_response() || is_cancellation};
-  if (routed.is_last) Close(open);
+  if (routed.is_last) open_.erase(open);
   return routed;
 }
 
-std::optional<ExchangeId> Switchboard::CallerOf(JsonView id) {
+ExchangeId Switchboard::CallerOf(JsonView id) {
   const std::string name = id.String();
   uint64_t number = 0;
   if (name.starts_with('c')) std::from_chars(name.data() + 1, name.data() + name.size(), number);
-  return name == Cat("c", number) ? std::optional(ExchangeId{number}) : std::nullopt;
+  return ExchangeId{name == Cat("c", number) ? number : 0};
 }
 
-std::map<ExchangeId, Switchboard::Open>::iterator Switchboard::Find(JsonView id) {
-  const std::optional<ExchangeId> caller = CallerOf(id);
-  return caller ? open_.find(*caller) : open_.end();
+bool Switchboard::has_calls() const {
+  return std::ranges::any_of(open_, [](const auto& entry) { return !entry.second.listens; });
 }
 
-void Switchboard::Close(std::map<ExchangeId, Open>::iterator open) {
-  listens_ -= open->second.listens ? 1 : 0;
-  open_.erase(open);
-}
-
-}  // namespace understudy
+}  // namespace understudy::hub
