@@ -5,7 +5,6 @@
 
 #include "core/base/variants.h"
 #include "core/json/splice.h"
-#include "core/laws/agent_tools.h"
 #include "core/laws/messages.h"
 #include "core/wire/compose.h"
 
@@ -35,8 +34,8 @@ void Bookkeeper::Record(const Event& event, std::span<const Action> actions, Dea
   if (!ledger_.exited) RecordEvent(event);
   for (const Action& action : actions) {
     const auto* log = std::get_if<action::Log>(&action);
-    if (log == nullptr || log->occurrence != Occurrence::kWorkerActivated || !log->worker) continue;
-    if (LiveWorker* worker = FindWorker(*log->worker)) worker->ever_active = true;
+    if (log == nullptr || log->occurrence != Occurrence::kWorkerActivated) continue;
+    if (LiveWorker* worker = FindWorker(log->worker)) worker->ever_active = true;
   }
   for (const Action& action : actions) {
     Tell(&Law::OnAction, action);
@@ -47,36 +46,26 @@ void Bookkeeper::Record(const Event& event, std::span<const Action> actions, Dea
 }
 
 void Bookkeeper::RecordEvent(const Event& event) {
-  const auto mark_failing = [&](WorkerId id) {
-    if (LiveWorker* worker = FindWorker(id)) worker->failing = true;
-  };
+  if (LiveWorker* worker = FindWorker(WorkerOf(event.what))) RecordEventOf(*worker, event);
   Match(
-      event.what,
-      [&](const event::WorkerSpawned& spawned) {
-        if (LiveWorker* worker = FindWorker(spawned.worker)) worker->spawned = true;
-      },
-      [&](const event::ClientLine& client) { RecordClientLine(client.line); },
+      event.what, [&](const event::ClientLine& client) { RecordClientLine(client.line); },
       [&](const event::ClientInputEnded&) { ledger_.closing = true; },
       [&](const event::ShutdownRequested&) { ledger_.closing = ledger_.client_left = true; },
       [&](const event::ClientBackpressure& client) { ledger_.client_blocked = client.blocked; },
-      [&](const event::WorkerLine& output) {
-        if (LiveWorker* worker = FindWorker(output.worker)) RecordWorkerLine(*worker, output.line);
-      },
-      [&](const event::WorkerInputBroken& broken) { mark_failing(broken.worker); },
-      [&](const event::WorkerOutputEnded& ended) { mark_failing(ended.worker); },
-      [&](const event::WorkerExited& exited) { mark_failing(exited.worker); },
-      [&](const event::RequestFailed& failed) {
-        if (LiveWorker* worker = FindWorker(failed.worker)) RecordFailure(*worker, failed);
-      },
-      [&](const event::SpawnFailed& failed) {
-        if (LiveWorker* worker = FindWorker(failed.worker)) RecordGone(*worker, worker->sent);
-      },
+      [](const auto&) {});
+}
+
+void Bookkeeper::RecordEventOf(LiveWorker& worker, const Event& event) {
+  worker.spawned |= Is<event::WorkerSpawned>(event.what);
+  worker.failing |=
+      Is<event::WorkerInputBroken, event::WorkerOutputEnded, event::WorkerExited>(event.what);
+  Match(
+      event.what, [&](const event::WorkerLine& output) { RecordWorkerLine(worker, output.line); },
+      [&](const event::RequestFailed& failed) { RecordFailure(worker, failed); },
+      [&](const event::SpawnFailed&) { RecordGone(worker, worker.sent); },
       [&](const event::WorkerGone& gone) {
         // Of a worker that has not even begun to end, it is an event that does not apply.
-        LiveWorker* const worker = FindWorker(gone.worker);
-        if (worker != nullptr && worker->spawned && (worker->stopping || worker->failing)) {
-          RecordGone(*worker, gone.unread);
-        }
+        if (worker.spawned && (worker.stopping || worker.failing)) RecordGone(worker, gone.unread);
       },
       [](const auto&) {});
 }
@@ -146,7 +135,7 @@ void Bookkeeper::RecordMalformed(const Malformed& malformed, std::optional<Batch
 }
 
 void Bookkeeper::RecordWorkerLine(LiveWorker& worker, const Line& line) {
-  for (const Frame& frame : FramesOf(line)) {
+  for (const Frame& frame : FramesIn(line)) {
     Tell(&Law::OnWorkerFrame, worker, frame);
     if (frame.is_response()) RecordAnswer(worker, Respelled(worker, frame));
   }
@@ -179,6 +168,7 @@ Frame Bookkeeper::Respelled(const LiveWorker& worker, const Frame& answer) {
 
 void Bookkeeper::RecordAnswer(LiveWorker& worker, const Frame& answer) {
   if (const auto asked = worker.private_requests.extract(answer->id)) {
+    if (asked.mapped() == Method::kToolsList) RecordTools(worker, answer);
     Tell(&Law::OnPrivateAnswer, worker, asked.mapped(), answer);
   }
   if (const auto probe = worker.probes.extract(answer->id);
@@ -187,10 +177,16 @@ void Bookkeeper::RecordAnswer(LiveWorker& worker, const Frame& answer) {
   for (OpenCall* call : CallsWithId(answer->id)) {
     // An open listen is with every worker that the session was restored in.
     if (!call->acknowledged && !worker.calls.contains(call->arrival)) continue;
+    if (call->method() == Method::kToolsList) RecordTools(worker, answer);
     Tell(&Law::OnCallAnswered, *call, worker, answer);
     if (call->answers.size() == 2) call->answers.pop_back();
     call->answers.push_back(answer);
   }
+}
+
+void Bookkeeper::RecordTools(LiveWorker& worker, const Frame& listing) {
+  worker.declared.Learn(listing->body);
+  ledger_.declared.Learn(listing->body);
 }
 
 void Bookkeeper::RecordProbe(LiveWorker& worker, const Frame& probe) {
@@ -238,32 +234,26 @@ void Bookkeeper::RecordGone(LiveWorker& worker, std::optional<ByteCount> unread)
 }
 
 void Bookkeeper::RecordAction(const Action& action) {
+  if (LiveWorker* worker = FindWorker(WorkerOf(action))) {
+    worker->stopping |= Is<action::CloseWorkerInput, action::SignalWorker>(action);
+    worker->abandoned |= Is<action::AbandonWorker>(action);
+    if (const auto* signal = std::get_if<action::SignalWorker>(&action))
+      worker->killed |= signal->signal == Signal::kKill;
+    if (const auto* send = std::get_if<action::SendToWorker>(&action))
+      RecordToWorker(*worker, send->line);
+  }
   Match(
       action, [&](const action::SendToClient& send) { RecordToClient(send.line); },
-      [&](const action::SendToWorker& send) {
-        if (LiveWorker* worker = FindWorker(send.worker)) RecordToWorker(*worker, send.line);
-      },
       [&](const action::StartWorker& start) {
         ledger_.workers[start.worker].id = start.worker;
-        ledger_.workers[start.worker].first = !std::exchange(ledger_.had_worker, true);
+        ledger_.workers[start.worker].first = !std::exchange(ledger_.last_started, start.worker);
       },
-      [&](const action::CloseWorkerInput& close) {
-        if (LiveWorker* worker = FindWorker(close.worker)) worker->stopping = true;
-      },
-      [&](const action::SignalWorker& signal) {
-        if (LiveWorker* worker = FindWorker(signal.worker)) {
-          worker->stopping = true;
-          worker->killed |= signal.signal == Signal::kKill;
-        }
-      },
-      [&](const action::AbandonWorker& abandon) {
-        if (LiveWorker* worker = FindWorker(abandon.worker)) worker->abandoned = true;
-      },
-      [&](const action::Log& log) { RecordRole(log); },
+      [&](const action::Log& log) { RecordLog(log); },
       [&](const action::Exit&) { ledger_.closing = ledger_.exited = true; }, [](const auto&) {});
 }
 
-void Bookkeeper::RecordRole(const action::Log& log) {
+void Bookkeeper::RecordLog(const action::Log& log) {
+  Tell(&Law::OnLog, log);
   if (log.occurrence == Occurrence::kClosing || log.occurrence == Occurrence::kFatal) {
     ledger_.closing = true;
   }
@@ -276,7 +266,7 @@ void Bookkeeper::RecordRole(const action::Log& log) {
       log.occurrence == Occurrence::kWorkerUnhealthy)
     ledger_.rolling_over = true;
   if (log.occurrence == Occurrence::kRolloverActivated) ledger_.rolling_over = false;
-  LiveWorker* const worker = log.worker ? FindWorker(*log.worker) : nullptr;
+  LiveWorker* const worker = FindWorker(log.worker);
   if (worker == nullptr) return;
   switch (log.occurrence) {
     case Occurrence::kWorkerActivated:
@@ -505,8 +495,8 @@ OpenCall* Bookkeeper::CallSpelled(const LiveWorker& worker, std::string_view tex
   return nullptr;
 }
 
-LiveWorker* Bookkeeper::FindWorker(WorkerId id) {
-  const auto found = ledger_.workers.find(id);
+LiveWorker* Bookkeeper::FindWorker(std::optional<WorkerId> id) {
+  const auto found = id ? ledger_.workers.find(*id) : ledger_.workers.end();
   return found == ledger_.workers.end() ? nullptr : &found->second;
 }
 

@@ -26,9 +26,11 @@ class Bookkeeper {
   void RecordClientFrame(const Frame& frame, std::optional<BatchId> batch);
   void RecordOutline(const Frame& outline, std::optional<BatchId> batch);
   void RecordMalformed(const Malformed& malformed, std::optional<BatchId> batch);
+  void RecordEventOf(LiveWorker& worker, const Event& event);
   void RecordWorkerLine(LiveWorker& worker, const Line& line);
   Frame Respelled(const LiveWorker& worker, const Frame& answer);
   void RecordAnswer(LiveWorker& worker, const Frame& answer);
+  void RecordTools(LiveWorker& worker, const Frame& listing);
   void RecordVerdict(OpenCall& call, const Frame& answer);
   void RecordProbe(LiveWorker& worker, const Frame& probe);
   void RecordFailure(LiveWorker& worker, const event::RequestFailed& failed);
@@ -36,7 +38,7 @@ class Bookkeeper {
   void RecordGone(LiveWorker& worker, std::optional<ByteCount> unread);
 
   void RecordAction(const Action& action);
-  void RecordRole(const action::Log& log);
+  void RecordLog(const action::Log& log);
   void Demote(LiveWorker& worker);
   void RecordToWorker(LiveWorker& worker, const SharedText& text);
   void RecordToClient(const SharedText& text);
@@ -52,7 +54,7 @@ class Bookkeeper {
 
   std::vector<OpenCall*> CallsWithId(const RequestId& id);
   OpenCall* CallSpelled(const LiveWorker& worker, std::string_view text, const RequestId& id);
-  LiveWorker* FindWorker(WorkerId id);
+  LiveWorker* FindWorker(std::optional<WorkerId> id);
 
   // The member that each response answers, if together they settle the batch.
   std::optional<std::vector<Arrival>> Pair(BatchId batch, const std::vector<Frame>& responses);

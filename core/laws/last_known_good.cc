@@ -19,18 +19,16 @@ class LastKnownGoodLaw : public Law {
     if (active != nullptr && !active->stopping) step_.active = active->id;
   }
 
-  void OnAction(const Action& action) override {
-    const auto* log = std::get_if<action::Log>(&action);
-    if (log == nullptr) return;
-    if (log->occurrence == Occurrence::kCandidateFailed ||
-        log->occurrence == Occurrence::kRolloverRejected) {
+  void OnLog(const action::Log& log) override {
+    if (log.occurrence == Occurrence::kCandidateFailed ||
+        log.occurrence == Occurrence::kRolloverRejected) {
       step_.rejected = true;
-    } else if (log->occurrence == Occurrence::kWorkerActivated) {
-      const LiveWorker* const worker = log->worker ? ledger().FindWorker(*log->worker) : nullptr;
+    } else if (log.occurrence == Occurrence::kWorkerActivated) {
+      const LiveWorker* const worker = log.worker ? ledger().FindWorker(*log.worker) : nullptr;
       if (worker != nullptr && worker->role == LiveWorker::Role::kDismissed) {
         Report(LawName::kLastKnownGood, Cat(Label(worker->id), " was activated after it failed"));
       }
-    } else if (log->worker == step_.active) {
+    } else if (log.worker == step_.active) {
       step_.explained = true;
     }
   }

@@ -32,6 +32,7 @@ class Law {
   virtual void OnWorkerGone(const LiveWorker&) {}
 
   virtual void OnAction(const Action&) {}
+  virtual void OnLog(const action::Log&) {}
   virtual void OnCallSent(const OpenCall&, const LiveWorker&) {}
   // A request that is no call: one of our own, or a listen that is being reopened.
   virtual void OnPrivateRequest(const LiveWorker&, const Frame&) {}

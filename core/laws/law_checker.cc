@@ -2,38 +2,28 @@
 
 #include <utility>
 
-#include "core/laws/bookkeeper.h"
 #include "core/laws/laws.h"
 
 namespace understudy::laws {
 
-struct LawChecker::Parts {
-  Ledger ledger;
-  std::vector<Violation> violations;
-  std::vector<std::unique_ptr<Law>> laws;
-  Bookkeeper bookkeeper{ledger, laws};
-};
-
-LawChecker::LawChecker(Settings settings) : parts_(std::make_unique<Parts>()) {
-  parts_->ledger.settings = std::move(settings);
+LawChecker::LawChecker(Settings settings) {
+  ledger_.settings = std::move(settings);
   for (const auto make : {OneAnswer, NoUnauthorisedRepeat, HonestFailure, FrameProvenance,
                           CallbackProvenance, WholeRestoration, ToldFirst, Checkpointing, Order,
                           OnStop, LastKnownGood, OneWriter, Bounds, Progress}) {
-    parts_->laws.push_back(make(parts_->ledger, parts_->violations));
+    laws_.push_back(make(ledger_, violations_));
   }
 }
 
-LawChecker::~LawChecker() = default;
-
 std::vector<Violation> LawChecker::Check(const Event& event, std::span<const Action> actions,
                                          Deadline deadline) {
-  parts_->bookkeeper.Record(event, actions, deadline);
-  return std::exchange(parts_->violations, {});
+  bookkeeper_.Record(event, actions, deadline);
+  return std::exchange(violations_, {});
 }
 
 std::vector<Violation> LawChecker::CheckAtRest() {
-  for (const std::unique_ptr<Law>& law : parts_->laws) law->OnRest();
-  return std::exchange(parts_->violations, {});
+  for (const std::unique_ptr<Law>& law : laws_) law->OnRest();
+  return std::exchange(violations_, {});
 }
 
 }  // namespace understudy::laws

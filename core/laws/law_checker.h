@@ -12,6 +12,7 @@
 
 #include "core/action.h"
 #include "core/event.h"
+#include "core/laws/bookkeeper.h"
 #include "core/laws/violation.h"
 #include "core/settings.h"
 
@@ -20,7 +21,6 @@ namespace understudy::laws {
 class LawChecker {
  public:
   explicit LawChecker(Settings settings);
-  ~LawChecker();
 
   // Takes each step in turn, with State::deadline() after it. Returns what that step broke.
   [[nodiscard]] std::vector<Violation> Check(const Event& event, std::span<const Action> actions,
@@ -31,9 +31,10 @@ class LawChecker {
   [[nodiscard]] std::vector<Violation> CheckAtRest();
 
  private:
-  struct Parts;
-
-  std::unique_ptr<Parts> parts_;
+  Ledger ledger_;
+  std::vector<Violation> violations_;
+  std::vector<std::unique_ptr<Law>> laws_;
+  Bookkeeper bookkeeper_{ledger_, laws_};
 };
 
 }  // namespace understudy::laws

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/base/ids.h"
+#include "core/laws/contracts.h"
 #include "core/settings.h"
 #include "core/wire/frame.h"
 
@@ -66,6 +67,7 @@ struct LiveWorker {
   bool had_number_id = false;  // Of the client's calls.
   bool had_numeric_string_id = false;
   bool first = false;  // No worker had served when it started, and its start has no deadline.
+  Declarations declared;
   ByteCount sent;
   std::set<Arrival> calls;
   std::map<RequestId, Method> private_requests;  // Unanswered.
@@ -84,8 +86,9 @@ struct Ledger {
   std::multimap<RequestId, Arrival> calls_by_id;
   std::map<BatchId, std::vector<Arrival>> batches;
   std::map<WorkerId, LiveWorker> workers;
+  std::optional<WorkerId> last_started;
+  Declarations declared;  // By any worker, gone or not.
 
-  bool had_worker = false;
   // Understudy answers for a server that has yet to serve.
   bool standing_in = false;
   bool rescued = false;  // The agent tools came on, for a server that was broken.

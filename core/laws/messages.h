@@ -3,10 +3,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "core/wire/frame.h"
-#include "core/wire/line.h"
 
 namespace understudy::laws {
 
@@ -26,8 +24,12 @@ bool HasPrivateId(const Frame& request);
 // Whether the request goes on with a task or a multi-round call, and so belongs to its owner.
 bool IsFollowUp(const Frame& request);
 
-// The whole frames of a line, in order. An outline is not one, nor is a response behind other text.
-std::vector<Frame> FramesOf(const Line& line);
+// The request that a worker is to get under --agent-tools: the call that an understudy_call names,
+// or else `request` itself. Empty if understudy answers it.
+std::optional<Frame> MeantForWorker(const Frame& request);
+
+// Whether a page of a tool listing ends with our three tools.
+bool EndsWithAgentTools(JsonView page);
 
 // Such as `tools/call 7` or `response 7`.
 std::string Label(const Frame& frame);

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/laws/contracts.h"
 #include "core/laws/laws.h"
-#include "core/laws/messages.h"
 
 namespace understudy::laws {
 namespace {
@@ -13,15 +12,10 @@ class NoUnauthorisedRepeatLaw : public Law {
  public:
   using Law::Law;
 
-  void OnPrivateAnswer(const LiveWorker& worker, Method method, const Frame& answer) override {
-    if (method == Method::kToolsList) declared_[worker.id].Learn(answer->body);
-  }
-
   void OnCallAnswered(const OpenCall& call, const LiveWorker& worker,
                       const Frame& answer) override {
-    if (call.method() == Method::kToolsList) declared_[worker.id].Learn(answer->body);
     if (!call.owed() || call.batch || !call.answers.empty() || answer->kind != FrameKind::kResult ||
-        !declared_[worker.id].SurelyWrites(*call.request, settings().overrides)) {
+        !worker.declared.SurelyWrites(*call.request, settings().overrides)) {
       return;
     }
     // The write ended while these were with the same worker, whichever came first.
@@ -31,7 +25,7 @@ class NoUnauthorisedRepeatLaw : public Law {
   void OnCallOrphaned(const OpenCall& call, const LiveWorker& worker, bool read) override {
     const bool overlapped = overlapped_.erase(call.arrival) > 0;
     if (!read) return;
-    last_started_[call.arrival] = newest_;
+    last_started_[call.arrival] = *ledger().last_started;
     const Repeatable repeatable = Judge(call, worker);
     if (repeatable == Repeatable::kNever) {
       forbidden_[call.arrival] = Cat(Label(worker.id), " read it and never declared it safe");
@@ -47,13 +41,9 @@ class NoUnauthorisedRepeatLaw : public Law {
       Report(LawName::kNoUnauthorisedRepeat,
              Cat(Label(worker.id), " was asked about ", Label(call),
                  ", though it began before that call's worker had gone"));
-    if (!declared_[worker.id].TakesProbes(*call.request, settings().overrides))
+    if (!worker.declared.TakesProbes(*call.request, settings().overrides))
       Report(LawName::kNoUnauthorisedRepeat, Cat(Label(worker.id), " was asked about ", Label(call),
                                                  ", which it never declared probe_required"));
-  }
-
-  void OnAction(const Action& action) override {
-    if (const auto* start = std::get_if<action::StartWorker>(&action)) newest_ = start->worker;
   }
 
   void OnCallSent(const OpenCall& call, const LiveWorker& worker) override {
@@ -68,11 +58,10 @@ class NoUnauthorisedRepeatLaw : public Law {
     last_started_.erase(call.arrival);
     overlapped_.erase(call.arrival);
   }
-  void OnWorkerGone(const LiveWorker& worker) override { declared_.erase(worker.id); }
 
  private:
   Repeatable Judge(const OpenCall& call, const LiveWorker& worker) {
-    return declared_[worker.id].Judge(*call.request, settings().overrides);
+    return worker.declared.Judge(*call.request, settings().overrides);
   }
 
   std::optional<std::string> Objection(const OpenCall& call, const LiveWorker& worker) {
@@ -86,11 +75,9 @@ class NoUnauthorisedRepeatLaw : public Law {
     return std::nullopt;
   }
 
-  std::map<WorkerId, Declarations> declared_;
   std::map<Arrival, std::string> forbidden_;  // With the reason.
   std::set<Arrival> overlapped_;
   std::map<Arrival, WorkerId> last_started_;  // When its last reader had gone.
-  WorkerId newest_{};
 };
 
 }  // namespace

@@ -1,11 +1,9 @@
-#include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
-#include "core/laws/contracts.h"
 #include "core/laws/laws.h"
-#include "core/laws/messages.h"
 
 namespace understudy::laws {
 namespace {
@@ -16,13 +14,7 @@ class OneWriterLaw : public Law {
  public:
   using Law::Law;
 
-  void OnPrivateAnswer(const LiveWorker& worker, Method method, const Frame& answer) override {
-    if (method == Method::kToolsList) Learn(worker, answer);
-  }
-
-  void OnCallAnswered(const OpenCall& call, const LiveWorker& worker,
-                      const Frame& answer) override {
-    if (call.method() == Method::kToolsList) Learn(worker, answer);
+  void OnCallAnswered(const OpenCall& call, const LiveWorker& worker, const Frame&) override {
     copies_[worker.id].writes.erase(call.arrival);
   }
 
@@ -50,7 +42,7 @@ class OneWriterLaw : public Law {
     if (copy.outdated && worker.role == LiveWorker::Role::kActive)
       Object(worker.id, Cat("got ", Label(call), ", though it started before a write or a save"));
     if (worker.role != LiveWorker::Role::kActive ||
-        !copy.declared.IsUndeclaredWrite(*call.request, settings().overrides)) {
+        !worker.declared.IsUndeclaredWrite(*call.request, settings().overrides)) {
       return;
     }
     copy.wrote = true;
@@ -83,25 +75,17 @@ class OneWriterLaw : public Law {
 
  private:
   struct Copy {
-    Declarations declared;
     std::set<Arrival> writes;  // Undeclared, and running.
-    bool holds_data = false;   // It has listed an undeclared write.
     bool wrote = false;
     bool loaded = false;
     bool outdated = false;
   };
 
-  void Learn(const LiveWorker& worker, const Frame& listing) {
-    Copy& copy = copies_[worker.id];
-    copy.declared.Learn(listing->body);
-    copy.holds_data = copy.declared.HasUndeclaredWrite(settings().overrides);
-  }
-
   void OnStart(WorkerId started, bool trial) {
     copies_[started].outdated = trial;
     if (trial && !settings().confines) Object(started, "started as a trial, but unconfined");
     for (const auto& [id, other] : ledger().workers) {
-      if (!trial && (copies_[id].wrote || copies_[id].holds_data))
+      if (!trial && (copies_[id].wrote || other.declared.HasUndeclaredWrite(settings().overrides)))
         Object(started, Cat("started free to write beside ", Label(id)));
       if (!copies_[id].writes.empty() || (other.stopping && !other.killed))
         Object(started, Cat("started while ", Label(id), " was writing or saving"));

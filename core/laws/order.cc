@@ -1,4 +1,3 @@
-
 #include <map>
 #include <optional>
 #include <set>
@@ -52,14 +51,6 @@ class OrderLaw : public Law {
   std::map<Arrival, std::string> passed_by_;
 };
 
-}  // namespace
-
-std::unique_ptr<Law> Order(const Ledger& ledger, std::vector<Violation>& violations) {
-  return std::make_unique<OrderLaw>(ledger, violations);
-}
-
-namespace {
-
 class OnStopLaw : public Law {
  public:
   using Law::Law;
@@ -102,6 +93,10 @@ class OnStopLaw : public Law {
 };
 
 }  // namespace
+
+std::unique_ptr<Law> Order(const Ledger& ledger, std::vector<Violation>& violations) {
+  return std::make_unique<OrderLaw>(ledger, violations);
+}
 
 std::unique_ptr<Law> OnStop(const Ledger& ledger, std::vector<Violation>& violations) {
   return std::make_unique<OnStopLaw>(ledger, violations);

@@ -1,8 +1,8 @@
+#include <algorithm>
 #include <set>
 
 #include "core/base/text.h"
 #include "core/json/text.h"
-#include "core/laws/contracts.h"
 #include "core/laws/laws.h"
 #include "core/laws/messages.h"
 
@@ -15,22 +15,16 @@ class ToldFirstLaw : public Law {
  public:
   using Law::Law;
 
-  void OnAction(const Action& action) override {
-    const auto* log = std::get_if<action::Log>(&action);
-    if (log == nullptr || settings().shared ||
-        (log->occurrence != Occurrence::kStateLost && log->occurrence != Occurrence::kContextLost))
+  void OnLog(const action::Log& log) override {
+    if (settings().shared) return;
+    if (log.occurrence != Occurrence::kStateLost && log.occurrence != Occurrence::kContextLost)
       return;
     untold_ = true;
     called_before_ = called_;
     refused_.clear();
   }
 
-  void OnPrivateAnswer(const LiveWorker&, Method method, const Frame& answer) override {
-    if (method == Method::kToolsList) declared_.Learn(answer->body);
-  }
-
-  void OnCallAnswered(const OpenCall& call, const LiveWorker&, const Frame& answer) override {
-    if (call.method() == Method::kToolsList) declared_.Learn(answer->body);
+  void OnCallAnswered(const OpenCall& call, const LiveWorker&, const Frame&) override {
     // It may have been the last of the lost setups.
     if (repeats_.erase(call.arrival) > 0) untold_ = false;
   }
@@ -66,7 +60,7 @@ class ToldFirstLaw : public Law {
       untold_ = false;
     } else if (called_before_.contains(request->tool) || called_before_.size() == kMostTools) {
       repeats_.insert(call.arrival);
-    } else if (declared_.SurelyWrites(request, settings().overrides)) {
+    } else if (ledger().declared.SurelyWrites(request, settings().overrides)) {
       Report(LawName::kToldFirst, Cat(Label(worker.id), " got ", Label(call),
                                       " before the client was told that state was lost"));
     }
@@ -87,7 +81,6 @@ class ToldFirstLaw : public Law {
     return call->tool + Canonical(arguments && !arguments.is_null() ? arguments.text() : "{}");
   }
 
-  Declarations declared_;
   bool untold_ = false;
   std::set<std::string> called_;
   std::set<std::string> called_before_;

@@ -71,10 +71,8 @@ class WholeRestorationLaw : public Law {
     }
   }
 
-  void OnAction(const Action& action) override {
-    const auto* log = std::get_if<action::Log>(&action);
-    if (log == nullptr || log->occurrence != Occurrence::kStateLost) return;
-
+  void OnLog(const action::Log& log) override {
+    if (log.occurrence != Occurrence::kStateLost) return;
     has_level_ = false;
     subscriptions_.clear();
   }
@@ -165,14 +163,6 @@ class WholeRestorationLaw : public Law {
   std::map<WorkerId, Restored> restored_;
 };
 
-}  // namespace
-
-std::unique_ptr<Law> WholeRestoration(const Ledger& ledger, std::vector<Violation>& violations) {
-  return std::make_unique<WholeRestorationLaw>(ledger, violations);
-}
-
-namespace {
-
 constexpr size_t kRememberedCheckpoints = 1024;
 
 // Whether a checkpoint covers every answered call is known only inside a worker, so the simulator
@@ -230,6 +220,10 @@ class CheckpointingLaw : public Law {
 };
 
 }  // namespace
+
+std::unique_ptr<Law> WholeRestoration(const Ledger& ledger, std::vector<Violation>& violations) {
+  return std::make_unique<WholeRestorationLaw>(ledger, violations);
+}
 
 std::unique_ptr<Law> Checkpointing(const Ledger& ledger, std::vector<Violation>& violations) {
   return std::make_unique<CheckpointingLaw>(ledger, violations);

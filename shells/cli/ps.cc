@@ -4,7 +4,7 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/status_text.h"
 #include "shells/cli/target.h"
-#include "shells/history/ended.h"
+#include "shells/history/history_file.h"
 
 namespace understudy {
 namespace {

@@ -6,7 +6,6 @@
 #include "absl/time/time.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "shells/history/ended.h"
 #include "shells/history/history_file.h"
 
 namespace understudy {

@@ -7,7 +7,6 @@ package(default_visibility = ["//shells:__subpackages__"])
 unity_library(
     name = "history",
     srcs = [
-        "ended.cc",
         "history.cc",
         "history_file.cc",
         "history_keeper.cc",
@@ -15,7 +14,6 @@ unity_library(
         "session_log.cc",
     ],
     hdrs = [
-        "ended.h",
         "history.h",
         "history_file.h",
         "history_keeper.h",

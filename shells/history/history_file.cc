@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <utility>
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "shells/store/state_folder.h"
 
 namespace understudy {
@@ -28,48 +30,11 @@ constexpr size_t kLargestHistory = size_t{4} << 20U;
 constexpr Quota kHistoryQuota{.files = 2000, .bytes = Mebibytes(56), .age = 14 * 24h};
 constexpr size_t kGrowthToPrune = size_t{64} << 10U;
 
-// Later than this, a time would overflow the clock's nanoseconds.
-constexpr Duration kLatestTime = 250 * 365 * 24h;
-
 }  // namespace
 
 std::optional<std::string> HistoryFolder() {
   const std::optional<std::string> state = StateFolder();
   return state ? std::optional(JoinPath(*state, "history")) : std::nullopt;
-}
-
-v1::HistoryRecord::Entry EncodeEntry(const History::Entry& entry) {
-  v1::HistoryRecord::Entry encoded;
-  encoded.set_microseconds(
-      std::chrono::duration_cast<Duration>(entry.time.time_since_epoch()).count());
-  encoded.set_occurrence(static_cast<int>(entry.occurrence.value_or(Occurrence{})));
-  encoded.set_worker(NumberOf(entry.worker.value_or(WorkerId{})));
-  encoded.set_text(std::string(entry.text.view()));
-  encoded.set_first_line(entry.first_line);
-  return encoded;
-}
-
-History::Entry DecodeEntry(const v1::HistoryRecord::Entry& entry) {
-  const bool is_ours = entry.occurrence() != 0;
-  return {.occurrence =
-              is_ours ? std::optional(static_cast<Occurrence>(entry.occurrence())) : std::nullopt,
-          .worker = entry.worker() != 0 ? std::optional(WorkerId{entry.worker()}) : std::nullopt,
-          .text = SharedText(entry.text()),
-          .time = std::chrono::system_clock::time_point(
-              std::clamp(Duration(entry.microseconds()), Duration(), kLatestTime)),
-          .first_line = entry.first_line(),
-          .lines = is_ours ? 1 : static_cast<uint64_t>(std::ranges::count(entry.text(), '\n'))};
-}
-
-void CopyEntries(const History& history, uint64_t& next,
-                 google::protobuf::RepeatedPtrField<v1::HistoryRecord::Entry>& copies) {
-  while (next < history.end()) {
-    const std::vector<History::Entry> entries =
-        history.Read(next, 0s).value_or(std::vector<History::Entry>());
-    if (entries.empty()) return;
-    for (const History::Entry& entry : entries) copies.Add(EncodeEntry(entry));
-    next = entries.back().first_line + entries.back().lines;
-  }
 }
 
 HistoryFile::HistoryFile(std::string folder) : folder_(std::move(folder)) {
@@ -181,6 +146,28 @@ absl::StatusOr<v1::HistoryRecord> ReadHistory(const std::string& path) {
     all.mutable_status()->mutable_ending()->set_exit_status(
         std::atoi(name.c_str() + at + kExitInfix.size()));
   }
+  return all;
+}
+
+std::vector<Ended> ListEnded() {
+  const std::optional<std::string> folder = HistoryFolder();
+  std::vector<Ended> all;
+  if (!folder) return all;
+  for (std::string& path : EndedHistories(*folder)) {
+    absl::StatusOr<v1::HistoryRecord> history = ReadHistory(path);
+    v1::InstanceList::Instance& instance = all.emplace_back(Ended{std::move(path), {}}).instance;
+    if (!history.ok()) {
+      instance.set_problem(RepairUtf8(std::string(history.status().message())));
+      continue;
+    }
+    instance.set_pid(history->status().pid());
+    instance.set_name(history->status().name());
+    *instance.mutable_status() = std::move(*history->mutable_status());
+  }
+  std::ranges::stable_sort(all, {}, [](const Ended& ended) {
+    const auto& time = ended.instance.status().ending().time();
+    return std::pair(time.seconds(), time.nanos());
+  });
   return all;
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "proto/admin.pb.h"
 #include "proto/history.pb.h"
-#include "shells/history/history.h"
 #include "shells/platform/files.h"
 #include "shells/supervisor/bequest.h"
 
@@ -16,12 +16,6 @@ namespace understudy {
 
 // Empty if there is no state folder.
 std::optional<std::string> HistoryFolder();
-
-v1::HistoryRecord::Entry EncodeEntry(const History::Entry& entry);
-History::Entry DecodeEntry(const v1::HistoryRecord::Entry& entry);
-// Copies the entries from line `next` on, and moves `next` past them.
-void CopyEntries(const History& history, uint64_t& next,
-                 google::protobuf::RepeatedPtrField<v1::HistoryRecord::Entry>& copies);
 
 class HistoryFile {
  public:
@@ -57,5 +51,13 @@ class HistoryFile {
 std::vector<std::string> EndedHistories(const std::string& folder);
 // All of its records, merged.
 absl::StatusOr<v1::HistoryRecord> ReadHistory(const std::string& path);
+
+// The instances that have ended, oldest end first, and without their entries. One that cannot be
+// read has only a problem.
+struct Ended {
+  std::string path;
+  v1::InstanceList::Instance instance;
+};
+std::vector<Ended> ListEnded();
 
 }  // namespace understudy

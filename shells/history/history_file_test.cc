@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/base/text.h"
+#include "shells/history/messages.h"
 #include "shells/testing/e2e/temp_folder.h"
 
 namespace understudy {

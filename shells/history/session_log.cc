@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "shells/history/history_file.h"
+#include "shells/history/messages.h"
 
 namespace understudy {
 namespace {

@@ -31,37 +31,18 @@ constexpr size_t kShortestValue = 4;
 constexpr size_t kSaltBytes = 32;
 
 // They differ in every window, and say nothing of whose account a server acts for.
-constexpr auto kVariablesOfAWindow = std::to_array<std::string_view>({"_",
-                                                                      "SHLVL",
-                                                                      "OLDPWD",
-                                                                      "PWD",
-                                                                      "COLUMNS",
-                                                                      "LINES",
-                                                                      "WINDOW",
-                                                                      "WINDOWID",
-                                                                      "STY",
-                                                                      "TMUX",
-                                                                      "TMUX_PANE",
-                                                                      "TERM_SESSION_ID",
-                                                                      "WT_SESSION",
-                                                                      "KITTY_PID",
-                                                                      "KITTY_WINDOW_ID",
-                                                                      "WEZTERM_PANE",
-                                                                      "GNOME_TERMINAL_SCREEN",
-                                                                      "KONSOLE_DBUS_SESSION",
-                                                                      "GPG_TTY",
-                                                                      "SSH_TTY",
-                                                                      "SSH_CLIENT",
-                                                                      "SSH_CONNECTION",
-                                                                      "XDG_SESSION_ID",
-                                                                      "INVOCATION_ID",
-                                                                      "JOURNAL_STREAM",
-                                                                      "SYSTEMD_EXEC_PID",
-                                                                      "VSCODE_PID",
-                                                                      "VSCODE_IPC_HOOK",
-                                                                      "VSCODE_IPC_HOOK_CLI",
-                                                                      "CLAUDE_CODE_SESSION_ID",
-                                                                      "CLAUDE_CODE_SSE_PORT"});
+constexpr auto kVariablesOfAWindow = std::to_array<std::string_view>(
+    {// The shell's.
+     "_", "SHLVL", "OLDPWD", "PWD", "COLUMNS", "LINES",
+     // The terminal's.
+     "WINDOW", "WINDOWID", "STY", "TMUX", "TMUX_PANE", "TERM_SESSION_ID", "WT_SESSION", "KITTY_PID",
+     "KITTY_WINDOW_ID", "WEZTERM_PANE", "GNOME_TERMINAL_SCREEN", "KONSOLE_DBUS_SESSION", "GPG_TTY",
+     // The login's.
+     "SSH_TTY", "SSH_CLIENT", "SSH_CONNECTION", "XDG_SESSION_ID", "INVOCATION_ID", "JOURNAL_STREAM",
+     "SYSTEMD_EXEC_PID",
+     // The host's.
+     "VSCODE_PID", "VSCODE_IPC_HOOK", "VSCODE_IPC_HOOK_CLI", "CLAUDE_CODE_SESSION_ID",
+     "CLAUDE_CODE_SSE_PORT"});
 
 // A name of its own for each thread, with the ending of a snapshot, so that one which a kill leaves
 // behind is pruned in time.

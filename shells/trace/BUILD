@@ -8,20 +8,17 @@ unity_library(
     name = "format",
     srcs = [
         "codec.cc",
-        "link_codec.cc",
         "reader.cc",
         "record.cc",
         "writer.cc",
     ],
     hdrs = [
         "codec.h",
-        "link_codec.h",
         "reader.h",
         "record.h",
         "writer.h",
     ],
     deps = [
-        "//core",
         "//core:settings",
         "//core:version",
         "//core:vocabulary",
@@ -65,8 +62,10 @@ unity_library(
         "//core/laws",
         "//core/mcp",
         "//shells/config",
+        "//shells/platform",
         "//shells/secrets",
         "//shells/supervisor",
+        "@abseil//:strings",
         "@openssl//:crypto",
     ],
 )

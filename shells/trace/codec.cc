@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/json/scalars.h"
 
@@ -13,6 +14,10 @@ using What = Event::What;
 
 // So that no arithmetic on a recorded time can overflow.
 constexpr Duration kLongestSession = 100 * 365 * 24h;
+
+Duration Bounded(int64_t microseconds) {
+  return std::clamp(Duration(microseconds), Duration(), kLongestSession);
+}
 
 void EncodeRelease(const Release& release, v1::TraceRelease& out) {
   out.set_generation(release.generation);
@@ -86,12 +91,70 @@ event::RequestFailed DecodeFailure(WorkerId worker, const Recorded::Failure& in)
           in.why(),
           in.remedy(),
           in.detail(),
-          std::clamp(Duration(in.retry_after_microseconds()), Duration(), kLongestSession),
+          Bounded(in.retry_after_microseconds()),
           in.needs_sign_in()};
+}
+
+void EncodeLine(const Line& line, Recorded::Line& out) {
+  out.set_text(std::string(line.text.view()));
+  out.set_oversize(Is<Oversize>(line.content));
 }
 
 Line DecodeLine(const Recorded::Line& line, Decoder& decoder) {
   return decoder.Decode(RawLine{ByteBuffer(line.text()), line.oversize()});
+}
+
+// Whoever has a session's id may be able to use the session. A link only compares such words.
+std::string Digest(const std::string& word) {
+  return word.empty() ? "" : Cat(static_cast<uint32_t>(std::hash<std::string>()(word)));
+}
+
+void EncodeRefusal(const link::Refused& refused, v1::TraceLinkInput::Refused& out) {
+  out.set_status(refused.status);
+  out.set_body(refused.body);
+  out.set_retry_after_microseconds(refused.retry_after.count());
+  out.set_took_microseconds(refused.took.count());
+  out.set_has_challenge(refused.has_challenge);
+  out.set_can_renew(refused.can_renew);
+  out.set_sign_in(refused.sign_in);
+  out.set_has_new_login(refused.has_new_login);
+  if (!refused.redirection) return;
+  v1::TraceLinkInput::Redirection& target = *out.mutable_redirection();
+  target.set_origin(Digest(refused.redirection->origin));
+  target.set_leaves_tls(refused.redirection->leaves_tls);
+  target.set_enters_loopback(refused.redirection->enters_loopback);
+  target.set_has_password(refused.redirection->has_password);
+}
+
+link::Refused DecodeRefusal(const v1::TraceLinkInput::Refused& in) {
+  link::Refused refused{.status = in.status(),
+                        .body = in.body(),
+                        .retry_after = Bounded(in.retry_after_microseconds()),
+                        .took = Bounded(in.took_microseconds()),
+                        .has_challenge = in.has_challenge(),
+                        .can_renew = in.can_renew(),
+                        .sign_in = in.sign_in(),
+                        .has_new_login = in.has_new_login()};
+  const v1::TraceLinkInput::Redirection& target = in.redirection();
+  if (in.has_redirection())
+    refused.redirection = {target.origin(), target.leaves_tls(), target.enters_loopback(),
+                           target.has_password()};
+  return refused;
+}
+
+void EncodeEnd(const link::Ended& ended, v1::TraceLinkInput::Ended& out) {
+  out.set_how(static_cast<int>(ended.how));
+  out.set_why(ended.why);
+  out.set_remedy(ended.remedy);
+  if (ended.last_event_id) out.set_last_event_id(Digest(*ended.last_event_id));
+  if (ended.retry) out.set_retry_microseconds(ended.retry->count());
+}
+
+link::Ended DecodeEnd(const v1::TraceLinkInput::Ended& in) {
+  link::Ended ended{static_cast<link::Ended::How>(in.how()), in.why(), in.remedy()};
+  if (in.has_last_event_id()) ended.last_event_id = in.last_event_id();
+  if (in.has_retry_microseconds()) ended.retry = Bounded(in.retry_microseconds());
+  return ended;
 }
 
 }  // namespace
@@ -114,9 +177,8 @@ void StepEncoder::Remember(const SharedText& text, uint32_t part) {
   if (text.owner()) origins_[text.owner().get()] = {text.owner(), step_, part};
 }
 
-void StepEncoder::EncodeLine(const Line& line, Recorded::Line& out) {
-  out.set_text(std::string(line.text.view()));
-  out.set_oversize(Is<Oversize>(line.content));
+void StepEncoder::StoreLine(const Line& line, Recorded::Line& out) {
+  EncodeLine(line, out);
   Remember(line.text, 0);
   if (const auto* glued = std::get_if<Glued>(&line.content)) Remember(glued->response.text(), 1);
   if (const auto* batch = std::get_if<Batch>(&line.content)) {
@@ -140,7 +202,7 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
   Match(
       event.what, [&](event::Started) { out.mutable_started(); },
       [&](event::Tick) { out.mutable_tick(); },
-      [&](const event::ClientLine& input) { EncodeLine(input.line, *out.mutable_client_line()); },
+      [&](const event::ClientLine& input) { StoreLine(input.line, *out.mutable_client_line()); },
       [&](event::ClientInputEnded) { out.mutable_client_input_ended(); },
       [&](event::ClientBackpressure pressure) { out.set_client_backpressure(pressure.blocked); },
       [&](const event::ShutdownRequested& request) {
@@ -149,7 +211,7 @@ void StepEncoder::EncodeEvent(const Event& event, Recorded& out) {
       },
       [&](event::WorkerSpawned spawned) { out.set_worker_spawned(spawned.pid); },
       [&](const event::SpawnFailed& failed) { out.set_spawn_failed(failed.reason); },
-      [&](const event::WorkerLine& output) { EncodeLine(output.line, *out.mutable_worker_line()); },
+      [&](const event::WorkerLine& output) { StoreLine(output.line, *out.mutable_worker_line()); },
       [&](const event::WorkerStderr& output) {
         out.set_worker_stderr(std::string(output.lines.view()));
         Remember(output.lines, 0);
@@ -360,6 +422,46 @@ std::optional<Event> EventDecoder::Decode(const v1::TraceStep& step) {
       break;
   }
   return std::nullopt;
+}
+
+v1::TraceLinkInput EncodeLinkInput(WorkerId worker, const link::Input& input, const Event& event) {
+  v1::TraceLinkInput out;
+  out.set_worker(NumberOf(worker));
+  out.set_at_microseconds(input.at.time_since_epoch().count());
+  out.set_exchange(NumberOf(input.exchange));
+  Match(
+      input.what, [&](link::Tick) { out.mutable_tick(); },
+      [&](const link::Opened& opened) {
+        out.mutable_opened()->set_is_stream(opened.is_stream);
+        out.mutable_opened()->set_session_id(Digest(opened.session_id));
+      },
+      [&](const link::Received& received) {
+        const auto* passed = std::get_if<event::WorkerLine>(&event.what);
+        if (passed != nullptr && passed->line.text.owner() == received.line.text.owner()) {
+          out.mutable_received_as_event();
+        } else {
+          EncodeLine(received.line, *out.mutable_received());
+        }
+      },
+      [&](const link::Refused& refused) { EncodeRefusal(refused, *out.mutable_refused()); },
+      [&](const link::Ended& ended) { EncodeEnd(ended, *out.mutable_ended()); });
+  return out;
+}
+
+link::Input DecodeLinkInput(const v1::TraceLinkInput& recorded, const Event& event,
+                            Decoder& decoder) {
+  link::Input input{Instant(Bounded(recorded.at_microseconds())), ExchangeId{recorded.exchange()},
+                    link::Tick{}};
+  const auto* passed = std::get_if<event::WorkerLine>(&event.what);
+  if (recorded.has_opened())
+    input.what = link::Opened{recorded.opened().is_stream(), recorded.opened().session_id()};
+  if (recorded.has_received())
+    input.what = link::Received{DecodeLine(recorded.received(), decoder)};
+  if (recorded.has_received_as_event() && passed != nullptr)
+    input.what = link::Received{passed->line};
+  if (recorded.has_refused()) input.what = DecodeRefusal(recorded.refused());
+  if (recorded.has_ended()) input.what = DecodeEnd(recorded.ended());
+  return input;
 }
 
 }  // namespace understudy

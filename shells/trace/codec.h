@@ -1,4 +1,4 @@
-// Events and actions to and from their recorded form.
+// Events, actions and the inputs of links, to and from their recorded form.
 #pragma once
 
 #include <memory>
@@ -8,6 +8,7 @@
 
 #include "core/action.h"
 #include "core/event.h"
+#include "core/link/transport.h"
 #include "core/wire/decoder.h"
 #include "proto/trace.pb.h"
 
@@ -30,7 +31,7 @@ class StepEncoder {
   };
 
   void Remember(const SharedText& text, uint32_t part);
-  void EncodeLine(const Line& line, v1::TraceEvent::Line& out);
+  void StoreLine(const Line& line, v1::TraceEvent::Line& out);
   void EncodeText(const SharedText& text, v1::TraceAction::Text& out) const;
   void EncodeEvent(const Event& event, v1::TraceEvent& out);
   void EncodeAction(const Action& action, v1::TraceAction& out) const;
@@ -49,5 +50,10 @@ class EventDecoder {
   Decoder client_{Decoder::Source::kClient};
   Decoder worker_{Decoder::Source::kWorker};
 };
+
+// In both, `event` is that of the step which holds the input.
+v1::TraceLinkInput EncodeLinkInput(WorkerId worker, const link::Input& input, const Event& event);
+link::Input DecodeLinkInput(const v1::TraceLinkInput& recorded, const Event& event,
+                            Decoder& decoder);
 
 }  // namespace understudy

@@ -109,8 +109,8 @@ TEST_F(FormatTest, ACommandThatIsNotUtf8CanBeReadBack) {
 
 TEST_F(FormatTest, AFileIsNeverOverwritten) {
   const std::string path = NewPath();
-  ASSERT_TRUE(WriteTrace(path, {}, events()).ok());
-  EXPECT_TRUE(absl::IsAlreadyExists(WriteTrace(path, {}, {})));
+  ASSERT_TRUE(sim::WriteTrace(path, {}, events()).ok());
+  EXPECT_TRUE(absl::IsAlreadyExists(sim::WriteTrace(path, {}, {})));
   EXPECT_EQ(test::ReadFile(path), Record());
 }
 

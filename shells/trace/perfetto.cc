@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/json/text.h"
 #include "shells/config/command_line.h"
-#include "shells/config/settings.h"
 
 namespace understudy {
 namespace {

@@ -1,8 +1,12 @@
 #include "shells/trace/recorder.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 
+#include "absl/strings/str_replace.h"
 #include "core/base/text.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {
@@ -10,13 +14,6 @@ namespace {
 constexpr ByteCount kDefaultLimit = Mebibytes(1024);
 constexpr ByteCount kLargestBatch = Kibibytes(256);
 constexpr int kNamesToTry = 10'000;
-
-std::string WithPid(std::string path) {
-  for (size_t at = path.find("%p"); at != std::string::npos; at = path.find("%p", at)) {
-    path.replace(at, 2, std::to_string(getpid()));
-  }
-  return path;
-}
 
 absl::StatusOr<TraceWriter> CreateNumbered(const std::string& path, const v1::TraceHeader& header) {
   // Nobody who names /dev/stderr or a folder wants a numbered file beside it.
@@ -39,17 +36,12 @@ v1::Config Masked(v1::Config config, const Secrets& secrets) {
 }  // namespace
 
 std::vector<std::string> GlobsOfTraces(const v1::Config& config) {
-  const std::string& path = config.record();
   std::string glob;
-  for (size_t at = path.rfind('/') + 1; at < path.size(); ++at) {
-    if (path.compare(at, 2, "%p") == 0) {
-      glob += "[0-9]*";
-      ++at;
-    } else {
-      if (std::string_view("*?[\\!# ").find(path[at]) != std::string_view::npos) glob += '\\';
-      glob += path[at];
-    }
+  for (const char byte : NameOf(config.record())) {
+    if (std::string_view("*?[\\!# ").find(byte) != std::string_view::npos) glob += '\\';
+    glob += byte;
   }
+  absl::StrReplaceAll({{"%p", "[0-9]*"}}, &glob);
   if (glob.empty()) return {};
   return {glob, glob + ".[0-9]*"};
 }
@@ -63,7 +55,8 @@ Recorder::Recorder(const v1::Config& config, const Settings& settings, const Sec
   }
   v1::TraceHeader header = HeaderFor(Masked(config, secrets), settings);
   header.set_has_link_inputs(settings.remote);
-  absl::StatusOr<TraceWriter> writer = CreateNumbered(WithPid(config.record()), header);
+  const std::string path = absl::StrReplaceAll(config.record(), {{"%p", Cat(getpid())}});
+  absl::StatusOr<TraceWriter> writer = CreateNumbered(path, header);
   log_(writer.ok() ? Cat("recording to ", writer->path())
                    : Cat("not recording: ", std::string(writer.status().message())));
   if (writer.ok()) writer_.emplace(*std::move(writer));

@@ -8,7 +8,6 @@
 #include "core/laws/law_checker.h"
 #include "core/link/link.h"
 #include "core/step.h"
-#include "shells/trace/link_codec.h"
 #include "shells/trace/timeline.h"
 
 namespace understudy {
@@ -118,8 +117,7 @@ class LinkReplay {
 
 }  // namespace
 
-absl::StatusOr<Report> Replay(TraceReader& trace,
-                              const std::function<void(const v1::TraceStep&)>& on_step) {
+absl::StatusOr<Report> Replay(TraceReader& trace) {
   State state(trace.settings());
   laws::LawChecker laws(trace.settings());
   StepEncoder encoder;
@@ -145,7 +143,6 @@ absl::StatusOr<Report> Replay(TraceReader& trace,
       for (const Action& action : actions) links.Perform(action);
     }
     const v1::TraceStep actual = encoder.Encode(step.event, actions);
-    if (on_step) on_step(actual);
     const Actions& expected = step.recorded.actions();
     if (!std::equal(expected.begin(), expected.end(), actual.actions().begin(),
                     actual.actions().end(), AreSame)) {

@@ -2,7 +2,6 @@
 // laws hold and that the actions are the recorded ones.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -12,8 +11,6 @@ namespace understudy {
 
 // Empty if the whole trace replays. Otherwise a report, in lines, of the first step that does not:
 // its event, and the expected and actual actions. An error means that the trace cannot be read.
-// `on_step`, if given, gets each step as the core has just taken it.
-absl::StatusOr<std::optional<std::string>> Replay(
-    TraceReader& trace, const std::function<void(const v1::TraceStep&)>& on_step = nullptr);
+absl::StatusOr<std::optional<std::string>> Replay(TraceReader& trace);
 
 }  // namespace understudy

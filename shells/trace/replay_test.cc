@@ -17,14 +17,16 @@ class ReplayTest : public TraceTest {
  protected:
   // The session's trace, as if a core that acts differently had recorded it.
   std::string RecordEdited(const std::function<void(v1::TraceStep&)>& edit) {
+    EXPECT_EQ(VerdictOn(Record()), kReplays);
     TraceReader trace = Open(Record()).value();
     std::string bytes;
     AppendRecord(HeaderFor({}, {}), bytes);
-    const auto copy = [&](v1::TraceStep step) {
-      edit(step);
-      AppendRecord(step, bytes);
-    };
-    EXPECT_EQ(Replay(trace, copy).value(), std::nullopt);
+    while (std::optional<TraceReader::Step> step = trace.Next().value()) {
+      step->recorded.clear_length();
+      step->recorded.clear_checksum();
+      edit(step->recorded);
+      AppendRecord(step->recorded, bytes);
+    }
     return bytes;
   }
 };
@@ -33,13 +35,13 @@ TEST_F(ReplayTest, SimulatedSessionsReplayAndAreRecordedAgainByteForByte) {
   for (uint64_t seed = 1; seed <= kSessionsToReplay; ++seed) {
     const sim::Run run = sim::Simulate(seed);
     const std::string bytes = Record(run.settings, run.events);
+    ASSERT_EQ(VerdictOn(bytes), kReplays) << "seed " << seed;
     TraceReader trace = Open(bytes).value();
-    std::string again;
-    AppendRecord(HeaderFor({}, trace.settings()), again);
-    const auto copy = [&](const v1::TraceStep& step) { AppendRecord(step, again); };
-    ASSERT_EQ(Replay(trace, copy).value().value_or(""), "") << "seed " << seed;
-    ASSERT_EQ(trace.steps(), run.events.size()) << "seed " << seed;
-    ASSERT_TRUE(again == bytes) << "seed " << seed;
+    std::vector<Event> read;
+    while (const std::optional<TraceReader::Step> step = trace.Next().value())
+      read.push_back(step->event);
+    ASSERT_EQ(read.size(), run.events.size()) << "seed " << seed;
+    ASSERT_TRUE(Record(trace.settings(), read) == bytes) << "seed " << seed;
   }
 }
 

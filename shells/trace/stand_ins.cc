@@ -1,12 +1,13 @@
 #include "shells/trace/stand_ins.h"
 
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <vector>
 
+#include "absl/strings/str_format.h"
 #include "core/base/last_words.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -14,96 +15,40 @@
 #include "core/json/view.h"
 #include "core/mcp/notice_member.h"
 #include "core/mcp/setup.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {
 
+constexpr size_t kKeyBytes = 32;
 constexpr size_t kStandInBytes = 6;
 
 // The member names that remain, wherever they stand.
-constexpr auto kVocabulary =
-    std::to_array<std::string_view>({"jsonrpc",
-                                     "id",
-                                     "method",
-                                     "params",
-                                     "result",
-                                     "error",
-                                     "code",
-                                     "message",
-                                     "data",
-                                     "_meta",
-                                     "name",
-                                     "arguments",
-                                     "content",
-                                     "structuredContent",
-                                     "isError",
-                                     "type",
-                                     "text",
-                                     "uri",
-                                     "level",
-                                     "protocolVersion",
-                                     "supportedVersions",
-                                     "capabilities",
-                                     "clientInfo",
-                                     "serverInfo",
-                                     "version",
-                                     "tools",
-                                     "prompts",
-                                     "resources",
-                                     "resourceTemplates",
-                                     "listChanged",
-                                     "subscribe",
-                                     "cursor",
-                                     "nextCursor",
-                                     "ttlMs",
-                                     "cacheScope",
-                                     "description",
-                                     "inputSchema",
-                                     "outputSchema",
-                                     "properties",
-                                     "additionalProperties",
-                                     "unevaluatedProperties",
-                                     "understudy_notice",
-                                     "annotations",
-                                     "readOnlyHint",
-                                     "idempotentHint",
-                                     "replayContract",
-                                     "recovery",
-                                     "state",
-                                     "kind",
-                                     "key",
-                                     "requestId",
-                                     "reason",
-                                     "progress",
-                                     "progressToken",
-                                     "total",
-                                     "task",
-                                     "taskId",
-                                     "status",
-                                     "resultType",
-                                     "requestState",
-                                     "inputRequests",
-                                     "inputResponses",
-                                     "notifications",
-                                     "toolsListChanged",
-                                     "promptsListChanged",
-                                     "resourcesListChanged",
-                                     "resourceSubscriptions",
-                                     "ttl",
-                                     "mode",
-                                     "action",
-                                     "elicitationId",
-                                     "elicitations",
-                                     "verdict",
-                                     "sql",
-                                     "query",
-                                     "statement",
-                                     "io.libmcp/effect",
-                                     "io.modelcontextprotocol/protocolVersion",
-                                     "io.modelcontextprotocol/clientCapabilities",
-                                     "io.modelcontextprotocol/clientInfo",
-                                     "io.modelcontextprotocol/serverInfo",
-                                     "io.modelcontextprotocol/subscriptionId"});
+constexpr auto kVocabulary = std::to_array<std::string_view>(
+    {// JSON-RPC.
+     "jsonrpc", "id", "method", "params", "result", "error", "code", "message", "data", "_meta",
+     // The opening.
+     "protocolVersion", "supportedVersions", "capabilities", "clientInfo", "serverInfo", "version",
+     "listChanged", "subscribe", "io.modelcontextprotocol/protocolVersion",
+     "io.modelcontextprotocol/clientCapabilities", "io.modelcontextprotocol/clientInfo",
+     "io.modelcontextprotocol/serverInfo",
+     // Lists.
+     "tools", "prompts", "resources", "resourceTemplates", "cursor", "nextCursor", "ttlMs",
+     "cacheScope", "description", "inputSchema", "outputSchema", "properties",
+     "additionalProperties", "unevaluatedProperties",
+     // Contracts and probes.
+     "annotations", "readOnlyHint", "idempotentHint", "replayContract", "io.libmcp/effect",
+     "recovery", "state", "kind", "key", "verdict",
+     // Calls.
+     "name", "arguments", "sql", "query", "statement", "content", "structuredContent", "isError",
+     "type", "text", "understudy_notice", "requestId", "reason", "progress", "progressToken",
+     "total",
+     // Tasks, rounds and elicitation.
+     "task", "taskId", "status", "ttl", "resultType", "requestState", "inputRequests",
+     "inputResponses", "mode", "action", "elicitationId", "elicitations",
+     // Subscriptions and the log level.
+     "uri", "level", "notifications", "toolsListChanged", "promptsListChanged",
+     "resourcesListChanged", "resourceSubscriptions", "io.modelcontextprotocol/subscriptionId"});
 
 // A place is a path of member names, with * for any element of an array.
 
@@ -127,26 +72,13 @@ constexpr auto kKeywordPlaces = std::to_array<std::string_view>(
      "/result/tools/*/_meta/io.libmcp/effect/recovery/kind",
      "/result/tools/*/_meta/io.libmcp/effect/state/kind"});
 
-constexpr auto kKeywords = std::to_array<std::string_view>({"complete",
-                                                            "task",
-                                                            "working",
-                                                            "input_required",
-                                                            "completed",
-                                                            "failed",
-                                                            "cancelled",
-                                                            "replay_safe",
-                                                            "deduplicated",
-                                                            "probe_required",
-                                                            "at_most_once",
-                                                            "stateless",
-                                                            "journaled",
-                                                            "checkpointed",
-                                                            "generation_pinned",
-                                                            "convergent",
-                                                            "never_replay",
-                                                            "not_run",
-                                                            "url",
-                                                            "accept"});
+constexpr auto kKeywords = std::to_array<std::string_view>(
+    {// Results, tasks and elicitation.
+     "complete", "task", "working", "input_required", "completed", "failed", "cancelled", "url",
+     "accept",
+     // Contracts and probes.
+     "replay_safe", "deduplicated", "probe_required", "at_most_once", "stateless", "journaled",
+     "checkpointed", "generation_pinned", "convergent", "never_replay", "not_run"});
 
 // Such as 2025-11-25.
 bool IsRevision(std::string_view text) {
@@ -278,10 +210,7 @@ class FrameRedactor {
 
 }  // namespace
 
-StandIns::StandIns() {
-  if (RAND_bytes(key_.data(), static_cast<int>(key_.size())) != 1)
-    throw std::runtime_error("cannot draw a random key");
-}
+StandIns::StandIns() : key_(RandomBytes(kKeyBytes)) {}
 
 uint64_t StandIns::Hash(std::string_view text) const {
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
@@ -296,12 +225,7 @@ uint64_t StandIns::Hash(std::string_view text) const {
 }
 
 std::string StandIns::For(std::string_view text) const {
-  if (text.empty()) return {};
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string stand_in = "x";
-  for (uint64_t rest = Hash(text); stand_in.size() <= 2 * kStandInBytes; rest /= 16)
-    stand_in += kDigits[rest % 16];
-  return stand_in;
+  return text.empty() ? "" : absl::StrFormat("x%012x", Hash(text));
 }
 
 std::string StandIns::ForNumber(std::string_view number) const { return Cat(Hash(number)); }

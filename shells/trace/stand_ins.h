@@ -2,7 +2,6 @@
 // nothing else.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -40,7 +39,7 @@ class StandIns {
  private:
   uint64_t Hash(std::string_view text) const;
 
-  std::array<unsigned char, 32> key_{};
+  std::string key_;
 };
 
 }  // namespace understudy

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
+#include "core/laws/messages.h"
 
 namespace understudy {
 namespace {
@@ -9,13 +10,11 @@ namespace {
 constexpr size_t kRemembered = 16'384;
 constexpr size_t kLongestText = 300;
 
-std::string FailureIn(const Frame& frame) {
-  const bool is_error = frame->kind == FrameKind::kError;
-  const JsonView facts = is_error ? frame->body["data"] : frame->meta["understudy/failure"];
-  if (facts["outcome"].Spells("unknown") || facts["outcome"].Spells("not_started")) {
-    return Abridge(Cat(facts["outcome"].String(), "/", facts["reason"].String()), 40);
-  }
-  if (is_error)
+std::string FailureOf(const Frame& frame) {
+  const std::optional<laws::Failure> ours = laws::FailureIn(frame);
+  if (ours && (ours->outcome == "unknown" || ours->outcome == "not_started"))
+    return Abridge(Cat(ours->outcome, "/", ours->reason), 40);
+  if (frame->kind == FrameKind::kError)
     return Cat("error ",
                frame->body["code"].is_number() ? Abridge(frame->body["code"].text(), 20) : "?");
   return frame->is_error.is_true() ? "isError" : "";
@@ -25,7 +24,7 @@ FrameSummary SummaryOf(const Frame& frame) {
   const JsonView id =
       frame->method == Method::kCancelled ? frame->body["requestId"] : frame->id_text;
   return {frame->kind, Abridge(id.text(), kLongestText), LabelOf(frame),
-          frame.is_response() ? FailureIn(frame) : "", frame.size().value};
+          frame.is_response() ? FailureOf(frame) : "", frame.size().value};
 }
 
 // Calls `visit(part, frame)` for each frame in `line`, and returns what else there is to say of it.

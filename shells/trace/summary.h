@@ -1,7 +1,6 @@
 // What a recorded step was about, without its payloads. Every way of showing a trace starts here.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_format.h"
 #include "core/base/text.h"
 #include "core/json/text.h"
 #include "shells/config/command_line.h"
-#include "shells/config/settings.h"
 
 namespace understudy {
 namespace {
@@ -30,10 +30,6 @@ std::string Subject(const Happening& happening) {
   if (place != std::string::npos)
     return words.replace(place, std::string_view("worker").size(), worker);
   return happening.worker == 0 || happening.occurrence ? words : Cat(words, " of ", worker);
-}
-
-std::string RightAligned(const std::string& text, size_t width) {
-  return std::string(width - std::min(width, text.size()), ' ') + text;
 }
 
 std::string JsonOf(const Happening& happening) {
@@ -77,12 +73,11 @@ std::string TimelineLines(const StepSummary& step) {
   if (step.event.kind == "tick" && step.actions.empty() && step.http_faults.empty()) return {};
   const int64_t millis =
       std::chrono::duration_cast<std::chrono::milliseconds>(step.at.time_since_epoch()).count();
-  const std::string time =
-      RightAligned(Cat(millis / 1000, ".", Cat(1000 + millis % 1000).substr(1)), 11);
+  const std::string time = absl::StrFormat("%7d.%03d", millis / 1000, millis % 1000);
   std::string lines;
   for (const Happening& fault : step.http_faults)
     lines += Cat(std::string(21, ' '), Describe(fault), "\n");
-  lines += Cat(RightAligned(Cat(step.number), 8), time, "  ", Describe(step.event));
+  lines += absl::StrFormat("%8d%s  %s", step.number, time, Describe(step.event));
   std::string later;
   for (const Happening& action : step.actions) {
     const bool is_passed_on = !action.frames.empty() && step.event.frames.size() == 1 &&

@@ -10,6 +10,7 @@
 
 #include "core/base/text.h"
 #include "shells/testing/e2e/temp_folder.h"
+#include "shells/testing/sim/transcript.h"
 #include "shells/trace/redact.h"
 #include "shells/trace/replay.h"
 #include "shells/trace/writer.h"
@@ -42,7 +43,7 @@ class TraceTest : public ::testing::Test {
 
   std::string Record(const Settings& settings, std::span<const Event> events) {
     const std::string path = NewPath();
-    EXPECT_EQ(WriteTrace(path, settings, events), absl::OkStatus());
+    EXPECT_EQ(sim::WriteTrace(path, settings, events), absl::OkStatus());
     return test::ReadFile(path);
   }
   std::string Record() { return Record({}, events_); }

@@ -4,11 +4,9 @@
 #include <sys/stat.h>
 
 #include "core/base/text.h"
-#include "core/step.h"
 #include "core/version.h"
 #include "shells/config/settings.h"
 #include "shells/platform/files.h"
-#include "shells/trace/link_codec.h"
 #include "shells/trace/record.h"
 
 namespace understudy {
@@ -112,27 +110,6 @@ absl::Status TraceWriter::Flush() {
   pending_.clear();
   if (pending_.capacity() > kLargestKeptBuffer) pending_.shrink_to_fit();
   return absl::OkStatus();
-}
-
-absl::Status WriteTrace(const std::string& path, const Settings& settings,
-                        std::span<const Event> events) {
-  absl::StatusOr<TraceWriter> writer = TraceWriter::Create(path, HeaderFor({}, settings));
-  if (!writer.ok()) return writer.status();
-  State state(settings);
-  EventDecoder decoder;
-  for (const Event& given : events) {
-    // Made-up events may share their bytes. Read back, each has its own, as it will in a replay.
-    const Event event = decoder.Decode(StepEncoder().Encode(given, {})).value_or(given);
-    try {
-      Transition transition = Step(std::move(state), event);
-      state = std::move(transition.state);
-      writer->Add(event, transition.actions);
-    } catch (const std::logic_error&) {
-      writer->Add(event, {});  // The event that breaks the core is the one most worth keeping.
-      break;
-    }
-  }
-  return writer->Flush();
 }
 
 }  // namespace understudy

@@ -56,8 +56,4 @@ class TraceWriter {
   ByteCount written_;
 };
 
-// Runs the core over `events`, and writes that session. For tests and the simulator.
-absl::Status WriteTrace(const std::string& path, const Settings& settings,
-                        std::span<const Event> events);
-
 }  // namespace understudy

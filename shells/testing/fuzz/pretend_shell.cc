@@ -5,7 +5,6 @@
 
 #include "core/base/text.h"
 #include "core/base/variants.h"
-#include "core/laws/messages.h"
 #include "core/wire/skimmer.h"
 #include "shells/testing/kinds/kinds.h"
 #include "shells/testing/sim/shrink.h"
@@ -85,7 +84,7 @@ Line PretendShell::LineFrom(Decoder::Source source, std::string_view text, bool 
 
 void PretendShell::Note(const Action& action) {
   const auto requests_in = [&](const SharedText& line) {
-    std::vector<Frame> frames = laws::FramesOf(worker_decoder_.Decode(line.view()));
+    std::vector<Frame> frames = FramesIn(worker_decoder_.Decode(line.view()));
     std::erase_if(frames, [](const Frame& frame) { return frame->kind != FrameKind::kRequest; });
     return frames;
   };

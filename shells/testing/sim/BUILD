@@ -72,6 +72,7 @@ unity_library(
         "//shells/testing/scenario:stage",
         "//shells/trace",
         "//shells/trace:format",
+        "@abseil//:status",
     ],
 )
 

@@ -50,6 +50,27 @@ std::string SaveTrace(uint64_t seed, const Settings& settings, std::span<const E
 
 }  // namespace
 
+absl::Status WriteTrace(const std::string& path, const Settings& settings,
+                        std::span<const Event> events) {
+  absl::StatusOr<TraceWriter> writer = TraceWriter::Create(path, HeaderFor({}, settings));
+  if (!writer.ok()) return writer.status();
+  State state(settings);
+  EventDecoder decoder;
+  for (const Event& given : events) {
+    // Made-up events may share their bytes. Read back, each has its own, as it will in a replay.
+    const Event event = decoder.Decode(StepEncoder().Encode(given, {})).value_or(given);
+    try {
+      Transition transition = Step(std::move(state), event);
+      state = std::move(transition.state);
+      writer->Add(event, transition.actions);
+    } catch (const std::logic_error&) {
+      writer->Add(event, {});  // The event that breaks the core is the one most worth keeping.
+      break;
+    }
+  }
+  return writer->Flush();
+}
+
 std::string Transcript(const Settings& settings, std::span<const Event> events, size_t steps) {
   std::string text = Cat(HeaderFor({}, settings).config().ShortDebugString(), "\n");
   State state(settings);

@@ -6,11 +6,16 @@
 #include <span>
 #include <string>
 
+#include "absl/status/status.h"
 #include "core/event.h"
 #include "core/settings.h"
 #include "shells/testing/sim/simulator.h"
 
 namespace understudy::sim {
+
+// Runs the core over `events`, and writes that session as a trace.
+absl::Status WriteTrace(const std::string& path, const Settings& settings,
+                        std::span<const Event> events);
 
 // The settings, and the last `steps` events, each with the actions that the core takes for it.
 std::string Transcript(const Settings& settings, std::span<const Event> events, size_t steps);

@@ -9,7 +9,6 @@ namespace understudy::sim {
 
 using laws::Failure;
 using laws::FailureIn;
-using laws::FramesOf;
 using laws::HasErrorCode;
 using laws::HasPrivateId;
 using laws::IsFollowUp;

@@ -260,7 +260,7 @@ void Client::EndInput() {
 }
 
 void Client::Receive(const SharedText& line) {
-  for (const Frame& frame : FramesOf(world_.Parse(line.view()))) {
+  for (const Frame& frame : FramesIn(world_.Parse(line.view()))) {
     if (frame.is_response()) {
       OnResponse(frame);
     } else if (frame->kind == FrameKind::kRequest) {

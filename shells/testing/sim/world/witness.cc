@@ -127,7 +127,7 @@ void Witness::OnResponse(uint64_t serial, const Frame& response) {
 }
 
 void Witness::OnWorkerLine(WorkerId worker, const Line& line) {
-  for (const Frame& frame : FramesOf(line)) {
+  for (const Frame& frame : FramesIn(line)) {
     Memory& memory = memories_[worker];
     if (!frame.is_response() ||
         (frame->id != memory.awaited_page && frame->id.Twin() != memory.awaited_page))
@@ -138,7 +138,7 @@ void Witness::OnWorkerLine(WorkerId worker, const Line& line) {
 }
 
 void Witness::OnSentToClient(const Line& line) {
-  for (const Frame& frame : FramesOf(line)) {
+  for (const Frame& frame : FramesIn(line)) {
     const std::optional<Failure> failure = frame.is_response() ? FailureIn(frame) : std::nullopt;
     if (failure && failure->reason == "state_lost") context_in_ = role_in_ = std::nullopt;
     if (frame->method == Method::kProgress) CheckProgress(frame);

@@ -1,3 +1,4 @@
+// The laws of what the client is owed: one answer, which is honest, and which comes in the end.
 
 #include <algorithm>
 #include <set>
@@ -49,14 +50,6 @@ class OneAnswerLaw : public Law {
   std::multiset<Ticket> tickets_;  // Operators are owed one answer too.
 };
 
-}  // namespace
-
-std::unique_ptr<Law> OneAnswer(const Ledger& ledger, std::vector<Violation>& violations) {
-  return std::make_unique<OneAnswerLaw>(ledger, violations);
-}
-
-namespace {
-
 bool IsDocumented(const Failure& failure) {
   const std::string& reason = failure.reason;
   const bool fits_both = reason == "frame_too_large" || reason == "state_lost";
@@ -94,10 +87,45 @@ class HonestFailureLaw : public Law {
   }
 };
 
+class ProgressLaw : public Law {
+ public:
+  using Law::Law;
+
+  void OnAction(const Action& action) override {
+    if (!std::holds_alternative<action::Exit>(action) || ledger().workers.empty()) return;
+    Report(LawName::kProgress, Cat(Label(ledger().workers.begin()->first), " outlives the exit"));
+  }
+
+  void OnRest() override {
+    if (ledger().exited) return;
+    if (ledger().closing) return Report(LawName::kProgress, "the session never finished closing");
+    for (const auto& [arrival, call] : ledger().calls) {
+      if (call.owed()) Report(LawName::kProgress, Cat(Label(call), " was never answered"));
+    }
+    size_t spares = 0;
+    for (const auto& [id, worker] : ledger().workers) {
+      if (worker.role == LiveWorker::Role::kActive && !worker.stopping) continue;
+      if (worker.role == LiveWorker::Role::kCandidate && !worker.stopping &&
+          ++spares <= (settings().standby ? 1U : 0U)) {
+        continue;
+      }
+      Report(LawName::kProgress, Cat(Label(id), " has no work, and is not gone"));
+    }
+  }
+};
+
 }  // namespace
+
+std::unique_ptr<Law> OneAnswer(const Ledger& ledger, std::vector<Violation>& violations) {
+  return std::make_unique<OneAnswerLaw>(ledger, violations);
+}
 
 std::unique_ptr<Law> HonestFailure(const Ledger& ledger, std::vector<Violation>& violations) {
   return std::make_unique<HonestFailureLaw>(ledger, violations);
+}
+
+std::unique_ptr<Law> Progress(const Ledger& ledger, std::vector<Violation>& violations) {
+  return std::make_unique<ProgressLaw>(ledger, violations);
 }
 
 }  // namespace understudy::laws
