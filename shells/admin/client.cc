@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <charconv>
 #include <condition_variable>
-#include <cstring>
 #include <filesystem>
 #include <list>
 #include <mutex>
+#include <span>
 #include <thread>
 
 #include "core/base/text.h"
@@ -73,7 +73,7 @@ bool IsOutdated(const Instance& instance) {
          IsEarlierVersion(status.product_version(), std::string(kProductVersion));
 }
 
-void AskForStatus(const std::vector<Instance*>& instances, Patience patience) {
+void AskForStatus(std::span<Instance> instances, Patience patience) {
   struct Question {
     Stub stub;
     grpc::ClientContext context;
@@ -85,18 +85,18 @@ void AskForStatus(const std::vector<Instance*>& instances, Patience patience) {
   const Clock::time_point start = Clock::now();
   grpc::CompletionQueue answers;
   std::list<Question> questions;
-  for (Instance* instance : instances) {
-    absl::StatusOr<Stub> stub = Connect(*instance);
+  for (Instance& instance : instances) {
+    absl::StatusOr<Stub> stub = Connect(instance);
     if (!stub.ok()) {
-      instance->set_problem(RepairUtf8(std::string(stub.status().message())));
+      instance.set_problem(RepairUtf8(std::string(stub.status().message())));
       continue;
     }
     Question& question = questions.emplace_back();
-    question.instance = instance;
+    question.instance = &instance;
     question.stub = *std::move(stub);
     question.context.set_deadline(Clock::now() + kPatienceForStatus);
     question.reader = question.stub->AsyncGetStatus(&question.context, {}, &answers);
-    question.reader->Finish(instance->mutable_status(), &question.status, &question);
+    question.reader->Finish(instance.mutable_status(), &question.status, &question);
   }
   answers.Shutdown();
   void* tag = nullptr;
@@ -132,8 +132,8 @@ pid_t PidInName(const std::string& name) {
   return pid;
 }
 
-absl::StatusOr<v1::InstanceList> FindSockets(std::string_view suffix) {
-  v1::InstanceList list;
+absl::StatusOr<Instances> FindSockets(std::string_view suffix) {
+  Instances list;
   const std::string folder = RuntimeFolder();
   const absl::Status secured = SecureFolder(folder, /*create=*/false, kRuntimeFolderVariable);
   if (absl::IsNotFound(secured)) return list;
@@ -143,7 +143,7 @@ absl::StatusOr<v1::InstanceList> FindSockets(std::string_view suffix) {
     if (file.path().extension() != suffix) continue;
     RemoveIfDead(file.path());
     if (!file.is_socket(ignored)) continue;
-    Instance& instance = *list.add_instances();
+    Instance& instance = list.emplace_back();
     instance.set_socket(file.path());
     instance.set_pid(PidInName(file.path().filename()));
     instance.set_name(RepairUtf8(LabelOf(instance.pid())));
@@ -151,7 +151,7 @@ absl::StatusOr<v1::InstanceList> FindSockets(std::string_view suffix) {
   return list;
 }
 
-std::string Enumerate(const std::vector<Instance>& instances) {
+std::string Enumerate(const Instances& instances) {
   std::string names;
   for (const Instance& each : instances) {
     names += Cat(
@@ -163,7 +163,7 @@ std::string Enumerate(const std::vector<Instance>& instances) {
 }
 
 // What to say after a target that matches none of `all`.
-std::string Alternatives(const std::vector<Instance>& all) {
+std::string Alternatives(const Instances& all) {
   if (all.empty()) return Cat(" (looked in ", RuntimeFolder(), ")");
   if (all.size() > kMostSuggestions)
     return Cat("; `understudy ps` lists the ", all.size(), " that are");
@@ -179,7 +179,7 @@ absl::StatusOr<Instance> Answering(Instance instance) {
 absl::StatusOr<Instance> AtSocket(const std::string& path) {
   Instance instance;
   instance.set_socket(path);
-  AskForStatus({&instance}, Patience::kFull);
+  AskForStatus({&instance, 1}, Patience::kFull);
   return Answering(std::move(instance));
 }
 
@@ -211,71 +211,59 @@ absl::Status ReadStream(Instance instance, bool follow,
   }
 }
 
-absl::StatusOr<v1::InstanceList> List(std::string_view suffix, Patience patience) {
-  absl::StatusOr<v1::InstanceList> list = FindSockets(suffix);
+absl::StatusOr<Instances> List(std::string_view suffix, Patience patience) {
+  absl::StatusOr<Instances> list = FindSockets(suffix);
   if (!list.ok()) return list;
-  auto& instances = *list->mutable_instances();
-  std::vector<Instance*> batch;
-  for (Instance& instance : instances) {
-    batch.push_back(&instance);
-    if (batch.size() == kAskedAtOnce) AskForStatus(std::exchange(batch, {}), patience);
-  }
-  if (!batch.empty()) AskForStatus(batch, patience);
-  const auto has_just_ended = [](const Instance& each) {
-    return !each.has_status() && absl::IsNotFound(ConnectTo(each.socket()).status());
-  };
-  instances.erase(std::remove_if(instances.begin(), instances.end(), has_just_ended),
-                  instances.end());
-  std::sort(instances.begin(), instances.end(), [](const Instance& left, const Instance& right) {
-    return std::pair(left.name(), left.pid()) < std::pair(right.name(), right.pid());
+  for (size_t at = 0; at < list->size(); at += kAskedAtOnce)
+    AskForStatus(std::span(*list).subspan(at, std::min(kAskedAtOnce, list->size() - at)), patience);
+  std::erase_if(*list, [](const Instance& each) {
+    return !each.has_status() &&
+           absl::IsNotFound(ConnectTo(each.socket()).status());  // Just ended.
   });
+  std::ranges::sort(*list, {},
+                    [](const Instance& each) { return std::pair(each.name(), each.pid()); });
   return list;
 }
 
 }  // namespace
 
-absl::StatusOr<v1::InstanceList> ListInstances(Patience patience) {
-  return List(kSocketSuffix, patience);
-}
+absl::StatusOr<Instances> ListInstances(Patience patience) { return List(kSocketSuffix, patience); }
 
-absl::StatusOr<v1::InstanceList> ListWindows() { return List(kWindowSuffix, Patience::kFull); }
+absl::StatusOr<Instances> ListWindows() { return List(kWindowSuffix, Patience::kFull); }
 
-void KeepMatches(v1::InstanceList& list, const std::string& target) {
-  auto& all = *list.mutable_instances();
-  const auto differs = [&](const Instance& each) {
+void KeepMatches(Instances& instances, const std::string& target) {
+  std::erase_if(instances, [&](const Instance& each) {
     return !target.empty() && each.name() != target && Cat(each.pid()) != target;
-  };
-  all.erase(std::remove_if(all.begin(), all.end(), differs), all.end());
+  });
 }
 
-absl::StatusOr<Instance> FindInstance(const std::string& target) {
+absl::StatusOr<Instance> FindInstance(const std::string& target, Instances* several) {
   std::error_code ignored;
   if (std::filesystem::is_socket(target, ignored)) return AtSocket(target);
   const std::string by_pid = Cat(RuntimeFolder(), "/", target, kSocketSuffix);
   if (ConnectTo(by_pid).ok()) return AtSocket(by_pid);  // There is no need to wake the others.
 
-  absl::StatusOr<v1::InstanceList> list = ListInstances();
-  if (!list.ok()) return list.status();
-  const std::vector<Instance> all(list->instances().begin(), list->instances().end());
-  KeepMatches(*list, target);
-  const std::vector<Instance> matches(list->instances().begin(), list->instances().end());
+  const absl::StatusOr<Instances> all = ListInstances();
+  if (!all.ok()) return all.status();
+  Instances matches = *all;
+  KeepMatches(matches, target);
   if (matches.size() == 1) return Answering(matches[0]);
   if (!matches.empty()) {
+    if (several != nullptr) *several = matches;
     return absl::FailedPreconditionError(
         Cat(target.empty() ? "several instances are running"
                            : Cat("several instances are named '", target, "'"),
             "; choose one by its pid: ", Enumerate(matches)));
   }
-  std::vector<Instance> nameless;
-  std::copy_if(all.begin(), all.end(), std::back_inserter(nameless),
-               [](const Instance& each) { return each.name().empty(); });
+  Instances nameless = *all;
+  std::erase_if(nameless, [](const Instance& each) { return !each.name().empty(); });
   if (!nameless.empty()) {
     return absl::UnavailableError(
         Cat("no instance answers to '", target,
             "'; it may be one that is not responding: ", Enumerate(nameless)));
   }
   return absl::NotFoundError(Cat(target.empty() ? "no instance" : Cat("no instance '", target, "'"),
-                                 " is running", Alternatives(all)));
+                                 " is running", Alternatives(*all)));
 }
 
 absl::Status ReadEvents(const Instance& instance, bool follow,

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "proto/admin.pb.h"
@@ -10,6 +11,7 @@
 namespace understudy {
 
 using Instance = v1::InstanceList::Instance;
+using Instances = std::vector<Instance>;
 
 enum class Patience {
   kFull,
@@ -19,16 +21,16 @@ enum class Patience {
 
 // Every instance in the runtime folder, by name and pid. They are asked all at once, and one that
 // does not answer is listed with its problem. Dead sockets are removed.
-absl::StatusOr<v1::InstanceList> ListInstances(Patience patience = Patience::kFull);
+absl::StatusOr<Instances> ListInstances(Patience patience = Patience::kFull);
 // The same for the windows of every hub. The worker of each is its hub.
-absl::StatusOr<v1::InstanceList> ListWindows();
+absl::StatusOr<Instances> ListWindows();
 
 // Drops those whose name or pid is not `target`, unless that is empty.
-void KeepMatches(v1::InstanceList& list, const std::string& target);
+void KeepMatches(Instances& instances, const std::string& target);
 
 // `target` is a name, a pid or a socket's path; it may be empty if one instance runs. The instance
-// that is returned has a status.
-absl::StatusOr<Instance> FindInstance(const std::string& target);
+// that is returned has a status. Several that match are an error, and are left in `several`.
+absl::StatusOr<Instance> FindInstance(const std::string& target, Instances* several = nullptr);
 
 // These two return when the history, or with `follow` the session, has ended.
 absl::Status ReadEvents(const Instance& instance, bool follow,

@@ -9,7 +9,6 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
 #include "proto/admin.grpc.pb.h"
 #include "proto/health.grpc.pb.h"
 #include "shells/history/messages.h"
@@ -27,19 +26,6 @@ constexpr Duration kLookInterval = 200ms;
 constexpr Duration kTimeForLastWords = 500ms;
 constexpr int kMaxThreads = 48;
 constexpr int kLargestRequest = 64 * 1024;
-
-template <typename Answer>
-grpc::Status Await(ServerContext& context, std::future<Answer> future, Answer& answer) {
-  while (future.wait_for(kLookInterval) != std::future_status::ready) {
-    if (context.IsCancelled()) return grpc::Status::CANCELLED;
-  }
-  try {
-    answer = future.get();
-  } catch (const std::future_error&) {
-    return {grpc::StatusCode::UNAVAILABLE, "the session has ended"};
-  }
-  return grpc::Status::OK;
-}
 
 // `write(entry, lost)` returns false once the reader has gone.
 template <typename Writer, typename Write>
@@ -103,7 +89,15 @@ class AdminService final : public v1::Admin::Service {
   grpc::Status Ask(ServerContext& context, Request request, Answer& answer) {
     std::future<Answer> future = request.answer.get_future();
     mailbox_.Leave(std::move(request));
-    return Await(context, std::move(future), answer);
+    while (future.wait_for(kLookInterval) != std::future_status::ready) {
+      if (context.IsCancelled()) return grpc::Status::CANCELLED;
+    }
+    try {
+      answer = future.get();
+    } catch (const std::future_error&) {
+      return {grpc::StatusCode::UNAVAILABLE, "the session has ended"};
+    }
+    return grpc::Status::OK;
   }
 
   AdminMailbox& mailbox_;

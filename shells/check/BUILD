@@ -8,17 +8,14 @@ unity_library(
     name = "check",
     srcs = [
         "checkup.cc",
+        "conversation.cc",
         "interview.cc",
-        "process_conversation.cc",
-        "remote_conversation.cc",
         "survey.cc",
     ],
     hdrs = [
         "checkup.h",
         "conversation.h",
         "interview.h",
-        "process_conversation.h",
-        "remote_conversation.h",
         "survey.h",
     ],
     deps = [

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/base/last_words.h"
-#include "core/base/variants.h"
+#include "core/base/text.h"
 #include "core/base/words.h"
-#include "shells/check/process_conversation.h"
+#include "shells/check/conversation.h"
 #include "shells/check/survey.h"
 #include "shells/config/command_line.h"
 #include "shells/remote/login_file.h"
@@ -61,12 +61,13 @@ std::optional<Problem> Build(const std::string& build, const Settings& settings,
   absl::StatusOr<Child> child = Child::Spawn(program, reaper, ChildRole::kBuild);
   if (!child.ok())
     return Problem{"build", std::string(child.status().message()), "mend the --build command"};
-  ProcessConversation building(*std::move(child), ChildRole::kBuild, settings,
-                               Secrets(program.command, program.environment));
-  building.Await(Conversation::Clock::time_point::max());
-  if (building.succeeded()) return std::nullopt;
-  return Problem{"build", Cat("the build ", *building.ExitReason()), "mend the build",
-                 building.errors()};
+  const std::unique_ptr<Conversation> building =
+      Conversation::With(*std::move(child), ChildRole::kBuild, settings,
+                         Secrets(program.command, program.environment));
+  building->Await(Conversation::Clock::time_point::max());
+  if (building->succeeded()) return std::nullopt;
+  return Problem{"build", Cat("the build ", *building->ExitReason()), "mend the build",
+                 building->errors()};
 }
 
 Checkup::Login LookAtLogin(const Endpoint& endpoint, const Findings& findings) {
@@ -211,40 +212,6 @@ Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings,
   if (checkup.findings.needs_sign_in) checkup.problems.front().kind = "login";
   if (checkup.usable()) CheckPatterns(checkup.findings.tools, settings, checkup.problems);
   return checkup;
-}
-
-std::string FateInCrash(const Contract& contract, const Findings& findings,
-                        const Settings& settings) {
-  const auto has = [&](Method method) {
-    return findings.methods.contains(method) && findings.methods.at(method);
-  };
-  const char* const reported = "fails as unknown";
-  const std::string fate = Match(
-      contract.recovery, [&](Contract::AtMostOnce) -> std::string { return reported; },
-      [&](Contract::Probed) -> std::string {
-        return has(Method::kCallProbe) ? "probed" : reported;
-      },
-      [](Contract::Repeatable) -> std::string { return "replayed"; },
-      [](Contract::Idempotent) -> std::string {
-        return "replayed, unless another write ran beside it";
-      },
-      [](const Contract::Deduplicated& rule) {
-        return Cat("replayed, if it has ", rule.key_pointer);
-      });
-  return Cat(
-      settings.max_replays == 0 && !Is<Contract::Probed>(contract.recovery) ? reported : fate,
-      Match(
-          contract.state, [](Contract::Stateless) { return ""; },
-          [](const Contract::Journaled&) { return "; its state is restored"; },
-          [&](Contract::Checkpointed) {
-            return has(Method::kRestore) ? "; its state is restored" : "; its state is lost";
-          },
-          [](Contract::Pinning) { return "; its state is lost"; }));
-}
-
-std::string ReasonForFate(const Contract& contract, const Settings& settings) {
-  if (settings.max_replays == 0) return "--max-replays 0";
-  return contract.source.empty() ? "not declared safe to repeat" : std::string(contract.source);
 }
 
 }  // namespace understudy

@@ -38,11 +38,4 @@ Checkup CheckServer(const Program& program, const std::string& build, const Sett
 
 Checkup CheckRemoteServer(const Endpoint& endpoint, const Settings& settings, const Reaper& reaper);
 
-// What becomes of a call that is running when the worker crashes, such as "replayed".
-std::string FateInCrash(const Contract& contract, const Findings& findings,
-                        const Settings& settings);
-
-// Which declaration or option that follows from.
-std::string ReasonForFate(const Contract& contract, const Settings& settings);
-
 }  // namespace understudy

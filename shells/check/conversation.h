@@ -1,21 +1,31 @@
 // A plain, blocking exchange with a server, for commands that only look at it.
-
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/last_words.h"
-#include "core/wire/compose.h"
+#include "core/settings.h"
 #include "core/wire/frame.h"
+#include "shells/process/child.h"
+#include "shells/remote/endpoint.h"
+#include "shells/secrets/secrets.h"
 
 namespace understudy {
 
 class Conversation {
  public:
   using Clock = std::chrono::steady_clock;
+
+  // In the end, a worker is stopped as a client would stop it. Any other child is killed.
+  static std::unique_ptr<Conversation> With(Child child, ChildRole role, const Settings& settings,
+                                            Secrets secrets);
+  // In the end, its session is ended.
+  static std::unique_ptr<Conversation> With(const Endpoint& endpoint, ByteCount max_frame,
+                                            const Reaper& reaper);
 
   virtual ~Conversation() = default;
 
@@ -26,6 +36,8 @@ class Conversation {
 
   // How the server ended or failed, if it has.
   virtual std::optional<std::string> ExitReason() const = 0;
+  // Whether it is a process that has exited with status 0.
+  virtual bool succeeded() const { return false; }
   // What it printed has its secrets masked.
   virtual std::string errors() const = 0;
   // For its failure, if one is known.
@@ -34,13 +46,6 @@ class Conversation {
   // The first few lines of its stdout that were no frames.
   virtual std::vector<std::string> noise() const { return {}; }
   virtual LastWords last_words() const { return {}; }
-
- protected:
-  void AnswerCallback(const Frame& request) {
-    const std::string_view id = request->id_text.text();
-    Send(request->method == Method::kPing ? ComposeResult(id, "{}")
-                                          : ComposeError(id, kMethodNotFound, "Method not found"));
-  }
 };
 
 }  // namespace understudy

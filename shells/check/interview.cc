@@ -4,8 +4,6 @@
 #include "core/mcp/checkpoint.h"
 #include "core/mcp/listing.h"
 #include "core/wire/compose.h"
-#include "shells/check/process_conversation.h"
-#include "shells/check/remote_conversation.h"
 
 namespace understudy {
 namespace {
@@ -57,14 +55,13 @@ void Interview::Start() {
   deadline_ = After(started_at_, settings_.startup_timeout).value_or(Clock::time_point::max());
   if (endpoint_ != nullptr) {
     findings_.started = true;
-    conversation_ = std::make_unique<RemoteConversation>(*endpoint_, settings_.max_frame, reaper_);
+    conversation_ = Conversation::With(*endpoint_, settings_.max_frame, reaper_);
     return;
   }
   absl::StatusOr<Child> child = Child::Spawn(program_, reaper_, role_);
   findings_.started = child.ok();
   if (child.ok()) {
-    conversation_ =
-        std::make_unique<ProcessConversation>(*std::move(child), role_, settings_, secrets_);
+    conversation_ = Conversation::With(*std::move(child), role_, settings_, secrets_);
   } else {
     findings_.failure = std::string(child.status().message());
   }

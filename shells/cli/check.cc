@@ -1,17 +1,12 @@
 // `check`: of one command, or of the entries in a client's configuration.
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "shells/channel/channel.h"
 #include "shells/channel/publisher.h"
 #include "shells/cli/checkup_text.h"
 #include "shells/cli/commands.h"
-#include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
 #include "shells/cli/surroundings.h"
 #include "shells/cli/table.h"

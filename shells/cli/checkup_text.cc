@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "core/base/text.h"
+#include "core/base/variants.h"
 #include "shells/cli/table.h"
 
 namespace understudy {
@@ -11,6 +12,42 @@ namespace {
 const std::vector<Catalog::Entry>& ToolsOf(const Checkup& checkup) {
   static const std::vector<Catalog::Entry> none;
   return checkup.findings.tools ? checkup.findings.tools->entries() : none;
+}
+
+// What becomes of a call that is running when the worker crashes, such as "replayed".
+std::string FateInCrash(const Contract& contract, const Findings& findings,
+                        const Settings& settings) {
+  const auto has = [&](Method method) {
+    return findings.methods.contains(method) && findings.methods.at(method);
+  };
+  const char* const reported = "fails as unknown";
+  const std::string fate = Match(
+      contract.recovery, [&](Contract::AtMostOnce) -> std::string { return reported; },
+      [&](Contract::Probed) -> std::string {
+        return has(Method::kCallProbe) ? "probed" : reported;
+      },
+      [](Contract::Repeatable) -> std::string { return "replayed"; },
+      [](Contract::Idempotent) -> std::string {
+        return "replayed, unless another write ran beside it";
+      },
+      [](const Contract::Deduplicated& rule) {
+        return Cat("replayed, if it has ", rule.key_pointer);
+      });
+  return Cat(
+      settings.max_replays == 0 && !Is<Contract::Probed>(contract.recovery) ? reported : fate,
+      Match(
+          contract.state, [](Contract::Stateless) { return ""; },
+          [](const Contract::Journaled&) { return "; its state is restored"; },
+          [&](Contract::Checkpointed) {
+            return has(Method::kRestore) ? "; its state is restored" : "; its state is lost";
+          },
+          [](Contract::Pinning) { return "; its state is lost"; }));
+}
+
+// Which declaration or option that follows from.
+std::string ReasonForFate(const Contract& contract, const Settings& settings) {
+  if (settings.max_replays == 0) return "--max-replays 0";
+  return contract.source.empty() ? "not declared safe to repeat" : std::string(contract.source);
 }
 
 std::string_view ContextOf(const Catalog::Entry& tool, const Settings& settings) {

@@ -43,15 +43,18 @@ std::string Suggest(std::string_view word, const std::vector<std::string>& known
   return suggestion;
 }
 
-std::string Spell(const Option& option) {
-  const std::string short_form =
-      option.letter != 0 ? std::string{'-', option.letter, ',', ' '} : "";
-  return Cat(short_form, "--", option.name, option.value.empty() ? "" : " ", option.value);
+std::string Arguments::Value(std::string_view option, std::string_view otherwise) const {
+  return Has(option) ? options.at(option).back() : std::string(otherwise);
 }
 
-std::string Arguments::Value(std::string_view option) const {
-  const auto values = options.find(option);
-  return values == options.end() ? "" : values->second.back();
+std::vector<std::string> Arguments::Values(std::string_view option) const {
+  return Has(option) ? options.at(option) : std::vector<std::string>();
+}
+
+absl::Status WrongValue(std::string_view option, std::string_view expected,
+                        std::string_view value) {
+  return absl::InvalidArgumentError(
+      Cat("--", option, ": expected ", expected, ", but got '", Abridge(value, 60), "'"));
 }
 
 int Complain(int exit_status, std::string_view message) {

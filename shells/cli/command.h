@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 namespace understudy {
 
@@ -25,9 +26,6 @@ struct Option {
   char letter = 0;                     // Of its short form.
 };
 
-// Such as "-n, --tail N".
-std::string Spell(const Option& option);
-
 inline constexpr std::string_view kRare = "Rarely needed";
 
 inline constexpr Option kJsonOption{"json", "", "Print JSON"};
@@ -37,8 +35,9 @@ struct Arguments {
   std::string FirstOperand() const { return operands.empty() ? "" : operands[0]; }
   bool Has(std::string_view option) const { return options.contains(option); }
 
-  // The last value given; empty if there is none.
-  std::string Value(std::string_view option) const;
+  // The last value given.
+  std::string Value(std::string_view option, std::string_view otherwise = "") const;
+  std::vector<std::string> Values(std::string_view option) const;
 
   std::map<std::string_view, std::vector<std::string>> options;  // A flag's value is "true".
   std::vector<std::string> operands;
@@ -62,12 +61,24 @@ struct Command {
   int (*run)(const Arguments&);
 };
 
+// `words` follow the command's name. Every command also takes --help. The error names the word
+// that is wrong.
+absl::StatusOr<Arguments> Parse(const Command& command, const std::vector<std::string>& words);
+
 // Such as "; did you mean 'status'?", if one of `known` is close to `word`. Else empty.
 std::string Suggest(std::string_view word, const std::vector<std::string>& known);
+
+// Such as "--tail: expected a number, but got 'x'".
+absl::Status WrongValue(std::string_view option, std::string_view expected, std::string_view value);
 
 // Print one line to stderr, with control characters escaped, and return the exit status.
 int Complain(int exit_status, std::string_view message);
 int Complain(int exit_status, const absl::Status& status);
+
+// An invalid argument is wrong usage, and anything else a failure.
+inline int ComplainByKind(const absl::Status& status) {
+  return Complain(absl::IsInvalidArgument(status) ? kExitUsage : kExitFailed, status);
+}
 
 // Done, or failed with a complaint.
 inline int Conclude(const absl::Status& status) {

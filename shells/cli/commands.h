@@ -1,6 +1,7 @@
-// Every command of the program. Each is described, and carried out, in its own file.
+// Every command of the program. Each is described, and carried out, in the file of its subject.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "shells/cli/command.h"
@@ -34,6 +35,9 @@ Command HelpCommand();
 
 // What `wrap` and `check` print alone: the clients' files, and then `advice`.
 int ListConfigurations(std::string_view advice);
+
+// The text of --help. For supervising, it also gives examples and lists the other commands.
+std::string Help(const Command& command);
 
 // Supervising comes first.
 std::vector<Command> AllCommands();

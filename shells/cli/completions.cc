@@ -3,21 +3,20 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/str_replace.h"
 #include "core/base/text.h"
 #include "shells/cli/commands.h"
 
 namespace understudy {
 namespace {
 
-std::string Replaced(std::string_view text, char from, std::string_view to) {
-  std::string replaced;
-  for (const char byte : text) replaced += byte == from ? to : std::string_view(&byte, 1);
-  return replaced;
+std::string Replaced(std::string_view text, const char* from, const char* to) {
+  return absl::StrReplaceAll(std::string(text), {{from, to}});
 }
 
 // Such as "forward discard"; empty if the value is no choice among fixed words.
 std::string ChoicesOf(const Option& option) {
-  return !option.value.empty() && option.value[0] >= 'a' ? Replaced(option.value, '|', " ") : "";
+  return !option.value.empty() && option.value[0] >= 'a' ? Replaced(option.value, "|", " ") : "";
 }
 
 bool TakesFile(const Option& option) { return option.value == "FILE" || option.value == "PATH"; }
@@ -104,7 +103,7 @@ fi
       const std::string value =
           Cat(":value:",
               TakesFile(option) ? "_files" : (choices.empty() ? " " : Cat("(", choices, ")")));
-      script += Cat(" \\\n    '*--", option.name, "[", Replaced(option.help, '\'', R"('\'')"), "]",
+      script += Cat(" \\\n    '*--", option.name, "[", Replaced(option.help, "'", R"('\'')"), "]",
                     option.value.empty() ? "" : value, "'");
     }
     script += " \\\n    '*:argument:_files' ;;\n";
@@ -129,7 +128,7 @@ complete -c understudy -n "__understudy_after '^(?!wrap )(.* )?-- \$'" -a '(__fi
       script += Cat("complete -c understudy -n \"__understudy_after '^", start, "'\" -l ",
                     option.name, option.value.empty() ? "" : (TakesFile(option) ? " -r" : " -x"),
                     choices.empty() ? "" : Cat(" -a '", choices, "'"), " -d '",
-                    Replaced(option.help, '\'', "\\'"), "'\n");
+                    Replaced(option.help, "'", "\\'"), "'\n");
     }
   }
   return script + "complete -c understudy -l help -d 'Show the usage'\n";

@@ -24,11 +24,8 @@ void NameAfterRelease(v1::Config& config) {
 
 }  // namespace
 
-// A closed pipe is an error to handle, and no signal that our parent blocked may
-// stay unseen.
 void TakeChargeOfSignals() {
   signal(SIGPIPE, SIG_IGN);
-
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);

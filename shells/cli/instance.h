@@ -15,6 +15,7 @@
 
 namespace understudy {
 
+// A closed pipe is an error to handle, and no signal that our parent blocked may stay unseen.
 void TakeChargeOfSignals();
 
 // Call it before the loop is made. It starts the reaper, and names a channel's instance.

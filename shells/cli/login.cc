@@ -34,10 +34,6 @@ absl::StatusOr<LoginTarget> FindLoginTarget(const std::string& url) {
   return LoginTarget{*std::move(server), *std::move(file)};
 }
 
-int ComplainOfLogin(const absl::Status& status) {
-  return Complain(absl::IsInvalidArgument(status) ? kExitUsage : kExitFailed, status);
-}
-
 std::string StateOfLogin(const oauth::Login& login) {
   if (login.has_ended()) return "ended";
   return !login.can_renew() && login.IsSpent(WallClock()) ? "expired" : "signed in";
@@ -98,10 +94,8 @@ oauth::Wishes ReadWishes(const Arguments& arguments, const std::optional<oauth::
   unsetenv("UNDERSTUDY_CLIENT_SECRET");  // Or the browser would have it.
   if (arguments.Has("port"))
     wishes.client.redirect_uri = Cat("http://127.0.0.1:", arguments.Value("port"), "/callback");
-  if (arguments.Has("scope")) {
-    for (const std::string& scopes : arguments.options.at("scope"))
-      wishes.scope = oauth::JoinScopes(wishes.scope, scopes);
-  }
+  for (const std::string& scopes : arguments.Values("scope"))
+    wishes.scope = oauth::JoinScopes(wishes.scope, scopes);
   return wishes;
 }
 
@@ -113,7 +107,7 @@ oauth::Chance DrawChance() {
 int RunLogin(const Arguments& arguments) {
   if (arguments.operands.empty()) return ListLogins(arguments.Has("json"));
   const absl::StatusOr<LoginTarget> target = FindLoginTarget(arguments.operands[0]);
-  if (!target.ok()) return ComplainOfLogin(target.status());
+  if (!target.ok()) return ComplainByKind(target.status());
   const LoginFile& file = target->file;
   if (const char* issued_at = std::getenv(kRenewalVariable))
     return RenewForSession(file, issued_at);
@@ -128,7 +122,7 @@ int RunLogin(const Arguments& arguments) {
   absl::StatusOr<oauth::SignIn> sign_in =
       oauth::SignIn::Prepare(target->server, ReadWishes(arguments, last), last,
                              file.SeenChallenge(), DrawChance(), AskTheWeb);
-  if (!sign_in.ok()) return ComplainOfLogin(sign_in.status());
+  if (!sign_in.ok()) return ComplainByKind(sign_in.status());
 
   const auto keep = [&](const oauth::Login& login) {
     const absl::StatusOr<LoginFile::Lock> lock = file.TakeLock();
@@ -151,7 +145,7 @@ int RunLogin(const Arguments& arguments) {
 
 int RunLogout(const Arguments& arguments) {
   const absl::StatusOr<LoginTarget> target = FindLoginTarget(arguments.operands[0]);
-  if (!target.ok()) return ComplainOfLogin(target.status());
+  if (!target.ok()) return ComplainByKind(target.status());
   if (absl::IsNotFound(target->file.Read().status()))
     return Complain(kExitFailed, "there is no login for that URL; `understudy login` lists them");
   const absl::StatusOr<LoginFile::Lock> lock = target->file.TakeLock();

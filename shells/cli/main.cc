@@ -5,8 +5,6 @@
 
 #include "core/base/text.h"
 #include "shells/cli/commands.h"
-#include "shells/cli/help.h"
-#include "shells/cli/parse.h"
 #include "shells/cli/succession.h"
 #include "shells/platform/init.h"
 #include "shells/platform/linux.h"
@@ -29,9 +27,8 @@ std::vector<Command> AllCommands() {
 namespace {
 
 int Run(const Command& command, const std::vector<std::string>& words) {
-  absl::StatusOr<Arguments> arguments = Parse(command, words);
+  const absl::StatusOr<Arguments> arguments = Parse(command, words);
   if (!arguments.ok()) return Complain(kExitUsage, arguments.status());
-  arguments->words = words;
   if (arguments->Has("help")) {
     Print(Help(command));
     return kExitDone;

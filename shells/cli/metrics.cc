@@ -6,6 +6,7 @@
 #include <charconv>
 #include <map>
 
+#include "absl/strings/str_replace.h"
 #include "core/base/text.h"
 #include "shells/admin/client.h"
 #include "shells/cli/commands.h"
@@ -21,12 +22,8 @@ std::string Number(double value) {
 }
 
 std::string Label(std::string_view name, std::string_view value) {
-  std::string label = Cat(name, "=\"");
-  for (const char byte : Printable(value)) {
-    if (byte == '\\' || byte == '"') label += '\\';
-    label += byte;
-  }
-  return label + '"';
+  return Cat(name, "=\"", absl::StrReplaceAll(Printable(value), {{"\\", "\\\\"}, {"\"", "\\\""}}),
+             "\"");
 }
 
 class Exposition {
@@ -132,7 +129,7 @@ void AddInstance(const Instance& instance, Exposition& out) {
 }
 
 int RunMetrics(const Arguments&) {
-  const absl::StatusOr<v1::InstanceList> list = ListInstances();
+  const absl::StatusOr<Instances> list = ListInstances();
   if (!list.ok()) return Complain(kExitFailed, list.status());
   Print(MetricsOf(*list));
   return kExitDone;
@@ -140,9 +137,9 @@ int RunMetrics(const Arguments&) {
 
 }  // namespace
 
-std::string MetricsOf(const v1::InstanceList& list) {
+std::string MetricsOf(const Instances& instances) {
   Exposition exposition;
-  for (const Instance& instance : list.instances()) AddInstance(instance, exposition);
+  for (const Instance& instance : instances) AddInstance(instance, exposition);
   return exposition.Render();
 }
 

@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "proto/admin.pb.h"
+#include "shells/admin/client.h"
 
 namespace understudy {
 
-std::string MetricsOf(const v1::InstanceList& list);
+std::string MetricsOf(const Instances& instances);
 
 }  // namespace understudy

@@ -1,4 +1,4 @@
-#include "shells/cli/parse.h"
+// Reads a command line against a command's description.
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -7,14 +7,16 @@
 #include <span>
 
 #include "core/base/text.h"
+#include "shells/cli/command.h"
 
 namespace understudy {
 namespace {
 
 absl::Status CheckShape(const Command& command, const Arguments& arguments) {
+  const std::string usage =
+      Cat("; usage: understudy ", command.name, command.name.empty() ? "" : " ", command.usage);
   const auto wrong = [&](std::string_view what) {
-    return absl::InvalidArgumentError(Cat(what, "; usage: understudy ", command.name,
-                                          command.name.empty() ? "" : " ", command.usage));
+    return absl::InvalidArgumentError(Cat(what, usage));
   };
   for (const auto& [name, values] : arguments.options) {
     for (const std::string& value : values) {
@@ -32,9 +34,7 @@ absl::Status CheckShape(const Command& command, const Arguments& arguments) {
       for (const Option& option : command.options) names.push_back(Cat("--", option.name));
       const std::string typed = operand.substr(0, operand.find('='));
       std::string hint = Suggest(typed, names);
-      if (hint.empty())
-        hint = command.name.empty() ? "; see understudy help options"
-                                    : Cat("; usage: understudy ", command.name, " ", command.usage);
+      if (hint.empty()) hint = command.name.empty() ? "; see understudy help options" : usage;
       return absl::InvalidArgumentError(Cat("unknown option '", typed, "'", hint));
     }
   }
@@ -53,6 +53,7 @@ absl::Status CheckShape(const Command& command, const Arguments& arguments) {
 
 absl::StatusOr<Arguments> Parse(const Command& command, const std::vector<std::string>& words) {
   Arguments arguments;
+  arguments.words = words;
   const auto separator = std::find(words.begin(), words.end(), "--");
   arguments.has_dashes = separator != words.end();
   if (arguments.has_dashes) arguments.rest.assign(separator + 1, words.end());

@@ -1,3 +1,4 @@
+#include "absl/strings/str_join.h"
 #include "core/base/release.h"
 #include "core/base/text.h"
 #include "shells/admin/client.h"
@@ -10,18 +11,18 @@ namespace understudy {
 namespace {
 
 Table::Cell NotesOn(const Instance& instance) {
-  const std::string& rejected = instance.status().rejected_release();
-  std::string notes = rejected.empty() ? "" : "rejected " + ShortGeneration(rejected);
-  if (const std::string& failing = instance.status().failing_release(); !failing.empty())
-    notes += Cat(notes.empty() ? "" : ", ", ShortGeneration(failing),
-                 " keeps failing (`rollback` may misread its data)");
-  if (instance.status().has_rejected_save())
-    notes += Cat(notes.empty() ? "" : ", ", "the last save was rejected");
+  const v1::Status& status = instance.status();
+  std::vector<std::string> notes;
+  if (!status.rejected_release().empty())
+    notes.push_back("rejected " + ShortGeneration(status.rejected_release()));
+  if (!status.failing_release().empty())
+    notes.push_back(ShortGeneration(status.failing_release()) +
+                    " keeps failing (`rollback` may misread its data)");
+  if (status.has_rejected_save()) notes.emplace_back("the last save was rejected");
   const Tone tone = notes.empty() ? Tone::kBusy : Tone::kBad;
-  if (instance.status().has_rival_writer())
-    notes += Cat(notes.empty() ? "" : ", ", "another session writes too (see --share)");
-  if (instance.outdated()) notes += Cat(notes.empty() ? "" : ", ", "outdated understudy");
-  return {notes, tone};
+  if (status.has_rival_writer()) notes.emplace_back("another session writes too (see --share)");
+  if (instance.outdated()) notes.emplace_back("outdated understudy");
+  return {absl::StrJoin(notes, ", "), tone};
 }
 
 std::vector<Table::Cell> RowOf(const Instance& instance, bool with_end) {
@@ -50,7 +51,7 @@ std::vector<Table::Cell> RowOf(const Instance& instance, bool with_end) {
 int RunPs(const Arguments& arguments) {
   const absl::StatusOr<Since> since = Since::From(arguments);
   if (!since.ok()) return Complain(kExitUsage, since.status());
-  absl::StatusOr<v1::InstanceList> list = ListInstances(Patience::kBrief);
+  absl::StatusOr<Instances> list = ListInstances(Patience::kBrief);
   if (!list.ok()) return Complain(kExitFailed, list.status());
 
   const bool with_ended = arguments.Has("all") || arguments.Has("since");
@@ -58,7 +59,7 @@ int RunPs(const Arguments& arguments) {
     if (!ended.instance.has_status()) {
       Complain(kExitDone, ended.instance.problem());
     } else if (since->Admits(ended.instance.status().ending().time())) {
-      *list->add_instances() = std::move(ended.instance);
+      list->push_back(std::move(ended.instance));
     }
   }
   KeepMatches(*list, arguments.FirstOperand());
@@ -67,8 +68,12 @@ int RunPs(const Arguments& arguments) {
   if (with_ended) headings.emplace_back("ENDED");
   headings.emplace_back("NOTES");
   Table table(headings);
-  for (const Instance& instance : list->instances()) table.Add(RowOf(instance, with_ended));
-  Print(arguments.Has("json") ? JsonLine(*list) : table.Render());
+  v1::InstanceList message;
+  for (const Instance& instance : *list) {
+    table.Add(RowOf(instance, with_ended));
+    *message.add_instances() = instance;
+  }
+  Print(arguments.Has("json") ? JsonLine(message) : table.Render());
   return kExitDone;
 }
 

@@ -30,41 +30,30 @@ constexpr auto kServeOptions = std::to_array<Option>(
      {"session-key-file", "FILE", "Sign session ids, so that another replica can take them up",
       kServing}});
 
-absl::Status WrongValue(const Arguments& arguments, std::string_view option,
-                        std::string_view expected) {
-  return absl::InvalidArgumentError(Cat("--", option, ": expected ", expected, ", but got '",
-                                        Abridge(arguments.Value(option), 60), "'"));
-}
-
 absl::Status ReadSessionLimits(const Arguments& arguments, ServePlan& plan) {
-  const std::string most = arguments.Has("max-sessions") ? arguments.Value("max-sessions") : "64";
+  const std::string most = arguments.Value("max-sessions", "64");
   if (*std::from_chars(most.data(), most.data() + most.size(), plan.max_sessions).ptr != '\0' ||
       plan.max_sessions == 0 || plan.max_sessions > 100'000)
-    return WrongValue(arguments, "max-sessions", "a number from 1 to 100000");
-  const std::optional<Duration> timeout =
-      arguments.Has("session-timeout") ? ParseDuration(arguments.Value("session-timeout")) : 30min;
-  if (!timeout) return WrongValue(arguments, "session-timeout", "a duration such as 90s or 30m");
+    return WrongValue("max-sessions", "a number from 1 to 100000", most);
+  const std::string unused = arguments.Value("session-timeout", "30m");
+  const std::optional<Duration> timeout = ParseDuration(unused);
+  if (!timeout) return WrongValue("session-timeout", "a duration such as 90s or 30m", unused);
   if (*timeout > 0s) plan.session_timeout = timeout;
-
   return absl::OkStatus();
 }
 
 absl::Status ReadNames(const Arguments& arguments, Gate& gate) {
-  if (arguments.Has("allow-host")) gate.hosts = arguments.options.at("allow-host");
-  if (arguments.Has("allow-origin")) gate.origins = arguments.options.at("allow-origin");
+  gate.hosts = arguments.Values("allow-host");
+  gate.origins = arguments.Values("allow-origin");
   for (const std::string& host : gate.hosts) {
     if (host.find_first_of("/*,") != std::string::npos)
-      return absl::InvalidArgumentError(
-          Cat("--allow-host: expected one name, such as mcp.example.com, but got '",
-              Abridge(host, 60), "'"));
+      return WrongValue("allow-host", "one name, such as mcp.example.com", host);
   }
   for (std::string& origin : gate.origins) {
     if (origin.ends_with('/')) origin.pop_back();
     const size_t scheme = origin.find("://");
     if (scheme == std::string::npos || origin.find_first_of("/*,", scheme + 3) != std::string::npos)
-      return absl::InvalidArgumentError(
-          Cat("--allow-origin: expected one origin, such as https://app.example.com, but got '",
-              Abridge(origin, 60), "'"));
+      return WrongValue("allow-origin", "one origin, such as https://app.example.com", origin);
   }
   return absl::OkStatus();
 }
@@ -133,11 +122,8 @@ int RunServe(const Arguments& arguments) {
   if (!reaper.ok()) return Complain(kExitFailed, reaper.status());
   const absl::StatusOr<std::string> token_file = ReadAccess(arguments, plan);
   if (!token_file.ok()) return Complain(kExitUsage, token_file.status());
-  absl::StatusOr<Listener> listener =
-      Listener::At(arguments.Has("listen") ? arguments.Value("listen") : "127.0.0.1:8080");
-  if (!listener.ok())
-    return Complain(absl::IsInvalidArgument(listener.status()) ? kExitUsage : kExitFailed,
-                    listener.status());
+  absl::StatusOr<Listener> listener = Listener::At(arguments.Value("listen", "127.0.0.1:8080"));
+  if (!listener.ok()) return ComplainByKind(listener.status());
   plan.listener = *std::move(listener);
   const std::string greeting = Cat(
       "serving at http://", plan.listener.address, "/mcp, ",
@@ -161,12 +147,11 @@ int Serve(ServerSetup& setup, ServePlan plan, const std::string& greeting, const
   std::optional<RunningInstance> instance;
   plan.build = config.build();
   plan.metrics = [&] {
-    v1::InstanceList list;
-    v1::InstanceList::Instance& own = *list.add_instances();
+    Instance own;
     *own.mutable_status() = instance->Status(/*with_vitals=*/false);
     own.set_name(own.status().name());
     own.set_pid(own.status().pid());
-    return MetricsOf(list);
+    return MetricsOf({own});
   };
   if (config.has_record())
     plan.make_recorder = [&](const Settings& settings) {

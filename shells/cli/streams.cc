@@ -24,11 +24,6 @@ constexpr Option kTailOption{
 constexpr size_t kKindWidth = 20;
 constexpr size_t kSourceWidth = 12;
 
-std::string Padded(std::string text, size_t width) {
-  text.resize(std::max(text.size() + 1, width), ' ');
-  return text;
-}
-
 // In each of these, `from` is null unless several instances are merged.
 std::string Heading(const google::protobuf::Timestamp& time, const Instance* from) {
   return Cat(DateAndTime(time), "  ",
@@ -123,8 +118,7 @@ int RunStream(const Arguments& arguments, const Stream<Item>& stream) {
   if (!since.ok()) return Complain(kExitUsage, since.status());
   size_t tail = SIZE_MAX;
   if (arguments.Has("tail") && !absl::SimpleAtoi(arguments.Value("tail"), &tail))
-    return Complain(kExitUsage, Cat("--tail: expected a number, but got '",
-                                    Abridge(arguments.Value("tail"), 60), "'"));
+    return Complain(kExitUsage, WrongValue("tail", "a number", arguments.Value("tail")));
   const absl::StatusOr<std::vector<Target>> targets =
       FindTargets(arguments.FirstOperand(), arguments.Has("since") ? &*since : nullptr);
   if (!targets.ok()) return Complain(kExitFailed, targets.status());

@@ -12,7 +12,6 @@
 #include "core/hand_over.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/instance.h"
-#include "shells/cli/parse.h"
 #include "shells/cli/serve.h"
 #include "shells/cli/share.h"
 #include "shells/platform/blocked_signals.h"

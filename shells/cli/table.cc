@@ -51,6 +51,11 @@ std::string Paint(std::string_view text, Tone tone) {
   return Cat("\x1b[", kCodes[static_cast<size_t>(tone)], "m", Printable(text), "\x1b[0m");
 }
 
+std::string Padded(std::string text, size_t width) {
+  text.resize(std::max(text.size() + 1, width), ' ');
+  return text;
+}
+
 std::string SpellRoughly(ByteCount size) {
   if (size.value == 0) return {};
   if (size < Mebibytes(1)) return Cat(size.value / Kibibytes(1).value, "KiB");

@@ -14,6 +14,9 @@ enum class Tone { kPlain, kHeading, kGood, kBusy, kBad };
 // `text` with control characters escaped; coloured if stdout is a terminal and NO_COLOR is not set.
 std::string Paint(std::string_view text, Tone tone);
 
+// With spaces up to `width`, and at least one.
+std::string Padded(std::string text, size_t width);
+
 // Such as "0.4ms", "120ms", "3.2s", "5m12s" or "2d3h".
 std::string SpellRoughly(double seconds);
 // Such as "840KiB", "52MiB" or "1.3GiB"; empty for 0.

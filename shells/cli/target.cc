@@ -32,31 +32,15 @@ bool IsMeant(const Ended& ended, const std::string& target) {
          (ended.instance.name() == target || Cat(ended.instance.pid()) == target);
 }
 
-void AddEachThatAnswers(const std::string& target, std::vector<Target>& targets) {
-  v1::InstanceList list = ListInstances().value_or(v1::InstanceList());
-  KeepMatches(list, target);
-  for (const Instance& instance : list.instances()) {
-    if (instance.has_status()) {
-      targets.push_back({instance, std::nullopt});
-    } else {
-      Complain(kExitDone, Cat("pid ", instance.pid(), " is left out: ", instance.problem()));
-    }
-  }
-}
-
-}  // namespace
-
-absl::StatusOr<Target> FindTarget(const std::string& target) {
-  const absl::StatusOr<Instance> running = FindInstance(target);
-  if (running.ok()) return Target{*running, std::nullopt};
-  if (!absl::IsNotFound(running.status())) return running.status();
-
+// For a `target` that no running instance answers to, for the reason in `running`.
+absl::StatusOr<Target> FindLastEnded(const std::string& target, const absl::Status& running) {
+  if (!absl::IsNotFound(running)) return running;
   std::vector<Ended> ended = ListEnded();
   const bool any_has_ended = !ended.empty();
   std::erase_if(ended, [&](const Ended& each) { return !IsMeant(each, target); });
   if (ended.empty()) {
     return absl::NotFoundError(
-        Cat(std::string(running.status().message()),
+        Cat(std::string(running.message()),
             any_has_ended ? "; `understudy ps --all` lists those that have ended" : ""));
   }
   const Ended& last = ended.back();
@@ -67,6 +51,13 @@ absl::StatusOr<Target> FindTarget(const std::string& target) {
   absl::StatusOr<v1::HistoryRecord> history = ReadHistory(last.path);
   if (!history.ok()) return history.status();
   return Target{last.instance, *std::move(history)};
+}
+
+}  // namespace
+
+absl::StatusOr<Target> FindTarget(const std::string& target) {
+  const absl::StatusOr<Instance> running = FindInstance(target);
+  return running.ok() ? Target{*running, std::nullopt} : FindLastEnded(target, running.status());
 }
 
 absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target,
@@ -83,11 +74,18 @@ absl::StatusOr<std::vector<Target>> FindTargets(const std::string& target,
       Complain(kExitDone, history.status());
     }
   }
-  const absl::StatusOr<Instance> running = FindInstance(target);
+  Instances several;
+  const absl::StatusOr<Instance> running = FindInstance(target, &several);
   if (running.ok()) targets.push_back({*running, std::nullopt});
-  if (absl::IsFailedPrecondition(running.status())) AddEachThatAnswers(target, targets);
+  for (const Instance& instance : several) {
+    if (instance.has_status()) {
+      targets.push_back({instance, std::nullopt});
+    } else {
+      Complain(kExitDone, Cat("pid ", instance.pid(), " is left out: ", instance.problem()));
+    }
+  }
   if (!targets.empty()) return targets;
-  absl::StatusOr<Target> last = FindTarget(target);
+  absl::StatusOr<Target> last = FindLastEnded(target, running.status());
   if (!last.ok()) return last.status();
   return std::vector{*std::move(last)};
 }
@@ -96,10 +94,8 @@ absl::StatusOr<Since> Since::From(const Arguments& arguments) {
   if (!arguments.Has("since")) return Since(0);
   if (const std::optional<absl::Time> time = ParseMoment(arguments.Value("since")))
     return Since(absl::ToUnixMicros(*time));
-  return absl::InvalidArgumentError(
-      Cat("--since: expected a time such as 90m, 2d, yesterday, 2026-01-31 or '2026-01-31 14:00', "
-          "but got '",
-          Abridge(arguments.Value("since"), 60), "'"));
+  return WrongValue("since", "a time such as 90m, 2d, yesterday, 2026-01-31 or '2026-01-31 14:00'",
+                    arguments.Value("since"));
 }
 
 bool Since::Admits(const google::protobuf::Timestamp& time) const {

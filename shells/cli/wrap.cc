@@ -6,12 +6,12 @@
 #include <filesystem>
 #include <functional>
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/oauth/web.h"
 #include "shells/check/interview.h"
 #include "shells/cli/commands.h"
-#include "shells/cli/parse.h"
 #include "shells/cli/server_options.h"
 #include "shells/cli/surroundings.h"
 #include "shells/cli/table.h"
@@ -33,15 +33,6 @@ constexpr Option kRemote{"remote", "",
                          "Remote servers too; each is asked whether it needs a login"};
 
 using ChangeOf = std::function<Change(const Configuration&, const Entry&)>;
-
-std::string NamesOf(const std::vector<Entry>& entries,
-                    const std::function<bool(const Entry&)>& chosen) {
-  std::string names;
-  for (const Entry& entry : entries) {
-    if (chosen(entry)) names += Cat(names.empty() ? "" : ", ", entry.name);
-  }
-  return names;
-}
 
 // Returns whether the file was changed.
 absl::StatusOr<bool> Edit(const Configuration& old, const std::vector<std::string>& names,
@@ -250,14 +241,21 @@ int ListConfigurations(std::string_view advice) {
   Table table({"FILE", "CLIENT", "WRAPPED", "NOT WRAPPED"});
   for (const ClientFile& file : files) {
     const absl::StatusOr<Configuration> read = ReadConfiguration(file.path);
-    const auto names = [&](bool wrapped) {
-      return NamesOf(read->entries, [&](const Entry& entry) {
-        return entry.obstacle.empty() && IsWrapped(entry, OwnPath()) == wrapped;
-      });
-    };
-    table.Add({file.path, std::string(file.client), read.ok() ? names(true) : "",
-               read.ok() ? Table::Cell(names(false))
-                         : Table::Cell(std::string(read.status().message()), Tone::kBad)});
+    if (!read.ok()) {
+      table.Add({file.path,
+                 std::string(file.client),
+                 "",
+                 {std::string(read.status().message()), Tone::kBad}});
+      continue;
+    }
+    std::vector<std::string> wrapped;
+    std::vector<std::string> others;
+    for (const Entry& entry : read->entries) {
+      if (entry.obstacle.empty())
+        (IsWrapped(entry, OwnPath()) ? wrapped : others).push_back(entry.name);
+    }
+    table.Add({file.path, std::string(file.client), absl::StrJoin(wrapped, ", "),
+               absl::StrJoin(others, ", ")});
   }
   Print(files.empty() ? "Found no client's configuration, here or in your home folder.\n"
                       : Cat(table.Render(), "\n", advice));
