@@ -88,12 +88,13 @@ std::string DescribeProvenance(const Json& provenance) {
   return line;
 }
 
-absl::StatusOr<std::string> Format(const Json& document) {
-  try {
-    return document.dump(2) + "\n";
-  } catch (const Json::type_error&) {
-    return absl::InvalidArgumentError("paths and arguments must be UTF-8");
-  }
+// Gives only text that `parse` accepts.
+absl::StatusOr<std::string> Format(const Json& document, const auto& parse) try {
+  std::string text = document.dump(2) + "\n";
+  if (absl::Status readable = parse(text).status(); !readable.ok()) return readable;
+  return text;
+} catch (const Json::type_error&) {
+  return absl::InvalidArgumentError("paths and arguments must be UTF-8");
 }
 
 }  // namespace
@@ -149,11 +150,7 @@ absl::StatusOr<Release> ParseManifest(std::string_view text) {
 }
 
 absl::StatusOr<std::string> FormatPointer(const std::string& manifest_path) {
-  absl::StatusOr<std::string> text = Format({{"schema", kSchema}, {"manifest", manifest_path}});
-  if (!text.ok()) return text;
-  const absl::Status readable = ParsePointer(*text).status();
-  if (!readable.ok()) return readable;
-  return text;
+  return Format({{"schema", kSchema}, {"manifest", manifest_path}}, ParsePointer);
 }
 
 absl::StatusOr<std::string> FormatManifest(const Release& release) {
@@ -171,11 +168,7 @@ absl::StatusOr<std::string> FormatManifest(const Release& release) {
                 {"state", state}};
   if (!release.label.empty()) document["label"] = release.label;
   if (!release.tree_sha256.empty()) document["tree_sha256"] = release.tree_sha256;
-  absl::StatusOr<std::string> text = Format(document);
-  if (!text.ok()) return text;
-  const absl::Status readable = ParseManifest(*text).status();
-  if (!readable.ok()) return readable;
-  return text;
+  return Format(document, ParseManifest);
 }
 
 }  // namespace understudy

@@ -11,11 +11,9 @@
 #include <filesystem>
 #include <map>
 #include <set>
-#include <system_error>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "shells/channel/channel.h"
 #include "shells/channel/manifest.h"
 #include "shells/channel/tree.h"
@@ -44,7 +42,7 @@ absl::Status SyncFolder(const std::string& path) {
 }
 
 absl::Status MakeFolders(const std::string& path) {
-  if (access(path.c_str(), F_OK) == 0 || path == FolderOf(path)) return absl::OkStatus();
+  if (Exists(path) || path == FolderOf(path)) return absl::OkStatus();
   absl::Status parent = MakeFolders(FolderOf(path));
   if (!parent.ok()) return parent;
   if (mkdir(path.c_str(), kFolderMode) != 0) {
@@ -54,12 +52,14 @@ absl::Status MakeFolders(const std::string& path) {
   return SyncFolder(FolderOf(path));
 }
 
+absl::Status WriteDurably(const std::string& path, mode_t mode, std::string_view bytes) {
+  const absl::StatusOr<OpenFile> file = OpenFile::Create(path, mode, bytes);
+  return file.ok() ? file->Sync() : file.status();
+}
+
 absl::Status WriteDocument(const std::string& path, const absl::StatusOr<std::string>& text) {
   if (!text.ok()) return Explain("cannot write " + path, text.status());
-  const absl::StatusOr<OpenFile> file = OpenFile::Create(path, kDocumentMode);
-  if (!file.ok()) return file.status();
-  const absl::Status written = file->Write(*text);
-  return written.ok() ? file->Sync() : written;
+  return WriteDurably(path, kDocumentMode, *text);
 }
 
 // Held until the result is destroyed or the process dies, so it is never stale.
@@ -115,24 +115,15 @@ absl::StatusOr<std::optional<CurrentRelease>> FindCurrentRelease(const std::stri
   return std::optional<CurrentRelease>({*manifest_path, *release});
 }
 
-bool IsProgram(const std::string& path) {
-  struct stat metadata = {};
-  return stat(path.c_str(), &metadata) == 0 && S_ISREG(metadata.st_mode) &&
-         access(path.c_str(), X_OK) == 0;
-}
-
 absl::StatusOr<std::string> FindProgram(const std::string& name) {
   if (name.find('/') != std::string::npos) {
-    if (access(name.c_str(), F_OK) != 0) return FileError("find", name);
+    if (!Exists(name)) return FileError("find", name);
     if (IsProgram(name)) return name;
     return absl::FailedPreconditionError(name + " is not an executable file; check its mode");
   }
   const char* const variable = std::getenv("PATH");
-  const std::string search_path = variable != nullptr ? variable : "/bin:/usr/bin";
-  const std::vector<std::string> folders = absl::StrSplit(search_path, ':');
-  for (const std::string& folder : folders) {
-    if (IsProgram(JoinPath(folder, name))) return JoinPath(folder, name);
-  }
+  const std::string search_path = variable != nullptr ? variable : kDefaultSearchPath;
+  if (const std::optional<std::string> found = FindOnPath(name, search_path)) return *found;
   return absl::NotFoundError(absl::StrCat("cannot find ", name, " on PATH (", search_path,
                                           "); for a file in this folder, write ./", name));
 }
@@ -151,23 +142,19 @@ std::string FileNameFor(const std::string& program) {
              : name;
 }
 
-// Returns the digest of the copy; the original may be changing.
-absl::StatusOr<std::string> CopyProgram(const std::string& from, const std::string& to) {
+absl::Status CopyProgram(const std::string& from, const std::string& to) {
   const absl::StatusOr<OpenFile> original = OpenFile::Open(from, O_RDONLY);
   if (!original.ok()) return original.status();
   const absl::StatusOr<OpenFile> copy = OpenFile::Create(to, kExecutableMode);
   if (!copy.ok()) return copy.status();
-  absl::Status copied = original->CopyTo(*copy);
-  if (copied.ok()) copied = copy->Sync();
-  if (!copied.ok()) return copied;
-  const absl::StatusOr<OpenFile> written = OpenFile::Open(to, O_RDONLY);
-  return written.ok() ? written->Sha256() : written.status();
+  const absl::Status copied = original->CopyTo(*copy);
+  return copied.ok() ? copy->Sync() : copied;
 }
 
-// The launcher names the tree's digest, so that its own stands for the whole release. Returns that.
-absl::StatusOr<std::string> FreezeFolder(Release& release, const PublishRequest& request,
-                                         const std::string& program,
-                                         const std::optional<CurrentRelease>& current) {
+// The launcher names the tree's digest, so that its own stands for the whole release.
+absl::Status FreezeFolder(Release& release, const PublishRequest& request,
+                          const std::string& program,
+                          const std::optional<CurrentRelease>& current) {
   const std::string folder = FolderOf(release.executable);
   const absl::StatusOr<std::string> source = ResolveLinks(request.tree);
   if (!source.ok()) return source.status();
@@ -176,28 +163,21 @@ absl::StatusOr<std::string> FreezeFolder(Release& release, const PublishRequest&
   if (!command.ok()) return command.status();
   release.arguments = *std::move(command);
   const std::string releases = FolderOf(folder);
-  absl::StatusOr<std::string> digest =
+  const absl::StatusOr<std::string> digest =
       FreezeTree(*source, {releases, ResolveLinks(request.channel).value_or("")}, folder,
                  current ? FolderOf(current->manifest_path) : "");
-  if (!digest.ok()) return digest;
+  if (!digest.ok()) return digest.status();
   release.tree_sha256 = *digest;
-
-  const std::string launcher =
-      absl::StrCat("#!/bin/sh\n# The tree's SHA-256 digest is ", *digest, ".\nexec \"$@\"\n");
-  const absl::StatusOr<OpenFile> file = OpenFile::Create(release.executable, kExecutableMode);
-  absl::Status written = file.ok() ? file->Write(launcher) : file.status();
-  if (written.ok()) written = file->Sync();
-  if (!written.ok()) return written;
-  return absl::BytesToHexString(Sha256Of(launcher));
+  return WriteDurably(
+      release.executable, kExecutableMode,
+      absl::StrCat("#!/bin/sh\n# The tree's SHA-256 digest is ", *digest, ".\nexec \"$@\"\n"));
 }
 
 // What a publisher that was killed has left. Requires the lock.
 void RemoveUnfinished(const std::string& releases) {
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(releases, failed), end; !failed && entry != end;
-       entry.increment(failed)) {
-    if (access((entry->path() / kUnfinishedName).c_str(), F_OK) == 0)
-      RemoveGeneration(entry->path());
+  for (const FolderEntry& entry : ListFolder(releases)) {
+    const std::string folder = JoinPath(releases, entry.name);
+    if (Exists(JoinPath(folder, kUnfinishedName))) RemoveGeneration(folder);
   }
 }
 
@@ -209,9 +189,12 @@ absl::StatusOr<std::string> WriteGeneration(Release release, const PublishReques
   absl::Status status = MakeFolders(folder);
   if (status.ok()) status = WriteDocument(JoinPath(folder, kUnfinishedName), "");
   if (!status.ok()) return status;
-  const absl::StatusOr<std::string> digest = request.tree.empty()
-                                                 ? CopyProgram(program, release.executable)
-                                                 : FreezeFolder(release, request, program, current);
+  status = request.tree.empty() ? CopyProgram(program, release.executable)
+                                : FreezeFolder(release, request, program, current);
+  if (!status.ok()) return status;
+  // Of the copy: the original may be changing.
+  const absl::StatusOr<OpenFile> copy = OpenFile::Open(release.executable, O_RDONLY);
+  const absl::StatusOr<std::string> digest = copy.ok() ? copy->Sha256() : copy.status();
   if (!digest.ok()) return digest.status();
   release.binary_sha256 = *digest;
   const std::string manifest_path = JoinPath(folder, kManifestName);
@@ -347,23 +330,20 @@ absl::StatusOr<std::vector<PublishedRelease>> ListReleases(const std::string& ch
 
   std::vector<PublishedRelease> all;
   std::multimap<std::string, std::string> neighbours;
-  std::error_code failed;
-  for (std::filesystem::directory_iterator
-           folder(JoinPath(FolderOf(channel), kReleasesFolder), failed),
-       end;
-       !failed && folder != end; folder.increment(failed)) {
-    const std::string manifest = folder->path() / kManifestName;
+  const std::string releases = JoinPath(FolderOf(channel), kReleasesFolder);
+  for (const FolderEntry& entry : ListFolder(releases)) {
+    const std::string folder = JoinPath(releases, entry.name);
+    const std::string manifest = JoinPath(folder, kManifestName);
     const absl::StatusOr<Release> release = PeekManifest(manifest);
     struct stat written = {};
     if (!release.ok() || release->server != current->server ||
-        stat(manifest.c_str(), &written) != 0 ||
-        access((folder->path() / kUnfinishedName).c_str(), F_OK) == 0)
+        stat(manifest.c_str(), &written) != 0 || Exists(JoinPath(folder, kUnfinishedName)))
       continue;
     const auto since_epoch = std::chrono::seconds(ModifiedAt(written).tv_sec) +
                              std::chrono::nanoseconds(ModifiedAt(written).tv_nsec);
     all.push_back({*release, std::chrono::system_clock::time_point(since_epoch),
                    release->generation == current->generation});
-    if (const absl::StatusOr<std::string> previous = PeekPointer(folder->path() / kPreviousName);
+    if (const absl::StatusOr<std::string> previous = PeekPointer(JoinPath(folder, kPreviousName));
         previous.ok()) {
       neighbours.emplace(release->generation, NameOf(FolderOf(*previous)));
       neighbours.emplace(NameOf(FolderOf(*previous)), release->generation);

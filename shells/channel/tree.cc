@@ -189,9 +189,8 @@ absl::StatusOr<std::string> FreezeTree(const std::string& source,
   const absl::StatusOr<std::string> list = ListTree(generation_folder);
   if (!list.ok()) return list.status();
   const absl::StatusOr<OpenFile> file =
-      OpenFile::Create(JoinPath(generation_folder, kTreeList), S_IRUSR);
-  if (absl::Status written = file.ok() ? file->Write(*list) : file.status(); !written.ok())
-    return written;
+      OpenFile::Create(JoinPath(generation_folder, kTreeList), S_IRUSR, *list);
+  if (!file.ok()) return file.status();
   if (!SyncFileSystemOf(file->descriptor())) return FileError("flush", generation_folder);
   return DigestOf(*list);
 } catch (const fs::filesystem_error& error) {

@@ -1,5 +1,6 @@
 #include "shells/platform/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <openssl/sha.h>
 #include <unistd.h>
@@ -9,11 +10,11 @@
 #include <climits>
 #include <cstdlib>
 #include <functional>
-#include <memory>
 #include <system_error>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 namespace understudy {
 namespace {
@@ -57,7 +58,7 @@ class Sha256Hasher {
 absl::Status FileError(const char* action, const std::string& path) {
   const int cause = errno;
   return {cause == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kFailedPrecondition,
-          absl::StrCat("cannot ", action, " ", path, ": ", std::generic_category().message(cause))};
+          absl::StrCat("cannot ", action, " ", path, ": ", ErrorText(cause))};
 }
 
 absl::StatusOr<OpenFile> OpenFile::Open(const std::string& path, int flags) {
@@ -71,14 +72,13 @@ absl::StatusOr<OpenFile> OpenFile::Open(const std::string& path, int flags) {
   return file;
 }
 
-absl::StatusOr<OpenFile> OpenFile::Create(const std::string& path, mode_t mode) {
+absl::StatusOr<OpenFile> OpenFile::Create(const std::string& path, mode_t mode,
+                                          std::string_view bytes) {
   absl::StatusOr<OpenFile> file = Open(path, O_WRONLY | O_CREAT | O_EXCL);
-  if (file.ok() && fchmod(file->descriptor(), mode) != 0) return FileError("set the mode of", path);
+  if (!file.ok()) return file;
+  if (fchmod(file->descriptor(), mode) != 0) return FileError("set the mode of", path);
+  if (absl::Status written = file->Write(bytes); !written.ok()) return written;
   return file;
-}
-
-OpenFile::~OpenFile() {
-  if (descriptor_ >= 0) close(descriptor_);
 }
 
 absl::StatusOr<std::string> OpenFile::ReadAtMost(size_t limit) const {
@@ -109,7 +109,7 @@ absl::Status OpenFile::CopyTo(const OpenFile& destination) const {
 
 absl::Status OpenFile::Write(std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t count = write(descriptor(), bytes.data(), bytes.size());
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return FileError("write", path_);
     bytes.remove_prefix(static_cast<size_t>(count));
@@ -118,7 +118,7 @@ absl::Status OpenFile::Write(std::string_view bytes) const {
 }
 
 absl::Status OpenFile::Sync() const {
-  return fsync(descriptor_) == 0 ? absl::OkStatus() : FileError("flush", path_);
+  return fsync(descriptor()) == 0 ? absl::OkStatus() : FileError("flush", path_);
 }
 
 absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit) {
@@ -162,6 +162,47 @@ const std::string& KeepWorkingFolder(const std::string& known_as) {
   return path;
 }
 
+bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool IsFolder(const std::string& path) {
+  struct stat metadata = {};
+  return stat(path.c_str(), &metadata) == 0 && S_ISDIR(metadata.st_mode);
+}
+
+std::vector<FolderEntry> ListFolder(const std::string& path) {
+  std::vector<FolderEntry> entries;
+  DIR* const folder = opendir(path.c_str());
+  if (folder == nullptr) return entries;
+  while (const dirent* entry = readdir(folder)) {
+    const std::string name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    const int type = entry->d_type;
+    entries.push_back({name, type == DT_DIR || type == DT_LNK || type == DT_UNKNOWN});
+  }
+  closedir(folder);
+  return entries;
+}
+
+std::optional<std::string> LinkTarget(const std::string& path) {
+  std::array<char, PATH_MAX> target = {};
+  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return std::string(target.data(), size);
+}
+
+bool IsProgram(const std::string& path) {
+  struct stat metadata = {};
+  return stat(path.c_str(), &metadata) == 0 && S_ISREG(metadata.st_mode) &&
+         access(path.c_str(), X_OK) == 0;
+}
+
+std::optional<std::string> FindOnPath(const std::string& name, const std::string& folders) {
+  for (const absl::string_view folder : absl::StrSplit(folders, ':')) {
+    if (std::string path = JoinPath(std::string(folder), name); IsProgram(path)) return path;
+  }
+  return std::nullopt;
+}
+
 absl::StatusOr<std::string> ResolveLinks(const std::string& path) {
   std::array<char, PATH_MAX> resolved = {};
   if (realpath(path.c_str(), resolved.data()) == nullptr) return FileError("find", path);
@@ -193,7 +234,7 @@ absl::StatusOr<bool> HaveSameBytes(const std::string& one, const std::string& ot
   if (known.st_dev == right->metadata().st_dev && known.st_ino == right->metadata().st_ino)
     return true;
   if (known.st_size != right->metadata().st_size) return false;
-  std::string ours(size_t{64} << 10U, '\0');
+  std::string ours(kChunkBytes, '\0');
   std::string theirs = ours;
   while (true) {
     const ssize_t count = read(left->descriptor(), ours.data(), ours.size());

@@ -5,12 +5,15 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "shells/platform/descriptor.h"
 
 namespace understudy {
 
@@ -22,18 +25,12 @@ class OpenFile {
  public:
   // Opens with the `flags` of open(2), without waiting for the other end of a FIFO.
   static absl::StatusOr<OpenFile> Open(const std::string& path, int flags);
-  // Makes a new file with exactly `mode`, whatever the umask.
-  static absl::StatusOr<OpenFile> Create(const std::string& path, mode_t mode);
-
-  OpenFile(OpenFile&& other) noexcept
-      : path_(std::move(other.path_)),
-        descriptor_(std::exchange(other.descriptor_, -1)),
-        metadata_(other.metadata_) {}
-  OpenFile& operator=(OpenFile&&) = delete;
-  ~OpenFile();
+  // Makes a new file with exactly `mode`, whatever the umask, and writes `bytes` to it.
+  static absl::StatusOr<OpenFile> Create(const std::string& path, mode_t mode,
+                                         std::string_view bytes = {});
 
   const std::string& path() const { return path_; }
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_.get(); }
   // As it was on opening, and of this very file even if the path has been replaced since.
   const struct stat& metadata() const { return metadata_; }
 
@@ -50,7 +47,7 @@ class OpenFile {
   OpenFile(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
 
   std::string path_;
-  int descriptor_;
+  Descriptor descriptor_;
   struct stat metadata_ = {};
 };
 
@@ -74,6 +71,24 @@ absl::Status SecureFolder(const std::string& folder, bool create, const char* va
 // whatever has been made in its place, or in its first place. For the main thread. `known_as`
 // counts if it was deleted before the first call.
 const std::string& KeepWorkingFolder(const std::string& known_as = ".");
+
+struct FolderEntry {
+  std::string name;
+  bool may_lead_further;  // A folder or a link; or the file system does not say.
+};
+
+// To these four, whatever cannot be looked at is absent. All but the last follow links.
+bool Exists(const std::string& path);
+bool IsFolder(const std::string& path);
+std::vector<FolderEntry> ListFolder(const std::string& path);
+std::optional<std::string> LinkTarget(const std::string& path);
+
+// Whether it is a regular file that we may execute.
+bool IsProgram(const std::string& path);
+// The first program of that name in `folders`, which are spelled as in PATH.
+std::optional<std::string> FindOnPath(const std::string& name, const std::string& folders);
+// Where execvp looks if PATH is not set.
+inline constexpr const char* kDefaultSearchPath = "/bin:/usr/bin";
 
 // The absolute path with every link resolved.
 absl::StatusOr<std::string> ResolveLinks(const std::string& path);

@@ -5,16 +5,19 @@
 
 #include <csignal>
 
+#include "shells/platform/blocked_signals.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
 
-[[noreturn]] void ServeAsInit(pid_t child, const sigset_t& blocked) {
+[[noreturn]] void ServeAsInit(pid_t child) {
   NameThisProcess("understudy-init");
   CloseFrom(STDIN_FILENO);
+  sigset_t all;
+  sigfillset(&all);
   while (true) {
-    const int signal = sigwaitinfo(&blocked, nullptr);
+    const int signal = sigwaitinfo(&all, nullptr);
     if (signal > 0 && signal != SIGCHLD) kill(child, signal);
     int status = 0;
     for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -27,13 +30,9 @@ namespace {
 
 void LeaveInitBehind() {
   if (getpid() != 1) return;
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, &previous);
+  const BlockedSignals blocked;
   signal(SIGCHLD, SIG_DFL);
-  if (const pid_t child = fork(); child > 0) ServeAsInit(child, all);
-  sigprocmask(SIG_SETMASK, &previous, nullptr);
+  if (const pid_t child = fork(); child > 0) ServeAsInit(child);
 }
 
 }  // namespace understudy

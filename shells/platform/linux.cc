@@ -24,6 +24,7 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "shells/platform/process_table.h"
 
 namespace understudy {
 namespace {
@@ -45,14 +46,14 @@ std::optional<Pipe> MakePipe() {
 
 void EnlargePipe(int descriptor) { fcntl(descriptor, F_SETPIPE_SZ, kLargePipe); }
 
-std::optional<ByteCount> BytesInPipe(int end) {
+ByteCount BytesInPipe(int end) {
   int count = 0;
-  if (ioctl(end, FIONREAD, &count) != 0) return std::nullopt;
-  return ByteCount{static_cast<uint64_t>(count)};
+  ioctl(end, FIONREAD, &count);
+  return {static_cast<uint64_t>(count)};
 }
 
 ByteCount Drain(const Descriptor& read_end) {
-  std::vector<char> bytes(BytesInPipe(read_end.get()).value_or(ByteCount{}).value);
+  std::vector<char> bytes(BytesInPipe(read_end.get()).value);
   return {static_cast<uint64_t>(
       std::max<ssize_t>(0, read(read_end.get(), bytes.data(), bytes.size())))};
 }
@@ -143,11 +144,7 @@ Descriptor PublishLabel(const std::string& label) {
 
 std::string LabelOf(pid_t pid) {
   const std::string head = Cat("/memfd:", kLabelPrefix);
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(Cat("/proc/", pid, "/fd"), failed), end;
-       !failed && entry != end; entry.increment(failed)) {
-    std::error_code closed;
-    const std::string target = std::filesystem::read_symlink(entry->path(), closed);
+  for (const auto& [number, target] : DescriptorsOf(pid)) {
     if (target.starts_with(head))
       return target.substr(head.size(), target.rfind(" (deleted)") - head.size());
   }

@@ -24,8 +24,8 @@ std::optional<Pipe> MakePipe();
 // past which all their new pipes shrink. Harmless on anything else.
 void EnlargePipe(int descriptor);
 
-// How many bytes lie in a pipe, asked of either end.
-std::optional<ByteCount> BytesInPipe(int end);
+// How many bytes lie in a pipe, asked of either end. None, if that is closed.
+ByteCount BytesInPipe(int end);
 
 // Discards what lies in a pipe now, and returns how much that was.
 ByteCount Drain(const Descriptor& read_end);

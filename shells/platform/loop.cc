@@ -52,9 +52,7 @@ bool Loop::FlushParts() {
   return any;
 }
 
-bool Loop::HasCaughtSignal() const {
-  return BytesInPipe(loop_.signal_pipefd[0]).value_or(ByteCount{}).value > 0;
-}
+bool Loop::HasCaughtSignal() const { return BytesInPipe(loop_.signal_pipefd[0]).value > 0; }
 
 Duration Loop::Age() const {
   return std::chrono::duration_cast<Duration>(std::chrono::nanoseconds(uv_hrtime() - began_));

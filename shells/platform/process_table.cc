@@ -5,14 +5,17 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <string_view>
 
 #include "core/base/text.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {
@@ -54,32 +57,24 @@ void ForEachFigure(pid_t pid, std::string_view file, const Visit& visit) {
     visit(name, LeadingNumber(Trim(value)));
 }
 
-template <typename Visit>
-void ForEachEntry(const std::string& folder, const Visit& visit) {
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(folder, failed), end; !failed && entry != end;
-       entry.increment(failed))
-    visit(entry->path());
-}
-
+// Each is inspected as it is listed, so that the list still takes in those that are born meanwhile.
 std::vector<ProcessInfo> InspectEach(bool (*is_wanted)(pid_t)) {
   std::vector<ProcessInfo> processes;
-  ForEachEntry("/proc", [&](const std::filesystem::path& entry) {
-    const auto pid = static_cast<pid_t>(LeadingNumber(entry.filename().native()));
+  std::error_code failed;
+  for (std::filesystem::directory_iterator entry("/proc", failed), end; !failed && entry != end;
+       entry.increment(failed)) {
+    const auto pid = static_cast<pid_t>(LeadingNumber(entry->path().filename().native()));
     if (std::optional<ProcessInfo> process =
             pid > 0 && is_wanted(pid) ? Inspect(pid) : std::nullopt)
       processes.push_back(*std::move(process));
-  });
+  }
   return processes;
 }
 
 }  // namespace
 
 bool HasProcessTable() {
-  static const bool kHasTable = [] {
-    std::error_code failed;
-    return std::filesystem::read_symlink("/proc/self", failed) == std::to_string(getpid());
-  }();
+  static const bool kHasTable = LinkTarget("/proc/self") == std::to_string(getpid());
   return kHasTable;
 }
 
@@ -146,8 +141,7 @@ void SignalProcess(ProcessId process, int signal) {
 uint64_t NewMark() {
   constexpr uint64_t kLeast = uint64_t{1} << 47U;  // So that it is always twelve hex digits.
   uint64_t random = 0;
-  if (getentropy(&random, sizeof random) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot draw a random number");
+  std::memcpy(&random, RandomBytes(sizeof random).data(), sizeof random);
   return kLeast + random % kLeast;
 }
 
@@ -166,38 +160,41 @@ bool HasMark(pid_t pid, uint64_t mark) {
 
 bool CanMark() { return FindRoomForMark().has_value(); }
 
+std::map<int, std::string> DescriptorsOf(pid_t pid) {
+  std::map<int, std::string> descriptors;
+  for (const FolderEntry& entry : ListFolder(Cat("/proc/", pid, "/fd"))) {
+    if (const std::optional<std::string> target =
+            LinkTarget(Cat("/proc/", pid, "/fd/", entry.name)))
+      descriptors[static_cast<int>(LeadingNumber(entry.name))] = *target;
+  }
+  return descriptors;
+}
+
 std::set<ino_t> PipesHeldBy(pid_t pid) {
+  constexpr std::string_view kPipe = "pipe:[";
   std::set<ino_t> pipes;
-  ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {
-    constexpr std::string_view kPipe = "pipe:[";
-    std::error_code closed;
-    const std::string target = std::filesystem::read_symlink(entry, closed);
+  for (const auto& [number, target] : DescriptorsOf(pid)) {
     if (target.starts_with(kPipe)) pipes.insert(LeadingNumber(target.substr(kPipe.size())));
-  });
+  }
   return pipes;
 }
 
 bool HoldsASocket(pid_t pid) {
-  bool holds = false;
-  ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {
-    std::error_code closed;
-    holds = holds || std::filesystem::read_symlink(entry, closed).native().starts_with("socket:");
-  });
-  return holds;
+  return std::ranges::any_of(DescriptorsOf(pid),
+                             [](const auto& each) { return each.second.starts_with("socket:"); });
 }
 
 std::vector<std::string> FilesAppendedToBy(pid_t pid) {
   std::vector<std::string> files;
-  ForEachEntry(Cat("/proc/", pid, "/fd"), [&](const std::filesystem::path& entry) {
-    std::ifstream details(Cat("/proc/", pid, "/fdinfo/", entry.filename().native()));
+  for (const auto& [number, target] : DescriptorsOf(pid)) {
+    std::ifstream details(Cat("/proc/", pid, "/fdinfo/", number));
     std::string name;
     std::string position;
     unsigned flags = 0;
     details >> name >> position >> name >> std::oct >> flags;
-    std::error_code closed;
-    if ((flags & O_APPEND) != 0 && std::filesystem::is_regular_file(entry, closed))
-      files.push_back(std::filesystem::read_symlink(entry, closed));
-  });
+    if ((flags & O_APPEND) != 0 && KindOfDescriptor(pid, number) == S_IFREG)
+      files.push_back(target);
+  }
   return files;
 }
 
@@ -211,8 +208,7 @@ std::vector<std::string> CommandLineOf(pid_t pid) {
 std::string RunningProgramOf(pid_t pid) { return Cat("/proc/", pid, "/exe"); }
 
 std::string PathOfProgramOf(pid_t pid) {
-  std::error_code unknown;
-  const std::string path = std::filesystem::read_symlink(RunningProgramOf(pid), unknown);
+  const std::string path = LinkTarget(RunningProgramOf(pid)).value_or("");
   return path.substr(0, path.rfind(" (deleted)"));
 }
 

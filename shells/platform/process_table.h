@@ -5,6 +5,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -53,6 +54,8 @@ void MarkThisProcess(uint64_t mark);  // May be called between fork and exec.
 bool HasMark(pid_t pid, uint64_t mark);
 bool CanMark();
 
+// What each of its descriptors has open: a path, or a name such as "pipe:[7]".
+std::map<int, std::string> DescriptorsOf(pid_t pid);
 // The inodes of the pipes that it has open.
 std::set<ino_t> PipesHeldBy(pid_t pid);
 bool HoldsASocket(pid_t pid);

@@ -26,7 +26,6 @@ unity_library(
     hdrs = [
         "child.h",
         "confinement.h",
-        "disk_writes.h",
         "file_activity.h",
         "first_lines.h",
         "fleet.h",
@@ -45,12 +44,16 @@ unity_library(
         "//shells/secrets",
         "//shells/supervisor",
         "@abseil//:status",
+        "@abseil//:strings",
     ],
 )
 
 unity_test(
     name = "process_test",
-    srcs = ["file_activity_test.cc"],
+    srcs = [
+        "file_activity_test.cc",
+        "program_test.cc",
+    ],
     deps = [
         ":process",
         "//shells/testing/e2e:temp_folder",

@@ -88,7 +88,7 @@ absl::Status CannotRun(const std::string& program, int error) {
   std::string message = Cat("cannot run '", program, "': ", ErrorText(error));
   if (program.find('/') == std::string::npos) {
     if (error == ENOENT) message += "; it is not on PATH: install it, or give its absolute path";
-  } else if (error == ENOENT && access(program.c_str(), F_OK) == 0) {
+  } else if (error == ENOENT && Exists(program)) {
     message += "; the file exists, so check the interpreter on its #! line, and its line ends";
   } else if (error == EACCES) {
     message += "; make it executable, or put its interpreter before it";

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/base/text.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {
@@ -22,13 +23,11 @@ std::vector<std::string> CachesOf(const Program& program) {
     caches = {home + "/.cache", home + "/.npm/_cacache", home + "/.npm/_logs"};
   caches.push_back(VariableOf(program, "XDG_CACHE_HOME"));
   // Such as Cargo's target and uv's .venv.
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(".", failed), end; !failed && entry != end;
-       entry.increment(failed)) {
-    std::error_code unreadable;
-    if (exists(entry->path() / "CACHEDIR.TAG", unreadable)) caches.push_back(entry->path());
+  for (const FolderEntry& entry : ListFolder(".")) {
+    if (Exists(JoinPath(entry.name, "CACHEDIR.TAG"))) caches.push_back(entry.name);
   }
   // A server that lives in a cache keeps its data there.
+  std::error_code failed;
   const std::string here = std::filesystem::current_path(failed) / "";
   std::erase_if(caches, [&](const std::string& cache) {
     return here.starts_with((std::filesystem::canonical(cache, failed) / "").native());

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "core/base/units.h"
 #include "shells/platform/process_table.h"
@@ -24,6 +25,22 @@ class FileActivity {
 
  private:
   std::optional<Written> last_;
+};
+
+// Counts what a worker writes to files, cheaply enough to ask between calls.
+class DiskWrites {
+ public:
+  // Only its present members count, and the children that they reap: to find them takes far longer
+  // than a count.
+  explicit DiskWrites(const ProcessTree& tree) : members_(tree.Members()) {}
+
+  // It rises if they have written since the last call. `taken` is as for FileActivity.
+  ByteCount Count(const TreePipes& pipes, ByteCount taken);
+
+ private:
+  std::vector<ProcessInfo> members_;
+  FileActivity activity_;
+  uint64_t unstored_ = 0;
 };
 
 }  // namespace understudy

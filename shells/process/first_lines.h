@@ -29,8 +29,7 @@ class FirstLines {
 
   // Passes the next line on if `pipe` is empty.
   void Advance(int pipe, LineWriter& writer) {
-    if (held_.empty() || writer.unwritten() + BytesInPipe(pipe).value_or(ByteCount{}) > ByteCount{})
-      return;
+    if (held_.empty() || writer.unwritten() + BytesInPipe(pipe) > ByteCount{}) return;
     writer.AddLine(held_.front());
     bytes_ -= {held_.front().size() + 1};
     held_.pop_front();

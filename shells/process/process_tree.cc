@@ -3,13 +3,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <map>
 #include <set>
 #include <utility>
 
-#include "core/base/text.h"
+#include "absl/strings/str_cat.h"
 
 namespace understudy {
 namespace {
@@ -91,12 +90,7 @@ class Census {
 
 }  // namespace
 
-std::string ProcessTree::name() const {
-  std::array<char, 16> digits{};
-  return Cat(
-      "understudy-",
-      std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), mark, 16).ptr));
-}
+std::string ProcessTree::name() const { return absl::StrCat("understudy-", absl::Hex(mark)); }
 
 std::vector<ProcessInfo> ProcessTree::Members(std::span<const ProcessId> strays) const {
   return Census(*this).Members(strays);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/base/text.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {
@@ -39,7 +40,7 @@ Program ProgramOf(const Release& release, Program extras) {
 
 std::string SearchedPath(const Program& program) {
   const auto path = std::ranges::find(program.environment, "PATH", VariableName);
-  return path != program.environment.end() ? *path : "PATH=/bin:/usr/bin";
+  return path != program.environment.end() ? *path : Cat("PATH=", kDefaultSearchPath);
 }
 
 std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions) {
@@ -96,10 +97,7 @@ bool CanBeFound(const Program& program) {
   const std::string& name = program.command.at(0);
   if (name.find('/') != std::string::npos) return access(name.c_str(), X_OK) == 0;
   const std::string path = SearchedPath(program);
-  return std::ranges::any_of(
-      Split(std::string_view(path).substr(path.find('=') + 1), ':'), [&](std::string_view folder) {
-        return access(Cat(folder.empty() ? "." : folder, "/", name).c_str(), X_OK) == 0;
-      });
+  return FindOnPath(name, path.substr(path.find('=') + 1)).has_value();
 }
 
 }  // namespace understudy

@@ -11,6 +11,7 @@
 #include <thread>
 #include <type_traits>
 
+#include "shells/platform/blocked_signals.h"
 #include "shells/platform/linux.h"
 #include "shells/platform/standard_stream.h"
 #include "shells/process/confinement.h"
@@ -123,9 +124,7 @@ std::map<uint64_t, Orphan> AwaitOrphans(int pipe, const StopPolicy& policy) {
   // Out of our session and deaf to signals, it survives whatever is aimed at our group.
   setsid();
   NameThisProcess(kReaperName);
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, nullptr);
+  const BlockedSignals blocked;
   dup2(pipe, STDIN_FILENO);
   CloseFrom(STDOUT_FILENO);  // The client must see the end of our output when we die.
   EnsureStandardStreams();

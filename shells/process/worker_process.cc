@@ -138,8 +138,7 @@ void WorkerProcess::Look() {
   const bool wrote = observation_->files.WroteFile(
       child_->tree(), child_->pipes(), reader_.bytes_read() + error_reader_.bytes_read());
   const Descriptor& input = closed_input_ ? closed_input_ : child_->pipes().input;
-  const ByteCount unread =
-      first_lines_.held() + writer_.unwritten() + BytesInPipe(input.get()).value_or(ByteCount{});
+  const ByteCount unread = first_lines_.held() + writer_.unwritten() + BytesInPipe(input.get());
   const bool tree_ended = has_children_left_ && !child_->tree().HasLiveMember();
   if (tree_ended) has_children_left_ = false;
   if (std::exchange(observation_->unread, unread) != unread || wrote || tree_ended)
@@ -281,7 +280,7 @@ void WorkerProcess::FinishIfOver() {
 
   // What we never wrote is unread whoever still holds the pipe.
   ByteCount unread = first_lines_.held() + writer_.unwritten();
-  if (has_no_reader && input) unread += BytesInPipe(input.get()).value_or(ByteCount{});
+  if (has_no_reader && input) unread += BytesInPipe(input.get());
   if (closed_input_) unread += Drain(closed_input_);
   watches_.reset();
   child_.reset();

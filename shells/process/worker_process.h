@@ -9,7 +9,6 @@
 #include "shells/platform/line_writer.h"
 #include "shells/platform/loop.h"
 #include "shells/process/child.h"
-#include "shells/process/disk_writes.h"
 #include "shells/process/file_activity.h"
 #include "shells/process/first_lines.h"
 #include "shells/process/orderly_stop.h"

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "shells/platform/files.h"
-#include "shells/watch/inspect.h"
 
 namespace understudy {
 namespace {

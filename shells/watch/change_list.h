@@ -7,9 +7,17 @@
 #include <string>
 #include <vector>
 
-#include "shells/watch/watcher.h"
-
 namespace understudy {
+
+struct WatchedChange {
+  // Spelled as the path that was named, followed by the way down from it.
+  std::string path;
+  // Written to but not yet closed. A later change of the same path with false says that the write
+  // has ended; one also comes if the file is removed, or is no longer watched.
+  bool still_open = false;
+
+  bool operator==(const WatchedChange&) const = default;
+};
 
 // Remembers from batch to batch which files are being written. Does no I/O.
 class ChangeList {

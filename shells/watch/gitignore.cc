@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_split.h"
@@ -51,11 +50,7 @@ bool Matches(const std::vector<std::string>& segments, const std::vector<std::st
 
 Gitignore::Gitignore(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    AddLine(line);
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
+  for (const std::string_view line : Lines(text)) AddLine(line);
 }
 
 void Gitignore::AddLine(std::string_view line) {

@@ -1,7 +1,5 @@
 #include "shells/watch/ignore_rules.h"
 
-#include <unistd.h>
-
 #include <optional>
 
 #include "shells/platform/files.h"
@@ -69,11 +67,7 @@ nohup.out
 *.*-shm
 )";
 
-bool Holds(const std::string& folder, const std::string& name) {
-  return access(JoinPath(folder, name).c_str(), F_OK) == 0;
-}
-
-bool IsRepositoryRoot(const std::string& folder) { return Holds(folder, ".git"); }
+bool IsRepositoryRoot(const std::string& folder) { return Exists(JoinPath(folder, ".git")); }
 
 bool IsOnBuiltInList(const std::string& name, bool is_folder) {
   static const Gitignore* const folders = new Gitignore(kSkippedFolders);
@@ -118,12 +112,12 @@ IgnoreRules IgnoreRules::ForNamedFolder(const std::string& path, const std::stri
   }
   for (size_t i = 0; i < parents.size(); ++i) {
     const std::string name = NameOf(i + 1 < parents.size() ? parents[i + 1] : real_path);
-    rules.AddGitignoreOf(parents[i]);
+    rules.AddPatternsIn(JoinPath(parents[i], kGitignore));
     excluded = excluded || rules.GitExcludes(name, /*is_folder=*/true);
     Descend(rules.gitignores_, name);
   }
   if (excluded) rules.gitignores_.clear();
-  rules.AddGitignoreOf(real_path);
+  rules.AddPatternsIn(JoinPath(real_path, kGitignore));
   // "dist/*" spares the folder but nothing in it. At a repository's root, "*" opens an allow-list.
   if (!IsRepositoryRoot(real_path) && rules.GitExcludes(kArbitraryName, /*is_folder=*/false)) {
     rules.gitignores_.clear();
@@ -134,19 +128,18 @@ IgnoreRules IgnoreRules::ForNamedFolder(const std::string& path, const std::stri
 IgnoreRules IgnoreRules::Inside(const std::string& name) const {
   IgnoreRules rules = *this;
   rules.folder_ = JoinPath(folder_, name);
-
   rules.way_in_repository_ = JoinPath(way_in_repository_, name);
   rules.only_tracked_ =
-      UserSkips(name, /*is_folder=*/true).value_or(IsLitter(name, /*is_folder=*/true));
+      Verdict(globs_, name, /*is_folder=*/true).value_or(IsLitter(name, /*is_folder=*/true));
   Descend(rules.globs_, name);
   Descend(rules.gitignores_, name);
   if (IsRepositoryRoot(rules.folder_)) rules.EnterRepository(rules.folder_, "");
-  rules.AddGitignoreOf(rules.folder_);
+  rules.AddPatternsIn(JoinPath(rules.folder_, kGitignore));
   return rules;
 }
 
 bool IgnoreRules::Skips(const std::string& name, bool is_folder) const {
-  if (const std::optional<bool> verdict = UserSkips(name, is_folder)) return *verdict;
+  if (const std::optional<bool> verdict = Verdict(globs_, name, is_folder)) return *verdict;
   const bool is_tracked =
       repository_ && repository_->index.Tracks(JoinPath(way_in_repository_, name));
   return !is_tracked && IsLitter(name, is_folder);
@@ -171,8 +164,9 @@ void IgnoreRules::EnterRepository(const std::string& root, const std::string& wa
   AddPatternsIn(JoinPath(git_folder, "info/exclude"));
 }
 
-std::optional<bool> IgnoreRules::UserSkips(const std::string& name, bool is_folder) const {
-  for (const Layer& layer : globs_) {
+std::optional<bool> IgnoreRules::Verdict(const std::vector<Layer>& layers, const std::string& name,
+                                         bool is_folder) {
+  for (const Layer& layer : layers) {
     const std::optional<bool> verdict =
         layer.patterns->Excludes(JoinPath(layer.way_here, name), is_folder);
     if (verdict.has_value()) return *verdict;
@@ -182,7 +176,7 @@ std::optional<bool> IgnoreRules::UserSkips(const std::string& name, bool is_fold
 
 bool IgnoreRules::IsLitter(const std::string& name, bool is_folder) const {
   return only_tracked_ || IsOnBuiltInList(name, is_folder) || GitExcludes(name, is_folder) ||
-         (is_folder && Holds(JoinPath(folder_, name), kVirtualEnvironmentMarker));
+         (is_folder && Exists(JoinPath(JoinPath(folder_, name), kVirtualEnvironmentMarker)));
 }
 
 bool IgnoreRules::IsRuleFile(const std::string& name) {
@@ -203,24 +197,15 @@ void IgnoreRules::Descend(std::vector<Layer>& layers, const std::string& name) {
   for (Layer& layer : layers) layer.way_here = JoinPath(layer.way_here, name);
 }
 
-void IgnoreRules::AddGitignoreOf(const std::string& folder) {
-  AddPatternsIn(JoinPath(folder, kGitignore));
-}
-
 void IgnoreRules::AddPatternsIn(const std::string& file) {
   // An unreadable file excludes nothing: a needless rollover is better than a missed one.
   const absl::StatusOr<std::string> text = ReadSmallFile(file, kMaxGitignoreBytes);
-  if (text.ok()) gitignores_.push_back({std::make_shared<const Gitignore>(*text), ""});
+  if (text.ok())
+    gitignores_.insert(gitignores_.begin(), {std::make_shared<const Gitignore>(*text), ""});
 }
 
 bool IgnoreRules::GitExcludes(const std::string& name, bool is_folder) const {
-  for (size_t i = gitignores_.size(); i-- > 0;) {
-    const Layer& layer = gitignores_[i];
-    const std::optional<bool> verdict =
-        layer.patterns->Excludes(JoinPath(layer.way_here, name), is_folder);
-    if (verdict.has_value()) return *verdict;
-  }
-  return false;
+  return Verdict(gitignores_, name, is_folder).value_or(false);
 }
 
 }  // namespace understudy

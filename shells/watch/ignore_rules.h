@@ -57,17 +57,18 @@ class IgnoreRules {
     GitIndex index;
   };
 
+  // What the first layer that speaks of `name` says: true to skip it.
+  static std::optional<bool> Verdict(const std::vector<Layer>& layers, const std::string& name,
+                                     bool is_folder);
   static void Descend(std::vector<Layer>& layers, const std::string& name);
-  void AddGitignoreOf(const std::string& folder);
   void AddPatternsIn(const std::string& file);
   void EnterRepository(const std::string& root, const std::string& way_here);
   bool IsLitter(const std::string& name, bool is_folder) const;
-  std::optional<bool> UserSkips(const std::string& name, bool is_folder) const;
   bool GitExcludes(const std::string& name, bool is_folder) const;
 
   std::string folder_;
   std::vector<Layer> globs_;
-  std::vector<Layer> gitignores_;  // Outermost first.
+  std::vector<Layer> gitignores_;  // Nearest first.
   std::shared_ptr<const Repository> repository_;
   std::string way_in_repository_;
   bool only_tracked_ = false;  // The folder would be skipped, but for the tracked files in it.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "shells/watch/watcher.h"
+
 namespace understudy {
 
 LiveWatch::LiveWatch(Loop& loop, LogSink& log,
@@ -10,6 +12,8 @@ LiveWatch::LiveWatch(Loop& loop, LogSink& log,
       log_(log),
       on_changes_(std::move(on_changes)),
       next_look_(loop, [this] { Report(); }) {}
+
+LiveWatch::~LiveWatch() = default;
 
 absl::Status LiveWatch::Start(const WatchPlan& plan) {
   if (plan.poll) {
@@ -20,8 +24,7 @@ absl::Status LiveWatch::Start(const WatchPlan& plan) {
     next_look_.Set(After(loop_.Now(), interval_));
     return absl::OkStatus();
   }
-  auto watcher =
-      Watcher::Create(plan.paths, plan.ignore_globs, Inherit(plan.inherited.inotify()).Release());
+  auto watcher = Watcher::Create(plan.paths, plan.ignore_globs, Inherit(plan.inherited.inotify()));
   if (!watcher.ok()) return watcher.status();
   watcher_ = *std::move(watcher);
   readable_.emplace(loop_, watcher_->descriptor(), [this] { Report(); })

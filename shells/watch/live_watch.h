@@ -13,9 +13,10 @@
 #include "shells/supervisor/bequest.h"
 #include "shells/supervisor/log_sink.h"
 #include "shells/watch/poller.h"
-#include "shells/watch/watcher.h"
 
 namespace understudy {
+
+class Watcher;  // Its header would bring inotify to every user of this one.
 
 struct WatchPlan {
   std::vector<std::string> paths;
@@ -29,6 +30,7 @@ class LiveWatch {
   // `on_changes` gets at least one change. What cannot be watched goes to `log`.
   LiveWatch(Loop& loop, LogSink& log,
             std::function<void(const std::vector<WatchedChange>&)> on_changes);
+  ~LiveWatch();
 
   absl::Status Start(const WatchPlan& plan);
 

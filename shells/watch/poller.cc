@@ -5,7 +5,6 @@
 
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
-#include "shells/watch/inspect.h"
 
 namespace understudy {
 namespace {

@@ -12,8 +12,8 @@
 #include <tuple>
 #include <vector>
 
+#include "shells/watch/change_list.h"
 #include "shells/watch/ignore_rules.h"
-#include "shells/watch/watcher.h"
 
 namespace understudy {
 

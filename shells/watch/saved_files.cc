@@ -1,8 +1,7 @@
 #include "shells/watch/saved_files.h"
 
-#include <unistd.h>
-
 #include "core/event.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 
@@ -15,8 +14,7 @@ absl::Status SavedFiles::Watch(Loop& loop, LogSink& log, const EventSink& sink,
   });
   if (absl::Status started = watch_->Start(plan); !started.ok()) return started;
   for (const std::string& path : plan.paths) {
-    if (access(path.c_str(), F_OK) != 0)
-      log.Log("watching for " + path + ", which does not exist yet");
+    if (!Exists(path)) log.Log("watching for " + path + ", which does not exist yet");
   }
   return absl::OkStatus();
 }

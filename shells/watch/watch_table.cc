@@ -23,15 +23,14 @@ std::string SubjectOf(const Interest& interest) {
 
 }  // namespace
 
-WatchTable::WatchTable(int descriptor) : descriptor_(descriptor), buffer_(kReadBytes, '\0') {}
-
-WatchTable::~WatchTable() { close(descriptor_); }
+WatchTable::WatchTable(Descriptor inotify)
+    : inotify_(std::move(inotify)), buffer_(kReadBytes, '\0') {}
 
 std::optional<int> WatchTable::Add(const std::string& folder, uint32_t events,
                                    const Interest& interest) {
   if (interest.kind != Interest::Kind::kTheFile) events |= IN_ONLYDIR;
   const int number =
-      inotify_add_watch(descriptor_, folder.c_str(), events | IN_MASK_ADD | IN_EXCL_UNLINK);
+      inotify_add_watch(descriptor(), folder.c_str(), events | IN_MASK_ADD | IN_EXCL_UNLINK);
   if (number < 0) return std::nullopt;
   Watch& watch = watches_[number];
   watch.path = folder;
@@ -63,13 +62,13 @@ bool WatchTable::Release() {
 int WatchTable::Narrow(int watch) {
   const Watch& narrowed = watches_[watch];
   if (narrowed.entries.empty()) {
-    inotify_rm_watch(descriptor_, watch);
+    inotify_rm_watch(descriptor(), watch);
     watches_.erase(watch);
     return watch;
   }
   uint32_t events = IN_EXCL_UNLINK;
   for (const auto& [wanted, count] : narrowed.wanted) events |= wanted;
-  return inotify_add_watch(descriptor_, narrowed.path.c_str(), events);
+  return inotify_add_watch(descriptor(), narrowed.path.c_str(), events);
 }
 
 std::vector<Interest> WatchTable::InterestsIn(int watch, const std::string& name) const {
@@ -95,7 +94,7 @@ std::vector<Interest> WatchTable::InterestsIn(int watch, const std::string& name
 
 void WatchTable::ReadEvents(const OnEvent& on_event) {
   for (int reads = 0; reads < kMaxReadsPerDrain; ++reads) {
-    const ssize_t size = read(descriptor_, buffer_.data(), buffer_.size());
+    const ssize_t size = read(descriptor(), buffer_.data(), buffer_.size());
     if (size <= 0) break;
     for (size_t offset = 0; offset < static_cast<size_t>(size);) {
       inotify_event event = {};

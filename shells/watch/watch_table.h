@@ -3,6 +3,7 @@
 
 #include <sys/inotify.h>
 
+#include <compare>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -10,6 +11,8 @@
 #include <set>
 #include <string>
 #include <vector>
+
+#include "shells/platform/descriptor.h"
 
 namespace understudy {
 
@@ -26,10 +29,7 @@ struct Place {
   Place Child(const std::string& name) const { return {tree, way + "/" + name}; }
   Place Parent() const { return {tree, way.substr(0, way.rfind('/'))}; }
   bool is_named() const { return way.empty(); }
-  bool operator==(const Place&) const = default;
-  bool operator<(const Place& other) const {
-    return tree != other.tree ? tree < other.tree : way < other.way;
-  }
+  auto operator<=>(const Place&) const = default;
 };
 
 struct Interest {
@@ -53,11 +53,9 @@ class WatchTable {
   using OnEvent = std::function<void(int watch, uint32_t mask, const std::string& name)>;
 
   // Takes over an inotify descriptor that does not block.
-  explicit WatchTable(int descriptor);
-  WatchTable(const WatchTable&) = delete;
-  ~WatchTable();
+  explicit WatchTable(Descriptor inotify);
 
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return inotify_.get(); }
 
   // Returns the folder's watch. If it is empty, errno says why.
   std::optional<int> Add(const std::string& folder, uint32_t events, const Interest& interest);
@@ -91,7 +89,7 @@ class WatchTable {
 
   int Narrow(int watch);
 
-  const int descriptor_;
+  const Descriptor inotify_;
   std::map<int, Watch> watches_;
   std::set<int> maybe_unused_;
   std::string buffer_;

@@ -5,7 +5,6 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "shells/platform/files.h"
-#include "shells/watch/inspect.h"
 
 namespace understudy {
 namespace {

@@ -1,23 +1,19 @@
 // Reports changes to files and folders, from inotify and without polling.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "shells/platform/descriptor.h"
+#include "shells/watch/change_list.h"
+#include "shells/watch/watch_table.h"
+#include "shells/watch/watched_trees.h"
 
 namespace understudy {
-
-struct WatchedChange {
-  // Spelled as the path that was named, followed by the way down from it.
-  std::string path;
-  // Written to but not yet closed. A later change of the same path with false says that the write
-  // has ended; one also comes if the file is removed, or is no longer watched.
-  bool still_open = false;
-
-  bool operator==(const WatchedChange&) const = default;
-};
 
 // Watches paths, not inodes: whatever is found at a path is watched, however it came there (a
 // rename, a link that points elsewhere now, a folder made again), and a path need not exist yet.
@@ -35,14 +31,10 @@ class Watcher {
   // the same paths, it also reports what that has left unread.
   static absl::StatusOr<std::unique_ptr<Watcher>> Create(
       const std::vector<std::string>& paths, const std::vector<std::string>& ignore_globs,
-      int inherited = -1);
-
-  Watcher(const Watcher&) = delete;
-  Watcher& operator=(const Watcher&) = delete;
-  ~Watcher();
+      Descriptor inotify = {});
 
   // Non-blocking; readable when there is something to drain.
-  int descriptor() const;
+  int descriptor() const { return table_.descriptor(); }
 
   // What changed since the last call, which may be nothing although the descriptor was readable.
   // Never waits, and costs one read when nothing happened. If the kernel has dropped events,
@@ -50,10 +42,25 @@ class Watcher {
   Batch Drain();
 
  private:
-  class Impl;
-  explicit Watcher(std::unique_ptr<Impl> impl);
+  using Files = WatchedTrees::Files;
+  using Kind = Interest::Kind;
 
-  std::unique_ptr<Impl> impl_;
+  Watcher(Descriptor inotify, const std::vector<std::string>& ignore_globs)
+      : table_(std::move(inotify)), trees_(table_, changes_, ignore_globs) {}
+
+  void OnEvent(int watch, uint32_t mask, const std::string& name);
+  void OnFolderGone(int watch, const Place& place);
+  void OnOverflow();
+  void OnRuleFileEvent(const Place& folder, uint32_t mask);
+  void OnIndexEvent(const Place& folder);
+  void OnLookupEvent(const Interest& interest, uint32_t mask);
+  void OnFolderEvent(const Place& folder, uint32_t mask, const std::string& name);
+  void OnContentEvent(const std::string& path, uint32_t mask);
+
+  WatchTable table_;
+  ChangeList changes_;
+  WatchedTrees trees_;
+  std::vector<std::string> problems_;
 };
 
 }  // namespace understudy
