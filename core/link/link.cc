@@ -26,7 +26,6 @@ constexpr int kMostAttempts = 5;
 constexpr int kMostAttemptsWhileBusy = 8;
 
 constexpr std::string_view kPingId = R"("understudy-session")";
-constexpr std::string_view kForgotten = "has forgotten the session";
 constexpr size_t kLongestStrayText = size_t{64} * 1024;
 
 bool IsOfHandshake(const Frame& frame) {
@@ -42,6 +41,17 @@ std::vector<Frame> MessagesIn(const Line& line) {
 
 Reply ReplyTo(const Exchange& exchange, Refused refused) {
   return {std::move(refused), exchange.named_session(), !exchange.origin().empty()};
+}
+
+// Report() says whose it is.
+event::RequestFailed Failure(Fate fate, std::string why, std::string detail = {}) {
+  return {.worker = {}, .id = {}, .fate = fate, .why = std::move(why), .detail = std::move(detail)};
+}
+
+event::RequestFailed Forgotten(Fate fate, std::string detail) {
+  event::RequestFailed failed = Failure(fate, "has forgotten the session", std::move(detail));
+  failed.ends_session = true;
+  return failed;
 }
 
 Fate FateOf(Ended::How how) {
@@ -62,7 +72,7 @@ Link::Link(WorkerId worker, Remains remains)
       tool_headers_(std::move(remains.tool_headers)),
       last_id_(remains.last_id) {
   for (const Frame& request : remains.open_requests)
-    Report({worker_, {}, Fate::kCut, false, "was hung up on for an upgrade"}, &request);
+    Report(Failure(Fate::kCut, "was hung up on for an upgrade"), &request);
   if (!remains.had_stream) return;
   Exchange& exchange = stream_.emplace(Stream{Increment(last_id_)}).exchange;
   exchange.OnOpened({.is_stream = true});
@@ -104,7 +114,7 @@ void Link::CloseInput() {
 void Link::Stop(Signal signal) {
   Leave();
   if (signal != Signal::kKill || phase_ == Phase::kGone) return;
-  Exit();
+  if (goodbye_) Exit();
   phase_ = Phase::kGone;
   events_.emplace_back(event::WorkerGone{worker_, std::nullopt});
 }
@@ -243,7 +253,7 @@ bool Link::Cancel(const Frame& cancellation) {
 
 Exchange* Link::Find(ExchangeId id) {
   if (goodbye_ && goodbye_->id == id) return &goodbye_->exchange;
-  if (stream_ && stream_->id == id && !stream_->is_refused) return &stream_->exchange;
+  if (IsStream(id) && !stream_->is_refused) return &stream_->exchange;
   const auto message = messages_.find(id);
   return message != messages_.end() ? &message->second.exchange : nullptr;
 }
@@ -251,7 +261,7 @@ Exchange* Link::Find(ExchangeId id) {
 void Link::Drop(ExchangeId id) {
   orders_.push_back({id, HangUp{}});
   messages_.erase(id);
-  if (stream_ && stream_->id == id) stream_.reset();
+  if (IsStream(id)) stream_.reset();
 }
 
 void Link::Expire() {
@@ -302,12 +312,9 @@ void Link::OnMessageEnded(ExchangeId id, const Ended& ended) {
   if (in_order && message.is_request() && !message.exchange.is_resumed() && MayBlameSession(stray))
     return Suspect(id, {stray, std::nullopt});
 
-  event::RequestFailed failed{.worker = worker_,
-                              .id = {},
-                              .fate = FateOf(ended.how),
-                              .why = in_order ? "sent no answer" : ended.why,
-                              .remedy = ended.remedy,
-                              .detail = GistOf(message.stray_text)};
+  event::RequestFailed failed = Failure(FateOf(ended.how), in_order ? "sent no answer" : ended.why,
+                                        GistOf(message.stray_text));
+  failed.remedy = ended.remedy;
   if (in_order && !message.exchange.is_stream()) {
     if (message.frame->method == Method::kInitialize) failed.fate = Fate::kRefused;
     if (Trim(message.stray_text).starts_with('<')) {
@@ -358,7 +365,7 @@ void Link::Judge(ExchangeId id, const Reply& reply) {
   if (auto* failed = std::get_if<event::RequestFailed>(&verdict))
     return Fail(id, std::move(*failed));
   if (!message.is_request() || message.exchange.is_resumed())
-    return Fail(id, {worker_, {}, Fate::kRefused, false, Cat("answered HTTP ", reply.status)});
+    return Fail(id, Failure(Fate::kRefused, Cat("answered HTTP ", reply.status)));
   events_.emplace_back(event::WorkerLine{worker_, DecodeOurs(std::get<SharedText>(verdict))});
   Drop(id);
 }
@@ -398,10 +405,8 @@ void Link::OnUndelivered(const Frame& frame, const event::RequestFailed& failed)
            entry.second.questions.contains(frame->id);
   });
   if (asker == messages_.end()) return;
-  Fail(asker->first, {.worker = worker_,
-                      .id = {},
-                      .fate = Fate::kCut,
-                      .why = "did not take the answer to its question, and " + failed.why});
+  Fail(asker->first,
+       Failure(Fate::kCut, "did not take the answer to its question, and " + failed.why));
 }
 
 // ---- A session that may be forgotten
@@ -424,26 +429,20 @@ void Link::EndSuspicion(ExchangeId id, const std::optional<Reply>& ping) {
                (ping->status == reply.status && MayBlameSession(*ping)))) {
     ForgetSession();
     const bool was_unread = IsRefusedUnread(reply) && gist == GistOf(ping->body);
-    return Fail(id, {.worker = worker_,
-                     .id = {},
-                     .fate = was_unread ? Fate::kSessionUnknown : Fate::kCut,
-                     .ends_session = true,
-                     .why = std::string(kForgotten),
-                     .detail = gist});
+    return Fail(id, Forgotten(was_unread ? Fate::kSessionUnknown : Fate::kCut, gist));
   }
   if (held.answer) {
     events_.emplace_back(event::WorkerLine{worker_, *held.answer});
     return Drop(id);
   }
   if (reply.status != 200) return Judge(id, reply);
-  Fail(id,
-       {.worker = worker_, .id = {}, .fate = Fate::kCut, .why = "sent no answer", .detail = gist});
+  Fail(id, Failure(Fate::kCut, "sent no answer", gist));
 }
 
 void Link::ForgetSession() {
   if (stream_) Drop(stream_->id);
   if (end_of_session_) return;
-  end_of_session_ = {worker_, {}, Fate::kSessionUnknown, true, std::string(kForgotten)};
+  end_of_session_ = Forgotten(Fate::kSessionUnknown, {});
   Report(*end_of_session_, nullptr);
 }
 
@@ -553,7 +552,7 @@ void Link::Say(std::string_view line) {
 
 void Link::Leave() {
   if (is_leaving()) return;
-  phase_ = Phase::kSayingGoodbye;
+  phase_ = Phase::kLeaving;
   waiting_.clear();
   while (!messages_.empty()) Drop(messages_.begin()->first);
   if (stream_) Drop(stream_->id);
@@ -563,10 +562,8 @@ void Link::Leave() {
 }
 
 void Link::Exit() {
-  if (phase_ != Phase::kSayingGoodbye) return;
   if (goodbye_) Drop(goodbye_->id);
   goodbye_.reset();
-  phase_ = Phase::kExited;
   events_.emplace_back(event::WorkerExited{worker_});
   events_.emplace_back(event::WorkerOutputEnded{worker_});
 }

@@ -74,7 +74,7 @@ class Link {
   bool gone() const { return phase_ == Phase::kGone && events_.empty(); }
 
  private:
-  enum class Phase { kOpen, kSayingGoodbye, kExited, kGone };
+  enum class Phase { kOpen, kLeaving, kGone };
 
   // A reply that may mean a forgotten session. It is held until a ping shows whether it does.
   struct Suspicion {

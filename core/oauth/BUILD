@@ -24,6 +24,7 @@ unity_library(
         "//core/json",
         "@abseil//:status",
         "@abseil//:strings",
+        "@re2",
     ],
 )
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/json/view.h"
@@ -132,9 +133,7 @@ absl::StatusOr<Provider> Discover(const Address& server, const std::optional<Cha
         Cat("the server wants a token for '", Abridge(provider.resource, kLongestQuotation),
             "', which is not its own address; if you trust it, add --no-resource"));
   }
-  for (const std::string& scope : StringsOf(resource["scopes_supported"]))
-    provider.scope += Cat(scope, " ");
-  provider.scope = JoinScopes(provider.scope, {});
+  provider.scope = JoinScopes(absl::StrJoin(StringsOf(resource["scopes_supported"]), " "), {});
 
   // In revision 2025-03-26 the server's own origin gives the tokens.
   const absl::StatusOr<Address> issuer =

@@ -19,8 +19,8 @@ struct Client {
   std::string secret = {};
   std::string method = {};  // Of proving itself at the token endpoint.
   std::string redirect_uri = {};
-  bool is_given =
-      false;  // By the user. One that we have registered is not used for another sign-in.
+  // By the user. One that we have registered is not used for another sign-in.
+  bool is_given = false;
 };
 
 struct Login {

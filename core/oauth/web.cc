@@ -1,9 +1,12 @@
 #include "core/oauth/web.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <charconv>
 #include <set>
 
+#include "absl/strings/str_format.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
 
@@ -14,15 +17,6 @@ constexpr size_t kLongestAddress = 4096;
 constexpr size_t kLongestScopes = 8192;
 
 bool IsVisible(char byte) { return byte > ' ' && byte <= '~'; }
-
-bool ConsistsOf(std::string_view text, std::string_view bytes) {
-  return text.find_first_not_of(bytes) == std::string_view::npos;
-}
-
-bool IsLoopbackHost(std::string_view host) {
-  return host == "localhost" || host == "[::1]" ||
-         (host.starts_with("127.") && ConsistsOf(host, "0123456789."));
-}
 
 std::string DecodeComponent(std::string_view text) {
   std::string decoded;
@@ -40,50 +34,27 @@ std::string DecodeComponent(std::string_view text) {
   return decoded;
 }
 
-// Takes a token or a quoted string from the start of `rest`.
-std::string TakeValue(std::string_view& rest) {
-  std::string value;
-  const bool is_quoted = rest.starts_with('"');
-  size_t at = is_quoted ? 1 : 0;
-  for (; at < rest.size() && (is_quoted ? rest[at] != '"' : rest[at] != ',' && rest[at] != ' ');
-       ++at) {
-    if (is_quoted && rest[at] == '\\' && at + 1 < rest.size()) ++at;
-    value += rest[at];
-  }
-  rest.remove_prefix(std::min(at + 1, rest.size()));
-  return value;
-}
-
 }  // namespace
 
 std::optional<Address> Address::Parse(std::string_view text) {
-  const size_t scheme_end = text.find("://");
-  const std::string scheme = Lower(text.substr(0, scheme_end));
-  if (scheme_end == std::string_view::npos || (scheme != "http" && scheme != "https") ||
-      text.size() > kLongestAddress || !std::ranges::all_of(text, IsVisible) ||
-      text.find_first_of("#\\\"<>`") != std::string_view::npos)
+  static const RE2 kUrl(R"((?i)(https?)://(\[[0-9a-f:]+\]|[a-z0-9._-]+)(:\d*)?(/[^?]*)?(?:\?.*)?)");
+  static const RE2 kLoopback(R"(localhost|\[::1\]|127\.[\d.]*)");
+  std::string scheme;
+  std::string host;
+  std::string port;
+  std::string path;
+  if (text.size() > kLongestAddress || !std::ranges::all_of(text, IsVisible) ||
+      text.find_first_of("#\\\"<>`") != std::string_view::npos ||
+      !RE2::FullMatch(std::string(text), kUrl, &scheme, &host, &port, &path))
     return std::nullopt;
-  const std::string_view rest = text.substr(scheme_end + 3);
-  const size_t authority_end = std::min(rest.find_first_of("/?"), rest.size());
-  const std::string authority = Lower(rest.substr(0, authority_end));
-  const bool is_v6 = authority.starts_with('[');
-  const size_t host_end = is_v6 ? authority.find(']') + 1 : authority.find(':');
-  const std::string host = authority.substr(0, host_end);
-  const std::string port = authority.substr(host.size());
-  const bool is_host =
-      is_v6 ? host.size() > 2 && ConsistsOf(host.substr(1, host.size() - 2), "0123456789abcdef:")
-            : !host.empty() && ConsistsOf(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_");
-  if (!is_host || (!port.empty() && (port[0] != ':' || !ConsistsOf(port.substr(1), "0123456789"))))
-    return std::nullopt;
-  std::string_view path = rest.substr(authority_end, rest.find('?') - authority_end);
-  while (path.ends_with('/')) path.remove_suffix(1);
-  const bool is_secure = scheme == "https";
+  while (path.ends_with('/')) path.pop_back();
+  const bool is_secure = Lower(scheme) == "https";
   return Address{
       .text = std::string(text),
-      .origin = Cat(scheme, "://", host, port == (is_secure ? ":443" : ":80") ? "" : port),
-      .path = std::string(path),
+      .origin = Lower(Cat(scheme, "://", host, port == (is_secure ? ":443" : ":80") ? "" : port)),
+      .path = std::move(path),
       .is_secure = is_secure,
-      .is_loopback = IsLoopbackHost(host)};
+      .is_loopback = RE2::FullMatch(Lower(host), kLoopback)};
 }
 
 bool MayLeadTo(const Address& server, const Address& target) {
@@ -91,15 +62,11 @@ bool MayLeadTo(const Address& server, const Address& target) {
 }
 
 std::string EncodeComponent(std::string_view text) {
-  constexpr std::string_view kHex = "0123456789ABCDEF";
   std::string encoded;
   for (const char byte : text) {
-    const auto number = static_cast<unsigned char>(byte);
-    if (IsLetterOrDigit(byte) || ConsistsOf({&byte, 1}, "-._~")) {
-      encoded += byte;
-    } else {
-      encoded += {'%', kHex[number >> 4U], kHex[number & 15U]};
-    }
+    const bool is_unreserved = IsLetterOrDigit(byte) || IsAmong({&byte, 1}, {"-", ".", "_", "~"});
+    encoded += is_unreserved ? std::string(1, byte)
+                             : absl::StrFormat("%%%02X", static_cast<uint8_t>(byte));
   }
   return encoded;
 }
@@ -124,25 +91,29 @@ std::optional<std::map<std::string, std::string>> DecodeForm(std::string_view te
 }
 
 std::optional<Challenge> Challenge::Parse(std::string_view header) {
+  // A word alone names a scheme. With a quoted string or a token, it is a parameter of the last
+  // one.
+  static const RE2 kItem(
+      R"re((?s)[ \t,]*([^ \t,=]*)\s*(?:(=)\s*(?:"((?:\\.|[^"])*)"?|([^ ,]*)))?)re", RE2::Latin1);
+  static const RE2 kEscape(R"((?s)\\(.))", RE2::Latin1);
   std::optional<Challenge> found;
   bool is_bearer = false;
-  while (true) {
-    header.remove_prefix(std::min(header.find_first_not_of(" \t,"), header.size()));
-    if (header.empty()) return found;
-    const size_t end = std::min(header.find_first_of(" \t,="), header.size());
-    const std::string word = Lower(header.substr(0, end));
-    header = Trim(header.substr(end));
-    if (!header.starts_with('=')) {
+  re2::StringPiece rest(header.data(), header.size());
+  for (std::string word, equals, quoted, token;
+       !rest.empty() && RE2::Consume(&rest, kItem, &word, &equals, &quoted, &token);) {
+    word = Lower(word);
+    if (equals.empty()) {
       is_bearer = word == "bearer" && !found;
       if (is_bearer) found.emplace();
-      continue;
+    } else if (is_bearer) {
+      RE2::GlobalReplace(&quoted, kEscape, R"(\1)");
+      const std::string value = quoted + token;
+      if (word == "resource_metadata") found->resource_metadata = value;
+      if (word == "scope") found->scope = JoinScopes(value, {});
+      if (word == "error") found->error = value;
     }
-    header = Trim(header.substr(1));
-    const std::string value = TakeValue(header);
-    if (is_bearer && word == "resource_metadata") found->resource_metadata = value;
-    if (is_bearer && word == "scope") found->scope = JoinScopes(value, {});
-    if (is_bearer && word == "error") found->error = value;
   }
+  return found;
 }
 
 std::string JoinScopes(std::string_view some, std::string_view others) {

@@ -28,6 +28,7 @@ unity_library(
         "//shells/platform",
         "//shells/secrets",
         "@abseil//:status",
+        "@abseil//:strings",
         "@tomlplusplus",
     ],
 )

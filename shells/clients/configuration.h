@@ -23,8 +23,8 @@ absl::StatusOr<Configuration> ReadConfiguration(const std::string& path);
 // Fails unless it has servers, and one of each of these names.
 absl::Status CheckNames(const Configuration& configuration, const std::vector<std::string>& names);
 
-// By a rename, so that a client never reads half of it. The file holds secrets, so no copy has a
-// name until it is whole, and one that a kill has left even so is removed the next time.
+// By a rename, so that a client never reads half of it. The file holds secrets, so a copy that a
+// kill has left is removed the next time.
 absl::Status ReplaceConfiguration(const Configuration& old, const std::string& text);
 
 }  // namespace understudy

@@ -40,7 +40,12 @@ struct Entry {
   // Its name, and its project if it is private to one.
   std::string Label() const { return project.empty() ? name : name + " (" + project + ")"; }
   // The program and its arguments.
-  std::vector<std::string> Words() const;
+  std::vector<std::string> Words() const {
+    std::vector<std::string> words;
+    if (command) words.push_back(command->value);
+    for (size_t i = 0; list && i < list->words.size(); ++i) words.push_back(list->words[i].value);
+    return words;
+  }
 
   std::string name;
   std::optional<Word> command;  // Absent where the list starts with the program, as in opencode.
@@ -91,7 +96,12 @@ absl::StatusOr<std::vector<Entry>> FindTomlEntries(std::string_view text);
 bool TurnsSandboxOn(std::string_view text);
 
 // The line break and the indentation before `at`; empty if anything else precedes it on its line.
-std::string_view BreakBefore(std::string_view text, size_t at);
+inline std::string_view BreakBefore(std::string_view text, size_t at) {
+  const std::string_view before = text.substr(0, at);
+  const size_t last = before.find_last_not_of(" \t");
+  if (last == std::string_view::npos || before[last] != '\n') return {};
+  return before.substr(last > 0 && before[last - 1] == '\r' ? last - 1 : last);
+}
 
 // Codex reaches a URL with these, but gives a command only the variables that its entry names.
 inline constexpr std::array<std::string_view, 10> kNetworkVariables{

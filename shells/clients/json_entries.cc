@@ -29,6 +29,11 @@ bool HasSandbox(JsonView gemini_settings) {
   return is_on(gemini_settings["tools"]["sandbox"]) || is_on(gemini_settings["sandbox"]);
 }
 
+// Clients take a number for its digits, as with a port.
+std::string WordIn(JsonView value) {
+  return value.is_string() ? value.String() : std::string(value.text());
+}
+
 void ReadSurroundings(JsonView server, Entry& entry) {
   entry.folder = server["cwd"].String();
   entry.environment_file = server["envFile"].String();
@@ -39,9 +44,7 @@ void ReadSurroundings(JsonView server, Entry& entry) {
        {server["env"], server["environment"], server["command"]["env"]}) {
     for (const auto& [name, value] : variables.Members()) {
       entry.environment.emplace_back(name.String(), std::nullopt);
-      if (!value.is_null())
-        entry.environment.back().second =
-            value.is_string() ? value.String() : std::string(value.text());
+      if (!value.is_null()) entry.environment.back().second = WordIn(value);
     }
   }
 }
@@ -163,9 +166,7 @@ class EntryFinder {
           remote.is_editable = false;
         remote.headers_key = RangeOf(key);
         for (const JsonMember& header : headers)
-          remote.headers.emplace_back(header.name.String(), header.value.is_string()
-                                                                ? header.value.String()
-                                                                : std::string(header.value.text()));
+          remote.headers.emplace_back(header.name.String(), WordIn(header.value));
       } else if (is_remote ? !IsHarmlessInJson(name) : IsAmong(name, {"cwd", "envFile"})) {
         remote.other_member = name;
         if (name == "headersHelper") remote.credentials = {"--header-command", value.String()};
@@ -198,10 +199,8 @@ class EntryFinder {
     entry.list = Entry::List{RangeOf(array).begin, {}, std::nullopt};
     if (!array.is_array()) entry.obstacle = kOddShape;
     for (const JsonView word : array.Elements()) {
-      // Clients take a number among the arguments, such as a port.
       if (!word.is_string() && !word.is_number()) entry.obstacle = kOddShape;
-      entry.list->words.push_back(
-          {RangeOf(word), word.is_string() ? word.String() : std::string(word.text())});
+      entry.list->words.push_back({RangeOf(word), WordIn(word)});
     }
   }
 

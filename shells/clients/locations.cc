@@ -10,18 +10,13 @@
 namespace understudy {
 namespace {
 
-struct Location {
-  std::string_view client;
-  std::string path;
-};
-
 // With a slash at its end.
 std::string FolderIn(const char* variable, const std::string& otherwise) {
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0' ? Cat(value, "/") : otherwise;
 }
 
-std::vector<Location> ProjectsLocations() {
+std::vector<ClientFile> ProjectsLocations() {
   return {{"Claude Code, VS Code", ".mcp.json"},    {"Codex", ".codex/config.toml"},
           {"Cursor", ".cursor/mcp.json"},           {"VS Code", ".vscode/mcp.json"},
           {"Gemini CLI", ".gemini/settings.json"},  {"opencode", "opencode.json"},
@@ -30,7 +25,7 @@ std::vector<Location> ProjectsLocations() {
           {"Windsurf", ".devin/mcp_config.json"}};
 }
 
-void AddVsCodesProfiles(const std::string& user_folder, std::vector<Location>& locations) {
+void AddVsCodesProfiles(const std::string& user_folder, std::vector<ClientFile>& locations) {
   locations.push_back({"VS Code", user_folder + "mcp.json"});
   std::set<std::string> profiles;
   std::error_code failed;
@@ -40,10 +35,10 @@ void AddVsCodesProfiles(const std::string& user_folder, std::vector<Location>& l
   for (const std::string& profile : profiles) locations.push_back({"VS Code", profile});
 }
 
-std::vector<Location> UsersLocations() {
+std::vector<ClientFile> UsersLocations() {
   const std::string home = FolderIn("HOME", "~/");
   const std::string config = FolderIn("XDG_CONFIG_HOME", home + ".config/");
-  std::vector<Location> locations{
+  std::vector<ClientFile> locations{
       {"Claude Code", FolderIn("CLAUDE_CONFIG_DIR", home) + ".claude.json"},
       {"Claude Desktop", config + "Claude/claude_desktop_config.json"},
       {"Codex", FolderIn("CODEX_HOME", home + ".codex/") + "config.toml"},
@@ -75,7 +70,7 @@ std::vector<ClientFile> FindClientFiles() {
   std::vector<ClientFile> files;
   // In the home folder, a project's place may be the user's too.
   for (const bool is_users : {true, false}) {
-    for (const Location& location : is_users ? UsersLocations() : ProjectsLocations()) {
+    for (const ClientFile& location : is_users ? UsersLocations() : ProjectsLocations()) {
       std::error_code ignored;
       const auto is_same = [&](const ClientFile& file) {
         return std::filesystem::equivalent(file.path, location.path, ignored);

@@ -10,7 +10,7 @@ namespace understudy {
 struct ClientFile {
   std::string_view client;
   std::string path;
-  bool is_users;  // Otherwise it is a project's.
+  bool is_users = false;  // Otherwise it is a project's.
 };
 
 // Those that exist: in the working folder, then in the user's home.

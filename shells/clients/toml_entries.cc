@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -186,17 +187,13 @@ absl::StatusOr<std::vector<Entry>> FindTomlEntries(std::string_view text) {
   const toml::table* servers = root["mcp_servers"].as_table();
   if (servers == nullptr) return std::vector<Entry>();
 
-  std::vector<std::pair<toml::source_position, Entry>> found;
+  std::map<toml::source_position, Entry> found;
   const EntryReader reader(text);
   for (const auto& [name, server] : *servers) {
-    if (const toml::table* table = server.as_table()) {
-      found.emplace_back(
-          name.source().begin,
-          reader.Read(name.str(), *table, table->is_inline() || servers->is_inline()));
-    }
+    if (const toml::table* table = server.as_table())
+      found[name.source().begin] =
+          reader.Read(name.str(), *table, table->is_inline() || servers->is_inline());
   }
-  std::sort(found.begin(), found.end(),
-            [](const auto& left, const auto& right) { return left.first < right.first; });
   std::vector<Entry> entries;
   entries.reserve(found.size());
   for (auto& [position, entry] : found) entries.push_back(std::move(entry));

@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/json/text.h"
@@ -26,12 +27,6 @@ Change Skip(const Entry& entry, std::string_view why) {
 std::string SeparatorFor(std::string_view text, const Entry::List& list) {
   const std::string_view line_break = BreakBefore(text, list.words[0].begin);
   return Cat(",", line_break.empty() ? " " : line_break);
-}
-
-std::string Join(const std::vector<std::string>& tokens, std::string_view separator) {
-  std::string joined;
-  for (const std::string& token : tokens) joined += Cat(joined.empty() ? "" : separator, token);
-  return joined;
 }
 
 // Some clients hand the command to a shell. understudy would take it all for a program's name.
@@ -103,7 +98,7 @@ Change WrapAgain(std::string_view text, const Entry& entry, const Wrapper& wrapp
     tokens.erase(tokens.begin());
   }
   change.edits.push_back(
-      {{list.words[0].begin, dashes->end}, Join(tokens, SeparatorFor(text, list))});
+      {{list.words[0].begin, dashes->end}, absl::StrJoin(tokens, SeparatorFor(text, list))});
   return change;
 }
 
@@ -141,11 +136,11 @@ Change WrapRemote(std::string_view text, const Entry& entry, const Wrapper& wrap
   change.edits = {
       {remote.key, KeyFor(remote, "command", "command")},
       {url, Cat(Quote(wrapper.program), remote.separator, KeyFor(remote, "args", "args"),
-                remote.joint, "[", Join(tokens, ", "), "]")}};
+                remote.joint, "[", absl::StrJoin(tokens, ", "), "]")}};
   if (entry.section == "mcp_servers")
     change.edits.back().text +=
         Cat(remote.separator, "env_vars = [",
-            Join(Tokens({kNetworkVariables.begin(), kNetworkVariables.end()}), ", "), "]");
+            absl::StrJoin(Tokens({kNetworkVariables.begin(), kNetworkVariables.end()}), ", "), "]");
   if (remote.type) change.edits.push_back({*remote.type, Quote("stdio")});
   if (remote.headers_key)
     change.edits.push_back({*remote.headers_key, KeyFor(remote, "env", "env")});
@@ -193,39 +188,13 @@ Change UnwrapRemote(std::string_view text, const Entry& entry) {
   return change;
 }
 
-std::string Apply(std::string_view text, std::vector<TextEdit> edits) {
-  Entry::Range part{0, text.size()};
-  std::stable_sort(edits.begin(), edits.end(), [](const TextEdit& left, const TextEdit& right) {
-    return left.begin < right.begin;
-  });
-  std::string edited;
-  for (const TextEdit& edit : edits) {
-    edited += Cat(TextOf(text, {part.begin, edit.begin}), edit.text);
-    part.begin = edit.end;
-  }
-  return edited.append(TextOf(text, part));
-}
-
 std::string Marked(std::string_view mark, std::vector<std::string> words) {
   const Secrets secrets(words, {});
   for (std::string& word : words) word = Quote(secrets.Mask(word));
-  return Cat(mark, Printable(Join(words, " ")), "\n");
+  return Cat(mark, Printable(absl::StrJoin(words, " ")), "\n");
 }
 
 }  // namespace
-
-std::string_view BreakBefore(std::string_view text, size_t at) {
-  const size_t last = at == 0 ? std::string_view::npos : text.find_last_not_of(" \t", at - 1);
-  if (last == std::string_view::npos || text[last] != '\n') return {};
-  return TextOf(text, {last > 0 && text[last - 1] == '\r' ? last - 1 : last, at});
-}
-
-std::vector<std::string> Entry::Words() const {
-  std::vector<std::string> words;
-  if (command) words.push_back(command->value);
-  for (size_t i = 0; list && i < list->words.size(); ++i) words.push_back(list->words[i].value);
-  return words;
-}
 
 absl::StatusOr<std::vector<Entry>> FindEntries(std::string_view text, Syntax syntax) {
   return syntax == Syntax::kToml ? FindTomlEntries(text) : FindJsonEntries(text);
@@ -278,14 +247,14 @@ Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
     tokens.emplace_back(TextOf(text, *entry.command));
   }
   if (!entry.list) {
-    change.edits.push_back(
-        Insertion(entry.vacancy.at, Cat(entry.vacancy.lead, "[ ", Join(tokens, ", "), " ]")));
+    change.edits.push_back(Insertion(
+        entry.vacancy.at, Cat(entry.vacancy.lead, "[ ", absl::StrJoin(tokens, ", "), " ]")));
   } else if (entry.list->words.empty()) {
-    change.edits.push_back(Insertion(entry.list->open + 1, Join(tokens, ", ")));
+    change.edits.push_back(Insertion(entry.list->open + 1, absl::StrJoin(tokens, ", ")));
   } else {
     const std::string separator = SeparatorFor(text, *entry.list);
     change.edits.push_back(
-        Insertion(entry.list->words[0].begin, Join(tokens, separator) + separator));
+        Insertion(entry.list->words[0].begin, absl::StrJoin(tokens, separator) + separator));
   }
   return change;
 }
@@ -293,10 +262,9 @@ Change Wrap(std::string_view text, const Entry& entry, const Wrapper& wrapper) {
 Change Unwrap(std::string_view text, const Entry& entry, const std::string& program) {
   if (!entry.obstacle.empty()) return Skip(entry, entry.obstacle);
   if (!IsWrapped(entry, program) || !entry.list) return Skip(entry, "not wrapped");
-  if (FindDashes(entry) == nullptr && IsWrappedRemote(text, entry))
-    return UnwrapRemote(text, entry);
   const Entry::List& list = *entry.list;
   const Entry::Word* const dashes = FindDashes(entry);
+  if (dashes == nullptr && IsWrappedRemote(text, entry)) return UnwrapRemote(text, entry);
   if (dashes == nullptr) return Skip(entry, "it names no command of its own to go back to");
 
   Change change;
@@ -325,7 +293,15 @@ absl::StatusOr<std::string> ApplyChanges(std::string_view text, Syntax syntax,
   std::vector<TextEdit> edits;
   for (const Change& change : changes)
     edits.insert(edits.end(), change.edits.begin(), change.edits.end());
-  std::string edited = Apply(text, std::move(edits));
+  std::ranges::stable_sort(edits, {}, &TextEdit::begin);
+  std::string edited;
+  size_t copied = 0;
+  for (const TextEdit& edit : edits) {
+    edited += Cat(TextOf(text, {copied, edit.begin}), edit.text);
+    copied = edit.end;
+  }
+  edited += text.substr(copied);
+
   const absl::StatusOr<std::vector<Entry>> entries = FindEntries(edited, syntax);
   const auto is_as_meant = [](const Entry& entry, const Change& change) {
     return entry.Words() == change.words;
@@ -344,11 +320,9 @@ std::string ShowDifference(const Entry& entry, const Change& change) {
 }
 
 std::string YamlToPaste(const Wrapper& wrapper) {
-  std::vector<std::string> tokens = Tokens(Prefix(wrapper, "NAME"));
-  const std::string program = tokens.front();
-  tokens.erase(tokens.begin());
-  return Cat("    command: ", program, "\n    args: [", Join(tokens, ", "),
-             ", \"COMMAND\", \"ARG\"]\n");
+  const std::vector<std::string> tokens = Tokens(Prefix(wrapper, "NAME"));
+  return Cat("    command: ", tokens[0], "\n    args: [",
+             absl::StrJoin(tokens.begin() + 1, tokens.end(), ", "), ", \"COMMAND\", \"ARG\"]\n");
 }
 
 }  // namespace understudy

@@ -37,12 +37,11 @@ void OpenBrowser(const std::string& address) {
 
 class Callback final : public HttpServer::Handler {
  public:
-  Callback(Descriptor listener, std::function<bool(std::string_view)> is_answer,
-           std::function<absl::Status(std::string_view)> finish,
-           std::function<void(const std::string&)> say)
-      : is_answer_(std::move(is_answer)),
-        finish_(std::move(finish)),
-        say_(std::move(say)),
+  Callback(Descriptor listener, const oauth::SignIn& sign_in, const SayToUser& say,
+           const KeepLogin& keep)
+      : sign_in_(sign_in),
+        say_(say),
+        keep_(keep),
         server_(loop_, std::move(listener), Kibibytes(64), Mebibytes(1), *this) {}
 
   absl::Status Await() {
@@ -55,9 +54,9 @@ class Callback final : public HttpServer::Handler {
 
  private:
   Admission Admit(const ServedRequest& head, bool) override {
-    if (outcome_ || head.method != "GET" || !is_answer_(head.query))
+    if (outcome_ || head.method != "GET" || !sign_in_.IsAnsweredBy(head.query))
       return {Page(400, "This is not the answer that understudy is waiting for.")};
-    outcome_ = finish_(head.query);
+    outcome_ = Finish(head.query);
     return {outcome_->ok() ? Page(200, "You are signed in, and can close this page.")
                            : Page(400, "The sign-in has failed. The terminal says why.")};
   }
@@ -81,17 +80,22 @@ class Callback final : public HttpServer::Handler {
       std::string_view query = std::string_view(pasted_).substr(0, end);
       query.remove_prefix(query.find('?') + 1);
       query = Trim(query.substr(0, query.find_first_of("#'\"")));
-      if (is_answer_(query)) {
-        outcome_ = finish_(query);
+      if (sign_in_.IsAnsweredBy(query)) {
+        outcome_ = Finish(query);
       } else if (!query.empty()) {
         say_("That is not the address at which this sign-in ended. Paste all of it.\n");
       }
     }
   }
 
-  const std::function<bool(std::string_view)> is_answer_;
-  const std::function<absl::Status(std::string_view)> finish_;
-  const std::function<void(const std::string&)> say_;
+  absl::Status Finish(std::string_view query) const {
+    const absl::StatusOr<oauth::Login> login = sign_in_.Finish(query, WallClock(), AskTheWeb);
+    return login.ok() ? keep_(*login) : login.status();
+  }
+
+  const oauth::SignIn& sign_in_;
+  const SayToUser& say_;
+  const KeepLogin& keep_;
   std::optional<absl::Status> outcome_;
   std::string pasted_;
 
@@ -107,9 +111,8 @@ class Callback final : public HttpServer::Handler {
 
 }  // namespace
 
-absl::Status SignInWithBrowser(oauth::SignIn& sign_in,
-                               const std::function<void(const std::string&)>& say,
-                               const std::function<absl::Status(const oauth::Login&)>& keep) {
+absl::Status SignInWithBrowser(oauth::SignIn& sign_in, const SayToUser& say,
+                               const KeepLogin& keep) {
   std::string redirect_uri = sign_in.fixed_redirect_uri();
   std::string place = "127.0.0.1:0";
   if (!redirect_uri.empty()) {
@@ -132,13 +135,7 @@ absl::Status SignInWithBrowser(oauth::SignIn& sign_in,
           "page's address here.\n"));
   OpenBrowser(*address);
   std::signal(SIGTTIN, SIG_IGN);  // In a shell's background, reading would stop us.
-  const auto finish = [&](std::string_view query) {
-    const absl::StatusOr<oauth::Login> login = sign_in.Finish(query, WallClock(), AskTheWeb);
-    return login.ok() ? keep(*login) : login.status();
-  };
-  return Callback(std::move(listener->socket),
-                  std::bind_front(&oauth::SignIn::IsAnsweredBy, &sign_in), finish, say)
-      .Await();
+  return Callback(std::move(listener->socket), sign_in, say, keep).Await();
 }
 
 }  // namespace understudy

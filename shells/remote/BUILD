@@ -18,9 +18,7 @@ unity_library(
         "http_client.cc",
         "login_file.cc",
         "remote_server.cc",
-        "remote_session.cc",
         "stored_login.cc",
-        "trust.cc",
         "web.cc",
     ],
     hdrs = [
@@ -30,9 +28,7 @@ unity_library(
         "http_client.h",
         "login_file.h",
         "remote_server.h",
-        "remote_session.h",
         "stored_login.h",
-        "trust.h",
         "web.h",
     ],
     deps = [

@@ -1,16 +1,12 @@
 #include "shells/remote/credentials.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <csignal>
 
 #include "absl/strings/str_replace.h"
-#include "core/base/ids.h"
+#include "absl/strings/str_split.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
-#include "core/json/text.h"
-#include "core/json/view.h"
 
 namespace understudy {
 namespace {
@@ -24,7 +20,7 @@ constexpr size_t kMostRecentTokens = 4;
 std::string_view PlainestPartOf(std::string_view token) {
   std::string_view longest;
   while (!token.empty()) {
-    const size_t run = std::ranges::find_if_not(token, absl::ascii_isalnum) - token.begin();
+    const size_t run = std::ranges::find_if_not(token, IsLetterOrDigit) - token.begin();
     if (run > longest.size()) longest = token.substr(0, run);
     token.remove_prefix(std::min(run + 1, token.size()));
   }
@@ -40,20 +36,18 @@ Credentials::Credentials(Loop& loop, const Reaper& reaper, const Endpoint& endpo
       secrets_({endpoint.url.text}, {}),
       limit_(loop, [this] { timed_out_ = true; }),
       child_signal_(loop, SIGCHLD, [] {}) {
-  for (const Header& header : endpoint_.headers) Learn(header);
+  for (const Header& header : endpoint_.headers) secrets_.Learn(header.value);
   if (const std::optional<oauth::Address> server = oauth::Address::Parse(endpoint_.url.text);
       server && oauth::MayLeadTo(*server, *server)) {
     if (absl::StatusOr<LoginFile> file = LoginFile::Of(*server); file.ok())
-      login_.emplace(loop, *server, *std::move(file));
+      login_.emplace(loop, server->Canonical(), *std::move(file));
   }
   // An error page may quote the path or the query.
-  std::string_view rest = endpoint_.url.text;
-  rest.remove_prefix(std::min(rest.find_first_of("/?", rest.find("://") + 3), rest.size()));
-  while (!rest.empty()) {
-    rest.remove_prefix(1);
-    const std::string_view part = rest.substr(0, rest.find_first_of("/?&="));
+  const std::string& url = endpoint_.url.text;
+  const size_t path = std::min(url.find_first_of("/?", url.find("://") + 3), url.size());
+  const std::vector<std::string> parts = absl::StrSplit(url.substr(path), absl::ByAnyChar("/?&="));
+  for (const std::string& part : parts) {
     if (part.size() >= kShortestKey) secrets_.Learn(part);
-    rest.remove_prefix(part.size());
   }
 }
 
@@ -82,8 +76,7 @@ std::string Credentials::AwaitSignIn(int status, const std::string& challenge) {
   // The address of a server with OAuth is public. Another's may hold a key.
   const bool has_oauth =
       (bearer && !bearer->resource_metadata.empty()) || !login_->identity().empty();
-  std::string url = oauth::Address::Parse(endpoint_.url.text).value().Canonical();
-  if (!has_oauth) url = Mask(url);
+  std::string url = has_oauth ? login_->url() : Mask(login_->url());
   if (url.find_first_of("!$&'()*;[]{}|") != std::string::npos)
     url = Cat("'", absl::StrReplaceAll(url, {{"'", R"('\'')"}}), "'");
   return Cat(login_->AwaitSignIn(bearer.value_or(oauth::Challenge())),
@@ -171,7 +164,7 @@ void Credentials::Conclude(std::optional<std::string> failure) {
     if (failure || Trim(line).empty()) continue;
     const absl::StatusOr<Header> header = ParseHeader(line);
     if (header.ok()) {
-      Learn(fetched_.emplace_back(*header));
+      secrets_.Learn(fetched_.emplace_back(*header).value);
     } else {
       failure = Cat("printed a bad line (", std::string(header.status().message()), ")");
     }
@@ -203,7 +196,5 @@ std::vector<Header> Credentials::UsersHeaders() const {
   headers.insert(headers.end(), fetched_.begin(), fetched_.end());
   return headers;
 }
-
-void Credentials::Learn(const Header& header) { secrets_.Learn(header.value); }
 
 }  // namespace understudy

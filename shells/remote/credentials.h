@@ -68,7 +68,6 @@ class Credentials {
   bool UsesLogin() const;
   void RunCommand();
   void Conclude(std::optional<std::string> failure);
-  void Learn(const Header& header);
 
   Loop& loop_;
   const Reaper& reaper_;

@@ -20,24 +20,19 @@ bool IsLoopback(const std::string& host) {
           ntohl(address.s_addr) >> 24U == IN_LOOPBACKNET);
 }
 
-absl::StatusOr<std::string> ValueOfVariable(std::string_view option, const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  if (value != nullptr && *value != '\0') return value;
-  return absl::InvalidArgumentError(
-      Cat(option, " needs the variable ", Abridge(name, 60),
-          ", which is not set; set it where the client starts understudy"));
-}
-
 absl::StatusOr<std::string> ExpandVariables(std::string_view option, std::string_view text) {
   std::string expanded;
   for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {
     const size_t end = text.find('}', start);
     if (end == std::string_view::npos)
       return absl::InvalidArgumentError(Cat(option, " has a ${ without its }"));
-    absl::StatusOr<std::string> value =
-        ValueOfVariable(option, std::string(text.substr(start + 2, end - start - 2)));
-    if (!value.ok()) return value;
-    expanded += Cat(text.substr(0, start), *value);
+    const std::string name(text.substr(start + 2, end - start - 2));
+    const char* value = std::getenv(name.c_str());
+    if (value == nullptr || *value == '\0')
+      return absl::InvalidArgumentError(
+          Cat(option, " needs the variable ", Abridge(name, 60),
+              ", which is not set; set it where the client starts understudy"));
+    expanded += Cat(text.substr(0, start), value);
     text.remove_prefix(end + 1);
   }
   return expanded.append(text);

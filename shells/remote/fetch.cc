@@ -29,7 +29,7 @@ Duration ReadRetryAfter(const std::string& value) {
 
 }  // namespace
 
-Fetch::Fetch(Upstream upstream, link::Request request, const Legacy& last)
+Fetch::Fetch(Upstream& upstream, link::Request request, const Legacy& last)
     : upstream_(upstream),
       request_(std::move(request)),
       url_(request_.is_redirected ? last.redirection.value() : upstream.endpoint.url) {

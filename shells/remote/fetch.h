@@ -19,10 +19,10 @@ namespace understudy {
 struct Upstream {
   Loop& loop;
   const Endpoint& endpoint;
-  HttpClient& http;
-  Credentials& credentials;
-  Decoder& decoder;
   ByteCount max_frame;
+  HttpClient http;
+  Credentials credentials;
+  Decoder decoder{Decoder::Source::kWorker};
 };
 
 class Fetch {
@@ -36,7 +36,7 @@ class Fetch {
     bool was_renewed = false;
   };
 
-  Fetch(Upstream upstream, link::Request request, const Legacy& last);
+  Fetch(Upstream& upstream, link::Request request, const Legacy& last);
 
   // Sends it, if that is possible by now. It reads nothing.
   void Start();
@@ -53,7 +53,7 @@ class Fetch {
   link::Refused Refusal();
   link::Ended End() const;
 
-  Upstream upstream_;
+  Upstream& upstream_;
   link::Request request_;
   Url url_;
   Legacy legacy_;

@@ -1,5 +1,11 @@
 #include "shells/remote/http_client.h"
 
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 #include <tuple>
@@ -9,6 +15,7 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/version.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {
@@ -20,8 +27,52 @@ constexpr long kIdleConnectionSeconds = 1;
 constexpr size_t kMostCookieJars = 8;
 constexpr size_t kMostBodyWaiting = size_t{256} * 1024;
 constexpr size_t kMostResponseHeaders = 256;
+constexpr size_t kLargestBundle = size_t{16} << 20U;
+
+// Where distributions keep their authorities. A static libcurl knows of none.
+constexpr std::array kBundles{
+    "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Alpine, Arch, NixOS
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora, RHEL, Amazon Linux
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",  // SUSE
+    "/etc/ssl/cert.pem",
+};
+
+std::string SystemBundle() {
+  if (const char* known = Curl().version_info(CURLVERSION_NOW)->cainfo) return known;
+  const auto* found =
+      std::ranges::find_if(kBundles, [](const char* path) { return access(path, R_OK) == 0; });
+  return found != kBundles.end() ? *found : "";
+}
+
+std::string ValueOrEmpty(const char* value) { return value != nullptr ? value : ""; }
+
+// Up to the first damaged one, as Node takes them. libcurl would refuse the system's too.
+std::string_view SoundCertificatesIn(std::string_view text) {
+  const std::unique_ptr<BIO, decltype(&BIO_free)> input(
+      BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
+  size_t sound = 0;
+  while (X509* certificate = PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr)) {
+    X509_free(certificate);
+    sound = text.size() - BIO_ctrl_pending(input.get());
+  }
+  ERR_clear_error();
+  return text.substr(0, sound);
+}
 
 }  // namespace
+
+HttpClient::Trust HttpClient::FindTrust() {
+  Trust trust{
+      ValueOrEmpty(std::getenv("SSL_CERT_FILE")), ValueOrEmpty(std::getenv("SSL_CERT_DIR")), {}};
+  if (trust.file.empty()) trust.file = SystemBundle();
+  // As in Node, a file that cannot be read adds nothing.
+  const std::string text =
+      ReadSmallFile(ValueOrEmpty(std::getenv("NODE_EXTRA_CA_CERTS")), kLargestBundle).value_or("");
+  if (const std::string_view extra = text.empty() ? "" : SoundCertificatesIn(text); !extra.empty())
+    trust.certificates = Cat(ReadSmallFile(trust.file, kLargestBundle).value_or(""), "\n", extra);
+  return trust;
+}
 
 struct HttpClient::Socket {
   uv_poll_t poll;
@@ -167,7 +218,7 @@ Transfer::Transfer(HttpClient& client, HttpRequest request)
   // libcurl alone reads only the lower case of this one.
   if (!request.url.is_secure && std::getenv("http_proxy") == nullptr)
     set(CURLOPT_PROXY, std::getenv("HTTP_PROXY"));
-  const Trust& trust = client.trust_;
+  const HttpClient::Trust& trust = client.trust_;
   curl_blob certificates{const_cast<char*>(trust.certificates.data()), trust.certificates.size(),
                          CURL_BLOB_NOCOPY};
   for (const auto& [file, folder, blob] :
@@ -217,12 +268,11 @@ int Transfer::BeforeSending(void* self, char*, char*, int, int) {
 size_t Transfer::OnHeader(char* data, size_t, size_t size, void* self) {
   Transfer& transfer = *static_cast<Transfer*>(self);
   const std::string_view line = Trim({data, size});
-  if (transfer.has_head_) return size;
+  if (transfer.status_ != 0) return size;
   if (line.empty()) {
     long status = 0;
     Curl().easy_getinfo(transfer.easy_, CURLINFO_RESPONSE_CODE, &status);
-    transfer.status_ = static_cast<int>(status);
-    transfer.has_head_ = status >= 200;
+    if (status >= 200) transfer.status_ = static_cast<int>(status);
     transfer.answered_at_ = transfer.client_.loop_.Now();
   } else if (const size_t colon = line.find(':');
              colon != std::string_view::npos && transfer.headers_.size() < kMostResponseHeaders) {

@@ -3,7 +3,6 @@
 
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,12 +12,11 @@
 #include "shells/platform/loop.h"
 #include "shells/remote/endpoint.h"
 #include "shells/remote/libcurl.h"
-#include "shells/remote/trust.h"
 #include "shells/supervisor/bequest.h"
 
 namespace understudy {
 
-// It must outlive its transfers.
+// It must outlive its transfers. libcurl must be loaded.
 class HttpClient {
  public:
   explicit HttpClient(Loop& loop);
@@ -36,6 +34,18 @@ class HttpClient {
  private:
   friend class Transfer;
   struct Socket;
+
+  // The authorities that a server's certificate may come from. What is empty is left to libcurl.
+  struct Trust {
+    std::string file;
+    std::string folder;
+    std::string certificates;  // As PEM, in the file's place.
+
+    bool empty() const { return file.empty() && folder.empty() && certificates.empty(); }
+  };
+  // The system's, or those of SSL_CERT_FILE and SSL_CERT_DIR; and besides them those of
+  // NODE_EXTRA_CA_CERTS, which is how a company's own are given to most clients.
+  static Trust FindTrust();
 
   static int OnSocket(CURL* easy, curl_socket_t descriptor, int wanted, void* client, void* socket);
   static int OnTimeout(CURLM* multi, long milliseconds, void* client);
@@ -70,7 +80,7 @@ class Transfer {
   // Until this holds, not a byte of the request has left.
   bool may_be_sent() const { return may_be_sent_; }
   // 0 until the response's headers are in.
-  int status() const { return has_head_ ? status_ : 0; }
+  int status() const { return status_; }
   // `name` is in lower case. Empty if there is none.
   std::string HeaderValue(const std::string& name) const;
   std::optional<Url> Redirection() const;
@@ -98,7 +108,6 @@ class Transfer {
   CURL* easy_;
   curl_slist* request_headers_ = nullptr;
   bool may_be_sent_ = false;
-  bool has_head_ = false;
   bool paused_ = false;
   int status_ = 0;
   Instant sent_at_{};

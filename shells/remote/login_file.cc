@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <set>
 #include <thread>
 
 #include "absl/strings/escaping.h"

@@ -6,18 +6,60 @@
 #include <map>
 #include <vector>
 
-#include "shells/remote/remote_session.h"
+#include "core/link/link.h"
+#include "shells/remote/fetch.h"
+#include "shells/supervisor/event_sink.h"
+#include "shells/supervisor/ports.h"
 
 namespace understudy {
+
+// Sees each input of a link, before the link does.
+using LinkTap = std::function<void(WorkerId, const link::Input&)>;
+
+// Binds one link to libcurl.
+class RemoteSession final : public WorkerLink {
+ public:
+  RemoteSession(Upstream& upstream, WorkerId id, const EventSink& sink, const LinkTap& tap)
+      : upstream_(upstream), id_(id), sink_(sink), tap_(tap), link_(id) {}
+
+  void Send(const SharedText& line) override { link_.Send(line); }
+  void CloseInput() override { link_.CloseInput(); }
+  void SendSignal(const action::SignalWorker& signal) override { link_.Stop(signal.signal); }
+  void Abandon() override {}
+  void Pause(bool paused) override { paused_ = paused; }
+  void Observe(bool) override {}
+  Vitals Inspect() const override { return {}; }
+
+  // Call before the loop waits, and never from inside a step.
+  void Flush();
+  bool gone() const { return link_.gone(); }
+
+  bool IsQuiet() const { return link_.is_at_rest(); }
+  link::Link::Remains remains() const;
+  void TakeOver(link::Link::Remains remains) { link_ = link::Link(id_, std::move(remains)); }
+
+ private:
+  // Returns whether there were any.
+  bool PerformOrders();
+  void Tell(ExchangeId exchange, Fetch::News news);
+  void ReportEvents();
+
+  Upstream& upstream_;
+  WorkerId id_;
+  const EventSink& sink_;
+  const LinkTap& tap_;
+  link::Link link_;
+  std::map<ExchangeId, Fetch> fetches_;
+  Timer timer_{upstream_.loop, [] {}};  // It only wakes the loop.
+  bool paused_ = false;
+};
 
 class RemoteServer final : public WorkerPort {
  public:
   // All that it is given must outlive it.
   RemoteServer(Loop& loop, const Reaper& reaper, const Endpoint& endpoint, ByteCount max_frame,
                const EventSink& sink, LinkTap tap = {})
-      : http_(loop),
-        credentials_(loop, reaper, endpoint),
-        upstream_{loop, endpoint, http_, credentials_, decoder_, max_frame},
+      : upstream_{loop, endpoint, max_frame, HttpClient(loop), Credentials(loop, reaper, endpoint)},
         sink_(sink),
         tap_(std::move(tap)) {}
 
@@ -39,9 +81,6 @@ class RemoteServer final : public WorkerPort {
   void KillOnStop(WorkerId) override {}
 
  private:
-  HttpClient http_;
-  Credentials credentials_;
-  Decoder decoder_{Decoder::Source::kWorker};
   Upstream upstream_;
   const EventSink& sink_;
   const LinkTap tap_;

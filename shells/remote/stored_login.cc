@@ -25,8 +25,8 @@ StoredLogin::Renewal::Renewal(Loop& loop, Detached started)
   patience.Set(loop.Now() + kPatienceForRenewal);
 }
 
-StoredLogin::StoredLogin(Loop& loop, oauth::Address server, LoginFile file)
-    : loop_(loop), server_(std::move(server)), file_(std::move(file)), next_look_(loop, [this] {
+StoredLogin::StoredLogin(Loop& loop, std::string url, LoginFile file)
+    : loop_(loop), url_(std::move(url)), file_(std::move(file)), next_look_(loop, [this] {
         Reload();
         if (awaits_sign_in_) next_look_.Set(loop_.Now() + kLookForSignIn);
       }) {
@@ -43,7 +43,7 @@ void StoredLogin::Reload() {
   next_renewal_ = {};
   const std::string last_id = login_ ? login_->id : "";
   login_.reset();
-  if (read.ok() && read->url == server_.Canonical()) login_ = *std::move(read);
+  if (read.ok() && read->url == url_) login_ = *std::move(read);
   const std::string id = login_ ? login_->id : "";
   if (id == last_id || id.empty()) return;
   identity_ += identity_.empty() ? id : "," + id;
@@ -70,15 +70,11 @@ bool StoredLogin::IsUsable() const {
 
 void StoredLogin::Prepare() {
   Reload();
-  RenewIfDue();
-}
-
-void StoredLogin::RenewIfDue() {
   if (!CanRenew() || renewal_ || loop_.Now() < next_renewal_ ||
       (IsUsable() && !login_->IsDue(WallClock())))
     return;
   absl::StatusOr<Detached> started =
-      StartDetached(kRunningProgram, {"understudy", "login", server_.Canonical()},
+      StartDetached(kRunningProgram, {"understudy", "login", url_},
                     {Cat(kRenewalVariable, "=", login_->issued_at.count())}, /*reads_errors=*/true);
   trouble_ = std::string(started.status().message());
   if (started.ok()) renewal_.emplace(loop_, *std::move(started));

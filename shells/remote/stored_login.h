@@ -25,7 +25,8 @@ inline constexpr int kExitPutOff = 75;
 
 class StoredLogin {
  public:
-  StoredLogin(Loop& loop, oauth::Address server, LoginFile file);
+  // `url` is the server's canonical one.
+  StoredLogin(Loop& loop, std::string url, LoginFile file);
 
   // Before each request.
   void Prepare();
@@ -34,6 +35,7 @@ class StoredLogin {
   // Call before the loop waits.
   void Flush();
 
+  const std::string& url() const { return url_; }
   // Empty if there is no login.
   std::string token() const { return login_ ? login_->access_token : ""; }
   // Requests are to wait.
@@ -64,13 +66,12 @@ class StoredLogin {
   };
 
   void Reload();
-  void RenewIfDue();
   bool CanRenew() const { return login_ && login_->can_renew() && !is_refused_; }
   bool IsUsable() const;
   void OnRenewalEnded();
 
   Loop& loop_;
-  const oauth::Address server_;
+  const std::string url_;
   const LoginFile file_;
   std::string stamp_;
   std::optional<oauth::Login> login_;
