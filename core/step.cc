@@ -109,20 +109,23 @@ class Router {
 
 }  // namespace
 
-Transition Step(State state, const Event& event, std::vector<Action> room) {
+void StepInPlace(State& state, const Event& event, std::vector<Action>& actions) {
   // A replay or a simulation then knows no more than the program that took over.
   if (Is<event::HandedOver>(event.what) && state.can_be_handed_over())
     state = std::get<State>(TakeOver(state.engine().settings, HandOver(state)));
   Engine& engine = state.engine();
-  if (engine.closing.exited()) return {std::move(state), {}};
+  if (engine.closing.exited()) return;
   engine.AdvanceTo(event.at);
-  StepContext step(engine);
-  step.actions = std::move(room);
-  step.actions.clear();
+  StepContext step(engine, actions);
   std::visit(Router(step), event.what);
   if (!Is<event::ClientLine, event::WorkerLine>(event.what) || !IsSteady(engine))
     RunToFixpoint(step);
-  return {std::move(state), std::move(step.actions)};
+}
+
+Transition Step(State state, const Event& event) {
+  Transition transition{std::move(state), {}};
+  StepInPlace(transition.state, event, transition.actions);
+  return transition;
 }
 
 Transition CheckedStep(State state, const Event& event) {
@@ -133,9 +136,10 @@ Transition CheckedStep(State state, const Event& event) {
   // Neither the short cut for a steady session nor the count of moves may have left anything
   // undone.
   Engine copy = engine;
-  StepContext again(copy);
+  std::vector<Action> left_undone;
+  StepContext again(copy, left_undone);
   RunToFixpoint(again);
-  UNDERSTUDY_CHECK(again.actions.empty());
+  UNDERSTUDY_CHECK(left_undone.empty());
   UNDERSTUDY_CHECK(static_cast<const Owners&>(copy) == engine);
   return transition;
 }

@@ -51,10 +51,12 @@ struct Transition {
   std::vector<Action> actions;
 };
 
-// `room` is only memory for the actions, such as the last step's.
-[[nodiscard]] Transition Step(State state, const Event& event, std::vector<Action> room = {});
+[[nodiscard]] Transition Step(State state, const Event& event);
 
-// The same, and then checks the state's invariants and that the step has left nothing undone.
+// The same in place, for a loop that would not allocate at each step. `actions` must be empty.
+void StepInPlace(State& state, const Event& event, std::vector<Action>& actions);
+
+// Takes a step, and then checks the state's invariants and that the step has left nothing undone.
 // Throws std::logic_error if not. It takes time in proportion to the state, so it is for tests.
 [[nodiscard]] Transition CheckedStep(State state, const Event& event);
 

@@ -21,7 +21,8 @@ void Counters::RecordToolCall(const std::string& tool, Duration taken, bool is_e
   record.errors += is_error ? 1 : 0;
   record.total += taken;
   record.longest = std::max(record.longest, taken);
-  const auto* bound = std::lower_bound(Latency::kBounds.begin(), Latency::kBounds.end(), taken);
+  const auto* bound =
+      std::ranges::find_if(Latency::kBounds, [&](Duration most) { return taken <= most; });
   if (bound != Latency::kBounds.end()) ++record.within[bound - Latency::kBounds.begin()];
 }
 

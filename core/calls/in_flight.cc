@@ -3,30 +3,39 @@
 #include "core/base/check.h"
 
 namespace understudy {
+namespace {
 
-void InFlight::Add(RunningCall&& running) {
+bool IsIgnorable(const RunningCall& running) {
+  const Method method = running.call.request->method;
+  return (method == Method::kPing || method == Method::kDiscover) && !running.ignored;
+}
+
+}  // namespace
+
+RunningCall& InFlight::Add(RunningCall&& running) {
   const Envelope& request = *running.call.request.operator->();
   bytes_ += running.call.request.size();
   counts_[running.worker] += running.ignored ? 0 : 1;
   writes_ += running.sent.may_write ? 1 : 0;
   running.sent.writes = writes_sent_ += running.sent.may_write ? 1 : 0;
   if (request.progress_token) ids_by_token_[RequestId(request.progress_token)] = request.id;
-  if ((request.method == Method::kPing || request.method == Method::kDiscover) && !running.ignored)
+  if (IsIgnorable(running))
     ignorable_.emplace(std::pair(running.worker, running.offset), request.id);
-  const auto times_out = std::exchange(running.times_out, std::nullopt);
+  if (running.times_out)
+    timeouts_.emplace(std::pair(*running.times_out, running.call.arrival), request.id);
   const auto [place, is_new] = calls_.try_emplace(request.id, std::move(running));
   UNDERSTUDY_CHECK(is_new);
-  SetTimeout(place->second, times_out);
+  return place->second;
 }
 
 RunningCall InFlight::Take(const RequestId& id) {
   auto node = calls_.extract(id);
   UNDERSTUDY_CHECK(!node.empty());
   RunningCall& running = node.mapped();
-  SetTimeout(running, std::nullopt);
+  if (running.times_out) SetTimeout(running, std::nullopt);
   bytes_ -= running.call.request.size();
   if (!running.ignored) --counts_[running.worker];
-  ignorable_.erase({running.worker, running.offset});
+  if (IsIgnorable(running)) ignorable_.erase({running.worker, running.offset});
   writes_ -= running.sent.may_write ? 1 : 0;
   if (const JsonView token = running.call.request->progress_token) {
     const auto owner = ids_by_token_.find(RequestId(token));

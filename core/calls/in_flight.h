@@ -58,7 +58,7 @@ struct RunningCall {
 // timeout, the logarithm of that. Nothing here reveals the order of a hash table.
 class InFlight {
  public:
-  void Add(RunningCall&& running);
+  RunningCall& Add(RunningCall&& running);
   RunningCall Take(const RequestId& id);
 
   RunningCall* Find(const RequestId& id);

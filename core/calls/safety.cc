@@ -29,10 +29,20 @@ bool ReadsTask(Method method) {
 
 Safety::Safety(const Frame& request, const Listing& tools, const ContractOverrides& overrides)
     : request_(request) {
-  if (request->method != Method::kToolsCall) return;
+  const Method method = request->method;
+  if (method != Method::kToolsCall) {
+    assumed_.emplace();
+    may_write_ = !IsListing(method) && !IsPlainRead(method) && !IsSessionSetting(method) &&
+                 !ReadsTask(method);
+    // Whatever tasks/* does is the work of the call that began the task.
+    access_ = may_write_ && !FollowsUp(request) ? Access::kUndeclaredWrite : Access::kRead;
+    return;
+  }
   if (tools.last_whole()) shared_words_ = tools.last_whole()->shared_words();
   listed_ = tools.CurrentContract(request->tool);
   if (listed_ == nullptr) assumed_ = ReadContract(request->tool, {}, overrides).contract;
+  may_write_ = !contract().only_reads;
+  access_ = contract().access();
 }
 
 Safety::Repeat Safety::repeat() const {
@@ -54,19 +64,6 @@ Safety::Repeat Safety::repeat() const {
 
 bool Safety::can_be_probed() const {
   return Is<Contract::Probed>(contract().recovery) && !request_->task;
-}
-
-bool Safety::may_write() const {
-  const Method method = request_->method;
-  if (method == Method::kToolsCall) return !contract().only_reads;
-  return !IsListing(method) && !IsPlainRead(method) && !IsSessionSetting(method) &&
-         !ReadsTask(method);
-}
-
-Access Safety::access() const {
-  if (request_->method == Method::kToolsCall) return contract().access();
-  // Whatever tasks/* does is the work of the call that began the task.
-  return may_write() && !FollowsUp(request_) ? Access::kUndeclaredWrite : Access::kRead;
 }
 
 Setup Safety::setup() const {

@@ -25,8 +25,8 @@ class Safety {
   }
   // Whether a successor can be asked if it has run. A task is lost with its worker either way.
   bool can_be_probed() const;
-  bool may_write() const;
-  Access access() const;
+  bool may_write() const { return may_write_; }
+  Access access() const { return access_; }
   // What it sets up in the session without saying so.
   Setup setup() const;
 
@@ -37,15 +37,17 @@ class Safety {
   bool listed() const { return listed_ != nullptr; }
 
   // Of a tools/call.
-  const Contract& contract() const { return listed_ != nullptr ? *listed_ : assumed_; }
+  const Contract& contract() const { return listed_ != nullptr ? *listed_ : *assumed_; }
 
   std::string Describe() const;
 
  private:
   const Frame& request_;
   const Contract* listed_ = nullptr;
-  Contract assumed_;
+  std::optional<Contract> assumed_;  // If it is not listed.
   size_t shared_words_ = 0;
+  bool may_write_;
+  Access access_;
 };
 
 // The journal's key for `request`; empty if the request lacks the value that `rule` points at.

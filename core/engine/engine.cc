@@ -61,10 +61,6 @@ void Engine::CheckInvariants() const {
   }
 }
 
-void StepContext::SendToClient(SharedText line) {
-  actions.emplace_back(action::SendToClient{std::move(line)});
-}
-
 void StepContext::SendToWorker(Worker& worker, SharedText line) {
   if (!worker.process.running()) return;
   worker.input.OnSent({line.size() + 1});

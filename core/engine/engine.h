@@ -175,15 +175,17 @@ class Engine : public Owners {
 
 // One step under way: the engine that it changes, and the actions that it has asked for so far.
 struct StepContext {
-  explicit StepContext(Engine& engine)
-      : engine(engine), settings(engine.settings), now(engine.now()) {}
+  StepContext(Engine& engine, std::vector<Action>& actions)
+      : engine(engine), settings(engine.settings), now(engine.now()), actions(actions) {}
 
   AttendedTime attended_now() const { return engine.attended.At(now); }
 
   // Rises whenever anything moves, or an action is asked for.
   uint64_t moves() const { return engine.moves() + actions.size(); }
 
-  void SendToClient(SharedText line);
+  void SendToClient(SharedText line) {
+    actions.emplace_back(action::SendToClient{std::move(line)});
+  }
 
   // Every line for a worker goes through here, so that its count of bytes sent stays true.
   void SendToWorker(Worker& worker, SharedText line);
@@ -207,7 +209,7 @@ struct StepContext {
   Engine& engine;
   const Settings& settings;
   const Instant now;
-  std::vector<Action> actions;
+  std::vector<Action>& actions;
 };
 
 }  // namespace understudy

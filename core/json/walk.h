@@ -5,6 +5,7 @@
 
 #include <simdjson.h>
 
+#include <string>
 #include <string_view>
 
 #include "core/base/text.h"
@@ -30,7 +31,7 @@ class JsonWalk {
   // and return its view.
   template <typename TakeMember>
   bool RootObject(const TakeMember& take_member) {
-    return Members(document_, take_member) && at_end();
+    return NamedMembers(document_, take_member) && at_end();
   }
 
   template <typename TakeElement>
@@ -38,47 +39,82 @@ class JsonWalk {
     return Elements(document_, take_element) && at_end();
   }
 
-  // Walks any value. If it is an object, its members go to `take_member`.
-  template <typename TakeMember>
-  JsonView Take(Value& value, const TakeMember& take_member) {
-    const std::string_view token = TrimEnd(value.raw_json_token());
-    if (token.empty()) return {};
-    if (token[0] != '{' && token[0] != '[')
-      return IsScalar(value, token) ? JsonView(token) : JsonView();
-    if (++depth_ > max_depth_) return {};
-    const bool walked = token[0] == '{'
-                            ? Members(value, take_member)
-                            : Elements(value, [this](Value& element) { return Take(element); });
-    const char* next_token = nullptr;
-    if (!walked || document_.current_location().get(next_token) != simdjson::SUCCESS) return {};
-    --depth_;
-    return JsonView(TrimEnd({token.data(), next_token}));
+  // Walks any value.
+  bool Check(Value& value) {
+    const std::string_view token = value.raw_json_token();
+    if (token.empty()) return false;
+    // A string that is not taken would be skipped as if it were a member's name.
+    if (token[0] == '"') return value.get_raw_json_string().error() == simdjson::SUCCESS;
+    return token[0] == '{' || token[0] == '[' ? CheckContainer(value, token[0])
+                                              : IsBareScalar(TrimEnd(token));
   }
 
+  // The same, and finds where it lies.
   JsonView Take(Value& value) {
-    return Take(value, [this](std::string_view, Value& member) { return Take(member); });
+    const std::string_view token = value.raw_json_token();
+    if (!Check(value)) return {};
+    return token[0] == '{' || token[0] == '[' ? ContainerAt(token) : JsonView(TrimEnd(token));
+  }
+
+  // The same, but if it is an object, its members go to `take_member`.
+  template <typename TakeMember>
+  JsonView Take(Value& value, const TakeMember& take_member) {
+    const std::string_view token = value.raw_json_token();
+    if (!token.starts_with('{')) return Take(value);
+    if (++depth_ > max_depth_ || !NamedMembers(value, take_member)) return {};
+    --depth_;
+    return ContainerAt(token);
   }
 
   bool too_deep() const { return depth_ > max_depth_; }
 
  private:
-  template <typename Source, typename TakeMember>
-  bool Members(Source& source, const TakeMember& take_member) {
+  using Field = simdjson::ondemand::field;
+
+  [[gnu::flatten, gnu::noinline]] bool CheckContainer(Value& value, char bracket) {
+    if (++depth_ > max_depth_) return false;
+    const bool walked = bracket == '{'
+                            ? Members(value, [this](Field& field) { return Check(field.value()); })
+                            : Elements(value, [this](Value& element) { return Check(element); });
+    if (walked) --depth_;
+    return walked;
+  }
+
+  // Once it has been walked.
+  JsonView ContainerAt(std::string_view bracket) {
+    const char* next_token = nullptr;
+    if (document_.current_location().get(next_token) != simdjson::SUCCESS) return {};
+    return JsonView(TrimEnd({bracket.data(), next_token}));
+  }
+
+  template <typename Source, typename TakeField>
+  bool Members(Source& source, const TakeField& take_field) {
     simdjson::ondemand::object object;
     if (source.get_object().get(object) != simdjson::SUCCESS) return false;
     for (auto next : object) {
-      simdjson::ondemand::field field;
-      if (std::move(next).get(field) != simdjson::SUCCESS) return false;
-      const std::string_view rest(field.key().raw() - 1, text_.data() + text_.size());
-      size_t end = 1;
-      while (rest[end] != '"' && rest[end] != '\\') ++end;  // simdjson has seen the string end.
-      const JsonView walked =
-          rest[end] == '"' ? take_member(std::string_view(rest.data() + 1, end - 1), field.value())
-                           : take_member(JsonView(rest.substr(0, StringTokenLength(rest))).String(),
-                                         field.value());
-      if (!walked) return false;
+      Field field;
+      if (std::move(next).get(field) != simdjson::SUCCESS || !take_field(field)) return false;
     }
     return true;
+  }
+
+  template <typename Source, typename TakeMember>
+  bool NamedMembers(Source& source, const TakeMember& take_member) {
+    return Members(source, [&](Field& field) {
+      return static_cast<bool>(take_member(NameAt(field.key().raw()), field.value()));
+    });
+  }
+
+  // Good until the next.
+  std::string_view NameAt(const char* start) {
+    const char* end = start;
+    while (*end != '"' && *end != '\\') ++end;  // simdjson has seen the string end.
+    return *end == '"' ? std::string_view(start, end - start) : UnescapeNameAt(start);
+  }
+
+  [[gnu::noinline]] std::string_view UnescapeNameAt(const char* start) {
+    const std::string_view rest(start - 1, text_.data() + text_.size());
+    return unescaped_ = JsonView(rest.substr(0, StringTokenLength(rest))).String();
   }
 
   template <typename Source, typename TakeElement>
@@ -92,9 +128,7 @@ class JsonWalk {
     return true;
   }
 
-  bool IsScalar(Value& value, std::string_view token) const {
-    // A string that is not taken would be skipped as if it were a member's name.
-    if (token[0] == '"') return value.get_raw_json_string().error() == simdjson::SUCCESS;
+  bool IsBareScalar(std::string_view token) const {
     if (strict_) return IsScalarToken(token);
     return token[0] != ',' && token[0] != ':' && token[0] != '}' && token[0] != ']' &&
            token.find('"') == std::string_view::npos;
@@ -107,6 +141,7 @@ class JsonWalk {
   bool strict_;
   size_t max_depth_;
   size_t depth_ = 1;  // The root's own.
+  std::string unescaped_;
 };
 
 }  // namespace understudy

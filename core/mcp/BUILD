@@ -13,7 +13,6 @@ unity_library(
         "contract.cc",
         "dialect.cc",
         "errors.cc",
-        "follow_ups.cc",
         "listing.cc",
         "notice_member.cc",
         "setup.cc",

@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/base/words.h"
-#include "core/json/scalars.h"
 #include "core/json/splice.h"
 #include "core/json/string_tracker.h"
 #include "core/wire/envelope_reader.h"
@@ -70,7 +69,7 @@ std::optional<Fragment> FindFragment(std::string_view text) {
   // Without an outcome, it may as well be part of a notification, or a log of a request.
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (!has(R"("result")") && !has(R"("error")") && (!id || has(R"("params")"))) return std::nullopt;
-  return Fragment{IsScalarToken(id.text()) ? RequestId(id) : RequestId()};
+  return Fragment{RequestId(id)};
 }
 
 }  // namespace
@@ -89,17 +88,19 @@ Line Decoder::Decode(RawLine raw) {
 }
 
 Line Decoder::DecodeBytes(ByteBuffer bytes, Nesting nesting) {
-  auto data = std::make_shared<Frame::Data>(std::move(bytes));
-  const std::string_view text = data->bytes.view();
+  bytes.Seal();
+  const std::string_view text = bytes.view();
+  Reading reading = reader_->Read(text);
+  auto data = std::make_shared<const Frame::Data>(std::move(bytes), std::move(reading.envelope));
   SharedText shared(data, text);
+  if (reading.verdict == Verdict::kFrame) return {std::move(shared), Frame(std::move(data))};
   if (Trim(text).empty()) return {std::move(shared), Blank{}};
 
-  const Reading reading = reader_->Read(text, data->envelope);
   const bool whole_line = nesting == Nesting::kWholeLine;
   Malformed malformed{.is_json = true, .id_text = {}};
   switch (reading.verdict) {
     case Verdict::kFrame:
-      return {std::move(shared), Frame(std::move(data))};
+      break;
     case Verdict::kNotUtf8:
       return DecodeBytes(ByteBuffer(RepairUtf8(text)), nesting);
     case Verdict::kTooDeep: {
@@ -197,7 +198,7 @@ std::optional<Decoder::Content> Decoder::MendResponse(const SharedText& text) {
     if (!claims_to_answer && !IsAmong(member.name.String(), {"jsonrpc", "id", "result", "error"}))
       return std::nullopt;
   }
-  const RequestId id = IsScalarToken(root["id"].text()) ? RequestId(root["id"]) : RequestId();
+  const RequestId id(root["id"]);
   if (!id.valid() || !(root["result"].is_object() || root["error"].is_object()))
     return root["jsonrpc"] ? std::optional(Fragment{id}) : std::nullopt;
   const SharedText mended = Splice(text).Set(root, "jsonrpc", R"("2.0")").Apply();

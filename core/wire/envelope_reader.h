@@ -13,7 +13,9 @@ struct Reading {
   enum class Verdict { kFrame, kArray, kNotJsonRpc, kNotJson, kNotUtf8, kTooDeep };
 
   Verdict verdict;
-  std::vector<JsonView> elements;  // Of an array: up to one more than a batch may have.
+  // Complete for kFrame. For kNotJsonRpc it holds the id of what may have been meant as a request.
+  Envelope envelope = {};
+  std::vector<JsonView> elements = {};  // Of an array: up to one more than a batch may have.
 };
 
 class EnvelopeReader {
@@ -23,9 +25,8 @@ class EnvelopeReader {
   explicit EnvelopeReader(bool strict);
   ~EnvelopeReader();
 
-  // `text` must be that of a sealed ByteBuffer. `envelope` is complete for kFrame; for kNotJsonRpc
-  // it holds the id of what may have been meant as a request.
-  Reading Read(std::string_view text, Envelope& envelope);
+  // `text` must be that of a sealed ByteBuffer.
+  Reading Read(std::string_view text);
 
  private:
   struct Parser;

@@ -58,28 +58,27 @@ constexpr auto kMethodNames = std::to_array<MethodName>({
     {Method::kRestore, "understudy/restore"},
 });
 
-std::string NumberKey(JsonView number) {
-  const std::string_view text = number.text();
-  const bool plain = std::all_of(text.begin(), text.end(), [](char byte) { return IsDigit(byte); });
-  if (!plain) {
-    constexpr double kLargestExactInteger = 9007199254740992.0;
-    const std::optional<double> value = number.Number();
-    if (value && std::abs(*value) < kLargestExactInteger && *value == std::trunc(*value)) {
-      return std::to_string(static_cast<int64_t>(*value));
-    }
-  }
-  return std::string(text);
+bool IsPlainInteger(std::string_view text) {
+  return !text.empty() && (text[0] != '0' || text.size() == 1) &&
+         std::ranges::all_of(text, IsDigit);
 }
 
 std::string KeyOf(JsonView value) {
-  if (value.is_number()) return NumberKey(value);
-  return value.is_string() ? Cat("\"", value.String(), "\"") : std::string();
+  if (!IsScalarToken(value.text())) return {};
+  if (value.is_string()) return Cat("\"", value.String(), "\"");
+  if (!value.is_number()) return {};
+  constexpr double kLargestExactInteger = 9007199254740992.0;
+  const std::optional<double> number = value.Number();
+  if (number && std::abs(*number) < kLargestExactInteger && *number == std::trunc(*number))
+    return std::to_string(static_cast<int64_t>(*number));
+  return std::string(value.text());
 }
 
 }  // namespace
 
 RequestId::RequestId(JsonView value)
-    : key_(KeyOf(value)), hash_(valid() ? std::hash<std::string>()(key_) : 0) {}
+    : key_(IsPlainInteger(value.text()) ? std::string(value.text()) : KeyOf(value)),
+      hash_(valid() ? std::hash<std::string>()(key_) : 0) {}
 
 std::string RequestId::Json() const {
   return is_string() ? Quote(std::string_view(key_).substr(1, key_.size() - 2)) : key_;
@@ -103,11 +102,6 @@ std::string_view NameOf(Method method) {
     if (known.method == method) return known.name;
   }
   return "other";
-}
-
-bool IsListing(Method method) {
-  return method == Method::kToolsList || method == Method::kPromptsList ||
-         method == Method::kResourcesList || method == Method::kTemplatesList;
 }
 
 JsonView Frame::root() const { return JsonView(Trim(data_->bytes.view())); }

@@ -20,7 +20,7 @@ class RequestId {
   // Equal to no id that a request can have.
   RequestId() = default;
 
-  // The identity of a string or number; the default for any other value.
+  // The identity of a string or number; the default for any other value, or for a misspelled one.
   explicit RequestId(JsonView value);
 
   bool valid() const { return !key_.empty(); }
@@ -31,6 +31,9 @@ class RequestId {
   RequestId Twin() const;
   bool is_string() const { return key_.starts_with('"'); }
 
+  friend bool operator==(const RequestId& left, const RequestId& right) {
+    return left.hash_ == right.hash_ && left.key_ == right.key_;
+  }
   friend auto operator<=>(const RequestId&, const RequestId&) = default;
 
   struct Hash {
@@ -88,15 +91,36 @@ Method MethodNamed(JsonView name);
 std::string_view NameOf(Method method);
 
 // Whether `method` returns a page of tools, prompts, resources or templates.
-bool IsListing(Method method);
+inline bool IsListing(Method method) {
+  return method == Method::kToolsList || method == Method::kPromptsList ||
+         method == Method::kResourcesList || method == Method::kTemplatesList;
+}
 
 inline constexpr std::string_view kVersionKey = "io.modelcontextprotocol/protocolVersion";
 inline constexpr std::string_view kSubscriptionKey = "io.modelcontextprotocol/subscriptionId";
 
 enum class FrameKind { kRequest, kNotification, kResult, kError };
 
+// The params, result or error of a frame, and those of its members that routing looks at.
+struct Body {
+  JsonView body;
+
+  JsonView meta;
+  JsonView name;
+  JsonView task;
+  JsonView result_type;
+  JsonView request_state;
+  JsonView input_responses;
+  JsonView is_error;
+
+  // Members of `meta`.
+  JsonView progress_token;
+  JsonView version;
+  JsonView subscription;
+};
+
 // Every view lies inside the frame's bytes.
-struct Envelope {
+struct Envelope : Body {
   FrameKind kind = FrameKind::kNotification;
   Method method = Method::kOther;
   RequestId id;
@@ -104,20 +128,6 @@ struct Envelope {
 
   JsonView id_text;
   JsonView method_text;
-  JsonView body;  // The params, result or error.
-
-  // Members of the body.
-  JsonView meta;
-  JsonView task;
-  JsonView result_type;
-  JsonView request_state;
-  JsonView input_responses;
-  JsonView is_error;
-
-  // Members of the body's _meta.
-  JsonView progress_token;
-  JsonView version;
-  JsonView subscription;
 };
 
 // Immutable and cheap to copy. Only a Decoder makes one.
@@ -140,7 +150,8 @@ class Frame {
   friend class Decoder;
 
   struct Data {
-    explicit Data(ByteBuffer read) : bytes(std::move(read)) { bytes.Seal(); }
+    Data(ByteBuffer&& bytes, Envelope&& envelope)
+        : bytes(std::move(bytes)), envelope(std::move(envelope)) {}
 
     ByteBuffer bytes;
     Envelope envelope;

@@ -61,12 +61,6 @@ std::optional<Method> Health::TakeTurnToTestAgain(Instant now) {
   return listing_;
 }
 
-Deadline Health::deadline() const {
-  Deadline earliest = measure_at_;
-  KeepEarliest(earliest, test_again_at_);
-  return earliest;
-}
-
 void Health::OnActivity(Instant now) {
   KeepEarliest(measure_at_, Deadline(now + kTimeToMeasuring));
 }

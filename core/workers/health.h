@@ -37,7 +37,10 @@ class Health {
   void OnActivity(Instant now);
   bool TakeTurnToMeasure(Instant now);
   void OnMeasured(bool outgrown);
-  Deadline deadline() const;
+  Deadline deadline() const { return Earliest(measure_at_, test_again_at_); }
+  bool IsQuiet(Instant now) const {
+    return !symptom_ && !IsDue(measure_at_, now) && !IsDue(test_again_at_, now);
+  }
 
   // The first and the last kind pass if the worker gets better.
   std::optional<Symptom> symptom() const { return symptom_; }

@@ -19,19 +19,12 @@ void PrivateRequests::Remember(RequestId id, Purpose purpose) {
   pending_.push_back({std::move(id), purpose});
 }
 
-std::optional<Purpose> PrivateRequests::Take(const RequestId& id) {
-  const std::optional<Purpose> purpose = PurposeOf(id);
-  if (purpose) std::erase_if(pending_, [&](const Pending& each) { return each.id == id; });
-  return purpose;
+void PrivateRequests::Forget(const RequestId& id) {
+  std::erase_if(pending_, [&](const Pending& each) { return each.id == id; });
 }
 
 void PrivateRequests::Forget(Purpose purpose) {
   std::erase_if(pending_, [&](const Pending& each) { return each.purpose == purpose; });
-}
-
-std::optional<Purpose> PrivateRequests::PurposeOf(const RequestId& id) const {
-  const auto place = std::ranges::find(pending_, id, &Pending::id);
-  return place == pending_.end() ? std::nullopt : std::optional(place->purpose);
 }
 
 std::vector<RequestId> PrivateRequests::Awaited() const {

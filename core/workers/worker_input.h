@@ -77,9 +77,12 @@ class PrivateRequests {
 
   // Also for a request of the client's, whose answer we have given in the worker's place.
   void Remember(RequestId id, Purpose purpose);
-  std::optional<Purpose> Take(const RequestId& id);
+  void Forget(const RequestId& id);
   void Forget(Purpose purpose);
-  std::optional<Purpose> PurposeOf(const RequestId& id) const;
+  std::optional<Purpose> PurposeOf(const RequestId& id) const {
+    const auto place = std::ranges::find(pending_, id, &Pending::id);
+    return place == pending_.end() ? std::nullopt : std::optional(place->purpose);
+  }
   bool Has(const RequestId& id) const { return PurposeOf(id).has_value(); }
 
   // But for pings.

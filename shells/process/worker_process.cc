@@ -215,21 +215,20 @@ void WorkerProcess::EndInput() {
   child_->pipes().input = {};
 }
 
-event::WorkerLine WorkerProcess::Masked(Line line) {
-  if (HoldsFrames(line)) {
-    if (!std::exchange(has_printed_frame_, true)) {
-      watches_->heir.reset();
-      child_->FindServer({line.text.size()});
-      WatchHeir();
-    }
-    return {id_, std::move(line)};
-  }
-  const std::string text = secrets_.Mask(line.text.view());
-  if (text == line.text.view()) return {id_, std::move(line)};
-  Line masked = reader_.Decode(RawLine{ByteBuffer(text)});
+void WorkerProcess::OnFirstFrame(const Line& line) {
+  has_printed_frame_ = true;
+  watches_->heir.reset();
+  child_->FindServer({line.text.size()});
+  WatchHeir();
+}
+
+void WorkerProcess::Mask(event::WorkerLine& output) {
+  const std::string text = secrets_.Mask(output.line.text.view());
+  if (text == output.line.text.view()) return;
+  output.unmasked = output.line.text;
+  output.line = reader_.Decode(RawLine{ByteBuffer(text)});
   // The mask may have covered the very flaw that kept the line from being a frame.
-  if (HoldsFrames(masked)) masked = reader_.Decode(RawLine{ByteBuffer(kMask)});
-  return {id_, std::move(masked), std::move(line.text)};
+  if (HoldsFrames(output.line)) output.line = reader_.Decode(RawLine{ByteBuffer(kMask)});
 }
 
 ReadResult WorkerProcess::ReadOutput() {
@@ -248,7 +247,13 @@ ReadResult WorkerProcess::ReadOutput() {
 void WorkerProcess::DeliverLines() {
   const Instant read_at = sink_.Now();
   while (std::optional<RawLine> raw = reader_.Next()) {
-    sink_.At(read_at, Masked(reader_.Decode(*std::move(raw))));
+    event::WorkerLine output{id_, reader_.Decode(*std::move(raw))};
+    if (!HoldsFrames(output.line)) {
+      Mask(output);
+    } else if (!has_printed_frame_) {
+      OnFirstFrame(output.line);
+    }
+    sink_.At(read_at, std::move(output));
   }
 }
 

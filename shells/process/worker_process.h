@@ -90,7 +90,8 @@ class WorkerProcess final : public WorkerLink {
 
   void WriteInput();
   void EndInput();
-  event::WorkerLine Masked(Line line);
+  void OnFirstFrame(const Line& line);
+  void Mask(event::WorkerLine& output);
   ReadResult ReadOutput();
   ReadResult ReadErrors();
   void DeliverLines();

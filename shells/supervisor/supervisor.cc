@@ -4,11 +4,56 @@
 #include <cstdlib>
 
 #include "core/base/text.h"
-#include "core/base/variants.h"
 #include "core/status.h"
 #include "core/version.h"
 
 namespace understudy {
+
+// Hands each action to its port.
+class Supervisor::Performer {
+ public:
+  explicit Performer(Supervisor& supervisor)
+      : supervisor_(supervisor), ports_(*supervisor.ports_) {}
+
+  void operator()(const action::SendToClient& send) { ports_.client.Send(send.line); }
+  void operator()(const action::SendToWorker& send) { WorkerFor(send).Send(send.line); }
+  void operator()(const action::StartWorker& start) { ports_.workers.Start(start); }
+  void operator()(action::CloseWorkerInput close) { WorkerFor(close).CloseInput(); }
+  void operator()(action::SignalWorker signal) { WorkerFor(signal).SendSignal(signal); }
+  void operator()(action::AbandonWorker abandon) { WorkerFor(abandon).Abandon(); }
+  void operator()(action::PauseWorker pause) { WorkerFor(pause).Pause(pause.paused); }
+  void operator()(action::ObserveWorker observe) { WorkerFor(observe).Observe(observe.observed); }
+  void operator()(action::MeasureWorker measure) { ports_.workers.Measure(measure.worker); }
+  void operator()(action::CountDiskWrites count) { WorkerFor(count).CountDiskWrites(); }
+  void operator()(action::WantTurn turn) {
+    if (ports_.want_turn) ports_.want_turn(turn.wanted);
+  }
+  void operator()(action::RunOnStop run) { ports_.workers.RunOnStop(run.worker); }
+  void operator()(action::KillOnStop kill) { ports_.workers.KillOnStop(kill.worker); }
+  void operator()(const action::RelayOutput& relay) {
+    supervisor_.log_.Relay(relay.unmasked.value_or(relay.lines).view());
+  }
+  void operator()(const action::Log& line) {
+    supervisor_.log_.Log(supervisor_.label_ + line.message);
+  }
+  void operator()(action::RunBuild) { ports_.run_build(); }
+  void operator()(action::ReadChannel) { ports_.read_channel(); }
+  void operator()(action::SignalBuild signal) { ports_.signal_build(signal.signal); }
+  void operator()(const action::LoadSnapshot& load) { ports_.snapshots.Load(load); }
+  void operator()(const action::SaveSnapshot& save) { ports_.snapshots.Save(save); }
+  void operator()(const action::RolloverOutcome&) {
+  }  // It is for the observer that holds the ticket.
+  void operator()(action::Exit exit) {
+    supervisor_.exit_status_ = exit.status;
+    ports_.client.Finish();
+  }
+
+ private:
+  WorkerLink& WorkerFor(const auto& action) { return ports_.workers.worker(action.worker); }
+
+  Supervisor& supervisor_;
+  Ports& ports_;
+};
 
 Supervisor::Supervisor(Loop& loop, LogSink& log, Settings settings, std::string label)
     : loop_(loop),
@@ -72,68 +117,28 @@ void Supervisor::Receive(Event&& event) {
 }
 
 void Supervisor::Apply(const Event& event) {
-  std::vector<Action> actions = TakeStep(event);
-  for (Observer* observer : observers_) observer->OnStep(event, actions);
-  for (const Action& action : actions) Perform(action);
-  actions.clear();
-  room_for_actions_ = std::move(actions);
-}
-
-std::vector<Action> Supervisor::TakeStep(const Event& event) {
   try {
-    Transition transition = Step(std::move(state_), event, std::move(room_for_actions_));
-    state_ = std::move(transition.state);
-    return std::move(transition.actions);
+    StepInPlace(state_, event, actions_);
   } catch (const std::logic_error& bug) {
-    // A trace is worth most when it ends with the event that broke the core.
-    for (Observer* observer : observers_) {
-      observer->OnStep(event, {});
-      observer->OnFlush();
-    }
-    log_.Log(Cat("internal error, please report it: ", bug.what()));
-    log_.Flush();
-    if (!ports_->on_broken) std::abort();  // The reaper ends the workers.
-    state_ = State(Settings());
-    exit_status_ = EXIT_FAILURE;
-    ports_->on_broken();
-    return {};
+    return OnBug(event, bug);
   }
+  for (Observer* observer : observers_) observer->OnStep(event, actions_);
+  for (const Action& action : actions_) std::visit(Performer(*this), action);
+  actions_.clear();
 }
 
-void Supervisor::Perform(const Action& action) {
-  WorkerPort& workers = ports_->workers;
-  Match(
-      action, [&](const action::SendToClient& send) { ports_->client.Send(send.line); },
-      [&](const action::SendToWorker& send) { workers.worker(send.worker).Send(send.line); },
-      [&](const action::StartWorker& start) { workers.Start(start); },
-      [&](action::CloseWorkerInput close) { workers.worker(close.worker).CloseInput(); },
-      [&](action::SignalWorker signal) { workers.worker(signal.worker).SendSignal(signal); },
-      [&](action::AbandonWorker abandon) { workers.worker(abandon.worker).Abandon(); },
-      [&](action::PauseWorker pause) { workers.worker(pause.worker).Pause(pause.paused); },
-      [&](action::ObserveWorker observe) {
-        workers.worker(observe.worker).Observe(observe.observed);
-      },
-      [&](action::MeasureWorker measure) { workers.Measure(measure.worker); },
-      [&](action::CountDiskWrites count) { workers.worker(count.worker).CountDiskWrites(); },
-      [&](action::WantTurn turn) {
-        if (ports_->want_turn) ports_->want_turn(turn.wanted);
-      },
-      [&](action::RunOnStop run) { workers.RunOnStop(run.worker); },
-      [&](action::KillOnStop kill) { workers.KillOnStop(kill.worker); },
-      [&](const action::RelayOutput& relay) {
-        log_.Relay(relay.unmasked.value_or(relay.lines).view());
-      },
-      [&](const action::Log& line) { log_.Log(label_ + line.message); },
-      [&](action::RunBuild) { ports_->run_build(); },
-      [&](action::ReadChannel) { ports_->read_channel(); },
-      [&](action::SignalBuild signal) { ports_->signal_build(signal.signal); },
-      [&](const action::LoadSnapshot& load) { ports_->snapshots.Load(load); },
-      [&](const action::SaveSnapshot& save) { ports_->snapshots.Save(save); },
-      [](const action::RolloverOutcome&) {},  // It is for the observer that holds the ticket.
-      [&](action::Exit exit) {
-        exit_status_ = exit.status;
-        ports_->client.Finish();
-      });
+void Supervisor::OnBug(const Event& event, const std::logic_error& bug) {
+  // A trace is worth most when it ends with the event that broke the core.
+  for (Observer* observer : observers_) {
+    observer->OnStep(event, {});
+    observer->OnFlush();
+  }
+  log_.Log(Cat("internal error, please report it: ", bug.what()));
+  log_.Flush();
+  if (!ports_->on_broken) std::abort();  // The reaper ends the workers.
+  state_ = State(Settings());
+  exit_status_ = EXIT_FAILURE;
+  ports_->on_broken();
 }
 
 // Writes wait until here, so that all the lines from one turn of the loop share a system call.

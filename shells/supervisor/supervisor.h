@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <optional>
+#include <stdexcept>
 #include <vector>
 
 #include "core/mcp/catalog.h"
@@ -60,10 +61,11 @@ class Supervisor {
   bool has_ended() const { return exit_status_.has_value(); }
 
  private:
+  class Performer;
+
   void Receive(Event&& event);
   void Apply(const Event& event);
-  std::vector<Action> TakeStep(const Event& event);
-  void Perform(const Action& action);
+  void OnBug(const Event& event, const std::logic_error& bug);
   void Flush();
   void Tick();
 
@@ -76,7 +78,7 @@ class Supervisor {
   std::vector<Observer*> observers_;
 
   std::deque<Event> waiting_;
-  std::vector<Action> room_for_actions_;
+  std::vector<Action> actions_;  // Of the step under way.
   Instant latest_{};
   bool is_resumed_ = false;
   bool stepping_ = false;

@@ -251,12 +251,11 @@ bool IsServersRefusal(const Frame& response) {
          !response->body["message"].String().starts_with("[understudy]");
 }
 
-Deadline RenewalDueAt(const Engine& engine) {
-  const Worker* active = engine.workers.active();
-  const bool may_begin = active != nullptr && active->health.symptom() && engine.session.live() &&
+Deadline RenewalDueAt(const Engine& engine, const Worker& active) {
+  const bool may_begin = active.health.symptom() && engine.session.live() &&
                          !engine.rollover.under_way() && !engine.closing.begun();
   // Without a list of its tools, a pin would be found only once it was lost.
-  return may_begin && (engine.published.tools() || HasFreshCatalogs(engine, *active))
+  return may_begin && (engine.published.tools() || HasFreshCatalogs(engine, active))
              ? engine.renewals.due()
              : std::nullopt;
 }
@@ -322,16 +321,15 @@ void AdvanceHealth(StepContext& step) {
   if (engine.rollover.renews() && !active->health.symptom()) {
     step.Log(Occurrence::kRolloverStage, *active, "is healthy, and stays");
     DropRollover(step, "the worker is healthy");
-  } else if (IsDue(RenewalDueAt(engine), step.now)) {
+  } else if (IsDue(RenewalDueAt(engine, *active), step.now)) {
     Renew(step, *active);
   }
 }
 
 Deadline HealthDeadline(const Engine& engine) {
-  Deadline earliest = RenewalDueAt(engine);
-  if (const Worker* active = engine.workers.active())
-    KeepEarliest(earliest, active->health.deadline());
-  return earliest;
+  const Worker* active = engine.workers.active();
+  if (active == nullptr) return std::nullopt;
+  return Earliest(RenewalDueAt(engine, *active), active->health.deadline());
 }
 
 }  // namespace understudy

@@ -183,7 +183,7 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
 
   if (engine.in_flight.CountIn(worker.id) == 0) worker.silence.Restart(step.attended_now());
 
-  engine.in_flight.Add({
+  RunningCall& running = engine.in_flight.Add({
       .call = std::move(call),
       .worker = worker.id,
       .offset = worker.input.sent(),
@@ -196,7 +196,6 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   });
   // Only now is its id safe from being taken for our listing, which goes first.
   if (const std::optional<Instant> expired = RefreshIfExpired(step, worker, safety)) {
-    RunningCall& running = *engine.in_flight.Find(message->id);
     running.sent.outlived_listing = expired;
     running.offset = worker.input.sent();
   }

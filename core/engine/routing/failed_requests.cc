@@ -114,7 +114,7 @@ void OnOwnRequestFailed(StepContext& step, Worker& worker, const RequestId& id,
   const std::optional<Purpose> purpose = worker.asked.PurposeOf(id);
   // An error would be taken to mean that the server has no such method.
   if (purpose == Purpose::kDiscovery && failed.fate != Fate::kRefused) {
-    worker.asked.Take(id);
+    worker.asked.Forget(id);
     return;
   }
   OnWorkerResponse(step, worker, ErrorInPlaceOf(id, failed.why));

@@ -175,7 +175,8 @@ void Route(StepContext& step, Worker& worker, const Frame& response, const Frame
   const RequestId& id = response->id;
   worker.OnResponse(step.now);
   worker.nameless.OnProperAnswer();
-  if (const std::optional<Purpose> purpose = worker.asked.Take(id)) {
+  if (const std::optional<Purpose> purpose = worker.asked.PurposeOf(id)) {
+    worker.asked.Forget(id);
     worker.nameless.Clear(id);
     OnPrivateAnswer(step, worker, *purpose, *purpose == Purpose::kRestoring ? outcome : response);
   } else if (const RunningCall* running = FindRunning(engine, worker, id)) {
