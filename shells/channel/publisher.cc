@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -34,11 +33,6 @@ constexpr size_t kGenerationBytes = 32;
 
 absl::Status Explain(const std::string& context, const absl::Status& cause) {
   return {cause.code(), absl::StrCat(context, ": ", cause.message())};
-}
-
-absl::Status SyncFolder(const std::string& path) {
-  const absl::StatusOr<OpenFile> folder = OpenFile::Open(path, O_RDONLY | O_DIRECTORY);
-  return folder.ok() ? folder->Sync() : folder.status();
 }
 
 absl::Status MakeFolders(const std::string& path) {
@@ -74,10 +68,9 @@ absl::StatusOr<OpenFile> LockFolder(const std::string& path) {
 absl::Status SwapPointer(const std::string& channel, const std::string& manifest_path) {
   const std::string draft = JoinPath(FolderOf(channel), "." + NameOf(channel) + ".tmp");
   unlink(draft.c_str());  // A publisher that was killed may have left one.
-  absl::Status written = WriteDocument(draft, FormatPointer(manifest_path));
-  if (!written.ok()) return written;
-  if (rename(draft.c_str(), channel.c_str()) != 0) return FileError("replace", channel);
-  return SyncFolder(FolderOf(channel));
+  const absl::Status swapped =
+      PutInPlace(WriteDocument(draft, FormatPointer(manifest_path)), draft, channel);
+  return swapped.ok() ? SyncFolder(FolderOf(channel)) : swapped;
 }
 
 // The next two skip the checks of ReadChannel: a damaged release is a reason to leave it.

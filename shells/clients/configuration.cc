@@ -106,12 +106,7 @@ absl::Status ReplaceConfiguration(const Configuration& old, const std::string& t
   const std::string name = Cat(old.real_path, kCopyInfix, getpid());
   const BlockedSignals blocked;  // One would leave the copy behind.
   const absl::StatusOr<OpenFile> copy = OpenFile::Create(name, S_IRUSR | S_IWUSR);
-  absl::Status status = copy.ok() ? Fill(*copy, old, text) : copy.status();
-  if (status.ok() && rename(name.c_str(), old.real_path.c_str()) != 0)
-    status = FileError("replace", old.real_path);
-  if (!status.ok()) unlink(name.c_str());
-
-  return status;
+  return PutInPlace(copy.ok() ? Fill(*copy, old, text) : copy.status(), name, old.real_path);
 }
 
 }  // namespace understudy

@@ -86,18 +86,14 @@ absl::Status HistoryFile::Replace(const std::string& bytes) {
   if (absl::Status made = MakePrivateFolder(folder_); !made.ok()) return made;
   // It has the same ending, so that one which a kill leaves behind is pruned in time.
   const std::string draft = JoinPath(folder_, "draft-" + NameOf(path_));
-  absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
-  absl::Status status = file.ok() ? file->Write(bytes) : file.status();
-  if (status.ok() && (flock(file->descriptor(), LOCK_EX | LOCK_NB) != 0 ||
-                      std::rename(draft.c_str(), path_.c_str()) != 0))
-    status = FileError("replace", path_);
-  if (status.ok()) {
-    file_.emplace(*std::move(file));
-    inherited_ = {};
-  } else {
-    unlink(draft.c_str());
-  }
-  return status;
+  absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR, bytes);
+  absl::Status locked = file.status();
+  if (locked.ok() && flock(file->descriptor(), LOCK_EX | LOCK_NB) != 0)
+    locked = FileError("replace", path_);
+  if (absl::Status placed = PutInPlace(locked, draft, path_); !placed.ok()) return placed;
+  file_.emplace(*std::move(file));
+  inherited_ = {};
+  return absl::OkStatus();
 }
 
 std::vector<std::string> EndedHistories(const std::string& folder) {

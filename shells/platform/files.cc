@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <system_error>
@@ -128,6 +129,19 @@ absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit)
     return absl::FailedPreconditionError(path + " is not a regular file");
   }
   return file->ReadAtMost(limit);
+}
+
+absl::Status PutInPlace(absl::Status written, const std::string& draft, const std::string& path,
+                        const char* action) {
+  if (written.ok() && std::rename(draft.c_str(), path.c_str()) != 0)
+    written = FileError(action, path);
+  if (!written.ok()) unlink(draft.c_str());
+  return written;
+}
+
+absl::Status SyncFolder(const std::string& path) {
+  const absl::StatusOr<OpenFile> folder = OpenFile::Open(path, O_RDONLY | O_DIRECTORY);
+  return folder.ok() ? folder->Sync() : folder.status();
 }
 
 absl::Status SecureFolder(const std::string& folder, bool create, const char* variable) {

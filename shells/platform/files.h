@@ -54,6 +54,14 @@ class OpenFile {
 // The contents of a regular file of at most `limit` bytes.
 absl::StatusOr<std::string> ReadSmallFile(const std::string& path, size_t limit);
 
+// Renames the file `draft` to `path` if it was `written`, so that no reader finds half of it. After
+// any failure the draft is removed. `action` is for the error of the rename.
+absl::Status PutInPlace(absl::Status written, const std::string& draft, const std::string& path,
+                        const char* action = "replace");
+
+// Returns once its entries would survive a power cut.
+absl::Status SyncFolder(const std::string& path);
+
 // An error if either cannot be read.
 absl::StatusOr<bool> HaveSameBytes(const std::string& one, const std::string& other);
 

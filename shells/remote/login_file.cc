@@ -97,14 +97,12 @@ void LoginFile::NoteChallenge(oauth::Challenge challenge) const {
     return;
   if (!MakePrivateFolder(FolderOf(stem_)).ok()) return;
   const std::string draft = Cat(stem_, kChallengeEnding, ".", getpid());
-  const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
   const std::string text = JsonObject()
                                .Text("resourceMetadata", challenge.resource_metadata)
                                .Text("scope", challenge.scope)
                                .Build();
-  if (!file.ok() || !file->Write(text).ok() ||
-      rename(draft.c_str(), (stem_ + kChallengeEnding).c_str()) != 0)
-    unlink(draft.c_str());
+  const absl::Status written = OpenFile::Create(draft, S_IRUSR | S_IWUSR, text).status();
+  PutInPlace(written, draft, stem_ + kChallengeEnding).IgnoreError();
 }
 
 void LoginFile::ForgetChallenge() const { unlink((stem_ + kChallengeEnding).c_str()); }
@@ -144,11 +142,10 @@ absl::Status LoginFile::Lock::Store(const oauth::Login& login) const {
   if (status.ok() && ftruncate(draft->descriptor(), static_cast<off_t>(text.size())) != 0)
     status = FileError("write", draft->path());
   if (status.ok()) status = draft->Sync();
+  // After a failure the draft stays, since it is the mark.
   if (status.ok() && rename(draft->path().c_str(), path.c_str()) != 0)
     status = FileError("replace", path);
-  if (!status.ok()) return status;
-  const absl::StatusOr<OpenFile> folder = OpenFile::Open(FolderOf(path), O_RDONLY | O_DIRECTORY);
-  return folder.ok() ? folder->Sync() : folder.status();
+  return status.ok() ? SyncFolder(FolderOf(path)) : status;
 }
 
 absl::Status LoginFile::Lock::Remove() const {

@@ -118,8 +118,7 @@ absl::StatusOr<std::string> KeepOwnToken() {
   if (access(path.c_str(), F_OK) == 0) return path;
   // Of two that start together, one wins, and both read its token.
   const std::string draft = Cat(path, ".", RandomText(6));
-  const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
-  absl::Status status = file.ok() ? file->Write(RandomText(32) + "\n") : file.status();
+  absl::Status status = OpenFile::Create(draft, S_IRUSR | S_IWUSR, RandomText(32) + "\n").status();
   if (status.ok() && ::link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST)
     status = FileError("create", path);
   unlink(draft.c_str());

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <set>
 
@@ -44,17 +43,15 @@ constexpr auto kVariablesOfAWindow = std::to_array<std::string_view>(
      "VSCODE_PID", "VSCODE_IPC_HOOK", "VSCODE_IPC_HOOK_CLI", "CLAUDE_CODE_SESSION_ID",
      "CLAUDE_CODE_SSE_PORT"});
 
-// A name of its own for each thread, with the ending of a snapshot, so that one which a kill leaves
-// behind is pruned in time.
-absl::StatusOr<std::string> WriteDraft(const std::string& folder, std::string_view bytes) {
+// Its draft in `folder` has a name of its own for each thread, with the ending of a snapshot, so
+// that one which a kill leaves behind is pruned in time.
+absl::Status WriteWhole(const std::string& folder, const std::string& path, std::string_view bytes,
+                        const char* action) {
   if (absl::Status made = MakePrivateFolder(folder); !made.ok()) return made;
   const std::string draft = JoinPath(folder, Cat("draft-", OwnThreadId(), kSnapshotEnding));
   unlink(draft.c_str());
-  const absl::StatusOr<OpenFile> file = OpenFile::Create(draft, S_IRUSR | S_IWUSR);
-  const absl::Status status = file.ok() ? file->Write(bytes) : file.status();
-  if (status.ok()) return draft;
-  unlink(draft.c_str());
-  return status;
+  return PutInPlace(OpenFile::Create(draft, S_IRUSR | S_IWUSR, bytes).status(), draft, path,
+                    action);
 }
 
 std::string Digest(std::string_view bytes) { return absl::BytesToHexString(Sha256Of(bytes)); }
@@ -111,12 +108,7 @@ absl::Status SnapshotFiles::Save(const std::string& key, std::string_view line) 
     unlink(path.c_str());
     return absl::FailedPreconditionError("its lists hold an escaped value from its environment");
   }
-  const absl::StatusOr<std::string> draft = WriteDraft(folder_, Cat(HeadingOf(line), marked));
-  absl::Status status = draft.status();
-  if (draft.ok() && std::rename(draft->c_str(), path.c_str()) != 0) {
-    status = FileError("replace", path);
-    unlink(draft->c_str());
-  }
+  absl::Status status = WriteWhole(folder_, path, Cat(HeadingOf(line), marked), "replace");
   Prune(folder_, kSnapshotEnding, kSnapshotQuota);
   return status;
 }
@@ -127,10 +119,9 @@ absl::StatusOr<std::string> SnapshotFiles::PathOf(const std::string& key,
                                                   bool may_draw_salt) const {
   const std::string salt_file = folder_ + "-salt";
   if (may_draw_salt && access(salt_file.c_str(), F_OK) != 0) {
-    const absl::StatusOr<std::string> draft = WriteDraft(folder_, RandomBytes(kSaltBytes));
-    if (!draft.ok()) return draft.status();
     // If two sessions draw at once, one of them loses a snapshot.
-    if (std::rename(draft->c_str(), salt_file.c_str()) != 0) return FileError("make", salt_file);
+    absl::Status drawn = WriteWhole(folder_, salt_file, RandomBytes(kSaltBytes), "make");
+    if (!drawn.ok()) return drawn;
   }
   const absl::StatusOr<std::string> salt = ReadSmallFile(salt_file, kSaltBytes);
   if (!salt.ok()) return salt.status();
