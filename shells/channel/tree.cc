@@ -129,8 +129,6 @@ absl::StatusOr<std::string> ListTree(const std::string& generation_folder) try {
   return Explained(error);
 }
 
-std::string DigestOf(std::string_view list) { return absl::BytesToHexString(Sha256Of(list)); }
-
 std::map<std::string_view, std::string_view> EntriesIn(std::string_view list) {
   std::map<std::string_view, std::string_view> entries;
   for (const std::string_view line : Lines(list)) entries[line.substr(0, line.find('\t'))] = line;
@@ -192,7 +190,7 @@ absl::StatusOr<std::string> FreezeTree(const std::string& source,
       OpenFile::Create(JoinPath(generation_folder, kTreeList), S_IRUSR, *list);
   if (!file.ok()) return file.status();
   if (!SyncFileSystemOf(file->descriptor())) return FileError("flush", generation_folder);
-  return DigestOf(*list);
+  return HexSha256Of(*list);
 } catch (const fs::filesystem_error& error) {
   return Explained(error);
 }
@@ -200,7 +198,7 @@ absl::StatusOr<std::string> FreezeTree(const std::string& source,
 absl::Status VerifyTree(const std::string& generation_folder, const std::string& digest) {
   const absl::StatusOr<std::string> list = ListTree(generation_folder);
   if (!list.ok()) return list.status();
-  if (DigestOf(*list) == digest) return absl::OkStatus();
+  if (HexSha256Of(*list) == digest) return absl::OkStatus();
   const std::string published =
       ReadSmallFile(JoinPath(generation_folder, kTreeList), kLongestTreeList).value_or("");
   const auto now = EntriesIn(*list);

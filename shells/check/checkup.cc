@@ -1,7 +1,5 @@
 #include "shells/check/checkup.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "core/base/last_words.h"
@@ -10,6 +8,7 @@
 #include "shells/check/conversation.h"
 #include "shells/check/survey.h"
 #include "shells/config/command_line.h"
+#include "shells/platform/files.h"
 #include "shells/remote/login_file.h"
 #include "shells/remote/web.h"
 
@@ -89,7 +88,7 @@ Checkup::Login LookAtLogin(const Endpoint& endpoint, const Findings& findings) {
 }
 
 std::string RemedyForProgram(const std::string& name) {
-  if (access(name.c_str(), F_OK) == 0) {
+  if (Exists(name)) {
     return name.find('/') == std::string::npos
                ? Cat("write ./", name, ", or put its interpreter before it")
                : "make it executable, with a #! line that names an installed program, or put its "

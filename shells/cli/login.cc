@@ -11,10 +11,10 @@
 #include "shells/cli/table.h"
 #include "shells/login/browser.h"
 #include "shells/login/renewal.h"
+#include "shells/platform/files.h"
 #include "shells/remote/libcurl.h"
 #include "shells/remote/stored_login.h"
 #include "shells/remote/web.h"
-#include "shells/serve/gate.h"
 
 namespace understudy {
 namespace {

@@ -1,7 +1,6 @@
 // `publish` and `rollback`, which move a channel, and `releases`, which lists what it has had.
 
 #include <charconv>
-#include <filesystem>
 
 #include "absl/strings/str_join.h"
 #include "core/base/text.h"
@@ -14,6 +13,7 @@
 #include "shells/cli/table.h"
 #include "shells/config/command_line.h"
 #include "shells/history/messages.h"
+#include "shells/platform/files.h"
 #include "shells/platform/landlock.h"
 
 namespace understudy {
@@ -71,8 +71,7 @@ int RunPublish(const Arguments& arguments) {
   if (arguments.rest.empty()) return Complain(kExitUsage, "publish needs the executable, after --");
   if (arguments.Has("label") && !IsLabel(arguments.Value("label")))
     return Complain(kExitUsage, "--label: expected up to 64 of A-Z a-z 0-9 . _ + -, such as 1.4.2");
-  std::error_code missing;
-  if (arguments.Has("tree") && !std::filesystem::is_directory(arguments.Value("tree"), missing))
+  if (arguments.Has("tree") && !IsFolder(arguments.Value("tree")))
     return Complain(kExitUsage, Cat("--tree: '", arguments.Value("tree"), "' is no folder"));
   if (const std::optional<std::string> code = InterpretedCode(arguments.rest);
       code && !arguments.Has("tree")) {
@@ -99,7 +98,7 @@ int RunPublish(const Arguments& arguments) {
     request.epochs = Epochs{*reads, writes->front()};
   }
   for (const std::string& argument : request.arguments) {
-    if (!argument.starts_with('/') && access(argument.c_str(), F_OK) == 0 &&
+    if (!argument.starts_with('/') && Exists(argument) &&
         (request.tree.empty() || !IsBelow(ResolveLinks(argument).value_or("") + "/",
                                           ResolveLinks(request.tree).value_or("")))) {
       Complain(kExitDone, Cat("warning: '", argument,

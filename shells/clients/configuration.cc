@@ -36,14 +36,12 @@ bool HasGeminisSandbox(const std::string& path) {
 
 void RemoveAbandonedCopies(const std::string& path) {
   const std::string prefix = Cat(NameOf(path), kCopyInfix);
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(FolderOf(path), failed), end;
-       !failed && entry != end; entry.increment(failed)) {
-    const std::string name = entry->path().filename();
+  for (const FolderEntry& entry : ListFolder(FolderOf(path))) {
+    const std::string& name = entry.name;
     const std::string pid = name.starts_with(prefix) ? name.substr(prefix.size()) : "";
     if (!pid.empty() && std::ranges::all_of(pid, IsDigit) && kill(std::atoi(pid.c_str()), 0) != 0 &&
         errno == ESRCH)
-      unlink(entry->path().c_str());
+      unlink(JoinPath(FolderOf(path), name).c_str());
   }
 }
 

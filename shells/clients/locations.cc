@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "shells/platform/files.h"
 
 namespace understudy {
 namespace {
@@ -28,10 +29,8 @@ std::vector<ClientFile> ProjectsLocations() {
 void AddVsCodesProfiles(const std::string& user_folder, std::vector<ClientFile>& locations) {
   locations.push_back({"VS Code", user_folder + "mcp.json"});
   std::set<std::string> profiles;
-  std::error_code failed;
-  for (std::filesystem::directory_iterator profile(user_folder + "profiles", failed), end;
-       !failed && profile != end; profile.increment(failed))
-    profiles.insert(profile->path() / "mcp.json");
+  for (const FolderEntry& profile : ListFolder(user_folder + "profiles"))
+    profiles.insert(Cat(user_folder, "profiles/", profile.name, "/mcp.json"));
   for (const std::string& profile : profiles) locations.push_back({"VS Code", profile});
 }
 

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 #include <utility>
 
 #include "core/base/text.h"
@@ -61,7 +60,7 @@ absl::Status HistoryFile::Write(const v1::HistoryRecord& record, bool whole) {
     size_when_pruned_ = size_;
   }
   damaged_ = !status.ok();
-  if (!status.ok() || access(path_.c_str(), F_OK) == 0) return status;
+  if (!status.ok() || Exists(path_)) return status;
   file_.reset();
   return absl::AbortedError(path_ + " was removed");
 }
@@ -99,11 +98,9 @@ absl::Status HistoryFile::Replace(const std::string& bytes) {
 std::vector<std::string> EndedHistories(const std::string& folder) {
   Prune(folder, kHistoryEnding, kHistoryQuota);
   std::vector<std::string> paths;
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(folder, failed), end; !failed && entry != end;
-       entry.increment(failed)) {
-    const std::string path = entry->path();
-    if (!path.ends_with(kHistoryEnding) || !IsDigit(NameOf(path).front())) continue;
+  for (const FolderEntry& entry : ListFolder(folder)) {
+    const std::string path = JoinPath(folder, entry.name);
+    if (!path.ends_with(kHistoryEnding) || !IsDigit(entry.name.front())) continue;
     const absl::StatusOr<OpenFile> file = OpenFile::Open(path, O_RDONLY | O_NOFOLLOW);
     struct stat now {};
     // One that was replaced just now has lost its lock, and its name with it.

@@ -264,11 +264,15 @@ std::string Sha256Of(std::string_view text) {
   return hasher.Finish();
 }
 
+std::string HexSha256Of(std::string_view text) { return absl::BytesToHexString(Sha256Of(text)); }
+
 std::string RandomBytes(size_t count) {
   std::string bytes(count, '\0');
   if (getentropy(bytes.data(), count) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot draw a random number");
   return bytes;
 }
+
+std::string RandomText(size_t bytes) { return absl::WebSafeBase64Escape(RandomBytes(bytes)); }
 
 }  // namespace understudy

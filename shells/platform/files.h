@@ -67,9 +67,13 @@ absl::StatusOr<bool> HaveSameBytes(const std::string& one, const std::string& ot
 
 // The digest's 32 bytes.
 std::string Sha256Of(std::string_view text);
+// In lower-case hex.
+std::string HexSha256Of(std::string_view text);
 
 // Up to 256, fit for a key. Throws if the kernel has none.
 std::string RandomBytes(size_t count);
+// As many, spelled in letters, digits, - and _.
+std::string RandomText(size_t bytes);
 
 // Refuses a link, or a folder of another user's; closes one of our own to everyone else. A missing
 // one is made if `create`, and is otherwise kNotFound. `variable` is the one that would move it.

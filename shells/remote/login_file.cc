@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "absl/strings/escaping.h"
 #include "core/base/text.h"
 #include "core/json/text.h"
 #include "core/json/view.h"
@@ -30,7 +29,7 @@ std::optional<std::string> LoginFolder() {
 
 absl::StatusOr<OpenFile> OpenOrCreate(const std::string& path) {
   absl::StatusOr<OpenFile> made = OpenFile::Create(path, S_IRUSR | S_IWUSR);
-  if (made.ok() || access(path.c_str(), F_OK) != 0) return made;
+  if (made.ok() || !Exists(path)) return made;
   return OpenFile::Open(path, O_WRONLY | O_NOFOLLOW);
 }
 
@@ -46,16 +45,14 @@ absl::StatusOr<LoginFile> LoginFile::Of(const oauth::Address& server) {
   if (!folder)
     return absl::FailedPreconditionError(
         "there is no home folder to keep a login in; set UNDERSTUDY_STATE_DIR");
-  return LoginFile(
-      JoinPath(*folder, absl::BytesToHexString(Sha256Of(server.Canonical()).substr(0, 16))));
+  return LoginFile(JoinPath(*folder, HexSha256Of(server.Canonical()).substr(0, 32)));
 }
 
 std::vector<LoginFile> LoginFile::All() {
   std::vector<LoginFile> files;
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(LoginFolder().value_or(""), failed), end;
-       !failed && entry != end; entry.increment(failed)) {
-    std::filesystem::path path = entry->path();
+  const std::string folder = LoginFolder().value_or("");
+  for (const FolderEntry& entry : ListFolder(folder)) {
+    std::filesystem::path path = JoinPath(folder, entry.name);
     if (path.extension() == kLoginEnding) files.push_back(LoginFile(path.replace_extension()));
   }
   return files;
@@ -130,7 +127,7 @@ absl::Status LoginFile::Lock::Mark() const {
   return status;
 }
 
-bool LoginFile::Lock::IsMarked() const { return access((stem_ + kDraftEnding).c_str(), F_OK) == 0; }
+bool LoginFile::Lock::IsMarked() const { return Exists(stem_ + kDraftEnding); }
 
 void LoginFile::Lock::Unmark() const { unlink((stem_ + kDraftEnding).c_str()); }
 

@@ -115,7 +115,7 @@ absl::StatusOr<std::string> KeepOwnToken() {
   const std::string folder = JoinPath(*state, "serve");
   if (absl::Status made = MakePrivateFolder(folder); !made.ok()) return made;
   const std::string path = JoinPath(folder, "token");
-  if (access(path.c_str(), F_OK) == 0) return path;
+  if (Exists(path)) return path;
   // Of two that start together, one wins, and both read its token.
   const std::string draft = Cat(path, ".", RandomText(6));
   absl::Status status = OpenFile::Create(draft, S_IRUSR | S_IWUSR, RandomText(32) + "\n").status();
@@ -125,8 +125,6 @@ absl::StatusOr<std::string> KeepOwnToken() {
   if (!status.ok()) return status;
   return path;
 }
-
-std::string RandomText(size_t bytes) { return absl::WebSafeBase64Escape(RandomBytes(bytes)); }
 
 bool AreEqualSecrets(std::string_view one, std::string_view other) {
   return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;

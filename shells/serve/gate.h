@@ -32,8 +32,6 @@ absl::StatusOr<std::string> ReadSecretFile(std::string_view option, const std::s
 // The path of the token in the state folder, which is made if it is not there.
 absl::StatusOr<std::string> KeepOwnToken();
 
-// In letters, digits, - and _.
-std::string RandomText(size_t bytes);
 // Its time says nothing of where they differ.
 bool AreEqualSecrets(std::string_view one, std::string_view other);
 

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/json/text.h"
+#include "shells/platform/files.h"
 #include "shells/serve/gate.h"
 
 namespace understudy {

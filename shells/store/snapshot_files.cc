@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <set>
 
-#include "absl/strings/escaping.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/json/text.h"
@@ -54,10 +53,8 @@ absl::Status WriteWhole(const std::string& folder, const std::string& path, std:
                     action);
 }
 
-std::string Digest(std::string_view bytes) { return absl::BytesToHexString(Sha256Of(bytes)); }
-
 std::string HeadingOf(std::string_view line) {
-  return Cat("understudy snapshot 1 ", Digest(line), "\n");
+  return Cat("understudy snapshot 1 ", HexSha256Of(line), "\n");
 }
 
 }  // namespace
@@ -113,19 +110,19 @@ absl::Status SnapshotFiles::Save(const std::string& key, std::string_view line) 
   return status;
 }
 
-std::string SnapshotFiles::Identity() const { return Digest(server_); }
+std::string SnapshotFiles::Identity() const { return HexSha256Of(server_); }
 
 absl::StatusOr<std::string> SnapshotFiles::PathOf(const std::string& key,
                                                   bool may_draw_salt) const {
   const std::string salt_file = folder_ + "-salt";
-  if (may_draw_salt && access(salt_file.c_str(), F_OK) != 0) {
+  if (may_draw_salt && !Exists(salt_file)) {
     // If two sessions draw at once, one of them loses a snapshot.
     absl::Status drawn = WriteWhole(folder_, salt_file, RandomBytes(kSaltBytes), "make");
     if (!drawn.ok()) return drawn;
   }
   const absl::StatusOr<std::string> salt = ReadSmallFile(salt_file, kSaltBytes);
   if (!salt.ok()) return salt.status();
-  return JoinPath(folder_, Cat(Digest(Cat(*salt, server_, "\n", key)), kSnapshotEnding));
+  return JoinPath(folder_, Cat(HexSha256Of(Cat(*salt, server_, "\n", key)), kSnapshotEnding));
 }
 
 }  // namespace understudy

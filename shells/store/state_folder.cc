@@ -56,16 +56,15 @@ void Prune(const std::string& folder, std::string_view ending, Quota quota) {
   struct File {
     fs::file_time_type written;
     ByteCount size;
-    fs::path path;
+    std::string path;
     bool in_use = false;
   };
   std::vector<File> files;
-  std::error_code failed;
-  for (fs::directory_iterator entry(folder, failed), end; !failed && entry != end;
-       entry.increment(failed)) {
+  for (const FolderEntry& entry : ListFolder(folder)) {
+    const std::string path = JoinPath(folder, entry.name);
     std::error_code gone;
-    File file{entry->last_write_time(gone), {entry->file_size(gone)}, entry->path()};
-    if (!gone && file.path.native().ends_with(ending)) files.push_back(std::move(file));
+    File file{fs::last_write_time(path, gone), {fs::file_size(path, gone)}, path};
+    if (!gone && path.ends_with(ending)) files.push_back(std::move(file));
   }
   const fs::file_time_type oldest = fs::file_time_type::clock::now() - quota.age;
   size_t count = 0;
@@ -82,7 +81,7 @@ void Prune(const std::string& folder, std::string_view ending, Quota quota) {
   count = 0;
   bytes = {};
   for (const File& file : files) {
-    if (exceeds(file)) fs::remove(file.path, failed);
+    if (exceeds(file)) unlink(file.path.c_str());
   }
 }
 

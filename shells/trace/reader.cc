@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <climits>
-#include <filesystem>
 #include <fstream>
 
 #include "core/base/text.h"
 #include "shells/config/settings.h"
 #include "shells/platform/descriptor.h"
+#include "shells/platform/files.h"
 #include "shells/trace/record.h"
 
 namespace understudy {
@@ -28,8 +28,7 @@ absl::StatusOr<TraceReader> TraceReader::Open(std::unique_ptr<std::istream> inpu
 }
 
 absl::StatusOr<TraceReader> TraceReader::OpenFile(const std::string& path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
-    return absl::InvalidArgumentError("it is a folder");
+  if (IsFolder(path)) return absl::InvalidArgumentError("it is a folder");
   auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
   if (!*file) return absl::NotFoundError(ErrorText());
   return Open(std::move(file));
