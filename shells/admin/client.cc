@@ -134,12 +134,11 @@ pid_t PidInName(const std::string& name) {
 
 absl::StatusOr<Instances> FindSockets(std::string_view suffix) {
   Instances list;
-  const std::string folder = RuntimeFolder();
-  const absl::Status secured = SecureFolder(folder, /*create=*/false, kRuntimeFolderVariable);
+  const absl::Status secured = SecureRuntimeFolder(/*create=*/false);
   if (absl::IsNotFound(secured)) return list;
   if (!secured.ok()) return secured;
   std::error_code ignored;
-  for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
+  for (const auto& file : std::filesystem::directory_iterator(RuntimeFolder(), ignored)) {
     if (file.path().extension() != suffix) continue;
     RemoveIfDead(file.path());
     if (!file.is_socket(ignored)) continue;

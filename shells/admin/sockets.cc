@@ -13,6 +13,7 @@
 namespace understudy {
 namespace {
 
+constexpr const char* kRuntimeFolderVariable = "UNDERSTUDY_RUNTIME_DIR";
 constexpr int kBacklog = 64;
 
 constexpr mode_t kPrivateFile = 0600;
@@ -51,6 +52,10 @@ std::string RuntimeFolder() {
   return folder;
 }
 
+absl::Status SecureRuntimeFolder(bool create) {
+  return SecureFolder(RuntimeFolder(), create, kRuntimeFolderVariable);
+}
+
 absl::StatusOr<Descriptor> ConnectTo(const std::string& path) {
   return OpenSocket(path, "connect to", connect);
 }
@@ -87,13 +92,10 @@ absl::StatusOr<ListeningSocket> ListeningSocket::At(const std::string& path) {
 }
 
 absl::StatusOr<ListeningSocket> ListeningSocket::InRuntimeFolder(std::string_view suffix) {
-  const std::string folder = RuntimeFolder();
-  if (absl::Status secured = SecureFolder(folder, /*create=*/true, kRuntimeFolderVariable);
-      !secured.ok())
-    return secured;
+  if (absl::Status secured = SecureRuntimeFolder(/*create=*/true); !secured.ok()) return secured;
   for (int attempt = 1;; ++attempt) {
     absl::StatusOr<ListeningSocket> socket =
-        At(Cat(folder, "/", getpid(), attempt == 1 ? "" : Cat("-", attempt), suffix));
+        At(Cat(RuntimeFolder(), "/", getpid(), attempt == 1 ? "" : Cat("-", attempt), suffix));
     if (!absl::IsAlreadyExists(socket.status()) || attempt == kNamesToTry) return socket;
   }
 }

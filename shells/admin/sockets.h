@@ -14,11 +14,12 @@ namespace understudy {
 inline constexpr std::string_view kSocketSuffix = ".sock";
 // A window of --share is no instance to be listed, but can be upgraded.
 inline constexpr std::string_view kWindowSuffix = ".window";
-inline constexpr const char* kRuntimeFolderVariable = "UNDERSTUDY_RUNTIME_DIR";
 
 // $UNDERSTUDY_RUNTIME_DIR, else /tmp/understudy-UID. Clients strip XDG_RUNTIME_DIR and TMPDIR from
 // their servers' environment, so an instance and an operator would not agree on those.
 std::string RuntimeFolder();
+// As SecureFolder.
+absl::Status SecureRuntimeFolder(bool create);
 
 // Never waits. kNotFound means that nobody listens there.
 absl::StatusOr<Descriptor> ConnectTo(const std::string& path);

@@ -43,7 +43,7 @@ SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
   std::string server =
       Quote(InstanceName(config)) + Quote(KeepWorkingFolder()) + IdentityOfCommand(config);
   if (setup.endpoint) server += Quote(setup.endpoint->url.text);
-  return {JoinPath(StateFolder().value_or(""), "snapshots"), std::move(server),
+  return {StateFolder("snapshots").value_or("snapshots"), std::move(server),
           setup.program.environment};
 }
 

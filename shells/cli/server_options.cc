@@ -152,7 +152,7 @@ absl::StatusOr<ServerSetup> ReadServerSetup(const Arguments& arguments,
         "--kill-tree cannot tell a worker's daemons from others here; make ulimit -x or ulimit -m "
         "unlimited");
   if (!Landlock::IsAvailable()) config.set_no_trial(true);
-  config.set_remember((!config.has_remember() || config.remember()) && StateFolder());
+  config.set_remember((!config.has_remember() || config.remember()) && StateFolder("snapshots"));
   if (!config.has_turns()) config.set_turns(true);
   absl::StatusOr<Settings> settings = ToSettings(config);
   if (!settings.ok()) return settings.status();

@@ -31,10 +31,7 @@ constexpr size_t kGrowthToPrune = size_t{64} << 10U;
 
 }  // namespace
 
-std::optional<std::string> HistoryFolder() {
-  const std::optional<std::string> state = StateFolder();
-  return state ? std::optional(JoinPath(*state, "history")) : std::nullopt;
-}
+std::optional<std::string> HistoryFolder() { return StateFolder("history"); }
 
 HistoryFile::HistoryFile(std::string folder) : folder_(std::move(folder)) {
   const auto now =

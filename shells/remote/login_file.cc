@@ -18,14 +18,10 @@ namespace {
 
 constexpr size_t kLargestLogin = size_t{64} * 1024;
 constexpr Duration kLongestWaitForLock = 90s;
+constexpr const char* kLoginFolder = "logins";
 constexpr const char* kLoginEnding = ".json";
 constexpr const char* kDraftEnding = ".draft";
 constexpr const char* kChallengeEnding = ".wanted";
-
-std::optional<std::string> LoginFolder() {
-  const std::optional<std::string> state = StateFolder();
-  return state ? std::optional(JoinPath(*state, "logins")) : std::nullopt;
-}
 
 absl::StatusOr<OpenFile> OpenOrCreate(const std::string& path) {
   absl::StatusOr<OpenFile> made = OpenFile::Create(path, S_IRUSR | S_IWUSR);
@@ -41,7 +37,7 @@ oauth::WallTime WallClock() {
 }
 
 absl::StatusOr<LoginFile> LoginFile::Of(const oauth::Address& server) {
-  const std::optional<std::string> folder = LoginFolder();
+  const std::optional<std::string> folder = StateFolder(kLoginFolder);
   if (!folder)
     return absl::FailedPreconditionError(
         "there is no home folder to keep a login in; set UNDERSTUDY_STATE_DIR");
@@ -50,7 +46,7 @@ absl::StatusOr<LoginFile> LoginFile::Of(const oauth::Address& server) {
 
 std::vector<LoginFile> LoginFile::All() {
   std::vector<LoginFile> files;
-  const std::string folder = LoginFolder().value_or("");
+  const std::string folder = StateFolder(kLoginFolder).value_or("");
   for (const FolderEntry& entry : ListFolder(folder)) {
     std::filesystem::path path = JoinPath(folder, entry.name);
     if (path.extension() == kLoginEnding) files.push_back(LoginFile(path.replace_extension()));

@@ -108,13 +108,12 @@ absl::StatusOr<std::string> ReadSecretFile(std::string_view option, const std::s
 }
 
 absl::StatusOr<std::string> KeepOwnToken() {
-  const std::optional<std::string> state = StateFolder();
-  if (!state)
+  const std::optional<std::string> folder = StateFolder("serve");
+  if (!folder)
     return absl::FailedPreconditionError(
         "there is no home folder to keep a token in; give --token-file");
-  const std::string folder = JoinPath(*state, "serve");
-  if (absl::Status made = MakePrivateFolder(folder); !made.ok()) return made;
-  const std::string path = JoinPath(folder, "token");
+  if (absl::Status made = MakePrivateFolder(*folder); !made.ok()) return made;
+  const std::string path = JoinPath(*folder, "token");
   if (Exists(path)) return path;
   // Of two that start together, one wins, and both read its token.
   const std::string draft = Cat(path, ".", RandomText(6));

@@ -25,9 +25,7 @@ constexpr const char* kHubVariable = "UNDERSTUDY_HUB";
 }  // namespace
 
 absl::StatusOr<std::string> HubSocketPath(const std::string& key) {
-  if (absl::Status secured = SecureFolder(RuntimeFolder(), /*create=*/true, kRuntimeFolderVariable);
-      !secured.ok())
-    return secured;
+  if (absl::Status secured = SecureRuntimeFolder(/*create=*/true); !secured.ok()) return secured;
   return Cat(RuntimeFolder(), "/", key, ".hub");
 }
 

@@ -9,7 +9,6 @@
 
 #include "core/base/text.h"
 #include "shells/admin/sockets.h"
-#include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
@@ -78,7 +77,7 @@ void TurnFile::Want(bool wanted) {
 void TurnFile::Open() {
   if (struct stat found{}; file_ && fstat(file_.get(), &found) == 0 && found.st_nlink > 0) return;
   lock_.reset();
-  if (!SecureFolder(RuntimeFolder(), /*create=*/true, kRuntimeFolderVariable).ok()) return;
+  if (!SecureRuntimeFolder(/*create=*/true).ok()) return;
   file_ =
       Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR));
   if (!file_ || !Allocate(file_.get(), sizeof(Lock)) || !LockShared(file_.get())) return;

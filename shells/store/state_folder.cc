@@ -36,11 +36,11 @@ std::optional<std::string> OwnHome() {
   return root != nullptr ? std::optional<std::string>(root->pw_dir) : std::nullopt;
 }
 
-std::optional<std::string> StateFolder() {
+std::optional<std::string> StateFolder(const std::string& name) {
   if (const char* chosen = std::getenv(kStateFolderVariable); chosen != nullptr && *chosen != '\0')
-    return chosen;
+    return JoinPath(chosen, name);
   const std::optional<std::string> home = OwnHome();
-  return home ? std::optional(JoinPath(*home, ".local/state/understudy")) : std::nullopt;
+  return home ? std::optional(JoinPath(*home, ".local/state/understudy/" + name)) : std::nullopt;
 }
 
 absl::Status MakePrivateFolder(const std::string& folder) {

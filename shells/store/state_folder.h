@@ -17,9 +17,10 @@ namespace understudy {
 // would lock that user out. Then it is root's own.
 std::optional<std::string> OwnHome();
 
-// $UNDERSTUDY_STATE_DIR, else ~/.local/state/understudy. Hosts strip XDG_STATE_HOME from their
-// servers' environment, so sessions would not agree on that. Empty if there is no home.
-std::optional<std::string> StateFolder();
+// The folder `name` in $UNDERSTUDY_STATE_DIR, else in ~/.local/state/understudy. Hosts strip
+// XDG_STATE_HOME from their servers' environment, so sessions would not agree on that. Empty if
+// there is no home.
+std::optional<std::string> StateFolder(const std::string& name);
 
 // Makes a folder of the state folder, and the way to it, for our user alone.
 absl::Status MakePrivateFolder(const std::string& folder);
