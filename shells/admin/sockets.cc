@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include <cstdlib>
-
 #include "core/base/text.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
@@ -44,9 +43,7 @@ absl::StatusOr<Descriptor> OpenSocket(const std::string& path, const char* actio
 }  // namespace
 
 std::string RuntimeFolder() {
-  const char* chosen = std::getenv(kRuntimeFolderVariable);
-  std::string folder =
-      chosen != nullptr && *chosen != '\0' ? chosen : Cat("/tmp/understudy-", geteuid());
+  std::string folder = OwnVariable(kRuntimeFolderVariable, Cat("/tmp/understudy-", geteuid()));
   while (folder.size() > 1 && folder.back() == '/')
     folder.pop_back();  // Else lstat follows a link.
   return folder;

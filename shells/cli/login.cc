@@ -11,6 +11,7 @@
 #include "shells/cli/table.h"
 #include "shells/login/browser.h"
 #include "shells/login/renewal.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 #include "shells/remote/libcurl.h"
 #include "shells/remote/stored_login.h"
@@ -82,9 +83,8 @@ int RenewForSession(const LoginFile& file, const char* issued_at) {
 
 oauth::Wishes ReadWishes(const Arguments& arguments, const std::optional<oauth::Login>& last) {
   const oauth::Waivers earlier = last ? last->waivers : oauth::Waivers();
-  const char* secret = std::getenv("UNDERSTUDY_CLIENT_SECRET");
   oauth::Wishes wishes{.client = {.id = arguments.Value("client-id"),
-                                  .secret = secret != nullptr ? secret : "",
+                                  .secret = OwnVariable("UNDERSTUDY_CLIENT_SECRET"),
                                   .redirect_uri = arguments.Value("redirect-uri")},
                        .scope = {},
                        .waivers = {earlier.any_issuer || arguments.Has("any-issuer"),

@@ -16,6 +16,7 @@
 #include "shells/cli/share.h"
 #include "shells/platform/blocked_signals.h"
 #include "shells/platform/detached.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 #include "shells/platform/line_reader.h"
 #include "shells/platform/linux.h"
@@ -62,8 +63,8 @@ std::string Become(const v1::HandOver& hand_over, const Descriptor& file) {
   std::vector<std::string> words = CommandLineOf(getpid());
   words.resize(1, path);
   words.insert(words.end(), hand_over.words().begin(), hand_over.words().end());
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t at = 0; at < words.size(); ++at) pointers[at] = words[at].data();
+  const std::vector<std::string> variables =
+      OwnEnvironment({Cat(kHandOverVariable, "=", file.get())});
 
   const auto set_flags = [&](int flags) {
     fcntl(file.get(), F_SETFD, flags);
@@ -71,11 +72,7 @@ std::string Become(const v1::HandOver& hand_over, const Descriptor& file) {
   };
   CloseOnExecFrom(STDERR_FILENO + 1);
   set_flags(0);
-  std::string variable = Cat(kHandOverVariable, "=", file.get());
-  std::vector<char*> variables{variable.data()};
-  for (char** each = environ; *each != nullptr; ++each) variables.push_back(*each);
-  variables.push_back(nullptr);
-  execve(path.c_str(), pointers.data(), variables.data());
+  execve(path.c_str(), ArrayForExec(words).data(), ArrayForExec(variables).data());
   std::string failure = Cat("cannot run ", path, ": ", ErrorText());
   set_flags(FD_CLOEXEC);
   return failure;

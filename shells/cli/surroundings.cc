@@ -4,14 +4,14 @@
 
 #include <cstdlib>
 
+#include "shells/platform/environment.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {
 
 Variables OwnVariables() {
   Variables variables;
-  for (char** each = environ; *each != nullptr; ++each) {
-    const std::string_view variable = *each;
+  for (const std::string& variable : OwnEnvironment()) {
     const size_t equals = variable.find('=');
     variables.emplace(variable.substr(0, equals), variable.substr(equals + 1));
   }

@@ -10,15 +10,13 @@
 #include <cwchar>
 
 #include "core/base/text.h"
+#include "shells/platform/environment.h"
 
 namespace understudy {
 namespace {
 
 bool WantsColour() {
-  const char* no_colour = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  return (no_colour == nullptr || *no_colour == '\0') &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb") &&
+  return OwnVariable("NO_COLOR").empty() && OwnVariable("TERM") != "dumb" &&
          isatty(STDOUT_FILENO) != 0;
 }
 

@@ -12,6 +12,7 @@
 #include "core/base/words.h"
 #include "shells/clients/locations.h"
 #include "shells/platform/blocked_signals.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -26,8 +27,8 @@ bool IsNamedToml(const std::string& path) { return Lower(path).ends_with(".toml"
 // The variable, and the user's own settings, turn it on for a project's servers too.
 bool HasGeminisSandbox(const std::string& path) {
   if (NameOf(FolderOf(path)) != ".gemini") return false;
-  const char* chosen = std::getenv("GEMINI_SANDBOX");
-  if (chosen != nullptr && *chosen != '\0') return !IsAmong(Lower(chosen), {"0", "false"});
+  const std::string chosen = OwnVariable("GEMINI_SANDBOX");
+  if (!chosen.empty()) return !IsAmong(Lower(chosen), {"0", "false"});
   return std::ranges::any_of(FindClientFiles(), [](const ClientFile& file) {
     return file.is_users && file.client == "Gemini CLI" &&
            TurnsSandboxOn(ReadSmallFile(file.path, kLargestConfiguration).value_or(""));

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -13,8 +14,8 @@ namespace {
 
 // With a slash at its end.
 std::string FolderIn(const char* variable, const std::string& otherwise) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0' ? Cat(value, "/") : otherwise;
+  const std::string value = OwnVariable(variable);
+  return value.empty() ? otherwise : value + "/";
 }
 
 std::vector<ClientFile> ProjectsLocations() {

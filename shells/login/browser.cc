@@ -4,10 +4,10 @@
 
 #include <array>
 #include <csignal>
-#include <cstdlib>
 
 #include "core/base/text.h"
 #include "shells/platform/detached.h"
+#include "shells/platform/environment.h"
 #include "shells/remote/login_file.h"
 #include "shells/remote/web.h"
 #include "shells/serve/http_server.h"
@@ -20,9 +20,7 @@ constexpr size_t kLongestPaste = size_t{64} * 1024;
 
 // $BROWSER is a list of commands between colons, in which %s may stand for the address.
 void OpenBrowser(const std::string& address) {
-  const char* chosen = std::getenv("BROWSER");
-  const std::string_view commands =
-      chosen != nullptr && *chosen != '\0' ? chosen : "xdg-open:wslview";
+  const std::string commands = OwnVariable("BROWSER", "xdg-open:wslview");
   for (const std::string_view command : Split(commands, ':')) {
     std::vector<std::string> words;
     const bool is_one_path = access(std::string(command).c_str(), X_OK) == 0;

@@ -24,6 +24,7 @@ unity_library(
         "blocked_signals.h",
         "descriptor.h",
         "detached.h",
+        "environment.h",
         "files.h",
         "init.h",
         "landlock.h",

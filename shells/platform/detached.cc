@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <unistd.h>
 
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
 
@@ -14,13 +15,7 @@ absl::StatusOr<Detached> StartDetached(const std::string& program, std::vector<s
                                        int input) {
   std::optional<Pipe> errors = reads_errors ? MakePipe() : Pipe{};
   if (!errors) return FileError("make a pipe for", program);
-  for (char** variable = environ; *variable != nullptr; ++variable)
-    variables.emplace_back(*variable);
-  const auto pointers = [](std::vector<std::string>& strings) {
-    std::vector<char*> all(strings.size() + 1);
-    for (size_t at = 0; at < strings.size(); ++at) all[at] = strings[at].data();
-    return all;
-  };
+  variables = OwnEnvironment(std::move(variables));
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
@@ -33,8 +28,8 @@ absl::StatusOr<Detached> StartDetached(const std::string& program, std::vector<s
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
   pid_t child = 0;
-  errno = posix_spawnp(&child, program.c_str(), &files, &attributes, pointers(words).data(),
-                       pointers(variables).data());
+  errno = posix_spawnp(&child, program.c_str(), &files, &attributes, ArrayForExec(words).data(),
+                       ArrayForExec(variables).data());
   const absl::Status status = errno == 0 ? absl::OkStatus() : FileError("run", program);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/base/text.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -19,14 +20,6 @@ constexpr std::array<std::string_view, 3> kWithheld{
 
 std::string_view VariableName(std::string_view assignment) {
   return assignment.substr(0, assignment.find('='));
-}
-
-std::vector<char*> Pointers(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 }  // namespace
@@ -45,13 +38,13 @@ std::string SearchedPath(const Program& program) {
 
 std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions) {
   std::vector<std::string> environment;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
+  for (const std::string& variable : OwnEnvironment()) {
     const auto is_same = [&](std::string_view other) {
-      return VariableName(other) == VariableName(*variable);
+      return VariableName(other) == VariableName(variable);
     };
     if (std::none_of(kWithheld.begin(), kWithheld.end(), is_same) &&
         std::none_of(additions.begin(), additions.end(), is_same)) {
-      environment.emplace_back(*variable);
+      environment.emplace_back(variable);
     }
   }
   environment.insert(environment.end(), additions.begin(), additions.end());
@@ -81,7 +74,7 @@ Program ForWorker(Program program, const std::string& name) {
 }
 
 Executable::Executable(const Program& program)
-    : arguments_(Pointers(program.command)), environment_(Pointers(program.environment)) {}
+    : arguments_(ArrayForExec(program.command)), environment_(ArrayForExec(program.environment)) {}
 
 int Executable::Execute() const {
   for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);

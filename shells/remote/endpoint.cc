@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/base/words.h"
+#include "shells/platform/environment.h"
 #include "shells/remote/libcurl.h"
 
 namespace understudy {
@@ -27,8 +28,8 @@ absl::StatusOr<std::string> ExpandVariables(std::string_view option, std::string
     if (end == std::string_view::npos)
       return absl::InvalidArgumentError(Cat(option, " has a ${ without its }"));
     const std::string name(text.substr(start + 2, end - start - 2));
-    const char* value = std::getenv(name.c_str());
-    if (value == nullptr || *value == '\0')
+    const std::string value = OwnVariable(name.c_str());
+    if (value.empty())
       return absl::InvalidArgumentError(
           Cat(option, " needs the variable ", Abridge(name, 60),
               ", which is not set; set it where the client starts understudy"));

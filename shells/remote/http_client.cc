@@ -15,6 +15,7 @@
 #include "core/base/text.h"
 #include "core/base/words.h"
 #include "core/version.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -45,8 +46,6 @@ std::string SystemBundle() {
   return found != kBundles.end() ? *found : "";
 }
 
-std::string ValueOrEmpty(const char* value) { return value != nullptr ? value : ""; }
-
 // Up to the first damaged one, as Node takes them. libcurl would refuse the system's too.
 std::string_view SoundCertificatesIn(std::string_view text) {
   const std::unique_ptr<BIO, decltype(&BIO_free)> input(
@@ -63,12 +62,11 @@ std::string_view SoundCertificatesIn(std::string_view text) {
 }  // namespace
 
 HttpClient::Trust HttpClient::FindTrust() {
-  Trust trust{
-      ValueOrEmpty(std::getenv("SSL_CERT_FILE")), ValueOrEmpty(std::getenv("SSL_CERT_DIR")), {}};
+  Trust trust{OwnVariable("SSL_CERT_FILE"), OwnVariable("SSL_CERT_DIR"), {}};
   if (trust.file.empty()) trust.file = SystemBundle();
   // As in Node, a file that cannot be read adds nothing.
   const std::string text =
-      ReadSmallFile(ValueOrEmpty(std::getenv("NODE_EXTRA_CA_CERTS")), kLargestBundle).value_or("");
+      ReadSmallFile(OwnVariable("NODE_EXTRA_CA_CERTS"), kLargestBundle).value_or("");
   if (const std::string_view extra = text.empty() ? "" : SoundCertificatesIn(text); !extra.empty())
     trust.certificates = Cat(ReadSmallFile(trust.file, kLargestBundle).value_or(""), "\n", extra);
   return trust;

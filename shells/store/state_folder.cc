@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <tuple>
 #include <vector>
 
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -28,16 +28,16 @@ bool IsLocked(const std::string& path) {
 }  // namespace
 
 std::optional<std::string> OwnHome() {
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home != '/') return std::nullopt;
+  std::string home = OwnVariable("HOME");
+  if (!home.starts_with('/')) return std::nullopt;
   struct stat folder {};
-  if (geteuid() != 0 || stat(home, &folder) != 0 || folder.st_uid == 0) return home;
+  if (geteuid() != 0 || stat(home.c_str(), &folder) != 0 || folder.st_uid == 0) return home;
   const passwd* root = getpwuid(0);
   return root != nullptr ? std::optional<std::string>(root->pw_dir) : std::nullopt;
 }
 
 std::optional<std::string> StateFolder(const std::string& name) {
-  if (const char* chosen = std::getenv(kStateFolderVariable); chosen != nullptr && *chosen != '\0')
+  if (const std::string chosen = OwnVariable(kStateFolderVariable); !chosen.empty())
     return JoinPath(chosen, name);
   const std::optional<std::string> home = OwnHome();
   return home ? std::optional(JoinPath(*home, ".local/state/understudy/" + name)) : std::nullopt;

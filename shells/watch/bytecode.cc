@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <ctime>
 #include <vector>
 
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 
 namespace understudy {
@@ -18,10 +18,9 @@ constexpr time_t kSecondsInDoubt = 2;
 void RemoveBytecodeOf(const std::string& source, time_t saved_at) {
   const std::string name = NameOf(source);
   const std::string stem = name.substr(0, name.rfind('.') + 1);
-  const char* const prefix = std::getenv("PYTHONPYCACHEPREFIX");
-  const std::string cache = prefix != nullptr && *prefix != '\0'
-                                ? prefix + ResolveLinks(FolderOf(source)).value_or("")
-                                : JoinPath(FolderOf(source), "__pycache__");
+  const std::string prefix = OwnVariable("PYTHONPYCACHEPREFIX");
+  const std::string cache = prefix.empty() ? JoinPath(FolderOf(source), "__pycache__")
+                                           : prefix + ResolveLinks(FolderOf(source)).value_or("");
   for (const FolderEntry& entry : ListFolder(cache)) {
     const std::string path = JoinPath(cache, entry.name);
     struct stat compiled {};
