@@ -17,7 +17,7 @@ class ChannelFollower {
       : loop_(loop), sink_(sink), background_(loop) {}
 
   absl::Status Follow(const std::string& pointer, Timeout poll, LogSink& log,
-                      const v1::HandOver::Watch& inherited = {});
+                      const v1::HandOver::Watch& inherited);
   void Bequeath(v1::HandOver& hand_over) const {
     if (watch_) *hand_over.mutable_watched_channel() = watch_->Bequeath(hand_over);
   }

@@ -47,10 +47,22 @@ SnapshotFiles SnapshotFilesOf(const ServerSetup& setup) {
           setup.program.environment};
 }
 
-WatchPlan WatchPlanOf(const v1::Config& config) {
-  std::vector<std::string> ignore(config.ignore().begin(), config.ignore().end());
-  for (std::string& glob : GlobsOfTraces(config)) ignore.push_back(std::move(glob));
-  return {{config.watch().begin(), config.watch().end()}, ignore, PollInterval(config)};
+absl::Status WatchForNewCode(const ServerSetup& setup, SavedFiles& files, ChannelFollower& channel,
+                             LogSink& log, const v1::HandOver& inherited) {
+  const v1::Config& config = setup.config;
+  const Timeout poll = PollInterval(config);
+  absl::Status status;
+  if (setup.settings.watches) {
+    WatchPlan plan{{config.watch().begin(), config.watch().end()},
+                   {config.ignore().begin(), config.ignore().end()},
+                   poll,
+                   inherited.watched_files()};
+    for (std::string& glob : GlobsOfTraces(config)) plan.ignore_globs.push_back(std::move(glob));
+    status = files.Watch(plan, log);
+  }
+  if (setup.settings.follows_channel)
+    status.Update(channel.Follow(config.channel(), poll, log, inherited.watched_channel()));
+  return status;
 }
 
 RunningInstance::Subject RunningInstance::OfSession(Supervisor& supervisor, bool is_window) {

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "shells/admin/admin.h"
+#include "shells/channel/follower.h"
 #include "shells/cli/server_options.h"
 #include "shells/history/history_keeper.h"
 #include "shells/store/snapshot_files.h"
@@ -21,7 +22,10 @@ void TakeChargeOfSignals();
 // Call it before the loop is made. It starts the reaper, and names a channel's instance.
 absl::StatusOr<Reaper> Prepare(ServerSetup& setup);
 SnapshotFiles SnapshotFilesOf(const ServerSetup& setup);
-WatchPlan WatchPlanOf(const v1::Config& config);
+
+// Starts whichever of the two `setup` asks for, and goes on from what `inherited` has seen.
+absl::Status WatchForNewCode(const ServerSetup& setup, SavedFiles& files, ChannelFollower& channel,
+                             LogSink& log, const v1::HandOver& inherited = {});
 
 class RunningInstance final : public Observer {
  public:

@@ -10,7 +10,6 @@
 #include "shells/cli/instance.h"
 #include "shells/cli/metrics.h"
 #include "shells/config/command_line.h"
-#include "shells/config/settings.h"
 #include "shells/serve/gateway.h"
 #include "shells/trace/recorder.h"
 
@@ -171,10 +170,8 @@ int Serve(ServerSetup& setup, ServePlan plan, const std::string& greeting, const
                                  return true;
                                },
                                [&] { gateway.RequestUpgrade(); }}));
-  absl::Status watching;
-  if (setup.settings.watches) watching.Update(gateway.code().Watch(WatchPlanOf(config), log));
-  if (setup.settings.follows_channel)
-    watching.Update(gateway.code().Follow(config.channel(), PollInterval(config), log));
+  const absl::Status watching =
+      WatchForNewCode(setup, gateway.code().files(), gateway.code().channel(), log);
   log.Log(watching.ok() ? greeting : std::string(watching.message()));
   if (!watching.ok()) return kExitFailed;
   gateway.Run();

@@ -11,7 +11,6 @@
 #include "shells/cli/share.h"
 #include "shells/cli/succession.h"
 #include "shells/config/command_line.h"
-#include "shells/config/settings.h"
 #include "shells/process/fleet.h"
 #include "shells/remote/remote_server.h"
 #include "shells/share/hub_place.h"
@@ -39,9 +38,8 @@ class LocalPorts {
   LocalPorts(Loop& loop, const Reaper& reaper, Supervisor& supervisor, const ServerSetup& setup,
              LogSink& log)
       : loop_(loop),
-        supervisor_(supervisor),
         setup_(setup),
-        log_(log),
+        files_(loop, supervisor.sink()),
         fleet_(loop, reaper, setup.program, setup.secrets, setup.settings.max_frame,
                supervisor.sink(),
                {.before_start = [this] { files_.DropStaleBytecode(); },
@@ -57,19 +55,8 @@ class LocalPorts {
                       std::bind_front(&Supervisor::NoteLinkInput, &supervisor));
   }
 
-  absl::Status WatchForNewCode(const v1::HandOver& inherited) {
-    const v1::Config& config = setup_.config;
-    absl::Status status;
-    if (setup_.settings.watches) {
-      WatchPlan plan = WatchPlanOf(config);
-      plan.inherited = inherited.watched_files();
-      status.Update(files_.Watch(loop_, log_, supervisor_.sink(), plan));
-    }
-    if (setup_.settings.follows_channel)
-      status.Update(channel_.Follow(config.channel(), PollInterval(config), log_,
-                                    inherited.watched_channel()));
-    return status;
-  }
+  SavedFiles& files() { return files_; }
+  ChannelFollower& channel() { return channel_; }
 
   bool IsQuiet() const {
     return client_.IsQuiet() && fleet_.IsQuiet() && (!remote_ || remote_->IsQuiet());
@@ -102,9 +89,7 @@ class LocalPorts {
 
  private:
   Loop& loop_;
-  Supervisor& supervisor_;
   const ServerSetup& setup_;
-  LogSink& log_;
   SavedFiles files_;
   Fleet fleet_;
   std::optional<RemoteServer> remote_;
@@ -149,7 +134,8 @@ int Supervise(const Arguments& arguments) {
   supervisor.AddObserver(instance);
 
   if (const absl::Status watching =
-          ports.WatchForNewCode(inherited != nullptr ? *inherited : v1::HandOver());
+          WatchForNewCode(setup, ports.files(), ports.channel(), log,
+                          inherited != nullptr ? *inherited : v1::HandOver());
       !watching.ok()) {
     log.Log(std::string(watching.message()));
     if (inherited == nullptr) return kExitFailed;  // A session is worth more than its watch.

@@ -6,9 +6,9 @@ namespace understudy {
 
 NewCode::NewCode(Loop& loop, const Reaper& reaper, const Secrets& secrets, std::string build,
                  Audience audience)
-    : loop_(loop),
-      audience_(std::move(audience)),
+    : audience_(std::move(audience)),
       sink_(loop, [this](Event&& event) { OnEvent(event.what); }),
+      files_(loop, sink_),
       channel_(loop, sink_),
       builder_(loop, reaper, {}, secrets, {}, sink_,
                {.before_start = {}, .before_output = {}, .relay = audience_.relay}),

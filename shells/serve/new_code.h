@@ -27,13 +27,6 @@ class NewCode {
   NewCode(Loop& loop, const Reaper& reaper, const Secrets& secrets, std::string build,
           Audience audience);
 
-  absl::Status Watch(const WatchPlan& plan, LogSink& log) {
-    return files_.Watch(loop_, log, sink_, plan);
-  }
-  absl::Status Follow(const std::string& channel, Timeout poll, LogSink& log) {
-    return channel_.Follow(channel, poll, log);
-  }
-
   // Also for a rollover that an operator asks for, which must look afresh.
   void OnChanged() {
     builds_.OnChanged();
@@ -55,13 +48,13 @@ class NewCode {
     readings_.Forget(session);
   }
   SavedFiles& files() { return files_; }
+  ChannelFollower& channel() { return channel_; }
   // Call before the loop waits.
   void Flush() { builder_.Flush(); }
 
  private:
   void OnEvent(const What& what);
 
-  Loop& loop_;
   const Audience audience_;
   const EventSink sink_;
   SavedFiles files_;

@@ -5,12 +5,11 @@
 
 namespace understudy {
 
-absl::Status SavedFiles::Watch(Loop& loop, LogSink& log, const EventSink& sink,
-                               const WatchPlan& plan) {
-  watch_.emplace(loop, log, [this, &sink](const std::vector<WatchedChange>& changes) {
+absl::Status SavedFiles::Watch(const WatchPlan& plan, LogSink& log) {
+  watch_.emplace(loop_, log, [this](const std::vector<WatchedChange>& changes) {
     for (const WatchedChange& change : changes) bytecode_.OnSaved(change.path);
     for (const WatchedChange& change : changes)
-      sink(event::FileChanged{change.path, change.still_open});
+      sink_(event::FileChanged{change.path, change.still_open});
   });
   if (absl::Status started = watch_->Start(plan); !started.ok()) return started;
   for (const std::string& path : plan.paths) {

@@ -14,7 +14,9 @@ namespace understudy {
 
 class SavedFiles {
  public:
-  absl::Status Watch(Loop& loop, LogSink& log, const EventSink& sink, const WatchPlan& plan);
+  SavedFiles(Loop& loop, const EventSink& sink) : loop_(loop), sink_(sink) {}
+
+  absl::Status Watch(const WatchPlan& plan, LogSink& log);
 
   // So that a save is reported before a call or an answer that came after it.
   void Report() {
@@ -27,6 +29,8 @@ class SavedFiles {
   }
 
  private:
+  Loop& loop_;
+  const EventSink& sink_;
   std::optional<LiveWatch> watch_;
   StaleBytecode bytecode_;
 };
