@@ -1,15 +1,13 @@
 // `trace replay`, `trace show` and `trace redact`.
 
-#include <cstdio>
 #include <utility>
 
 #include "core/base/text.h"
 #include "core/version.h"
 #include "shells/cli/commands.h"
-#include "shells/trace/perfetto.h"
 #include "shells/trace/redact.h"
 #include "shells/trace/replay.h"
-#include "shells/trace/timeline.h"
+#include "shells/trace/show.h"
 
 namespace understudy {
 namespace {
@@ -48,19 +46,10 @@ int RunShow(const Arguments& arguments) {
   absl::StatusOr<TraceReader> trace = TraceReader::OpenFile(arguments.FirstOperand());
   if (!trace.ok()) return CannotRead(arguments, trace.status());
 
-  Summarizer summarizer;
-  PerfettoWriter spans;
-  Print(perfetto ? spans.Begin(trace->header())
-                 : (json ? JsonLineOf(trace->header()) : TimelineHeading(trace->header())));
-  absl::StatusOr<std::optional<TraceReader::Step>> step;
-  std::string text;
-  while ((step = trace->Next()).ok() && *step) {
-    const StepSummary summary = summarizer.Summarize(**step);
-    text += perfetto ? spans.Add(summary) : (json ? JsonLineOf(summary) : TimelineLines(summary));
-    if (text.size() >= BUFSIZ) Print(std::exchange(text, {}));
-  }
-  Print(text + (perfetto ? spans.End() : ""));
-  if (!step.ok()) return CannotRead(arguments, step.status());
+  const TraceFormat format =
+      perfetto ? TraceFormat::kPerfetto : (json ? TraceFormat::kJsonLines : TraceFormat::kTimeline);
+  if (const absl::Status shown = Show(*trace, format, Print); !shown.ok())
+    return CannotRead(arguments, shown);
   return trace->cut_off() ? Complain(kExitDone, kCutOff) : kExitDone;
 }
 

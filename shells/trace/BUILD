@@ -37,22 +37,20 @@ unity_library(
 unity_library(
     name = "trace",
     srcs = [
-        "perfetto.cc",
         "recorder.cc",
         "redact.cc",
         "replay.cc",
+        "show.cc",
         "stand_ins.cc",
         "summary.cc",
-        "timeline.cc",
     ],
     hdrs = [
-        "perfetto.h",
         "recorder.h",
         "redact.h",
         "replay.h",
+        "show.h",
         "stand_ins.h",
         "summary.h",
-        "timeline.h",
     ],
     deps = [
         ":format",
@@ -65,6 +63,7 @@ unity_library(
         "//shells/platform",
         "//shells/secrets",
         "//shells/supervisor",
+        "@abseil//:status",
         "@abseil//:strings",
         "@openssl//:crypto",
     ],

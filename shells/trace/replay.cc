@@ -8,7 +8,7 @@
 #include "core/laws/law_checker.h"
 #include "core/link/link.h"
 #include "core/step.h"
-#include "shells/trace/timeline.h"
+#include "shells/trace/show.h"
 
 namespace understudy {
 namespace {

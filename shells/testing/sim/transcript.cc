@@ -14,8 +14,8 @@
 #include "shells/testing/sim/shrink.h"
 #include "shells/testing/sim/verdicts.h"
 #include "shells/trace/codec.h"
+#include "shells/trace/show.h"
 #include "shells/trace/summary.h"
-#include "shells/trace/timeline.h"
 #include "shells/trace/writer.h"
 
 namespace understudy::sim {
