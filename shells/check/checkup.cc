@@ -9,8 +9,8 @@
 #include "shells/check/survey.h"
 #include "shells/config/command_line.h"
 #include "shells/platform/files.h"
+#include "shells/remote/http_client.h"
 #include "shells/remote/login_file.h"
-#include "shells/remote/web.h"
 
 namespace understudy {
 namespace {

@@ -6,10 +6,7 @@ package(default_visibility = ["//:__pkg__"])
 
 unity_library(
     name = "parse",
-    srcs = [
-        "command.cc",
-        "parse.cc",
-    ],
+    srcs = ["command.cc"],
     hdrs = ["command.h"],
     visibility = ["//visibility:private"],
     deps = [
@@ -42,8 +39,6 @@ unity_library(
         "succession.cc",
         "succession.h",
         "supervise.cc",
-        "surroundings.cc",
-        "surroundings.h",
         "table.cc",
         "target.cc",
         "trace.cc",

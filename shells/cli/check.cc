@@ -8,10 +8,9 @@
 #include "shells/cli/checkup_text.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/server_options.h"
-#include "shells/cli/surroundings.h"
 #include "shells/cli/table.h"
+#include "shells/clients/configuration.h"
 #include "shells/clients/launch.h"
-#include "shells/clients/locations.h"
 #include "shells/platform/linux.h"
 
 namespace understudy {

@@ -13,9 +13,9 @@
 #include "shells/login/renewal.h"
 #include "shells/platform/environment.h"
 #include "shells/platform/files.h"
+#include "shells/remote/http_client.h"
 #include "shells/remote/libcurl.h"
 #include "shells/remote/stored_login.h"
-#include "shells/remote/web.h"
 
 namespace understudy {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <functional>
 
@@ -13,10 +12,9 @@
 #include "shells/check/interview.h"
 #include "shells/cli/commands.h"
 #include "shells/cli/server_options.h"
-#include "shells/cli/surroundings.h"
 #include "shells/cli/table.h"
 #include "shells/clients/configuration.h"
-#include "shells/clients/locations.h"
+#include "shells/clients/launch.h"
 #include "shells/clients/wrapping.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"

@@ -10,7 +10,6 @@ unity_library(
         "configuration.cc",
         "json_entries.cc",
         "launch.cc",
-        "locations.cc",
         "toml_entries.cc",
         "wrapping.cc",
     ],
@@ -18,7 +17,6 @@ unity_library(
         "configuration.h",
         "entry.h",
         "launch.h",
-        "locations.h",
         "wrapping.h",
     ],
     deps = [

@@ -1,13 +1,23 @@
-// A client's configuration file, read and replaced whole.
+// Clients' configuration files: where they lie, and how one is read and replaced whole.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "shells/clients/wrapping.h"
 
 namespace understudy {
+
+struct ClientFile {
+  std::string_view client;
+  std::string path;
+  bool is_users = false;  // Otherwise it is a project's.
+};
+
+// Those that exist: in the working folder, then in the user's home.
+std::vector<ClientFile> FindClientFiles();
 
 struct Configuration {
   std::string path;  // As the user gave it.

@@ -1,15 +1,20 @@
 #include "shells/clients/launch.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
 #include "core/base/patterns.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
-#include "shells/clients/locations.h"
+#include "shells/clients/configuration.h"
+#include "shells/platform/environment.h"
 #include "shells/platform/files.h"
+#include "shells/platform/linux.h"
 
 namespace understudy {
 namespace {
@@ -315,6 +320,21 @@ absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const 
   if (!status.ok()) return status;
   launch.unset = expander.unset();
   return launch;
+}
+
+Variables OwnVariables() {
+  Variables variables;
+  for (const std::string& variable : OwnEnvironment()) {
+    const size_t equals = variable.find('=');
+    variables.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  return variables;
+}
+
+bool Surroundings::Become(const std::string& folder, const Variables& variables) {
+  ClearEnvironment();
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), /*replace=*/1);
+  return chdir(folder.c_str()) == 0;
 }
 
 }  // namespace understudy

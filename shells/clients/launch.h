@@ -2,6 +2,7 @@
 // on, and the folder. docs/setup.md has the table.
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <set>
 #include <string>
@@ -26,5 +27,25 @@ struct ServerLaunch {
 // environment. Fails if only the client can know a value, as one that it asks the user for.
 absl::StatusOr<ServerLaunch> LaunchOf(const Configuration& configuration, const Entry& entry,
                                       const Variables& inherited);
+
+Variables OwnVariables();
+
+// While it lives, this process has the folder and the variables that the client would give.
+class Surroundings {
+ public:
+  explicit Surroundings(const ServerLaunch& launch)
+      : entered_(Become(launch.folder, launch.environment)) {}
+  Surroundings(const Surroundings&) = delete;
+  ~Surroundings() { Become(folder_, variables_); }
+
+  bool entered() const { return entered_; }
+
+ private:
+  static bool Become(const std::string& folder, const Variables& variables);
+
+  const std::string folder_ = std::filesystem::current_path();
+  const Variables variables_ = OwnVariables();
+  const bool entered_;
+};
 
 }  // namespace understudy

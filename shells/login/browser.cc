@@ -8,8 +8,8 @@
 #include "core/base/text.h"
 #include "shells/platform/detached.h"
 #include "shells/platform/environment.h"
+#include "shells/remote/http_client.h"
 #include "shells/remote/login_file.h"
-#include "shells/remote/web.h"
 #include "shells/serve/http_server.h"
 
 namespace understudy {

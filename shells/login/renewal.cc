@@ -1,6 +1,6 @@
 #include "shells/login/renewal.h"
 
-#include "shells/remote/web.h"
+#include "shells/remote/http_client.h"
 
 namespace understudy {
 

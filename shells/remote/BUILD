@@ -19,7 +19,6 @@ unity_library(
         "login_file.cc",
         "remote_server.cc",
         "stored_login.cc",
-        "web.cc",
     ],
     hdrs = [
         "credentials.h",
@@ -29,7 +28,6 @@ unity_library(
         "login_file.h",
         "remote_server.h",
         "stored_login.h",
-        "web.h",
     ],
     deps = [
         ":libcurl",

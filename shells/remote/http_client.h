@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/json/bytes.h"
+#include "core/oauth/web.h"
 #include "shells/platform/loop.h"
 #include "shells/remote/endpoint.h"
 #include "shells/remote/libcurl.h"
@@ -116,5 +117,9 @@ class Transfer {
   std::string body_;
   std::optional<CURLcode> result_;
 };
+
+// For commands that have nothing else to do: it blocks for up to a minute, on a loop of its own.
+// libcurl must be loaded.
+oauth::Response AskTheWeb(const oauth::Request& request);
 
 }  // namespace understudy
