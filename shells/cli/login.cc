@@ -10,7 +10,6 @@
 #include "shells/cli/commands.h"
 #include "shells/cli/table.h"
 #include "shells/login/browser.h"
-#include "shells/login/renewal.h"
 #include "shells/platform/environment.h"
 #include "shells/platform/files.h"
 #include "shells/remote/http_client.h"
@@ -75,7 +74,7 @@ int ListLogins(bool as_json) {
 
 // A session has asked for it, and quotes what it prints.
 int RenewForSession(const LoginFile& file, const char* issued_at) {
-  const oauth::RenewalOutcome outcome = RenewLogin(file, oauth::WallTime(std::atoll(issued_at)));
+  const oauth::RenewalOutcome outcome = file.Renew(oauth::WallTime(std::atoll(issued_at)));
   std::fputs(outcome.why.c_str(), stderr);
   if (outcome.verdict == oauth::Renewal::kPutOff) return kExitPutOff;
   return outcome.verdict == oauth::Renewal::kDone ? kExitDone : kExitFailed;

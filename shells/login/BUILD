@@ -1,4 +1,4 @@
-# The two parts of a login that happen outside any session: the sign-in, and a renewal.
+# The sign-in, which takes a person and happens outside any session.
 
 load("//tools/bazel:unity.bzl", "unity_library")
 
@@ -6,14 +6,8 @@ package(default_visibility = ["//shells/cli:__pkg__"])
 
 unity_library(
     name = "login",
-    srcs = [
-        "browser.cc",
-        "renewal.cc",
-    ],
-    hdrs = [
-        "browser.h",
-        "renewal.h",
-    ],
+    srcs = ["browser.cc"],
+    hdrs = ["browser.h"],
     deps = [
         "//core/base",
         "//core/oauth",

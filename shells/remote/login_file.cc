@@ -11,6 +11,7 @@
 #include "core/json/text.h"
 #include "core/json/view.h"
 #include "shells/platform/linux.h"
+#include "shells/remote/http_client.h"
 #include "shells/store/state_folder.h"
 
 namespace understudy {
@@ -113,6 +114,33 @@ absl::StatusOr<LoginFile::Lock> LoginFile::TakeLock() const {
     std::this_thread::sleep_for(kPause);
   }
   return Lock(stem_, *std::move(file));
+}
+
+oauth::RenewalOutcome LoginFile::Renew(oauth::WallTime stale) const {
+  using oauth::Renewal;
+  const auto put_off = [](const absl::Status& status) {
+    return oauth::RenewalOutcome{Renewal::kPutOff, std::string(status.message())};
+  };
+  const absl::StatusOr<Lock> lock = TakeLock();
+  if (!lock.ok()) return put_off(lock.status());
+  absl::StatusOr<oauth::Login> login = Read();
+  if (!login.ok()) return put_off(login.status());
+  if (login->issued_at != stale || !login->can_renew()) return {Renewal::kDone};
+
+  const bool was_cut_off = lock->IsMarked();
+  if (const absl::Status marked = lock->Mark(); !marked.ok()) {
+    if (!was_cut_off) lock->Unmark();
+    return put_off(marked);
+  }
+  const oauth::WallTime asked_at = WallClock();
+  const oauth::Response response = AskTheWeb(oauth::RenewalRequest(*login));
+  oauth::RenewalOutcome outcome = oauth::TakeRenewal(*login, response, asked_at, was_cut_off);
+  if (outcome.verdict == Renewal::kDone || outcome.verdict == Renewal::kEnded) {
+    if (const absl::Status stored = lock->Store(*login); !stored.ok()) return put_off(stored);
+  } else if (!was_cut_off && (response.status != 0 || !response.may_be_read)) {
+    lock->Unmark();
+  }
+  return outcome;
 }
 
 absl::Status LoginFile::Lock::Mark() const {

@@ -34,11 +34,6 @@ class LoginFile {
   // The right to change the login. It ends with its process, however that ends.
   class Lock {
    public:
-    // Call before asking for a token that replaces the stored one. It makes sure of room on the
-    // disk, and leaves a mark until Store() or Unmark().
-    absl::Status Mark() const;
-    bool IsMarked() const;
-    void Unmark() const;
     // Returns once the login would survive a power cut.
     absl::Status Store(const oauth::Login& login) const;
     absl::Status Remove() const;
@@ -47,11 +42,21 @@ class LoginFile {
     friend class LoginFile;
     Lock(std::string stem, OpenFile file) : stem_(std::move(stem)), file_(std::move(file)) {}
 
+    // Call before asking for a token that replaces the stored one. It makes sure of room on the
+    // disk, and leaves a mark until Store() or Unmark().
+    absl::Status Mark() const;
+    bool IsMarked() const;
+    void Unmark() const;
+
     std::string stem_;
     OpenFile file_;
   };
   // Waits for it, for longer than anybody may hold it.
   absl::StatusOr<Lock> TakeLock() const;
+
+  // Asks the provider, under the lock, unless the token that was issued at `stale` has been
+  // replaced meanwhile. A new token is on the disk before anybody can use it.
+  oauth::RenewalOutcome Renew(oauth::WallTime stale) const;
 
  private:
   explicit LoginFile(std::string stem) : stem_(std::move(stem)) {}
