@@ -17,6 +17,7 @@ unity_library(
     ],
     hdrs = [
         "check.h",
+        "doubling.h",
         "ids.h",
         "last_words.h",
         "machine.h",

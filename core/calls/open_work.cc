@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/base/doubling.h"
 #include "core/base/text.h"
 #include "core/wire/compose.h"
 
@@ -14,8 +15,7 @@ constexpr Duration kUnattendedLifetime = 10min;
 // A task that is said to be running after its time is up still runs.
 constexpr Duration kOvertime = 1min;
 constexpr Duration kTimeToAnswerUs = 3s;  // Less than a drain.
-constexpr Duration kShortestAskInterval = 250ms;
-constexpr Duration kLongestAskInterval = 30s;
+constexpr Doubling kAskIntervals{250ms, 30s};
 constexpr Duration kLongestLifetime = 365 * 24h;
 constexpr int kUrlElicitationRequired = -32042;
 constexpr size_t kMaxItems = 4096;
@@ -141,7 +141,7 @@ std::optional<OpenWork::Question> OpenWork::TakeQuestion(WorkerId owner, bool is
   if (next == items_.end() || !MayAskAfter(next->second, owner) || now < next->second.ask_at)
     return std::nullopt;
   Item& item = next->second;
-  item.ask_interval = std::clamp(2 * item.ask_interval, kShortestAskInterval, kLongestAskInterval);
+  item.ask_interval = kAskIntervals.After(item.ask_interval);
   item.ask_at = now + kTimeToAnswerUs;
   asked_ = {.key = next->first, .until = now + kTimeToAnswerUs, .behind_a_call = is_busy};
   return Question{item.last_status ? Method::kTasksResult : Method::kTasksGet, item.task_id};

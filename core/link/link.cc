@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/doubling.h"
 #include "core/base/text.h"
 #include "core/base/variants.h"
 #include "core/wire/compose.h"
@@ -17,8 +18,7 @@ constexpr Duration kLongestGoodbye = 1s;
 constexpr Duration kLongestDelivery = 10s;  // Of what needs no answer.
 constexpr Duration kLongestPing = 3s;
 
-constexpr Duration kShortestPause = 100ms;
-constexpr Duration kLongestPause = 30s;
+constexpr Doubling kPauses{100ms, 30s};
 constexpr Duration kLongestAskedPause = 10min;  // For an answer that is on its way.
 // With pauses that double, these take three seconds and 25. A server that says that it is busy is
 // still there, and may yet have the answer.
@@ -340,8 +340,8 @@ bool Link::TryToResume(Message& message, const Refused* refused, bool ended_in_o
     return false;
   const Duration asked = refused != nullptr ? refused->retry_after : 0s;
   if (asked > kLongestAskedPause) return false;
-  exchange.ResumeAt(now_ + std::max({kShortestPause * (1 << message.fruitless_attempts), asked,
-                                     std::min(exchange.retry().value_or(0s), kLongestPause)}));
+  exchange.ResumeAt(now_ + std::max({kPauses.first * (1 << message.fruitless_attempts), asked,
+                                     std::min(exchange.retry().value_or(0s), kPauses.longest)}));
   return true;
 }
 
@@ -351,11 +351,11 @@ bool Link::TryToRepeat(Message& message, const Refused* refused) {
   const bool is_harmless = !message.is_request() && !IsOfHandshake(message.frame) &&
                            (refused == nullptr || MayPass(*refused));
   const bool is_unread = refused != nullptr && DeservesSecondTry(*refused, message.frame);
-  if (message.exchange.is_resumed() || asked > kLongestPause || !(is_harmless || is_unread) ||
+  if (message.exchange.is_resumed() || asked > kPauses.longest || !(is_harmless || is_unread) ||
       ++message.fruitless_attempts >= (is_harmless ? kMostAttempts : 2))
     return false;
   message.exchange.RepeatAt(now_ +
-                            std::max(asked, kShortestPause * (1 << message.fruitless_attempts)));
+                            std::max(asked, kPauses.first * (1 << message.fruitless_attempts)));
   return true;
 }
 
@@ -533,7 +533,7 @@ void Link::OnStreamEnded(const Refused* refused, bool ended_in_order) {
   stream.is_refused =
       refused != nullptr ? !MayPass(*refused) : ended_in_order && !exchange.is_stream();
   if (stream.is_refused) return orders_.push_back({stream.id, HangUp{}});
-  stream.pause = std::clamp(2 * stream.pause, kShortestPause, kLongestPause);
+  stream.pause = kPauses.After(stream.pause);
   exchange.ResumeAt(now_ + std::max({stream.pause, exchange.retry().value_or(0s),
                                      refused != nullptr ? refused->retry_after : 0s}));
 }

@@ -12,7 +12,6 @@ unity_library(
         "hang_watch.cc",
         "health.cc",
         "process.cc",
-        "waits.cc",
         "worker.cc",
         "worker_input.cc",
         "worker_pool.cc",

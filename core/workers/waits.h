@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/doubling.h"
 #include "core/base/units.h"
 
 namespace understudy {
@@ -14,13 +15,20 @@ class Backoff {
   // A worker has proved healthy if it answered a call, or lived this long.
   static constexpr Duration kHealthyAge = 10s;
 
-  // Returns the wait before the next start: none at first, then 100 ms, doubling up to a minute.
-  Duration OnLoss(bool was_healthy);
+  // Returns the wait before the next start: none at first.
+  Duration OnLoss(bool was_healthy) {
+    ++failures_;
+    if (was_healthy) *this = {};
+    return std::exchange(next_wait_, kWaits.After(next_wait_));
+  }
 
-  // Five workers in a row may fail. An opening gets eight, and so six seconds for a port that the
-  // last session's server still holds. A remote server is tried for as long as somebody waits.
+  // An opening gets more tries, and so six seconds for a port that the last session's server still
+  // holds. A remote server is tried for as long as somebody waits.
   enum class Patience { kUsual, kOpening, kForListeners, kForCalls };
-  bool exhausted(Patience patience) const;
+  bool exhausted(Patience patience) const {
+    return (patience == Patience::kUsual && failures_ >= kMaxFailures) ||
+           (patience == Patience::kOpening && failures_ >= kMaxFailuresToOpen);
+  }
   int failures() const { return failures_; }
 
   void Carry(auto& field) {
@@ -30,6 +38,10 @@ class Backoff {
   bool operator==(const Backoff&) const = default;
 
  private:
+  static constexpr Doubling kWaits{100ms, 1min};
+  static constexpr int kMaxFailures = 5;
+  static constexpr int kMaxFailuresToOpen = 8;
+
   int failures_ = 0;
   Duration next_wait_{};
 };
@@ -37,11 +49,11 @@ class Backoff {
 // A pause in all that we send to a remote server, which is down or has asked for one.
 class Holdoff {
  public:
-  static constexpr Duration kLongestOwnWait = 2s;
+  static constexpr Doubling kOwnWaits{100ms, 2s};
 
   // Failures during one pause count as one.
   void Begin(Instant now, Duration at_least) {
-    if (!until_) wait_ = std::clamp(2 * wait_, kFirstWait, kLongestOwnWait);
+    if (!until_) wait_ = kOwnWaits.After(wait_);
     until_ = std::max(until_.value_or(now + wait_), now + at_least);
   }
   void OnAnswered() { wait_ = {}; }
@@ -59,8 +71,6 @@ class Holdoff {
   bool operator==(const Holdoff&) const = default;
 
  private:
-  static constexpr Duration kFirstWait = 100ms;
-
   Duration wait_{};
   Deadline until_;
 };
@@ -102,8 +112,8 @@ class RenewalSchedule {
   Deadline due() const { return in_demand_ ? not_before_ : Deadline(); }
 
   void OnBegun(Instant now) {
-    if (now > not_before_ + kLongestWait) wait_ = {};
-    wait_ = std::clamp(2 * wait_, kFirstWait, kLongestWait);
+    if (now > not_before_ + kWaits.longest) wait_ = {};
+    wait_ = kWaits.After(wait_);
     in_demand_ = false;
     not_before_ = now + wait_;
   }
@@ -116,8 +126,7 @@ class RenewalSchedule {
   bool operator==(const RenewalSchedule&) const = default;
 
  private:
-  static constexpr Duration kFirstWait = 1s;
-  static constexpr Duration kLongestWait = 5min;
+  static constexpr Doubling kWaits{1s, 5min};
 
   bool in_demand_ = true;
   Duration wait_{};

@@ -67,7 +67,7 @@ void WorkerPool::Remove(WorkerId id) {
 void WorkerPool::ScheduleRestart(bool was_healthy, Backoff::Patience patience, Instant now) {
   UNDERSTUDY_CHECK((in<service::AwaitingExit, service::Recovering>()));
   Duration wait = backoff_.OnLoss(was_healthy);
-  if (patience == Backoff::Patience::kForCalls) wait = std::min(wait, Holdoff::kLongestOwnWait);
+  if (patience == Backoff::Patience::kForCalls) wait = std::min(wait, Holdoff::kOwnWaits.longest);
   if (backoff_.exhausted(patience)) {
     Stop(/*gave_up=*/true);
   } else if (wait > Duration::zero()) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "core/base/doubling.h"
 #include "core/base/variants.h"
 #include "shells/platform/files.h"
 #include "shells/platform/linux.h"
@@ -23,8 +24,7 @@ constexpr Duration kLinger = 1s;
 // After running out of descriptors.
 constexpr Duration kRetryAccepting = 500ms;
 // Whoever removes the socket's folder must be done before it comes back.
-constexpr Duration kFirstReopening = 200ms;
-constexpr Duration kSlowestReopening = 10min;
+constexpr Doubling kReopenings{200ms, 10min};
 // gRPC ends the whole process if it cannot start its first few.
 constexpr int kThreadsForGrpc = 12;
 
@@ -42,7 +42,7 @@ AdminListener::AdminListener(Loop& loop, ListeningSocket socket, AdminMailbox& m
       deletions_(loop, SIGIO,
                  [this] {
                    if (!door_->socket.IsReachable())
-                     reopening_.Set(loop_.Now() + (reopening_delay_ = kFirstReopening));
+                     reopening_.Set(loop_.Now() + (reopening_delay_ = kReopenings.first));
                  }),
       reopening_(loop, [this] { ReopenIfRemoved(); }),
       door_(std::in_place, *this, std::move(socket)),
@@ -63,7 +63,7 @@ void AdminListener::ReopenIfRemoved() {
   if (absl::StatusOr<ListeningSocket> socket = door_->socket.Again(); socket.ok()) {
     door_.emplace(*this, *std::move(socket));
   } else {
-    reopening_delay_ = std::min(2 * reopening_delay_, kSlowestReopening);
+    reopening_delay_ = kReopenings.After(reopening_delay_);
     reopening_.Set(loop_.Now() + reopening_delay_);
   }
 }

@@ -12,6 +12,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/base/doubling.h"
 #include "core/base/ids.h"
 #include "core/base/text.h"
 #include "core/base/words.h"
@@ -31,6 +32,7 @@ constexpr Duration kIdleTime = 75s;
 constexpr Duration kLongestStall = 30s;
 constexpr Duration kTimeUntilSlow = 250ms;
 constexpr Duration kKeepAlive = 15s;
+constexpr Doubling kLookIntervals{2ms, kKeepAlive};
 // Closing at once would reset the connection, and the peer might never see why.
 constexpr Duration kTimeToHangUp = 2s;
 constexpr ByteCount kRoomBehindALine = Mebibytes(4);
@@ -191,7 +193,7 @@ class HttpServer::Connection {
   bool AwaitsAnswer() {
     pollfd state{socket_.get(), 0, 0};
     if (poll(&state, 1, 0) != 0) return false;
-    look_interval_ = std::min<Duration>(2 * look_interval_, kKeepAlive);
+    look_interval_ = kLookIntervals.After(look_interval_);
     next_look_.Set(server_.loop_.Now() + look_interval_);
     return exchange_ || has_output() || (phase_ == Phase::kIdle && !input_.empty());
   }
@@ -349,7 +351,7 @@ class HttpServer::Connection {
   Phase phase_ = Phase::kHead;
   std::optional<ExchangeId> exchange_;
   std::string_view unsent_version_ = kVersion;
-  Duration look_interval_ = 1ms;
+  Duration look_interval_{};
   ByteCount taken_body_;
   ByteCount unsent_in_kernel_;
   Duration allowance_{};

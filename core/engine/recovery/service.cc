@@ -96,7 +96,7 @@ void AdvanceService(StepContext& step) {
       [&](service::Recovering) { Recover(step); },
       [&](service::BackingOff backing_off) {
         const bool keeps_a_call_waiting = step.settings.remote && engine.queue.requests() > 0 &&
-                                          backing_off.until > step.now + Holdoff::kLongestOwnWait;
+                                          backing_off.until > step.now + Holdoff::kOwnWaits.longest;
         if (backing_off.until <= step.now || engine.workers.successor() || keeps_a_call_waiting)
           engine.workers.Recover();
       },
