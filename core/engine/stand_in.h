@@ -15,6 +15,11 @@ Deadline StandInDeadline(const Engine& engine);
 // Whether --lazy must wait a moment longer to learn if it can do without a worker.
 bool AwaitsSnapshot(const Engine& engine);
 
+// Answers a ping while the service is stopped; a discovery or a listing of tools while it is
+// stopped for idleness; and a question about a task whose outcome we keep. Returns false for any
+// other call. These wake no worker.
+bool AnswerWithoutWorker(StepContext& step, const Call& call);
+
 // The active worker has answered the client's `request`.
 void NoteServerAnswered(StepContext& step, const Frame& request, const Frame& response);
 

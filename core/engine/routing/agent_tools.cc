@@ -4,7 +4,7 @@
 
 #include "core/engine/answers.h"
 #include "core/engine/rollover/triggers.h"
-#include "core/engine/routing/responses.h"
+#include "core/engine/routing/notices.h"
 #include "core/engine/stand_in.h"
 #include "core/mcp/agent_tools.h"
 #include "core/wire/compose.h"

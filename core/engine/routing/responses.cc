@@ -1,9 +1,5 @@
 #include "core/engine/routing/responses.h"
 
-#include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
 #include <string>
 
 #include "core/base/text.h"
@@ -15,13 +11,12 @@
 #include "core/engine/rollover/phases.h"
 #include "core/engine/rollover/triggers.h"
 #include "core/engine/routing/dispatch.h"
+#include "core/engine/routing/notices.h"
 #include "core/engine/routing/worker_output.h"
 #include "core/engine/session_state.h"
 #include "core/engine/stand_in.h"
 #include "core/json/splice.h"
-#include "core/json/text.h"
 #include "core/mcp/follow_ups.h"
-#include "core/mcp/notice_member.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
 
@@ -242,160 +237,6 @@ Frame ErrorInPlaceOf(const RequestId& id, std::string_view why) {
 RunningCall* FindRunning(Engine& engine, const Worker& worker, const RequestId& id) {
   RunningCall* running = engine.in_flight.Find(id);
   return running != nullptr && running->worker == worker.id ? running : nullptr;
-}
-
-namespace {
-
-std::string WhyStale(const Engine& engine, const Worker& worker) {
-  if (!engine.generations.IsStale(worker.generation))
-    return Cat(*engine.loop_guard.restless(), " keeps changing, and is loaded only once it rests.");
-  if (!worker.active()) return "The call began before the saved code was loaded.";
-  if (!engine.rollover.blocker().empty()) {
-    return Cat("The saved code is waiting to be loaded: ", engine.rollover.blocker(), ".");
-  }
-  if (engine.rollover.in<rollover::Building>()) return "The build is still running.";
-  const std::optional<Rejection>& rejection = engine.generations.last_rejection();
-  if (engine.rollover.under_way() || !rejection) return "A rollover is under way.";
-  return Cat(worker.predates_save() ? "The saved code was rejected: "
-                                    : "The server was started from what was on disk after ",
-             rejection->reason, ".", rejection->output.empty() ? "" : "\nLast output:\n",
-             rejection->output);
-}
-
-std::string DescribeChange(std::string_view how, const std::vector<std::string>& tools) {
-  constexpr size_t kMostNamed = 20;
-  if (tools.empty()) return {};
-  std::string text = Cat(" Tools ", how, ": ");
-  for (size_t at = 0; at < std::min(tools.size(), kMostNamed); ++at)
-    text += Cat(at == 0 ? "" : ", ", Abridge(tools[at], 100));
-  return Cat(
-      text, tools.size() > kMostNamed ? Cat(" and ", tools.size() - kMostNamed, " more") : "", ".");
-}
-
-std::string TakeNotice(Engine& engine, const Worker& worker, bool ran_twice, Staleness staleness) {
-  std::string notice;
-  if (const auto how = worker.active() ? engine.notices.TakeRestart() : std::nullopt) {
-    notice +=
-        Cat(" ", DescribeRestart(engine, *how, engine.guard.up()), ". This call ran afterwards.");
-    engine.guard.OnListShown(engine.now());
-  }
-  if (const SharedCatalog before = worker.active() ? engine.notices.TakeToolsBefore() : nullptr) {
-    const Catalog::Difference tools = Compare(before, engine.published.tools());
-    notice += DescribeChange("added", tools.added) + DescribeChange("changed", tools.changed) +
-              DescribeChange("removed", tools.removed);
-  }
-  if (const auto instructions = engine.notices.TakeInstructions()) {
-    notice += Cat(
-        " The server's instructions at the start of this session were incomplete or out of date. ",
-        instructions->empty() ? "It now has none." : Cat("They are now:\n", *instructions, "\n"));
-  }
-  if (const auto went_back = worker.active() ? engine.notices.TakeWentBack() : std::nullopt)
-    notice += Cat(" ", *went_back);
-  if (ran_twice) {
-    notice +=
-        " The server was lost during this call, so the call ran twice. This is the second result: "
-        "the first run may already have made the change.";
-  }
-  if (const auto ignored = engine.notices.TakeIgnored()) notice += Cat(" ", *ignored);
-  if (staleness != Staleness::kCurrent) {
-    notice += Cat(" This result ", staleness == Staleness::kStale ? "came" : "may have come",
-                  " from older code than is saved. ", WhyStale(engine, worker));
-  }
-  return notice;
-}
-
-// Of a tool that was never listed, the client may know a schema that we do not.
-bool ToolAdmitsNotice(const Engine& engine, const Worker& worker, const std::string& tool) {
-  for (const SharedCatalog* tools : {&worker.tools.last_whole(), &engine.published.tools()}) {
-    if (const Catalog::Entry* entry = *tools ? (*tools)->Find(tool) : nullptr)
-      return AdmitsNotice(JsonView(entry->definition.view()));
-  }
-  return false;
-}
-
-}  // namespace
-
-Staleness StalenessOf(const Engine& engine, const Worker& worker) {
-  if (engine.generations.IsStale(worker.generation))
-    return worker.predates_save() ? Staleness::kStale : Staleness::kDoubtful;
-  return engine.loop_guard.restless() != nullptr ? Staleness::kDoubtful : Staleness::kCurrent;
-}
-
-SharedText WithNotices(StepContext& step, const Worker& worker, const Call& call,
-                       const Frame& response) {
-  Engine& engine = step.engine;
-  const Staleness staleness =
-      step.settings.develops() ? StalenessOf(engine, worker) : Staleness::kCurrent;
-  const bool ran_twice =
-      call.life.may_have_run() &&
-      engine.SafetyOf(call.request, worker).repeat() == Safety::Repeat::kUnlessOverlapped;
-  if (!step.settings.notices || response->kind != FrameKind::kResult ||
-      (engine.notices.empty() && !ran_twice && staleness == Staleness::kCurrent)) {
-    return response.text();
-  }
-  const bool admits = ToolAdmitsNotice(engine, worker, call.request->tool);
-  const std::string news =
-      HasRoomForNotice(response, admits) ? TakeNotice(engine, worker, ran_twice, staleness) : "";
-  return news.empty() ? response.text() : WithNotice(response, admits, news);
-}
-
-namespace {
-
-// A replay is never cut short, so one that hangs must be left for the client to give up on.
-constexpr int kHangTimeoutsToKeepAlive = 5;
-
-// Too small to overtake the server's next value, and large enough for a double to show it.
-double JustAbove(std::optional<double> progress) {
-  const double from = progress.value_or(0);
-  return from + std::max(1e-9, std::abs(from) * 1e-15);
-}
-
-void Beat(StepContext& step, Call& call) {
-  const Duration longest = kHangTimeoutsToKeepAlive *
-                           std::max(kDefaultHangTimeout, step.settings.hang_timeout.value_or(0s));
-  if (!call.is_request() || !call.request->progress_token || step.now - call.arrived_at > longest)
-    return;
-  step.engine.heartbeat.Start(step.now);
-  const double progress = JustAbove(call.progress.highest);
-  if (step.engine.attended.paused() || !std::isfinite(progress)) return;
-  call.progress = {progress, /*was_ours=*/true};
-  std::array<char, 32> digits{};
-  const char* const end = std::to_chars(digits.begin(), digits.end(), progress).ptr;
-  step.SendToClient(ComposeNotification(
-      Method::kProgress, JsonObject()
-                             .Json("progressToken", call.request->progress_token.text())
-                             .Json("progress", {digits.data(), end})
-                             .Build()));
-}
-
-}  // namespace
-
-bool OnProgress(StepContext& step, const Worker& worker, const Frame& progress) {
-  InFlight& in_flight = step.engine.in_flight;
-  const RequestId token(progress->body["progressToken"]);
-  RunningCall* running = in_flight.FindByToken(token);
-  if (running == nullptr) return !worker.IsVoid(token);  // A task's progress outlives its call.
-  if (running->worker != worker.id) return false;
-  in_flight.SetTimeout(*running, After(step.attended_now(), running->patience));
-  const std::optional<double> value = progress->body["progress"].Number();
-  Call& call = running->call;
-  if (value > call.progress.highest) {
-    call.progress.highest = value;
-    return true;
-  }
-  // A replay counts from the start again, and progress must rise.
-  return call.life.replays() == 0 && !call.progress.was_ours;
-}
-
-void KeepCallsAlive(StepContext& step) {
-  Engine& engine = step.engine;
-  if (!engine.heartbeat.TakeBeat(step.now)) return;
-  for (const RunningCall* running : engine.in_flight.List()) {
-    if (running->call.life.replays() > 0)
-      Beat(step, engine.in_flight.Find(running->call.request->id)->call);
-  }
-  engine.queue.ForEach([&](Call& call) { Beat(step, call); });
-  engine.agent_calls.ForEach([&](Call& call) { Beat(step, call); });
 }
 
 }  // namespace understudy

@@ -11,6 +11,7 @@
 #include "core/engine/callbacks.h"
 #include "core/engine/recovery/candidates.h"
 #include "core/engine/rollover/triggers.h"
+#include "core/engine/routing/progress.h"
 #include "core/engine/routing/responses.h"
 #include "core/mcp/follow_ups.h"
 #include "core/wire/compose.h"
