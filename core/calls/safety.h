@@ -15,8 +15,10 @@ class Safety {
   enum class Repeat { kNever, kUnlessOverlapped, kFreely };
 
   // A tool that `tools` has not listed since its last change is unsafe, unless an option speaks.
+  // `request` must outlive it.
   Safety(const Frame& request, const Listing& tools, const ContractOverrides& overrides);
 
+  const Frame& request() const { return request_; }
   Repeat repeat() const;
 
   // `overlapped` says that another write ran beside the call, which a repeat could undo.

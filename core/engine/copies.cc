@@ -86,10 +86,10 @@ bool IsRunning(const Engine& engine, const RequestId& write) {
 
 }  // namespace
 
-bool MustWaitForTurn(const Engine& engine, const Frame& request, const Worker& worker) {
+bool MustWaitForTurn(const Engine& engine, const Safety& safety) {
+  const Frame& request = safety.request();
   return engine.settings.takes_turns() && request->method == Method::kToolsCall &&
-         !engine.turns.open() &&
-         engine.SafetyOf(request, worker).access() == Access::kUndeclaredWrite &&
+         !engine.turns.open() && safety.access() == Access::kUndeclaredWrite &&
          (engine.settings.share || engine.turns.IsNeededFor(request->tool));
 }
 

@@ -38,7 +38,7 @@ bool DelaysSuccessor(const Engine& engine, const Worker& worker);
 
 // One writer across sessions: an undeclared write waits for its session's turn.
 
-bool MustWaitForTurn(const Engine& engine, const Frame& request, const Worker& worker);
+bool MustWaitForTurn(const Engine& engine, const Safety& safety);
 void AskForTurn(StepContext& step);
 // `worker` is about to be sent `request`, which is an undeclared write.
 void UseTurn(StepContext& step, const Worker& worker, const Frame& request);

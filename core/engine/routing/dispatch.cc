@@ -99,8 +99,8 @@ Worker* Destination(Engine& engine, const Call& call) {
   return held && !IsUrgent(call.request) ? nullptr : worker;
 }
 
-bool AwaitsTurn(const Engine& engine, const Call& call, const Worker& worker) {
-  return call.is_request() && !call.life.doubt() && MustWaitForTurn(engine, call.request, worker) &&
+bool AwaitsTurn(const Engine& engine, const Call& call, const Safety& safety) {
+  return call.is_request() && !call.life.doubt() && MustWaitForTurn(engine, safety) &&
          !IsUrgent(call.request);
 }
 
@@ -148,9 +148,9 @@ void GiveUpOnAPing(StepContext& step, const Worker& worker) {
   }
 }
 
-void Send(StepContext& step, Call&& call, Worker& worker) {
+void Send(StepContext& step, Call&& call, Worker& worker, const Safety& safety) {
   Engine& engine = step.engine;
-  const Frame message = call.request;
+  const Frame& message = safety.request();
   if (!call.is_request()) {
     if (message->method == Method::kInitialized && engine.session.opened_in_place())
       return;  // It has had ours.
@@ -169,7 +169,6 @@ void Send(StepContext& step, Call&& call, Worker& worker) {
   if (engine.in_flight.size() + worker.cancelled.size() >= step.settings.max_in_flight &&
       message->method != Method::kPing)
     GiveUpOnAPing(step, worker);
-  const Safety safety = engine.SafetyOf(message, worker);
   if (const auto failure = WhyNotSendable(engine, call, worker, safety))
     return Fail(step, call, *failure);
   if (worker.active()) {
@@ -234,9 +233,11 @@ void Submit(StepContext& step, Call&& call) {
                          "--max-retained"));
   }
   if (engine.queue.empty() || MayPassQueue(engine, call)) {
-    Worker* worker = Destination(engine, call);
-    if (worker != nullptr && !AwaitsTurn(engine, call, *worker))
-      return Send(step, std::move(call), *worker);
+    if (Worker* worker = Destination(engine, call)) {
+      const Frame request = call.request;
+      const Safety safety = engine.SafetyOf(request, *worker);
+      if (!AwaitsTurn(engine, call, safety)) return Send(step, std::move(call), *worker, safety);
+    }
   }
   if (engine.queue.size() >= step.settings.max_queue) {
     // Notifications wake no worker, so a queue full of them would refuse every call for ever.
@@ -254,9 +255,11 @@ void PumpQueue(StepContext& step) {
   while (!queue.empty()) {
     Worker* worker = Destination(step.engine, queue.front());
     if (worker == nullptr) return;
-    if (AwaitsTurn(step.engine, queue.front(), *worker)) return AskForTurn(step);
+    const Frame request = queue.front().request;
+    const Safety safety = step.engine.SafetyOf(request, *worker);
+    if (AwaitsTurn(step.engine, queue.front(), safety)) return AskForTurn(step);
     if (!queue.front().life.doubt()) {
-      Send(step, queue.TakeFront(), *worker);
+      Send(step, queue.TakeFront(), *worker, safety);
     } else if (Inquire(step, *worker)) {
       return;
     }
