@@ -56,15 +56,15 @@ from_source() (
 # build_program [--static]: for $cpu, into $scratch/understudy.
 build_program() {
   local options=()
-  if [[ -n $sysroot ]]; then
-    options+=("--repo_env=CC=$cache/gcc" "--platform_suffix=$cpu")
-  fi
   if [[ ${1:-} == --static ]]; then
     install_packages "Linking statically" make xz-utils
     # Debian's own archive of libcurl needs thirty libraries, and Debian 12 has none of simdjson.
     from_source curl
     from_source simdjson
     options+=(--config=static "--linkopt=-L$cache/archives")
+  fi
+  if [[ -n $sysroot ]]; then
+    options+=("--repo_env=CC=$cache/gcc" "--platform_suffix=$cpu")
   fi
   # Bazel does not look into the system's archives, so their digest tells it when to link again.
   options+=("--linkopt=-DARCHIVES=$(find "$sysroot/usr/lib/$triplet" "$cache" -maxdepth 2 -name 'lib*.a' -type f -print0 |
