@@ -1,7 +1,5 @@
 #include "core/step.h"
 
-#include <algorithm>
-
 #include "core/concerns.h"
 #include "core/engine/catalogs.h"
 #include "core/engine/copies.h"

@@ -6,7 +6,6 @@
 #include <charconv>
 
 #include "core/base/text.h"
-#include "core/json/scalars.h"
 #include "core/json/splice.h"
 #include "core/json/text.h"
 #include "core/wire/compose.h"
@@ -30,7 +29,7 @@ uint64_t NumberIn(std::string_view text) {
 std::optional<std::string> DecodeRequestId(std::string_view encoded) {
   std::string id;
   const bool is_id = absl::WebSafeBase64Unescape({encoded.data(), encoded.size()}, &id) &&
-                     IsScalarToken(id) && RequestId(JsonView(id)).valid();
+                     RequestId(JsonView(id)).valid();
   return is_id ? std::optional(RequestId(JsonView(id)).Json()) : std::nullopt;
 }
 

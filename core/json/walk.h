@@ -28,7 +28,7 @@ class JsonWalk {
       : document_(document), text_(text), strict_(strict), max_depth_(max_depth) {}
 
   // Walks the whole document, which is an object. `take_member(name, value)` must walk each value,
-  // and return its view.
+  // and return whether it could. `name` is good until its value is walked.
   template <typename TakeMember>
   bool RootObject(const TakeMember& take_member) {
     return NamedMembers(document_, take_member) && at_end();
@@ -105,7 +105,6 @@ class JsonWalk {
     });
   }
 
-  // Good until the next.
   std::string_view NameAt(const char* start) {
     const char* end = start;
     while (*end != '"' && *end != '\\') ++end;  // simdjson has seen the string end.

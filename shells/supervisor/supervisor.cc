@@ -41,8 +41,8 @@ class Supervisor::Performer {
   void operator()(action::SignalBuild signal) { ports_.signal_build(signal.signal); }
   void operator()(const action::LoadSnapshot& load) { ports_.snapshots.Load(load); }
   void operator()(const action::SaveSnapshot& save) { ports_.snapshots.Save(save); }
-  void operator()(const action::RolloverOutcome&) {
-  }  // It is for the observer that holds the ticket.
+  // It is for the observer that holds the ticket.
+  void operator()(const action::RolloverOutcome&) {}
   void operator()(action::Exit exit) {
     supervisor_.exit_status_ = exit.status;
     ports_.client.Finish();
@@ -137,6 +137,7 @@ void Supervisor::OnBug(const Event& event, const std::logic_error& bug) {
   log_.Flush();
   if (!ports_->on_broken) std::abort();  // The reaper ends the workers.
   state_ = State(Settings());
+  actions_.clear();
   exit_status_ = EXIT_FAILURE;
   ports_->on_broken();
 }

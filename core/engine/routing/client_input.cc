@@ -1,7 +1,5 @@
 #include "core/engine/routing/client_input.h"
 
-#include <algorithm>
-
 #include "core/engine/answers.h"
 #include "core/engine/callbacks.h"
 #include "core/engine/catalogs.h"

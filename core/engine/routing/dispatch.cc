@@ -1,6 +1,5 @@
 #include "core/engine/routing/dispatch.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/base/text.h"
@@ -11,7 +10,6 @@
 #include "core/engine/recovery/hangs.h"
 #include "core/engine/recovery/losses.h"
 #include "core/engine/routing/notices.h"
-#include "core/engine/session_state.h"
 #include "core/wire/compose.h"
 
 namespace understudy {

@@ -1,7 +1,5 @@
 #include "core/engine/routing/responses.h"
 
-#include <string>
-
 #include "core/base/text.h"
 #include "core/engine/answers.h"
 #include "core/engine/catalogs.h"
@@ -10,12 +8,10 @@
 #include "core/engine/recovery/losses.h"
 #include "core/engine/rollover/phases.h"
 #include "core/engine/rollover/triggers.h"
-#include "core/engine/routing/dispatch.h"
 #include "core/engine/routing/notices.h"
 #include "core/engine/routing/worker_output.h"
 #include "core/engine/session_state.h"
 #include "core/engine/stand_in.h"
-#include "core/json/splice.h"
 #include "core/mcp/follow_ups.h"
 #include "core/wire/compose.h"
 #include "core/wire/decoder.h"
