@@ -229,6 +229,17 @@ TEST_F(LawCheckerTest, CatchesASuccessorWithoutASubscription) {
   EXPECT_EQ(broken_, "Whole restoration");
 }
 
+TEST_F(LawCheckerTest, CatchesASuccessorWithoutAListenThatWasAcknowledgedLate) {
+  Forward(Request(1, "subscriptions/listen"));
+  Step(event::Tick{},
+       {Log(Occurrence::kWorkerRetiring, kFirst), Start(kSecond), Activate(kSecond)});
+  Client(Request(2, "ping"), {To(kSecond, Request(2, "ping"))});
+  Relay(Notification("subscriptions/acknowledged",
+                     R"({"_meta":{"io.modelcontextprotocol/subscriptionId":1}})"));
+  Client(Request(3, "ping"), {To(kSecond, Request(3, "ping"))});
+  EXPECT_EQ(broken_, "Whole restoration");
+}
+
 class OneWriterTest : public LawCheckerTest {
  protected:
   OneWriterTest() { List(kFirst); }

@@ -56,10 +56,10 @@ class WholeRestorationLaw : public Law {
   void OnPrivateRequest(const LiveWorker& worker, const Frame& request) override {
     if (request->method == Method::kUnsubscribe) subscriptions_.erase(UriOf(request));
     Restored& restored = restored_[worker.id];
+    if (request->method == Method::kListen) restored.listens.insert(request->id);
     if (restored.in_service) return;
     if (request->method == Method::kSetLevel) restored.level = true;
     if (request->method == Method::kSubscribe) restored.subscriptions.insert(UriOf(request));
-    if (request->method == Method::kListen) restored.listens.insert(request->id);
   }
 
   void OnPrivateAnswer(const LiveWorker& worker, Method method, const Frame& answer) override {
@@ -90,10 +90,10 @@ class WholeRestorationLaw : public Law {
     if (const std::optional<std::string> lack = Lack(worker)) {
       Report(LawName::kWholeRestoration, Cat(Label(worker.id), " got ", Label(call), " ", *lack));
     }
-    if (restored_[worker.id].in_service) return;
+    Restored& restored = restored_[worker.id];
+    if (call.method() == Method::kListen) restored.listens.insert(call.id);
+    if (std::exchange(restored.in_service, true)) return;
     for (const std::string& uri : std::exchange(doubtful_, {})) subscriptions_.erase(uri);
-    restored_[worker.id] = {};
-    restored_[worker.id].in_service = true;
   }
 
   void OnCallClosed(const OpenCall& call) override {
@@ -135,18 +135,19 @@ class WholeRestorationLaw : public Law {
   std::optional<std::string> Lack(const LiveWorker& worker) {
     if (!worker.ever_active) return "while it was a candidate";
     const Restored& restored = restored_[worker.id];
+    // A predecessor may acknowledge a listen at any time.
+    for (const auto& [arrival, open] : ledger().calls) {
+      if (&worker == ledger().ActiveWorker() && open.acknowledged && !open.cancelled &&
+          !open.ambiguous && !restored.listens.contains(open.id)) {
+        return Cat("without ", Label(open));
+      }
+    }
     if (restored.in_service) return std::nullopt;
     if (version_ && restored.version != version_) return "without the agreed handshake";
     if (has_level_ && !restored.level) return "without the log level";
     for (const std::string& uri : subscriptions_) {
       if (!restored.subscriptions.contains(uri) && !doubtful_.contains(uri)) {
         return "without a resource subscription";
-      }
-    }
-    for (const auto& [arrival, open] : ledger().calls) {
-      if (open.acknowledged && !open.cancelled && !open.ambiguous &&
-          !restored.listens.contains(open.id)) {
-        return Cat("without ", Label(open));
       }
     }
     return std::nullopt;

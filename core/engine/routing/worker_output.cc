@@ -42,8 +42,12 @@ void OnListenAcknowledged(StepContext& step, Worker& worker, const Frame& acknow
   const RunningCall* running = FindRunning(engine, worker, id);
   if (running == nullptr || running->call.request->method != Method::kListen) return;
   const Frame listen = running->call.request;
-  if (engine.restore_log.Record(Kind::kListen, id.key(), listen))
+  if (engine.restore_log.Record(Kind::kListen, id.key(), listen)) {
     Forget(step, TakeInFlight(step, id).call);
+    // A successor that serves already was restored without it.
+    if (Worker* active = engine.workers.active(); active != nullptr && active != &worker)
+      active->OnListenCut(id);
+  }
   step.SendToClient(engine.session.dialect().Acknowledge(listen, acknowledgement));
 }
 
