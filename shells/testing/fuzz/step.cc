@@ -321,8 +321,8 @@ std::vector<std::string> Seeds() {
     for (char& byte : seed) byte = static_cast<char>(engine());
     Exercise(seed);
   }
-  if (const std::string missing = kinds::NeverSeen(); !missing.empty())
-    throw std::logic_error("no seed of this fuzzer causes: " + missing);
+  if (const std::string missing = kinds::NeverSeen("shells/testing/fuzz/step.cc"); !missing.empty())
+    throw std::logic_error(missing);
   return seeds;
 }
 

@@ -1,7 +1,10 @@
 // Walks the variant of events, so that a test fails until it has learned a new one.
 #pragma once
 
+#include <cxxabi.h>
+
 #include <bitset>
+#include <cstdlib>
 #include <string>
 #include <typeinfo>
 #include <utility>
@@ -25,15 +28,17 @@ inline std::bitset<kCount> seen;
 
 inline void Note(const Event& event) { seen.set(event.what.index()); }
 
-// The names of their types, as the compiler spells them.
-inline std::string NeverSeen() {
-  std::string names;
+// Empty if all have been. `place` is where one is taught.
+inline std::string NeverSeen(const std::string& place) {
+  std::string complaints;
   for (const Event::What& what : OneOfEach()) {
-    if (!seen[what.index()])
-      names +=
-          std::visit([](const auto& kind) { return typeid(kind).name(); }, what) + std::string(" ");
+    if (seen[what.index()]) continue;
+    const char* type = std::visit([](const auto& kind) { return typeid(kind).name(); }, what);
+    char* name = abi::__cxa_demangle(type, nullptr, nullptr, nullptr);
+    complaints += "Nothing in " + place + " causes " + name + "; see CONTRIBUTING.md. ";
+    std::free(name);
   }
-  return names;
+  return complaints;
 }
 
 }  // namespace understudy::kinds

@@ -76,7 +76,7 @@ TEST(AllScenarios, HaveEveryKindOfEvent) {
     script << std::ifstream(Folder() / file).rdbuf();
     Perform(script.str());
   }
-  EXPECT_EQ(kinds::NeverSeen(), "");
+  EXPECT_EQ(kinds::NeverSeen("testdata/scenarios"), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Core, Scenarios, testing::ValuesIn(Files()), TestName);

@@ -135,7 +135,8 @@ class Simulation {
     twin_ = std::move(kept.state);
     if (parts && !kept.actions.empty()) kept.actions.front() = actions.front();
     if (kept.actions != actions || twin_->deadline() != state_.deadline())
-      Note({{LawName::kCoreAssertion, "it would have acted otherwise without the upgrade"}});
+      Note({{LawName::kCoreAssertion,
+             "it would have acted otherwise without the upgrade; does a Carry() lack a field?"}});
   }
 
   void Feed(const Event& event) {

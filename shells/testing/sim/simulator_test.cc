@@ -30,7 +30,7 @@ TEST(SimulatorTest, SessionsKeepTheLawsAndReachEveryEventAndOutcome) {
     for (const auto& [name, times] : run.tally) tally[name] += times;
   }
   if (kSessions < 1000) return;  // Too few to reach the rare ones.
-  EXPECT_EQ(kinds::NeverSeen(), "");
+  EXPECT_EQ(kinds::NeverSeen("shells/testing/sim"), "");
   for (const char* outcome : {"replay",
                               "unread resend",
                               "not_started: overloaded",
