@@ -90,8 +90,10 @@ void OnListed(StepContext& step, Worker& worker, const Listing& listing) {
   if (listing.catalog()) worker.OnAbleToAnswer(listing.method());
   if (listing.catalog()) worker.health.OnListed(listing.method());
   if (of_tools && listing.catalog()) step.engine.unjudged.OnToolsListed(listing.catalog());
-  if (of_tools && listing.catalog() && listing.current())
-    worker.exposure.OnListed(*listing.catalog());
+  if (of_tools && listing.catalog()) {
+    listing.current() ? worker.exposure.OnListed(*listing.catalog())
+                      : worker.exposure.OnOutdatedList(*listing.catalog());
+  }
   if (!worker.active() || !listing.catalog()) return;
   if (of_tools) JudgeUnlisted(step, worker);
   if (of_tools) WarnOfNewFaults(step, *listing.catalog());

@@ -28,9 +28,14 @@ void Exposure::OnSent(const Frame& request, ByteCount offset, const Safety& safe
   }
   unlisted_.insert(request->tool);
   // The call may run under the contract from before the change, or under the one after it.
-  if (const Catalog::Entry* old =
-          tools.last_whole() ? tools.last_whole()->Find(request->tool) : nullptr)
-    known_ = std::max(known_, old->contract.access());
+  if (tools.last_whole()) OnOutdatedList(*tools.last_whole());
+}
+
+void Exposure::OnOutdatedList(const Catalog& tools) {
+  for (const std::string& tool : unlisted_) {
+    if (const Catalog::Entry* old = tools.Find(tool))
+      known_ = std::max(known_, old->contract.access());
+  }
 }
 
 void Exposure::OnListed(const Catalog& tools) {

@@ -15,6 +15,8 @@ class Exposure {
   // in all that the worker was sent.
   void OnSent(const Frame& request, ByteCount offset, const Safety& safety, const Listing& tools);
   void OnListed(const Catalog& tools);
+  // A change has overtaken it, but the calls that await a listing may have run under it.
+  void OnOutdatedList(const Catalog& tools);
 
   // A call of a tool that is not listed yet counts as an undeclared write, until it is.
   Access worst() const { return unlisted_.empty() ? known_ : Access::kUndeclaredWrite; }
