@@ -177,7 +177,8 @@ void AdvanceRollover(StepContext& step) {
   // Only a drain can do without a candidate. In any other phase, the one that it had is lost.
   const bool drains = active != nullptr && rollover.in<rollover::Holding, rollover::Overdue>() &&
                       (StopsFirst(engine, *active) || HoldsData(engine, *active));
-  if (candidate == nullptr && !drains) {
+  // The first worker, once we stand in for it, is a candidate too, but of the old code.
+  if ((candidate == nullptr || !engine.IsRolloverCandidate(*candidate)) && !drains) {
     rollover.Wait();
     return;
   }
