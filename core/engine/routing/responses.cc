@@ -183,6 +183,8 @@ void Route(StepContext& step, Worker& worker, const Frame& response, const Frame
     if (const auto late = worker.cancelled.Free(id)) {
       if (late->may_write) worker.process.OnWrite(step.now);
       RememberEffects(step, worker, late->request, outcome);
+    } else if (step.settings.remote) {
+      DoubtTwinOf(step, worker, id);
     }
   }
 }

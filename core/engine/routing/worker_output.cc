@@ -287,6 +287,10 @@ bool DoubtIfOnlyALog(StepContext& step, Worker& worker, const Batch& mended) {
   return false;
 }
 
+void DoubtTwinOf(StepContext& step, Worker& worker, const RequestId& id) {
+  Doubt(step, worker, id.Twin(), "sent a response under an id that may be another call's");
+}
+
 void OnFragment(StepContext& step, Worker& worker, const Fragment& fragment) {
   ++step.engine.counters.dropped_frames;
   step.Log(Occurrence::kWarning, worker, "wrote a frame that is not whole");

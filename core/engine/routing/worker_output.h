@@ -23,6 +23,10 @@ void OnGarbledResponse(StepContext& step, Worker& worker, const Frame& response)
 // Returns true if the `mended` response may be another protocol's, which the server has logged.
 bool DoubtIfOnlyALog(StepContext& step, Worker& worker, const Batch& mended);
 
+// A response under `id` was nobody's, and we cannot tell whether it meant "7" by 7, or the reverse.
+// A link takes it so, and listens for no other.
+void DoubtTwinOf(StepContext& step, Worker& worker, const RequestId& id);
+
 void OnFragment(StepContext& step, Worker& worker, const Fragment& fragment);
 // Its id is null, or missing.
 void OnNamelessResponse(StepContext& step, Worker& worker, const Frame& response);
