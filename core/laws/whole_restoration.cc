@@ -184,6 +184,8 @@ class CheckpointingLaw : public Law {
       return;
     if (given_.size() == kRememberedCheckpoints) given_.pop_front();
     given_.push_back(StateOf(answer));
+    // It could not have come before the journal of these.
+    restored_.insert(journaled_.begin(), journaled_.end());
   }
 
   void OnPrivateRequest(const LiveWorker& worker, const Frame& request) override {

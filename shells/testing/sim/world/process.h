@@ -39,6 +39,7 @@ class Process : private Server::Host {
   void Complain(std::string line) override;
   void Later(Duration delay, std::function<void()> chore) override;
   void Freeze(Duration time) override;
+  bool WasActivated() override { return witness_.WasActivated(id_); }
   void Store(uint64_t serial) override;
 
   void Spawn(Flaw flaw);

@@ -98,7 +98,10 @@ void Server::OnCancelled(JsonView id) {
 }
 
 std::string Server::Opening(const Frame& request) const {
-  const bool other = generation_.flaw == Flaw::kOtherVersion && HasPrivateId(request);
+  // The client's own handshake may have an id like ours, but only it goes to a worker in service.
+  const bool is_clients = request->method == Method::kInitialize && host_.WasActivated();
+  const bool other =
+      generation_.flaw == Flaw::kOtherVersion && HasPrivateId(request) && !is_clients;
   const std::string version = Quote(other ? "2024-01-01" : world_.scenario().version);
   return request->method == Method::kInitialize
              ? Cat(R"("protocolVersion":)", version, ",", kCapabilities,

@@ -35,6 +35,7 @@ class Server {
     virtual void Store(uint64_t serial) = 0;
     // The process does nothing at all for so long.
     virtual void Freeze(Duration time) = 0;
+    virtual bool WasActivated() = 0;
   };
 
   Server(World& world, Host& host, WorkerId worker, Generation generation)

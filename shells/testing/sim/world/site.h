@@ -45,6 +45,7 @@ class Site : private Server::Host {
   void Complain(std::string) override {}
   void Later(Duration delay, std::function<void()> chore) override;
   void Freeze(Duration time) override;
+  bool WasActivated() override { return witness_.WasActivated(id_); }
   void Store(uint64_t) override {}
 
   // Passes on what the link has to say, to the network and to the engine.
