@@ -78,6 +78,10 @@ void OnWorkerRequest(StepContext& step, Worker& worker, const Frame& request) {
 
 void AskForCandidate(StepContext& step, Worker& worker, Candidate& candidate) {
   const std::vector<Frame> blocking = candidate.TakeBlocking(step.now);
+  if (step.engine.holdoff.active()) {  // It may be waiting only for us.
+    for (const Frame& request : blocking) candidate.Park(request, step.now);
+    return;
+  }
   if (candidate.spare() && !blocking.empty()) {
     step.engine.spares.Renounce();
     step.Log(Occurrence::kWarning, "keeping no spare: it would have to ask the user something");
