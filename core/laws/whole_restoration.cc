@@ -135,11 +135,12 @@ class WholeRestorationLaw : public Law {
   std::optional<std::string> Lack(const LiveWorker& worker) {
     if (!worker.ever_active) return "while it was a candidate";
     const Restored& restored = restored_[worker.id];
-    // A predecessor may acknowledge a listen at any time.
-    for (const auto& [arrival, open] : ledger().calls) {
-      if (&worker == ledger().ActiveWorker() && open.acknowledged && !open.cancelled &&
-          !open.ambiguous && !restored.listens.contains(open.id)) {
-        return Cat("without ", Label(open));
+    if (&worker == ledger().ActiveWorker()) {
+      // A predecessor may acknowledge a listen at any time.
+      for (const auto& [arrival, open] : ledger().calls) {
+        if (open.acknowledged && !open.cancelled && !open.ambiguous &&
+            !restored.listens.contains(open.id))
+          return Cat("without ", Label(open));
       }
     }
     if (restored.in_service) return std::nullopt;

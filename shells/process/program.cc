@@ -37,16 +37,13 @@ std::string SearchedPath(const Program& program) {
 }
 
 std::vector<std::string> ChildEnvironment(const std::vector<std::string>& additions) {
-  std::vector<std::string> environment;
-  for (const std::string& variable : OwnEnvironment()) {
+  std::vector<std::string> environment = OwnEnvironment();
+  std::erase_if(environment, [&](const std::string& variable) {
     const auto is_same = [&](std::string_view other) {
       return VariableName(other) == VariableName(variable);
     };
-    if (std::none_of(kWithheld.begin(), kWithheld.end(), is_same) &&
-        std::none_of(additions.begin(), additions.end(), is_same)) {
-      environment.emplace_back(variable);
-    }
-  }
+    return std::ranges::any_of(kWithheld, is_same) || std::ranges::any_of(additions, is_same);
+  });
   environment.insert(environment.end(), additions.begin(), additions.end());
   return environment;
 }
